@@ -1,0 +1,173 @@
+#include "base/error.h"
+
+#include "base/text.h"
+
+struct tfdsname_error {
+    tfdsname_code code;
+    char *message;
+    char *hint;
+    char *input;
+    uint64_t offset;
+    tfdsname_error *next;
+};
+
+G_GNUC_PRINTF(1, 0) static char *one_line(const char *format, va_list args)
+{
+    g_autofree char *raw = g_strdup_vprintf(format, args);
+    return tn_escape(raw);
+}
+
+static tfdsname_error *error_take(tfdsname_code code, char *message)
+{
+    tfdsname_error *error = g_new0(tfdsname_error, 1);
+    error->code = code;
+    error->message = message;
+    error->offset = TFDSNAME_UNKNOWN;
+    return error;
+}
+
+tfdsname_error *tfdsname_error_new(tfdsname_code code, const char *message, const char *hint)
+{
+    tfdsname_error *error = error_take(code, tn_escape(message));
+    error->hint = hint ? tn_escape(hint) : NULL;
+    return error;
+}
+
+void tn_error_set(tfdsname_error **error, tfdsname_code code, const char *input, size_t offset,
+                  const char *format, ...)
+{
+    if (!error)
+        return;
+    va_list args;
+    va_start(args, format);
+    *error = error_take(code, one_line(format, args));
+    va_end(args);
+    if (input) {
+        (*error)->input = g_strdup(input);
+        (*error)->offset = offset;
+    }
+}
+
+bool tn_fail_character(tfdsname_error **error, const char *input, size_t offset,
+                       const char *context)
+{
+    const char *at = input + offset;
+    gunichar c = g_utf8_get_char_validated(at, -1);
+    if (!g_unichar_validate(c))
+        return tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, input, offset,
+                          "%s must be UTF-8, and the byte 0x%02x is not", context, (guchar)*at);
+    if (c == ' ')
+        return tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, input, offset, "%s can't hold a space",
+                          context);
+    if (!g_unichar_isgraph(c))
+        return tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, input, offset,
+                          "%s can't hold the %s character U+%04X", context,
+                          g_unichar_iscntrl(c) ? "control" : "invisible", c);
+    return tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, input, offset, "%s can't hold '%.*s'", context,
+                      (int)(g_utf8_next_char(at) - at), at);
+}
+
+bool tn_check_length(size_t length, const char *what, tfdsname_error **error)
+{
+    return length <= TFDSNAME_TEXT_MAX ||
+           tn_fail(error, TFDSNAME_ERROR_LIMIT, "a %s of %zu bytes is over the limit of 4 KiB",
+                   what, length);
+}
+
+bool tn_hint(tfdsname_error **error, const char *format, ...)
+{
+    if (!error || !*error)
+        return false;
+    va_list args;
+    va_start(args, format);
+    char *hint = one_line(format, args);
+    va_end(args);
+    g_free((*error)->hint);
+    (*error)->hint = hint;
+    return false;
+}
+
+bool tn_reword(tfdsname_error **error, tfdsname_code code, const char *format, ...)
+{
+    if (!error || !*error)
+        return false;
+    va_list args;
+    va_start(args, format);
+    char *message = one_line(format, args);
+    va_end(args);
+    g_free((*error)->message);
+    (*error)->message = message;
+    (*error)->code = code;
+    return false;
+}
+
+bool tn_pass(tfdsname_error **error, tfdsname_error **from)
+{
+    if (error)
+        *error = *from;
+    else
+        tfdsname_error_free(*from);
+    *from = NULL;
+    return false;
+}
+
+tfdsname_error **tn_list_end(tfdsname_error **list)
+{
+    while (list && *list)
+        list = &(*list)->next;
+    return list;
+}
+
+tfdsname_error **tn_warn(tfdsname_error **list, tfdsname_code code, const char *format, ...)
+{
+    tfdsname_error **end = tn_list_end(list);
+    if (!end)
+        return NULL;
+    va_list args;
+    va_start(args, format);
+    *end = error_take(code, one_line(format, args));
+    va_end(args);
+    return end;
+}
+
+tfdsname_code tfdsname_error_code(const tfdsname_error *error)
+{
+    return error->code;
+}
+
+const char *tfdsname_error_message(const tfdsname_error *error)
+{
+    return error->message;
+}
+
+const char *tfdsname_error_hint(const tfdsname_error *error)
+{
+    return error->hint;
+}
+
+const char *tfdsname_error_input(const tfdsname_error *error)
+{
+    return error->input;
+}
+
+uint64_t tfdsname_error_offset(const tfdsname_error *error)
+{
+    return error->offset;
+}
+
+const tfdsname_error *tfdsname_error_next(const tfdsname_error *warning)
+{
+    return warning->next;
+}
+
+void tfdsname_error_free(tfdsname_error *error)
+{
+    while (error) {
+        tfdsname_error *next = error->next;
+        g_free(error->message);
+        g_free(error->hint);
+        g_free(error->input);
+        g_free(error);
+        error = next;
+    }
+}

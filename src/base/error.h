@@ -1,0 +1,45 @@
+/* Making errors and warnings. Every `error` argument may be NULL. */
+#ifndef TN_BASE_ERROR_H
+#define TN_BASE_ERROR_H
+
+#include <glib.h>
+#include <tfdsname/error.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_error, tfdsname_error_free)
+
+/* Only for the macros below, whose `false` the compiler and the analyzer can see. */
+void tn_error_set(tfdsname_error **error, tfdsname_code code, const char *input, size_t offset,
+                  const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+static inline bool tn_false(void)
+{
+    return false;
+}
+
+/* Both store an error and give false. */
+#define tn_fail(error, code, ...) (tn_error_set(error, code, NULL, 0, __VA_ARGS__), tn_false())
+#define tn_fail_at(error, ...) (tn_error_set(error, __VA_ARGS__), tn_false())
+
+/* Fails with SYNTAX: "<context> can't hold <the character at offset>". */
+bool tn_fail_character(tfdsname_error **error, const char *input, size_t offset,
+                       const char *context);
+
+/* Fails with LIMIT if `length` is past TFDSNAME_TEXT_MAX. `what` is a noun. */
+bool tn_check_length(size_t length, const char *what, tfdsname_error **error);
+
+/* These edit the error that was just stored. The first two give false. */
+bool tn_hint(tfdsname_error **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool tn_reword(tfdsname_error **error, tfdsname_code code, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Moves `*from` into `*error`, and gives false. */
+bool tn_pass(tfdsname_error **error, tfdsname_error **from);
+
+/* Adds to the end of a list, and returns the place of the new warning for tn_hint(). */
+tfdsname_error **tn_warn(tfdsname_error **list, tfdsname_code code, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* The NULL that ends a list, where another error can be stored. */
+tfdsname_error **tn_list_end(tfdsname_error **list);
+
+#endif

@@ -1,0 +1,21 @@
+/* The limits that tfdsname-limits(7) promises. */
+#ifndef TN_BASE_LIMITS_H
+#define TN_BASE_LIMITS_H
+
+#include <tfdsname/common.h>
+
+#define TN_KIB ((size_t)1024)
+#define TN_MIB (1024 * TN_KIB)
+
+#define TN_MAX_EXPRESSION (64 * TN_KIB)
+#define TN_MAX_PATTERN (16 * TN_MIB)
+#define TN_MAX_BRACE_DEPTH 32
+#define TN_MAX_WILDCARD_BYTES (256 * TN_MIB)
+#define TN_MAX_UNMATCHED 1000000
+#define TN_MAX_PATHS UINT64_C(1000000000)
+#define TN_MAX_PLAN_ROWS UINT64_C(10000000)
+#define TN_MAX_PLAN_BYTES (1024 * TN_MIB)
+#define TN_MAX_JSON (64 * TN_MIB)
+#define TN_MAX_JSON_DEPTH 64
+
+#endif

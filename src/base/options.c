@@ -1,0 +1,90 @@
+#include "base/options.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+
+const tfdsname_options *tn_options(const tfdsname_options *options)
+{
+    static const tfdsname_options defaults;
+    return options ? options : &defaults;
+}
+
+tfdsname_options *tfdsname_options_new(void)
+{
+    return g_new0(tfdsname_options, 1);
+}
+
+void tfdsname_options_free(tfdsname_options *options)
+{
+    if (!options)
+        return;
+    for (size_t i = 0; i < options->data_dir_count; i++)
+        g_free(options->data_dirs[i]);
+    g_free(options->data_dirs);
+    g_free(options->file_format);
+    if (options->split_map)
+        g_hash_table_unref(options->split_map);
+    g_free(options->workers);
+    g_free(options);
+}
+
+void tfdsname_options_add_data_dir(tfdsname_options *options, const char *dir)
+{
+    options->data_dirs = g_renew(char *, options->data_dirs, options->data_dir_count + 1);
+    options->data_dirs[options->data_dir_count++] = g_strdup(dir);
+}
+
+void tfdsname_options_set_file_format(tfdsname_options *options, const char *file_format)
+{
+    g_free(options->file_format);
+    options->file_format = g_strdup(file_format);
+}
+
+void tfdsname_options_set_relative(tfdsname_options *options, bool relative)
+{
+    options->relative = relative;
+}
+
+void tfdsname_options_map_split(tfdsname_options *options, const char *from, const char *to)
+{
+    if (!options->split_map)
+        options->split_map = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_insert(options->split_map, g_strdup(from), g_strdup(to));
+}
+
+bool tfdsname_options_add_worker(tfdsname_options *options, uint64_t index, uint64_t count,
+                                 tfdsname_error **error)
+{
+    if (!count)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "there must be at least one worker");
+    if (index >= count) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "there is no worker %" PRIu64 " of %" PRIu64, index,
+                count);
+        return tn_hint(error, "workers count from 0 to %" PRIu64, count - 1);
+    }
+    options->workers = g_renew(tn_worker, options->workers, options->worker_count + 1);
+    options->workers[options->worker_count++] = (tn_worker){index, count};
+    return true;
+}
+
+void tfdsname_options_set_unit(tfdsname_options *options, tfdsname_unit unit)
+{
+    options->unit = unit;
+}
+
+void tfdsname_options_set_drop_remainder(tfdsname_options *options, bool drop)
+{
+    options->drop_remainder = drop;
+}
+
+void tfdsname_options_set_storage(tfdsname_options *options, tfdsname_list_fn *list,
+                                  tfdsname_open_fn *open, tfdsname_read_fn *read,
+                                  tfdsname_close_fn *close, void *data)
+{
+    options->storage.list = list;
+    options->storage.open = open;
+    options->storage.read = read;
+    options->storage.close = close;
+    options->storage.data = data;
+}

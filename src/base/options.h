@@ -1,0 +1,38 @@
+/* The body of tfdsname_options. Each layer reads the fields that are its own. */
+#ifndef TN_BASE_OPTIONS_H
+#define TN_BASE_OPTIONS_H
+
+#include <glib.h>
+#include <tfdsname/storage.h>
+
+typedef struct {
+    uint64_t index;
+    uint64_t count;
+} tn_worker;
+
+typedef struct {
+    tfdsname_list_fn *list;
+    tfdsname_open_fn *open;
+    tfdsname_read_fn *read;
+    tfdsname_close_fn *close;
+    void *data;
+} tn_callbacks;
+
+/* All zeros are the defaults. */
+struct tfdsname_options {
+    char **data_dirs;
+    size_t data_dir_count;
+    char *file_format;
+    bool relative;
+    GHashTable *split_map;
+    tn_worker *workers;
+    size_t worker_count;
+    tfdsname_unit unit;
+    bool drop_remainder;
+    tn_callbacks storage;
+};
+
+/* `options`, or the defaults for NULL. */
+const tfdsname_options *tn_options(const tfdsname_options *options);
+
+#endif

@@ -1,0 +1,6 @@
+#include <tfdsname/common.h>
+
+const char *tfdsname_version(void)
+{
+    return TFDSNAME_VERSION;
+}

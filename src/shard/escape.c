@@ -1,0 +1,30 @@
+#include "shard/escape.h"
+
+#include "base/number.h"
+
+/* `end` is where the text stops, and anything may follow it. */
+static bool is_special(const char *at, const char *end, char before, unsigned flags)
+{
+    if (*at == '@') {
+        const char *after = at + 1;
+        while (after < end && tn_is_digit(*after))
+            after++;
+        return (after == end || (after > at + 1 && *after == '.')) &&
+               !memchr(at, '/', (size_t)(end - at));
+    }
+    if (*at == ':')
+        return before == ':' || at + 1 == end;
+    if (*at == '_')
+        return end - at >= 4 && memcmp(at, "_OP_", 4) == 0;
+    return strchr(flags & TN_IN_BRACES ? "\\{}*?[," : "\\{}*?[", *at) != NULL;
+}
+
+void tn_escape_pattern(GString *out, const char *text, size_t length, unsigned flags)
+{
+    for (const char *at = text, *end = text + length; at < end; at++) {
+        char before = (char)(out->len ? out->str[out->len - 1] : '\0');
+        if (is_special(at, end, before, flags))
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *at);
+    }
+}

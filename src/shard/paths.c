@@ -1,0 +1,143 @@
+#include "shard/paths.h"
+
+#include "base/error.h"
+#include "base/number.h"
+
+struct tfdsname_paths {
+    tn_source source;
+    tn_share share;
+    tfdsname_error *warnings;
+    uint64_t left; /* paths of the share still to give */
+    uint64_t skip; /* how far the next of them is from the run's path */
+    tn_run run;
+};
+
+tfdsname_paths *tn_paths_new(tn_source source, tn_share share, tfdsname_error *warnings)
+{
+    tfdsname_paths *paths = g_new0(tfdsname_paths, 1);
+    paths->source = source;
+    paths->share = share;
+    paths->warnings = warnings;
+    paths->left = share.count;
+    paths->skip = share.first;
+    return paths;
+}
+
+void tfdsname_paths_free(tfdsname_paths *paths)
+{
+    if (!paths)
+        return;
+    paths->source.free(paths->source.state);
+    tfdsname_error_free(paths->warnings);
+    g_free(paths);
+}
+
+uint64_t tfdsname_paths_count(const tfdsname_paths *paths)
+{
+    return paths->share.count;
+}
+
+const tfdsname_error *tfdsname_paths_warnings(const tfdsname_paths *paths)
+{
+    return paths->warnings;
+}
+
+/* Adds to the decimal number that ends before `end`, which has room for the sum. */
+static void add_decimal(char *end, uint64_t amount)
+{
+    while (amount) {
+        amount += (uint64_t)(*--end - '0');
+        *end = (char)('0' + amount % 10);
+        amount /= 10;
+    }
+}
+
+void tn_run_advance(tn_run *run, uint64_t by)
+{
+    add_decimal(run->path + run->digits_end, by * run->step);
+    run->count -= by;
+}
+
+/* Makes the next path of the share the run's path, without taking it. */
+static void seek(tfdsname_paths *paths)
+{
+    while (paths->skip >= paths->run.count) {
+        paths->skip -= paths->run.count;
+        paths->source.next(paths->source.state, &paths->run);
+    }
+    tn_run_advance(&paths->run, paths->skip);
+    paths->skip = 0;
+}
+
+static uint64_t left_in_run(const tfdsname_paths *paths)
+{
+    return MIN(paths->left, (paths->run.count - 1) / paths->share.stride + 1);
+}
+
+static void take(tfdsname_paths *paths, uint64_t count)
+{
+    paths->left -= count;
+    paths->skip = count * paths->share.stride;
+}
+
+const char *tfdsname_paths_next(tfdsname_paths *paths, size_t *length)
+{
+    if (!paths->left)
+        return NULL;
+    seek(paths);
+    take(paths, 1);
+    if (length)
+        *length = paths->run.length;
+    return paths->run.path;
+}
+
+bool tn_paths_next_run(tfdsname_paths *paths, tn_run *run)
+{
+    if (!paths->left)
+        return false;
+    seek(paths);
+    memcpy(run, &paths->run, offsetof(tn_run, path) + paths->run.length + 1);
+    run->count = left_in_run(paths);
+    run->step = run->count > 1 ? run->step * paths->share.stride : 1;
+    take(paths, run->count);
+    return true;
+}
+
+/* Writes `count` lines, each `amount` above the one before. */
+static void write_lines(const tn_run *run, char separator, uint64_t amount, size_t count, char *out)
+{
+    size_t line = run->length + 1;
+    memcpy(out, run->path, run->length);
+    out[run->length] = separator;
+    for (size_t i = 1; i < count; i++) {
+        memcpy(out + i * line, out + (i - 1) * line, line);
+        add_decimal(out + i * line + run->digits_end, amount);
+    }
+}
+
+int64_t tfdsname_paths_read(tfdsname_paths *paths, char separator, char *buffer, size_t size,
+                            tfdsname_error **error)
+{
+    if (size <= TFDSNAME_TEXT_MAX || tn_is_digit(separator)) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                "paths need a buffer of more than 4 KiB, and a separator that is no digit");
+        return -1;
+    }
+    size_t used = 0;
+    for (const tn_run *run = &paths->run; paths->left;) {
+        seek(paths);
+        size_t count = (size_t)MIN(left_in_run(paths), (size - used) / (run->length + 1));
+        bool clashes = memchr(run->path, separator, run->length) != NULL;
+        if (clashes && !used) {
+            tn_fail(error, TFDSNAME_ERROR_CONFLICT, "the path '%s' holds the separator", run->path);
+            tn_hint(error, "separate paths by NUL (-0)");
+            return -1;
+        }
+        if (clashes || !count)
+            break;
+        write_lines(run, separator, run->step * paths->share.stride, count, buffer + used);
+        used += count * (run->length + 1);
+        take(paths, count);
+    }
+    return (int64_t)used;
+}

@@ -1,0 +1,30 @@
+/* A worker's share of a sequence. */
+#ifndef TN_SHARD_SHARE_H
+#define TN_SHARD_SHARE_H
+
+#include "base/options.h"
+
+/* The items at first, first + stride, and so on. */
+typedef struct {
+    uint64_t first;
+    uint64_t stride;
+    uint64_t count;
+    uint64_t dropped; /* items that drop_remainder took out on the way to this share */
+} tn_share;
+
+/* Deals `total` items round the workers, like cards. */
+tn_share tn_share_deal(const tfdsname_options *options, uint64_t total);
+
+/* Cuts `total` items into one run per worker, as tfds.even_splits does. */
+tn_share tn_share_cut(const tfdsname_options *options, uint64_t total);
+
+static inline bool tn_share_has(tn_share share, uint64_t item)
+{
+    return item >= share.first && (item - share.first) % share.stride == 0 &&
+           (item - share.first) / share.stride < share.count;
+}
+
+/* Warns of a dropped remainder, and of a worker that got nothing. `unit` is a singular noun. */
+void tn_share_warn(tn_share share, uint64_t total, const char *unit, tfdsname_error **warnings);
+
+#endif

@@ -1,0 +1,30 @@
+/* The two kinds of place behind a store. */
+#ifndef TN_STORAGE_BACKENDS_H
+#define TN_STORAGE_BACKENDS_H
+
+#include "storage/store.h"
+
+GArray *tn_entries_new(void);
+void tn_entries_sort(GArray *entries);
+
+/* Fails with IO: "can't <verb> <path>: <errno's text>". */
+bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path);
+
+bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error);
+GArray *tn_local_list(const char *dir, bool with_sizes, tfdsname_error **error);
+bool tn_local_open(tn_reader *reader, uint64_t offset, tfdsname_error **error);
+int64_t tn_local_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
+
+struct tn_store {
+    tn_callbacks callbacks;
+    GHashTable *dirs;  /* a remote directory to its entries */
+    GHashTable *trees; /* remote directories below which `dirs` is complete */
+};
+
+bool tn_remote_preload(tn_store *store, const char *dir, tfdsname_error **error);
+bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
+GArray *tn_remote_list(tn_store *store, const char *dir, tfdsname_error **error);
+bool tn_remote_open(tn_reader *reader, uint64_t offset, tfdsname_error **error);
+int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
+
+#endif

@@ -1,0 +1,159 @@
+/* URLs, through the caller's storage. Listings are kept, and answer every question but "read". */
+#include "base/error.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "storage/backends.h"
+
+struct tfdsname_listing {
+    const char *dir;
+    GHashTable *dirs; /* as in tn_store */
+};
+
+static GArray *entries_of(tfdsname_listing *listing, const char *relative, size_t length,
+                          bool *is_new)
+{
+    g_autofree char *below = g_strndup(relative, length);
+    g_autofree char *dir = length ? tn_path_join(listing->dir, below) : g_strdup(listing->dir);
+    GArray *entries = g_hash_table_lookup(listing->dirs, dir);
+    *is_new = !entries;
+    if (!entries) {
+        entries = tn_entries_new();
+        g_hash_table_insert(listing->dirs, g_steal_pointer(&dir), entries);
+    }
+    return entries;
+}
+
+void tfdsname_listing_add(tfdsname_listing *listing, const char *path, uint64_t size)
+{
+    tn_kind kind = g_str_has_suffix(path, "/") ? TN_DIR : TN_FILE;
+    g_autofree char *rest = g_strndup(path, strlen(path) - (kind == TN_DIR));
+    /* Keys such as "a//b" are legal in a bucket, but no path of ours can name them. */
+    if (strlen(rest) > TFDSNAME_TEXT_MAX || !tn_path_stays_inside(rest))
+        return;
+    bool is_new = true;
+    if (kind == TN_DIR)
+        entries_of(listing, rest, strlen(rest), &is_new);
+
+    /* Object stores have no directories, so each one that is new gets its entry from here. */
+    while (is_new) {
+        const char *name = tn_path_name(rest);
+        size_t above = name > rest ? (size_t)(name - rest) - 1 : 0;
+        tn_entry entry = {g_strdup(name), kind, kind == TN_FILE ? size : 0};
+        g_array_append_val(entries_of(listing, rest, above, &is_new), entry);
+        rest[above] = '\0';
+        kind = TN_DIR;
+        is_new &= above > 0;
+    }
+}
+
+static bool fail_callback(tfdsname_error **error, tfdsname_error **cause, const char *verb,
+                          const char *path)
+{
+    if (!*cause)
+        tn_fail(cause, TFDSNAME_ERROR_IO, "the storage gave no reason");
+    tn_reword(cause, TFDSNAME_ERROR_IO, "can't %s %s: %s", verb, path,
+              tfdsname_error_message(*cause));
+    return tn_pass(error, cause);
+}
+
+static bool fetch(tn_store *store, const char *dir, bool recursive, tfdsname_error **error)
+{
+    if (!store->callbacks.list) {
+        tn_fail(error, TFDSNAME_ERROR_IO, "can't list %s: there is no storage for %.*s", dir,
+                (int)tn_scheme_length(dir), dir);
+        return tn_hint(error, "mount it as a directory, or see tfdsname_storage(3)");
+    }
+    g_autoptr(GHashTable) dirs =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_hash_table_insert(dirs, g_strdup(dir), tn_entries_new());
+    tfdsname_listing listing = {dir, dirs};
+    g_autoptr(tfdsname_error) cause = NULL;
+    if (!store->callbacks.list(store->callbacks.data, dir, recursive, &listing, &cause))
+        return fail_callback(error, &cause, "list", dir);
+
+    GHashTableIter each;
+    void *path;
+    void *entries;
+    for (g_hash_table_iter_init(&each, dirs); g_hash_table_iter_next(&each, &path, &entries);) {
+        if (recursive || tn_equal(path, dir)) {
+            tn_entries_sort(entries);
+            g_hash_table_insert(store->dirs, g_strdup(path), g_array_ref(entries));
+        }
+    }
+    if (recursive)
+        g_hash_table_add(store->trees, g_strdup(dir));
+    return true;
+}
+
+static bool in_tree(const tn_store *store, const char *dir)
+{
+    g_autofree char *above = g_strdup(dir);
+    while (!g_hash_table_contains(store->trees, above)) {
+        char *slash = strrchr(above + tn_scheme_length(above), '/');
+        if (!slash)
+            return false;
+        *slash = '\0';
+    }
+    return true;
+}
+
+bool tn_remote_preload(tn_store *store, const char *dir, tfdsname_error **error)
+{
+    return in_tree(store, dir) || fetch(store, dir, true, error);
+}
+
+GArray *tn_remote_list(tn_store *store, const char *dir, tfdsname_error **error)
+{
+    if (!g_hash_table_contains(store->dirs, dir) && !in_tree(store, dir) &&
+        !fetch(store, dir, false, error))
+        return NULL;
+    GArray *entries = g_hash_table_lookup(store->dirs, dir);
+    return entries ? g_array_ref(entries) : tn_entries_new();
+}
+
+bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error)
+{
+    const GArray *inside = g_hash_table_lookup(store->dirs, path);
+    if (inside && inside->len) {
+        entry->kind = TN_DIR;
+        return true;
+    }
+    g_autofree char *parent = tn_path_parent(path);
+    g_autoptr(GArray) entries = tn_remote_list(store, parent, error);
+    if (!entries)
+        return false;
+    const char *name = tn_path_name(path);
+    guint i = tn_entries_from(entries, name);
+    if (tn_equal(parent, path))
+        entry->kind = TN_DIR;
+    else if (i < entries->len && tn_equal(g_array_index(entries, tn_entry, i).name, name))
+        *entry = g_array_index(entries, tn_entry, i);
+    entry->name = NULL;
+    return true;
+}
+
+bool tn_remote_open(tn_reader *reader, uint64_t offset, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_error) cause = NULL;
+    reader->stream = reader->callbacks->open(reader->callbacks->data, reader->path, offset, &cause);
+    return reader->stream || fail_callback(error, &cause, "read", reader->path);
+}
+
+int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_error) cause = NULL;
+    int64_t got =
+        reader->callbacks->read(reader->callbacks->data, reader->stream, buffer, size, &cause);
+    /* A lost connection or a deleted object must not pass for a damaged file. */
+    if (got >= 0 && (got ? (uint64_t)got > reader->left : reader->left > 0)) {
+        tn_fail(&cause, TFDSNAME_ERROR_IO, "it is %s than its listing says; did it just change?",
+                got ? "longer" : "shorter");
+        got = -1;
+    }
+    if (got < 0) {
+        fail_callback(error, &cause, "read", reader->path);
+        return -1;
+    }
+    reader->left -= (uint64_t)got;
+    return got;
+}

@@ -1,0 +1,161 @@
+#include "storage/store.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "storage/backends.h"
+
+tn_store *tn_store_new(const tfdsname_options *options)
+{
+    tn_store *store = g_new0(tn_store, 1);
+    store->callbacks = tn_options(options)->storage;
+    store->dirs =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    store->trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return store;
+}
+
+void tn_store_free(tn_store *store)
+{
+    if (!store)
+        return;
+    g_hash_table_unref(store->dirs);
+    g_hash_table_unref(store->trees);
+    g_free(store);
+}
+
+static void clear_entry(void *entry)
+{
+    g_free(((tn_entry *)entry)->name);
+}
+
+GArray *tn_entries_new(void)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(tn_entry));
+    g_array_set_clear_func(entries, clear_entry);
+    return entries;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp(((const tn_entry *)a)->name, ((const tn_entry *)b)->name);
+}
+
+void tn_entries_sort(GArray *entries)
+{
+    g_array_sort(entries, compare_entries);
+}
+
+guint tn_entries_from(const GArray *entries, const char *name)
+{
+    guint low = 0;
+    for (guint high = entries->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (strcmp(g_array_index(entries, tn_entry, middle).name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool tn_store_preload(tn_store *store, const char *dir, tfdsname_error **error)
+{
+    return !tn_scheme_length(dir) || tn_remote_preload(store, dir, error);
+}
+
+bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error)
+{
+    *entry = (tn_entry){.kind = TN_ABSENT};
+    return tn_scheme_length(path) ? tn_remote_stat(store, path, entry, error)
+                                  : tn_local_stat(path, entry, error);
+}
+
+tn_kind tn_store_peek(tn_store *store, const char *path)
+{
+    tn_entry entry;
+    return tn_store_stat(store, path, &entry, NULL) ? entry.kind : TN_ABSENT;
+}
+
+GArray *tn_store_list(tn_store *store, const char *dir, bool with_sizes, tfdsname_error **error)
+{
+    return tn_scheme_length(dir) ? tn_remote_list(store, dir, error)
+                                 : tn_local_list(dir, with_sizes, error);
+}
+
+char *tn_store_identity(const char *path)
+{
+    char *real = tn_scheme_length(path) ? NULL : realpath(path, NULL);
+    return real ? real : g_strdup(path);
+}
+
+bool tn_reader_open(tn_reader *reader, const tn_store *store, const char *path, uint64_t size,
+                    uint64_t offset, tfdsname_error **error)
+{
+    *reader = (tn_reader){.path = path, .fd = -1, .left = size - MIN(offset, size)};
+    if (!tn_scheme_length(path))
+        return tn_local_open(reader, offset, error);
+    reader->callbacks = &store->callbacks;
+    return tn_remote_open(reader, offset, error);
+}
+
+int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)
+{
+    size_t done = 0;
+    while (done < size) {
+        int64_t got = (reader->callbacks ? tn_remote_read : tn_local_read)(
+            reader, (char *)buffer + done, size - done, error);
+        if (got < 0)
+            return -1;
+        if (!got)
+            break;
+        done += (size_t)got;
+    }
+    return (int64_t)done;
+}
+
+void tn_reader_close(tn_reader *reader)
+{
+    if (reader->stream)
+        reader->callbacks->close(reader->callbacks->data, reader->stream);
+    if (reader->fd >= 0)
+        close(reader->fd);
+    *reader = (tn_reader){.fd = -1};
+}
+
+char *tn_store_read(tn_store *store, const char *path, size_t most, size_t *length,
+                    tfdsname_error **error)
+{
+    tn_entry entry;
+    tn_reader reader;
+    if (!tn_store_stat(store, path, &entry, error))
+        return NULL;
+    if (entry.size > most) {
+        tn_fail(error, TFDSNAME_ERROR_LIMIT, "%s is over the limit of %zu MiB", path,
+                most / TN_MIB);
+        return NULL;
+    }
+    if (entry.kind != TN_FILE) {
+        tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it is %s", path,
+                entry.kind == TN_ABSENT ? "gone" : "not a regular file");
+        return NULL;
+    }
+    if (!tn_reader_open(&reader, store, path, entry.size, 0, error))
+        return NULL;
+    g_autofree char *bytes = g_malloc(entry.size + 1);
+    int64_t got = tn_reader_read(&reader, bytes, entry.size + 1, error);
+    tn_reader_close(&reader);
+    if (got < 0)
+        return NULL;
+    if ((uint64_t)got > entry.size) {
+        tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it grew while it was read", path);
+        return NULL;
+    }
+    bytes[got] = '\0';
+    *length = (size_t)got;
+    return g_steal_pointer(&bytes);
+}

@@ -1,0 +1,67 @@
+/* All listing and reading. Local paths go to the file system, and URLs to the caller's storage. */
+#ifndef TN_STORAGE_STORE_H
+#define TN_STORAGE_STORE_H
+
+#include "base/options.h"
+
+typedef enum {
+    TN_ABSENT, /* a dangling or looping symlink too */
+    TN_FILE,
+    TN_DIR,
+    TN_OTHER, /* a FIFO or device, or what could not be examined; opening it says which */
+} tn_kind;
+
+typedef struct {
+    char *name;
+    tn_kind kind;
+    uint64_t size;
+} tn_entry;
+
+/* Lives for one public call. It remembers remote listings, as each costs a round trip. */
+typedef struct tn_store tn_store;
+
+tn_store *tn_store_new(const tfdsname_options *options);
+void tn_store_free(tn_store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_store, tn_store_free)
+
+/* Paths are clean, as by tn_path_clean(). Every failure is IO, unless it says otherwise. */
+
+/* Says that much below `dir` is about to be asked for, so that one remote listing can answer. */
+bool tn_store_preload(tn_store *store, const char *dir, tfdsname_error **error);
+
+/* Follows symlinks. Sets all of `entry` but its name. */
+bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
+
+/* The kind of a path where it is only wanted for a hint: TN_ABSENT after a failure. */
+tn_kind tn_store_peek(tn_store *store, const char *path);
+
+/* The tn_entry array of what is present, sorted bytewise; empty if `dir` is no directory. */
+GArray *tn_store_list(tn_store *store, const char *dir, bool with_sizes, tfdsname_error **error);
+
+/* The first of sorted entries whose name is not below `name`. */
+guint tn_entries_from(const GArray *entries, const char *name);
+
+/* Text that is equal for two paths to one directory. */
+char *tn_store_identity(const char *path);
+
+typedef struct {
+    const tn_callbacks *callbacks; /* NULL for a local file */
+    const char *path;
+    void *stream;
+    int fd;
+    uint64_t left; /* of a remote file, by its listing */
+} tn_reader;
+
+/* Opens a regular file whose size was found to be `size`. Threads may call this at once. */
+bool tn_reader_open(tn_reader *reader, const tn_store *store, const char *path, uint64_t size,
+                    uint64_t offset, tfdsname_error **error);
+
+/* Fills `buffer` unless the file ends first. Returns the bytes read, or -1. */
+int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
+void tn_reader_close(tn_reader *reader);
+
+/* A whole file with a NUL after it. Fails with LIMIT past `most` bytes, a multiple of 1 MiB. */
+char *tn_store_read(tn_store *store, const char *path, size_t most, size_t *length,
+                    tfdsname_error **error);
+
+#endif
