@@ -1,0 +1,106 @@
+VERSION := $(shell sed -n 's/.*TFDSNAME_VERSION "\(.*\)"/\1/p' include/tfdsname/common.h)
+SONAME := libtfdsname.so.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+BUILD ?= build
+
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PACKAGES := glib-2.0 libpcre2-8 json-c
+DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libjson-c-dev
+TEST_DEBS := libcmocka-dev g++ python3
+
+# pkg-config is asked when a recipe runs, so that `make deps all` works in one go.
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 \
+	-Wstrict-prototypes -Wmissing-prototypes -Wvla
+BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Iinclude $(WARNINGS) \
+	$$($(PKG_CONFIG) --cflags $(PACKAGES) | sed 's/-I/-isystem /g')
+COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS)
+LIBS = -pthread $$($(PKG_CONFIG) --libs $(PACKAGES)) $(LDLIBS)
+
+LIB_SOURCES := $(filter-out src/python/%,$(wildcard src/*/*.c))
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c))
+HEADERS := $(wildcard include/tfdsname/*.h)
+PAGES := $(wildcard man/*.[137])
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+.PHONY: all deps packages demo install uninstall dist clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/tfdsname $(BUILD)/libtfdsname.a $(BUILD)/libtfdsname.so
+
+deps:
+	@tests/install-debs $(DEBS) $(TEST_DEBS)
+
+packages: $(AFTER_DEPS)
+	@command -v $(firstword $(CC)) >/dev/null && $(PKG_CONFIG) --exists $(PACKAGES) 2>/dev/null || { \
+	    echo "This needs a C compiler, pkg-config and these libraries: $(PACKAGES)."; \
+	    echo "On Debian or Ubuntu, 'make deps' installs them: $(DEBS)."; exit 1; } >&2
+
+$(BUILD)/src/%.o: src/%.c | packages
+	@mkdir -p $(@D)
+	$(COMPILE) -iquote src -fPIC -fno-semantic-interposition -MMD -MP -c $< -o $@
+
+$(BUILD)/cli/%.o: cli/%.c | packages
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c $< -o $@
+
+$(BUILD)/libtfdsname.a: $(LIB_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/libtfdsname.so: $(LIB_OBJECTS) src/libtfdsname.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=src/libtfdsname.map \
+	    $(LIB_OBJECTS) $(LIBS) -o $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# The library is linked in, so the program runs from any prefix and starts sooner.
+$(BUILD)/tfdsname: $(CLI_OBJECTS) $(BUILD)/libtfdsname.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+demo: export TFDS_DATA_DIR = tests/data/written
+demo: $(BUILD)/tfdsname
+	$< parse kaggle:ds/cfg:1.2.3
+	$< list
+	$< paths 'digits:1.*.*' --split train
+	$< plan digits --split 'train[:50%]' --worker 1/4
+
+BASH_COMPLETION = $(DATADIR)/bash-completion/completions/tfdsname
+ZSH_COMPLETION = $(DATADIR)/zsh/site-functions/_tfdsname
+page_path = $(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)
+
+install: all
+	install -D -m755 $(BUILD)/tfdsname "$(DESTDIR)$(BINDIR)/tfdsname"
+	install -D -m644 -t "$(DESTDIR)$(INCLUDEDIR)/tfdsname" $(HEADERS)
+	install -D -m644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libtfdsname.a $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libtfdsname.so"
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+	    -e 's|@VERSION@|$(VERSION)|; s|@PACKAGES@|$(PACKAGES)|' src/tfdsname.pc.in | \
+	    install -D -m644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/tfdsname.pc"
+	install -D -m644 cli/completions/tfdsname.bash "$(DESTDIR)$(BASH_COMPLETION)"
+	install -D -m644 cli/completions/_tfdsname "$(DESTDIR)$(ZSH_COMPLETION)"
+	for n in 1 3 7; do install -D -m644 -t "$(DESTDIR)$(MANDIR)/man$$n" man/*.$$n || exit; done
+	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig || true
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/tfdsname" "$(DESTDIR)$(BASH_COMPLETION)" "$(DESTDIR)$(ZSH_COMPLETION)" \
+	    $(foreach f,libtfdsname.a libtfdsname.so $(SONAME) pkgconfig/tfdsname.pc,"$(DESTDIR)$(LIBDIR)/$f") \
+	    $(foreach f,$(PAGES),"$(DESTDIR)$(call page_path,$f)")
+	rm -rf "$(DESTDIR)$(INCLUDEDIR)/tfdsname"
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/tfdsname-$(VERSION).tar.gz --transform 's|^|tfdsname-$(VERSION)/|S' \
+	    --sort=name --owner=0 --group=0 --numeric-owner --exclude=__pycache__ \
+	    Makefile README.md include src cli tests man .ci .clang-format .clang-tidy .ruff.toml
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -1,0 +1,102 @@
+/* Commands and their options. These tables drive parsing, help and completion. */
+#ifndef CLI_ARGS_H
+#define CLI_ARGS_H
+
+#include "report.h"
+
+typedef enum {
+    OPT_END,
+    OPT_HELP,
+    OPT_NULL,
+    OPT_JSON,
+    OPT_GET,
+    OPT_SHELL,
+    OPT_KIND,
+    OPT_NOTATION,
+    OPT_TEMPLATE,
+    OPT_DATASET,
+    OPT_SPLIT_NAME,
+    OPT_SUFFIX,
+    OPT_DIR,
+    OPT_SHARDS,
+    OPT_INDEX,
+    OPT_INVERT,
+    OPT_COUNT,
+    OPT_DATA_DIR,
+    OPT_FILE_FORMAT,
+    OPT_NO_LOOKUP,
+    OPT_SPLIT,
+    OPT_SPLIT_MAP,
+    OPT_RELATIVE,
+    OPT_WORKER,
+    OPT_BY,
+    OPT_DROP_REMAINDER,
+    OPT_LIMIT
+} option_id;
+
+typedef struct {
+    const char *name;
+    const char *value; /* what help calls it; NULL for a flag */
+    const char *help;
+    const char *const *choices; /* ends in NULL */
+    char letter;
+    bool repeats;
+} option_spec;
+
+extern const option_spec option_specs[OPT_LIMIT];
+
+typedef struct command command;
+
+typedef struct {
+    const command *command;
+    GPtrArray *values[OPT_LIMIT]; /* NULL for an option that was not given */
+    char **operands;
+    int operand_count;
+} arguments;
+
+enum { MOST_OPTIONS = 20, ANY_NUMBER = G_MAXINT };
+
+struct command {
+    const char *name;
+    const char *operands;
+    const char *summary;
+    const char *details;
+    const char *examples; /* one a line */
+    int least_operands;
+    int most_operands;
+    bool takes_datasets;
+    option_id options[MOST_OPTIONS]; /* besides --help and -0; ends in OPT_END */
+    const char *const *fields;       /* of its records; ends in NULL */
+    void (*run)(const arguments *args);
+};
+
+/* Option `i` of a command, the common ones last; OPT_END after those. */
+option_id command_option(const command *which, size_t i);
+
+/* argv[0] is the command's name. Reports what is wrong. */
+bool arguments_parse(arguments *args, const command *which, int argc, char **argv);
+void arguments_clear(arguments *args);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(arguments, arguments_clear)
+
+static inline bool given(const arguments *args, option_id id)
+{
+    return args->values[id] != NULL;
+}
+
+/* The value of an option that does not repeat, or NULL. */
+static inline const char *value_of(const arguments *args, option_id id)
+{
+    return given(args, id) ? args->values[id]->pdata[0] : NULL;
+}
+
+/* The place of an option's value among its choices, or -1 if it was not given. */
+int choice_of(const arguments *args, option_id id);
+
+/* Sets `number` if the option was given. One too large to hold becomes TFDSNAME_UNKNOWN - 1. */
+bool number_of(const arguments *args, option_id id, uint64_t *number);
+
+/* The place of `word` in a list that ends in NULL. Otherwise reports it as a `what`, and gives -1.
+ */
+int find_word(const char *word, const char *const *words, const char *what);
+
+#endif

@@ -1,0 +1,9 @@
+#include "commands.h"
+#include "output.h"
+
+int main(int argc, char **argv)
+{
+    run_command_line(argc, argv);
+    out_flush();
+    return exit_status();
+}

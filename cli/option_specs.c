@@ -1,0 +1,44 @@
+/* Every option. Two may share a name where no command has both. */
+#include "args.h"
+
+#define CHOICES(...)                 \
+    .choices = (const char *const[]) \
+    {                                \
+        __VA_ARGS__, NULL            \
+    }
+
+const option_spec option_specs[OPT_LIMIT] = {
+    [OPT_HELP] = {"help", NULL, "show this help", .letter = 'h'},
+    [OPT_NULL] = {"null", NULL, "separate items by NUL, in and out", .letter = '0'},
+    [OPT_JSON] = {"json", NULL, "print one JSON object a line"},
+    [OPT_GET] = {"get", "FIELD,...", "print these fields, separated by tabs"},
+    [OPT_SHELL] = {"shell", NULL, "print tfds_name=... and so on, for eval"},
+    [OPT_KIND] = {"as", "KIND", "what the text must be (default: reference)",
+                  CHOICES("reference", "name", "template", "pattern", "split", "filename")},
+    /* In the order of tfdsname_notation. */
+    [OPT_NOTATION] = {"as", "NOTATION", "print one text for all the paths",
+                      CHOICES("pattern", "prefix", "braces", "glob", "regex")},
+    [OPT_TEMPLATE] = {"template", "TEMPLATE", "the template of the file names"},
+    [OPT_DATASET] = {"dataset", "NAME", "the value of {DATASET}"},
+    [OPT_SPLIT_NAME] = {"split", "NAME", "the value of {SPLIT}"},
+    [OPT_SUFFIX] = {"file-format", "FORMAT", "the value of {FILEFORMAT}"},
+    [OPT_DIR] = {"dir", "DIR", "put this directory or URL before each path"},
+    [OPT_SHARDS] = {"shards", "N", "the number of shards"},
+    [OPT_INDEX] = {"index", "I", "just this shard, counted from 0"},
+    [OPT_INVERT] = {"invert-match", NULL, "print the paths that do not fit", .letter = 'v'},
+    [OPT_COUNT] = {"count", NULL, "print only how many paths there are"},
+    [OPT_DATA_DIR] = {"data-dir", "DIR",
+                      "look here, not in $TFDS_DATA_DIR or ~/tensorflow_datasets", .repeats = true},
+    [OPT_FILE_FORMAT] = {"file-format", "FORMAT", "one of the dataset's alternative formats"},
+    [OPT_NO_LOOKUP] = {"no-lookup", NULL, "only compute the path; needs an exact version"},
+    [OPT_SPLIT] = {"split", "EXPRESSION", "such as train or 'train[:10%]+test' (default: all)"},
+    [OPT_SPLIT_MAP] = {"split-map", "FROM=TO", "read the split TO where --split says FROM",
+                       .repeats = true},
+    [OPT_RELATIVE] = {"relative", NULL, "print paths from the dataset's directory"},
+    [OPT_WORKER] = {"worker", "I/N", "this worker's share: I/N from 0, torch, mpi or slurm",
+                    .repeats = true},
+    /* In the order of tfdsname_unit. */
+    [OPT_BY] = {"by", "UNIT", "what workers share out", CHOICES("examples", "files")},
+    [OPT_DROP_REMAINDER] = {"drop-remainder", NULL,
+                            "make all shares equal by leaving the rest out"},
+};

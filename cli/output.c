@@ -1,0 +1,87 @@
+#include "output.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "report.h"
+
+output out;
+
+void out_flush(void)
+{
+    size_t used = out.used;
+    out.used = 0;
+    for (size_t done = 0; done < used;) {
+        ssize_t wrote = write(STDOUT_FILENO, out.bytes + done, used - done);
+        if (wrote >= 0) {
+            done += (size_t)wrote;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            fail(TFDSNAME_ERROR_IO, NULL, "can't write to standard output: %s", strerror(errno));
+            exit(STATUS_IO);
+        }
+    }
+}
+
+void out_spill(const char *text, size_t length)
+{
+    while (length) {
+        out_flush();
+        out.used = MIN(length, OUT_SIZE);
+        memcpy(out.bytes, text, out.used);
+        text += out.used;
+        length -= out.used;
+    }
+}
+
+void out_number(uint64_t number)
+{
+    char digits[20];
+    char *at = digits + sizeof digits;
+    do
+        *--at = (char)('0' + number % 10);
+    while (number /= 10);
+    out_bytes(at, (size_t)(digits + sizeof digits - at));
+}
+
+void out_format(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    out_text(text);
+}
+
+void out_path(const char *path)
+{
+    if (out.separator && strchr(path, out.separator)) {
+        fail(TFDSNAME_ERROR_CONFLICT, "separate paths by NUL (-0)", "the path '%s' holds a newline",
+             path);
+        return;
+    }
+    out_text(path);
+    out_char(out.separator);
+}
+
+void out_paths(tfdsname_paths *paths)
+{
+    report_all(tfdsname_paths_warnings(paths));
+    for (int64_t got = 1; got;) {
+        if (OUT_SIZE - out.used <= TFDSNAME_TEXT_MAX)
+            out_flush();
+        tfdsname_error *error = NULL;
+        got = tfdsname_paths_read(paths, out.separator, out.bytes + out.used, OUT_SIZE - out.used,
+                                  &error);
+        if (got < 0) {
+            report(error);
+            break;
+        }
+        out.used += (size_t)got;
+    }
+    tfdsname_paths_free(paths);
+}

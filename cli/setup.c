@@ -1,0 +1,82 @@
+#include "setup.h"
+
+#include "launcher.h"
+
+char *pair_from(option_id id, const char *text, const char **to)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals || equals == text || !equals[1]) {
+        fail_usage(NULL, "--%s takes %s, not '%s'", option_specs[id].name, option_specs[id].value,
+                   text);
+        return NULL;
+    }
+    *to = equals + 1;
+    return g_strndup(text, (size_t)(equals - text));
+}
+
+static bool add_split_map(tfdsname_options *options, const GPtrArray *pairs)
+{
+    for (guint i = 0; pairs && i < pairs->len; i++) {
+        const char *to;
+        g_autofree char *from = pair_from(OPT_SPLIT_MAP, pairs->pdata[i], &to);
+        if (!from)
+            return false;
+        tfdsname_options_map_split(options, from, to);
+    }
+    return true;
+}
+
+tfdsname_options *options_from(const arguments *args)
+{
+    g_autoptr(tfdsname_options) options = tfdsname_options_new();
+    for (guint i = 0; given(args, OPT_DATA_DIR) && i < args->values[OPT_DATA_DIR]->len; i++)
+        tfdsname_options_add_data_dir(options, args->values[OPT_DATA_DIR]->pdata[i]);
+    for (guint i = 0; given(args, OPT_WORKER) && i < args->values[OPT_WORKER]->len; i++) {
+        if (!add_worker(options, args->values[OPT_WORKER]->pdata[i]))
+            return NULL;
+    }
+    tfdsname_options_set_file_format(options, value_of(args, OPT_FILE_FORMAT));
+    tfdsname_options_set_relative(options, given(args, OPT_RELATIVE));
+    tfdsname_options_set_unit(options, choice_of(args, OPT_BY) + 1);
+    tfdsname_options_set_drop_remainder(options, given(args, OPT_DROP_REMAINDER));
+    return add_split_map(options, args->values[OPT_SPLIT_MAP]) ? g_steal_pointer(&options) : NULL;
+}
+
+tfdsname_dataset *dataset_from(const arguments *args, const tfdsname_options *options)
+{
+    tfdsname_error *error = NULL;
+    tfdsname_dataset *dataset =
+        options ? tfdsname_dataset_open(args->operands[0], options, &error) : NULL;
+    report(error);
+    if (dataset)
+        report_all(tfdsname_dataset_warnings(dataset));
+    return dataset;
+}
+
+tfdsname_template *template_from(const arguments *args, const char *file_format)
+{
+    const char *values[] = {
+        [TFDSNAME_FIELD_DATASET] = value_of(args, OPT_DATASET),
+        [TFDSNAME_FIELD_SPLIT] = value_of(args, OPT_SPLIT_NAME),
+        [TFDSNAME_FIELD_FILE_FORMAT] =
+            given(args, OPT_SUFFIX) ? value_of(args, OPT_SUFFIX) : file_format,
+        [TFDSNAME_FIELD_DIR] = value_of(args, OPT_DIR),
+    };
+    tfdsname_error *error = NULL;
+    tfdsname_template *tmpl = tfdsname_template_parse(value_of(args, OPT_TEMPLATE), &error);
+    for (size_t i = 0; tmpl && i < G_N_ELEMENTS(values); i++) {
+        g_autoptr(tfdsname_template) before = tmpl;
+        tmpl = tfdsname_template_with(before, i, values[i], &error);
+    }
+    report(error);
+    return tmpl;
+}
+
+tfdsname_matcher *matcher_from(const arguments *args)
+{
+    g_autoptr(tfdsname_template) tmpl = template_from(args, NULL);
+    tfdsname_error *error = NULL;
+    tfdsname_matcher *matcher = tmpl ? tfdsname_matcher_new(tmpl, &error) : NULL;
+    report(error);
+    return matcher;
+}

@@ -1,0 +1,28 @@
+/* From options on the command line to handles of the library. Each reports what is wrong. */
+#ifndef CLI_SETUP_H
+#define CLI_SETUP_H
+
+#include "args.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_options, tfdsname_options_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_dataset, tfdsname_dataset_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_template, tfdsname_template_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_matcher, tfdsname_matcher_free)
+
+#define TEMPLATE_OPTIONS OPT_TEMPLATE, OPT_DATASET, OPT_SPLIT_NAME, OPT_SUFFIX
+#define LOOKUP_OPTIONS OPT_DATA_DIR, OPT_FILE_FORMAT
+#define SHARING_OPTIONS OPT_WORKER, OPT_BY, OPT_DROP_REMAINDER
+
+tfdsname_options *options_from(const arguments *args);
+
+/* The dataset of the first operand. */
+tfdsname_dataset *dataset_from(const arguments *args, const tfdsname_options *options);
+
+/* `file_format` applies without --file-format, and may be NULL. */
+tfdsname_template *template_from(const arguments *args, const char *file_format);
+tfdsname_matcher *matcher_from(const arguments *args);
+
+/* Splits a value such as FROM=TO of an option. `to` points into the value. */
+char *pair_from(option_id id, const char *text, const char **to);
+
+#endif
