@@ -13,7 +13,7 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PACKAGES := glib-2.0 libpcre2-8 json-c
 DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libjson-c-dev
-TEST_DEBS := libcmocka-dev g++ python3
+TEST_DEBS := libcmocka-dev python3
 
 # pkg-config is asked when a recipe runs, so that `make deps all` works in one go.
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 \

@@ -1,0 +1,48 @@
+# Included by the Makefile. `make test` needs nothing outside the checkout.
+
+.PHONY: test test-unit test-cli test-docs test-install test-mpi test-packages lint
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_ENV = BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 G_SLICE=always-malloc
+
+test: test-unit test-cli test-docs
+
+test-packages: packages
+	@$(PKG_CONFIG) --exists cmocka && command -v python3 >/dev/null || \
+	    { echo "The tests need $(TEST_DEBS); 'make deps' installs them." >&2; exit 1; }
+
+$(BUILD)/tests/unit/%: tests/unit/%.c tests/unit/support.c tests/unit/support.h $(BUILD)/libtfdsname.a | test-packages
+	@mkdir -p $(@D)
+	$(COMPILE) -Wno-unused-parameter $(LDFLAGS) $(filter-out %.h,$^) $$($(PKG_CONFIG) --cflags --libs cmocka) $(LIBS) -o $@
+
+$(BUILD)/tests/examples/%: tests/examples/%.c $(BUILD)/libtfdsname.a
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) $^ $(LIBS) -o $@
+
+test-unit: $(UNIT_TESTS)
+	@for test in $^; do $(TEST_ENV) $$test || exit; done
+
+test-cli: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader | test-packages
+	@$(TEST_ENV) python3 tests/sessions.py tests/cli/*.cases
+
+test-docs: all | test-packages
+	@$(TEST_ENV) EXAMPLE_CC='$(CC) $(CFLAGS) $(LDFLAGS)' python3 tests/docs.py
+
+test-install: dist
+	tests/install.sh $(BUILD)/tfdsname-$(VERSION).tar.gz
+
+test-mpi: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader
+	@$(TEST_ENV) python3 tests/sessions.py tests/examples/mpi.cases
+
+C_FILES := $(filter-out tests/examples/plan.c,$(shell find include src cli tests -name '*.[ch]'))
+SCRIPTS := .ci/run tests/install-debs $(wildcard tests/*.sh tests/*/*.sh) cli/completions/tfdsname.bash
+
+lint:
+	clang-format --dry-run -Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
+	    clang-tidy --quiet {} -- $(BASE_FLAGS) -Wno-unused-parameter -iquote src
+	shellcheck $(SCRIPTS)
+	zsh -n cli/completions/_tfdsname
+	! mandoc -Tlint $(PAGES) | grep -v 'referenced manual not found'
+	ruff check --no-cache .
+	ruff format --no-cache --check .

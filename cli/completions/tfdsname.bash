@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Bash completion for tfdsname. The program itself knows the candidates.
 
 _tfdsname() {

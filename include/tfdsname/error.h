@@ -26,7 +26,8 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_EMPTY = 103,       /* the selection, or this worker's share, is empty */
     TFDSNAME_WARNING_LOST_SIGN = 104,   /* a negative percent rounded to 0 */
     TFDSNAME_WARNING_CUT_SHARD = 105,   /* the files hold more examples than were selected */
-    TFDSNAME_WARNING_DROPPED = 106      /* a remainder is in no worker's share */
+    TFDSNAME_WARNING_DROPPED = 106,     /* a remainder is in no worker's share */
+    TFDSNAME_WARNING_DATA_DIR = 107     /* a data dir holds no dataset, or seems a level off */
 } tfdsname_code;
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);

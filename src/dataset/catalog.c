@@ -31,7 +31,7 @@ static bool add_data_dir(tfdsname_catalog *catalog, tn_store *store, const tn_re
     if (!found->len && problems)
         return tn_pass(error, &problems);
     if (!found->len && !request->name)
-        tn_fail_no_datasets(store, data_dir, TFDSNAME_WARNING_EMPTY, &problems);
+        tn_fail_no_datasets(store, data_dir, TFDSNAME_WARNING_DATA_DIR, &problems);
     *tn_list_end(&catalog->warnings) = g_steal_pointer(&problems);
     for (guint i = 0; i < found->len; i++) {
         if (agrees(request, found->pdata[i]))
@@ -45,8 +45,36 @@ static void read_metadata(tfdsname_catalog *catalog, tn_store *store, const char
     tfdsname_error **end = &catalog->warnings;
     for (guint i = 0; i < catalog->found->len; i++) {
         end = tn_list_end(end);
-        g_ptr_array_add(catalog->datasets,
-                        tn_dataset_load(store, tfdsname_catalog_dir(catalog, i), file_format, end));
+        const char *dir = tfdsname_catalog_dir(catalog, i);
+        g_ptr_array_add(catalog->datasets, tn_dataset_load(store, dir, file_format, end));
+        /* One local file that can't be read is a fault of that dataset, not of the place. */
+        if (*end && tfdsname_error_code(*end) == TFDSNAME_ERROR_IO && !tn_scheme_length(dir))
+            tn_reword(end, TFDSNAME_ERROR_METADATA, "%s", tfdsname_error_message(*end));
+    }
+}
+
+/* One level off, names pass for configs or configs for names. The metadata gives that away. */
+static void warn_of_level(tfdsname_catalog *catalog)
+{
+    for (guint i = 0; i < catalog->datasets->len; i++) {
+        const tfdsname_dataset *dataset = catalog->datasets->pdata[i];
+        const tn_found *found = catalog->found->pdata[i];
+        if (!dataset ||
+            tn_equal(dataset->parts[TFDSNAME_PART_NAME], found->parts[TFDSNAME_PART_NAME]))
+            continue;
+        g_autofree char *above = tn_path_parent(found->dir);
+        g_autofree char *higher = tn_path_parent(above);
+        const char *name = dataset->parts[TFDSNAME_PART_NAME];
+        bool has_config = found->parts[TFDSNAME_PART_CONFIG];
+        if (!tn_equal(name, tn_path_name(has_config ? above : higher)))
+            continue;
+        g_autofree char *data_dir = has_config ? g_strdup(higher) : tn_path_parent(higher);
+        g_autofree char *quoted = tn_quote(data_dir);
+        tn_hint(tn_warn(&catalog->warnings, TFDSNAME_WARNING_DATA_DIR,
+                        "%s is the dataset %s, so the data dir seems one level too %s", found->dir,
+                        name, has_config ? "high" : "deep"),
+                "use --data-dir %s", quoted);
+        return;
     }
 }
 
@@ -71,6 +99,7 @@ tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
     tn_found_sort(catalog->found);
     if (flags & TFDSNAME_WITH_METADATA)
         read_metadata(catalog, store, request.file_format);
+    warn_of_level(catalog);
     return g_steal_pointer(&catalog);
 }
 

@@ -136,6 +136,13 @@ static bool read_formats(tfdsname_dataset *dataset, json_object *root, tfdsname_
         if (!g_ptr_array_find_with_equal_func(dataset->formats, format, g_str_equal, NULL))
             g_ptr_array_add(dataset->formats, g_string_chunk_insert(dataset->strings, format));
     }
+    for (guint i = 0; i < dataset->formats->len; i++) {
+        if (!tn_is_all(dataset->formats->pdata[i], TN_SNAKE))
+            return tn_fail(
+                error, TFDSNAME_ERROR_METADATA,
+                "'%s' is no file format: those are spelled like tfrecord or array_record",
+                (char *)dataset->formats->pdata[i]);
+    }
     return true;
 }
 

@@ -80,7 +80,10 @@ static const char *take_kwargs(const scanner *s, const char *at, tn_reference_sy
         if (*equals != '=' && *equals && strchr(equals, '=') && *equals != ',')
             return bad_character(s, equals, "a key");
         if (*equals != '=' || equals == at)
-            return fault(s, at, "expected key=value");
+            return fault(s, at,
+                         at == syntax->kwargs
+                             ? "after a config or version, a slash starts key=value"
+                             : "expected key=value");
         const char *end = tn_skip(equals + 1, TN_VALUE);
         if (*end && *end != ',')
             return bad_character(s, end, "a value");

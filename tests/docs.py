@@ -1,0 +1,104 @@
+"""Runs the examples of the README, the manual and --help, and holds the manual to the code."""
+
+import os
+import re
+import shlex
+from functools import partial
+
+from sessions import BUILD, ROOT, check_session, finish, run, scratch
+
+# Stands in for srun and torchrun: it sets their variables, and runs what follows its options.
+LAUNCHER = """#!/bin/bash
+while [[ $1 == -* ]]; do shift; done
+RANK=1 WORLD_SIZE=2 SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2 exec "$@"
+"""
+ROFF = {r"\e": "\\", r"\&": "", r"\-": "-", r"\(aq": "'"}
+
+
+def blocks():
+    readme = (ROOT / "README.md").read_text()
+    for block in re.findall(r"^```\w*\n(.*?)^```", readme, re.DOTALL | re.MULTILINE):
+        yield "README.md", block
+    for page in sorted(ROOT.glob("man/*")):
+        text = page.read_text()
+        for block in re.findall(r"^\.Bd -literal.*?\n(.*?)^\.Ed", text, re.DOTALL | re.MULTILINE):
+            yield page.name, re.sub(r"\\(?:[e&-]|\(aq)", lambda escape: ROFF[escape[0]], block)
+
+
+def check_script(script):
+    with scratch() as (folder, env):
+        (folder / "bin").mkdir()
+        for name, text in (("srun", LAUNCHER), ("torchrun", LAUNCHER), ("train", "#!/bin/sh\n")):
+            (folder / "bin" / name).write_text(text)
+            (folder / "bin" / name).chmod(0o755)
+        done = run(["bash", "-e", "-c", script], folder, env)
+    return f"{script}\n{done.stdout}" if done.returncode else None
+
+
+def check_program(source):
+    compiler = os.environ["EXAMPLE_CC"]
+    return check_script(
+        f"printf %s {shlex.quote(source)} >example.c\n"
+        f"{compiler} -Wall -Werror -I'{ROOT}/include' example.c -L'{BUILD}' -ltfdsname\n"
+        f"LD_LIBRARY_PATH='{BUILD}' ./a.out"
+    )
+
+
+def help_of(*words):
+    return run([BUILD / "tfdsname", *words, "--help"], ROOT, None).stdout
+
+
+def check_command(name):
+    text = help_of(name)
+    page = (ROOT / "man/tfdsname.1").read_text()
+    absent = [
+        o
+        for o in re.findall(r"^  (?:-., )?-(-[\w-]+)", text, re.MULTILINE)
+        if f"Fl {o}" not in page
+    ]
+    if absent or not re.search(rf"^\.Ss .*\b{name}\b", page, re.MULTILINE):
+        return f"tfdsname.1 lacks {absent or name}"
+    return check_script(text.partition("Examples:\n")[2] or "echo no examples; false")
+
+
+def check_functions():
+    def names(pattern, files):
+        text = "".join(re.sub(r"/\*.*?\*/", "", f.read_text(), flags=re.DOTALL) for f in files)
+        return set(re.findall(pattern, text, re.MULTILINE))
+
+    declared = names(r"\b(tfdsname_\w+)(?<!_fn)\(", ROOT.glob("include/tfdsname/*.h"))
+    synopses = "".join(
+        re.search(r"^\.Sh SYNOPSIS.*?^\.Sh", page.read_text(), re.DOTALL | re.MULTILINE)[0]
+        for page in ROOT.glob("man/*tfdsname*.3")
+    )
+    exports = run(["nm", "-D", "--defined-only", BUILD / "libtfdsname.so"], ROOT, None).stdout
+    others = {
+        "the version script": names(r"(tfdsname_\w+);", [ROOT / "src/libtfdsname.map"]),
+        "the manual": set(re.findall(r"^\.F[no] (tfdsname_\w+)\b(?<!_fn)", synopses, re.MULTILINE)),
+        "the library": set(re.findall(r" [TDBR] (\w+)", exports)),
+    }
+    return "\n".join(
+        f"the headers and {place} differ in {sorted(found ^ declared)}"
+        for place, found in others.items()
+        if found != declared
+    )
+
+
+def main():
+    runners = {
+        "$ ": partial(check_session, statuses=False),
+        "#include": check_program,
+        "#!/bin/bash": check_script,
+    }
+    checks = [
+        (f"{file}: {block.splitlines()[0]}", partial(runner, block))
+        for file, block in blocks()
+        for start, runner in runners.items()
+        if block.startswith(start)
+    ]
+    commands = re.findall(r"^  (\w+)  ", help_of(), re.MULTILINE)
+    checks += [(f"{name} --help", partial(check_command, name)) for name in commands]
+    finish("docs", [*checks, ("functions", check_functions)])
+
+
+main()
