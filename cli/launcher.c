@@ -16,7 +16,7 @@ static const struct {
     {"mpi", "PMI_RANK", "PMI_SIZE",
      "mpirun sets PMI_RANK and PMI_SIZE together; elsewhere, give --worker I/N"},
     {"slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS",
-     "srun sets it for each task, but sbatch does not; elsewhere, give --worker I/N"},
+     "only the tasks that srun starts have both; elsewhere, give --worker I/N"},
 };
 
 static bool read_number(const char *text, uint64_t *number)

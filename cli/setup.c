@@ -21,6 +21,12 @@ static bool add_split_map(tfdsname_options *options, const GPtrArray *pairs)
         g_autofree char *from = pair_from(OPT_SPLIT_MAP, pairs->pdata[i], &to);
         if (!from)
             return false;
+        for (guint k = 0; k < i; k++) {
+            const char *earlier = pairs->pdata[k];
+            if (strncmp(earlier, pairs->pdata[i], strlen(from) + 1) == 0 &&
+                strcmp(earlier, pairs->pdata[i]) != 0)
+                return fail_usage(NULL, "--split-map gives '%s' two meanings", from);
+        }
         tfdsname_options_map_split(options, from, to);
     }
     return true;

@@ -43,6 +43,6 @@ lint:
 	    clang-tidy --quiet {} -- $(BASE_FLAGS) -Wno-unused-parameter -iquote src
 	shellcheck $(SCRIPTS)
 	zsh -n cli/completions/_tfdsname
-	! mandoc -Tlint $(PAGES) | grep -v 'referenced manual not found'
+	! mandoc -Tlint -Wstyle $(PAGES) | grep -v 'referenced manual not found'
 	ruff check --no-cache .
 	ruff format --no-cache --check .

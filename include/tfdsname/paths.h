@@ -18,8 +18,8 @@ const tfdsname_error *tfdsname_paths_warnings(const tfdsname_paths *paths);
 const char *tfdsname_paths_next(tfdsname_paths *paths, size_t *length);
 
 /* Fills `buffer` with whole paths, each followed by `separator`. Returns the bytes written, 0 at
- * the end, or -1: with ARGUMENT unless size > TFDSNAME_TEXT_MAX, and with CONFLICT at a path that
- * holds the separator. */
+ * the end, or -1: with ARGUMENT if size <= TFDSNAME_TEXT_MAX or the separator is a digit, and
+ * with CONFLICT at a path that holds the separator. */
 int64_t tfdsname_paths_read(tfdsname_paths *paths, char separator, char *buffer, size_t size,
                             tfdsname_error **error);
 

@@ -17,7 +17,7 @@ void tfdsname_pattern_free(tfdsname_pattern *pattern);
 bool tfdsname_pattern_append(tfdsname_pattern *pattern, const char *text, tfdsname_error **error);
 
 /* Expands it, with the sharing and storage options. Wildcards and @* are read now; they fail with
- * NOT_FOUND, CONFLICT or IO. */
+ * NOT_FOUND, CONFLICT, LIMIT or IO. */
 tfdsname_paths *tfdsname_pattern_paths(const tfdsname_pattern *pattern,
                                        const tfdsname_options *options, tfdsname_error **error);
 

@@ -41,7 +41,7 @@ static endings after_text(endings after, const char *text, size_t length)
 static endings after_range(endings after, const tn_range *range)
 {
     uint64_t length = 1;
-    if (!range->is_letters && range->count != UINT64_MAX) {
+    if (!range->is_letters) {
         int64_t last = range->first + range->step * (int64_t)(range->count - 1);
         length = (uint64_t)MAX(tn_digit_count((uint64_t)ABS(range->first)) + (range->first < 0),
                                tn_digit_count((uint64_t)ABS(last)) + (last < 0));
@@ -89,6 +89,9 @@ bool tn_program_measure(tn_program *program, tfdsname_error **error)
             now = after_shards(now, text, token->size);
             break;
         case TN_RANGE:
+            if (program->ranges[token->at].count == UINT64_MAX)
+                return tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                               "a number in a range is over the limit of 4 * 10^18");
             now = after_range(now, &program->ranges[token->at]);
             break;
         case TN_CLOSE:
