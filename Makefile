@@ -11,8 +11,8 @@ BUILD ?= build
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-PACKAGES := glib-2.0 libpcre2-8 json-c
-DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libjson-c-dev
+PACKAGES := glib-2.0 libpcre2-8 json-c libisal
+DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libjson-c-dev libisal-dev
 TEST_DEBS := libcmocka-dev python3
 
 # pkg-config is asked when a recipe runs, so that `make deps all` works in one go.
@@ -69,6 +69,7 @@ demo: $(BUILD)/tfdsname
 	$< list
 	$< paths 'digits:1.*.*' --split train
 	$< plan digits --split 'train[:50%]' --worker 1/4
+	$< check --deep
 
 BASH_COMPLETION = $(DATADIR)/bash-completion/completions/tfdsname
 ZSH_COMPLETION = $(DATADIR)/zsh/site-functions/_tfdsname

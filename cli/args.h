@@ -31,6 +31,10 @@ typedef enum {
     OPT_WORKER,
     OPT_BY,
     OPT_DROP_REMAINDER,
+    OPT_BRACES,
+    OPT_DEEP,
+    OPT_JOBS,
+    OPT_STRICT,
     OPT_LIMIT
 } option_id;
 

@@ -41,4 +41,8 @@ const option_spec option_specs[OPT_LIMIT] = {
     [OPT_BY] = {"by", "UNIT", "what workers share out", CHOICES("examples", "files")},
     [OPT_DROP_REMAINDER] = {"drop-remainder", NULL,
                             "make all shares equal by leaving the rest out"},
+    [OPT_BRACES] = {"braces", NULL, "write braces even where name@N would do"},
+    [OPT_DEEP] = {"deep", NULL, "read the files too: checksums, counts and container marks"},
+    [OPT_JOBS] = {"jobs", "N", "threads for --deep (default: one for each core)"},
+    [OPT_STRICT] = {"strict", NULL, "make warnings fail too"},
 };

@@ -10,15 +10,16 @@ typedef struct tfdsname_error tfdsname_error;
 
 /* The numbers never change. */
 typedef enum tfdsname_code {
-    TFDSNAME_ERROR_SYNTAX = 1,    /* text that its grammar does not allow */
-    TFDSNAME_ERROR_RANGE = 2,     /* an index or bound outside its count */
-    TFDSNAME_ERROR_LIMIT = 3,     /* input past one of tfdsname-limits(7) */
-    TFDSNAME_ERROR_UNSET = 4,     /* a part or variable that is needed has no value */
-    TFDSNAME_ERROR_ARGUMENT = 5,  /* a call that makes no sense */
-    TFDSNAME_ERROR_NOT_FOUND = 6, /* no such dataset, split, format or file */
-    TFDSNAME_ERROR_CONFLICT = 7,  /* two answers, or two requests that disagree */
-    TFDSNAME_ERROR_METADATA = 8,  /* a metadata file is wrong, or lacks what is needed */
-    TFDSNAME_ERROR_IO = 9,        /* a place could not be read or written */
+    TFDSNAME_ERROR_SYNTAX = 1,     /* text that its grammar does not allow */
+    TFDSNAME_ERROR_RANGE = 2,      /* an index or bound outside its count */
+    TFDSNAME_ERROR_LIMIT = 3,      /* input past one of tfdsname-limits(7) */
+    TFDSNAME_ERROR_UNSET = 4,      /* a part or variable that is needed has no value */
+    TFDSNAME_ERROR_ARGUMENT = 5,   /* a call that makes no sense */
+    TFDSNAME_ERROR_NOT_FOUND = 6,  /* no such dataset, split, format or file */
+    TFDSNAME_ERROR_CONFLICT = 7,   /* two answers, or two requests that disagree */
+    TFDSNAME_ERROR_METADATA = 8,   /* a metadata file is wrong, or lacks what is needed */
+    TFDSNAME_ERROR_IO = 9,         /* a place could not be read or written */
+    TFDSNAME_ERROR_CANCELLED = 10, /* the caller's progress function said to stop */
 
     TFDSNAME_WARNING_IGNORED = 100,     /* a namespace or kwarg had no effect */
     TFDSNAME_WARNING_PASSED_OVER = 101, /* a higher version has no metadata */

@@ -3,6 +3,7 @@
 #define TFDSNAME_H
 
 #include <tfdsname/catalog.h>
+#include <tfdsname/check.h>
 #include <tfdsname/common.h>
 #include <tfdsname/dataset.h>
 #include <tfdsname/error.h>
@@ -13,6 +14,7 @@
 #include <tfdsname/pattern.h>
 #include <tfdsname/plan.h>
 #include <tfdsname/reference.h>
+#include <tfdsname/sets.h>
 #include <tfdsname/storage.h>
 #include <tfdsname/template.h>
 

@@ -88,3 +88,16 @@ void tfdsname_options_set_storage(tfdsname_options *options, tfdsname_list_fn *l
     options->storage.close = close;
     options->storage.data = data;
 }
+
+void tfdsname_options_set_deep(tfdsname_options *options, bool deep, unsigned jobs)
+{
+    options->deep = deep;
+    options->jobs = jobs;
+}
+
+void tfdsname_options_set_progress(tfdsname_options *options, tfdsname_progress_fn *progress,
+                                   void *data)
+{
+    options->progress = progress;
+    options->progress_data = data;
+}

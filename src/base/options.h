@@ -3,6 +3,7 @@
 #define TN_BASE_OPTIONS_H
 
 #include <glib.h>
+#include <tfdsname/check.h>
 #include <tfdsname/storage.h>
 
 typedef struct {
@@ -30,6 +31,10 @@ struct tfdsname_options {
     tfdsname_unit unit;
     bool drop_remainder;
     tn_callbacks storage;
+    bool deep;
+    unsigned jobs;
+    tfdsname_progress_fn *progress;
+    void *progress_data;
 };
 
 /* `options`, or the defaults for NULL. */

@@ -38,6 +38,9 @@ tfdsname_dataset *tn_dataset_from_json(json_object *root, const char *dir, const
 tfdsname_dataset *tn_dataset_load(tn_store *store, const char *dir, const char *file_format,
                                   tfdsname_error **error);
 
+/* Hugging Face writes another kind of file under the same name. */
+bool tn_is_hugging_face(json_object *root);
+
 tfdsname_dataset *tn_dataset_ref(const tfdsname_dataset *dataset);
 
 /* A split by its name. Fails with NOT_FOUND, and lists the real ones. */

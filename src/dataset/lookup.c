@@ -165,9 +165,10 @@ bool tn_is_no_such_reference(const tfdsname_error *error)
            tfdsname_error_code(error) == TFDSNAME_ERROR_NOT_FOUND;
 }
 
-static bool fail_both(tn_store *store, const char *text, const char *path,
-                      tfdsname_error **as_reference, tfdsname_error **error)
+bool tn_fail_neither(tn_store *store, const char *text, tfdsname_error **as_reference,
+                     tfdsname_error **error)
 {
+    g_autofree char *path = tn_path_clean(text);
     tn_kind kind = tn_store_peek(store, path);
     const char *reason = kind == TN_ABSENT ? "does not exist"
                          : kind == TN_DIR  ? "holds no " TN_INFO_NAME
@@ -202,7 +203,7 @@ bool tn_locate(tn_store *store, const char *text, const tfdsname_options *option
     if (!tn_store_preload(store, path, error) || !tn_holds_info(store, path, &holds, error))
         return false;
     if (!holds)
-        return fail_both(store, text, path, &as_reference, error);
+        return tn_fail_neither(store, text, &as_reference, error);
     location->dir = g_steal_pointer(&path);
     location->file_format = g_strdup(tn_options(options)->file_format);
     return true;

@@ -25,6 +25,10 @@ bool tn_locate(tn_store *store, const char *text, const tfdsname_options *option
 /* Whether an error of tn_locate_reference() leaves room for the text to mean something else. */
 bool tn_is_no_such_reference(const tfdsname_error *error);
 
+/* Fails with why `text` is neither a reference that is found nor a dataset's directory. */
+bool tn_fail_neither(tn_store *store, const char *text, tfdsname_error **as_reference,
+                     tfdsname_error **error);
+
 /* Sets `config` to the default config of the name whose directory this is, or to NULL. */
 bool tn_default_config(tn_store *store, const char *name_dir, char **config,
                        tfdsname_error **error);

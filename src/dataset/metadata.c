@@ -156,11 +156,16 @@ static bool blame(const char *before, const char *name, const char *after, tfdsn
                      before, name, after, tfdsname_error_message(*error));
 }
 
+bool tn_is_hugging_face(json_object *root)
+{
+    return json_object_is_type(tn_json_member(root, "splits"), json_type_object) ||
+           (!tn_json_member(root, "name") && tn_json_member(root, "features"));
+}
+
 static bool read_root(tfdsname_dataset *dataset, json_object *root, tfdsname_error **error)
 {
     const char **parts = dataset->parts;
-    if (json_object_is_type(tn_json_member(root, "splits"), json_type_object) ||
-        (!tn_json_member(root, "name") && tn_json_member(root, "features"))) {
+    if (tn_is_hugging_face(root)) {
         tn_fail(error, TFDSNAME_ERROR_METADATA, "Hugging Face wrote this file, not TFDS");
         return tn_hint(
             error, "tfdsname collapse and tfdsname check work on its data files, by their names");

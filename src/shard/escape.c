@@ -1,9 +1,10 @@
 #include "shard/escape.h"
 
 #include "base/number.h"
+#include "shard/pattern.h"
 
 /* `end` is where the text stops, and anything may follow it. */
-static bool is_special(const char *at, const char *end, char before, unsigned flags)
+static bool is_special(const char *at, const char *end, const GString *out, unsigned flags)
 {
     if (*at == '@') {
         const char *after = at + 1;
@@ -13,17 +14,18 @@ static bool is_special(const char *at, const char *end, char before, unsigned fl
                !memchr(at, '/', (size_t)(end - at));
     }
     if (*at == ':')
-        return before == ':' || at + 1 == end;
+        return (out->len && out->str[out->len - 1] == ':') || at + 1 == end;
     if (*at == '_')
         return end - at >= 4 && memcmp(at, "_OP_", 4) == 0;
-    return strchr(flags & TN_IN_BRACES ? "\\{}*?[," : "\\{}*?[", *at) != NULL;
+    if (*at == '*' || *at == '?' || *at == '[')
+        return !tn_is_opaque(out->str);
+    return *at == '\\' || *at == '{' || *at == '}' || (*at == ',' && flags & TN_IN_BRACES);
 }
 
 void tn_escape_pattern(GString *out, const char *text, size_t length, unsigned flags)
 {
     for (const char *at = text, *end = text + length; at < end; at++) {
-        char before = (char)(out->len ? out->str[out->len - 1] : '\0');
-        if (is_special(at, end, before, flags))
+        if (is_special(at, end, out, flags))
             g_string_append_c(out, '\\');
         g_string_append_c(out, *at);
     }

@@ -61,6 +61,7 @@ void tn_words_spell(tn_words *words, bool raw, tn_word *word)
     guint seen = 0;
     const tn_token *pending = NULL; /* an @ that nothing has followed yet */
     word->shards_length = 0;
+    words->range_start = words->range_end = 0;
 
     uint32_t i = words->item;
     for (; program->tokens[i].kind != TN_END; i++) {
@@ -124,7 +125,8 @@ static uint64_t range_ahead(const tn_range *range, uint32_t place, size_t width)
 uint64_t tn_words_run(const tn_words *words, const tn_word *word, bool ahead, tn_run *run)
 {
     run->count = run->step = 1;
-    run->digits_start = run->digits_end = 0;
+    run->digits_start = words->range_start;
+    run->digits_end = words->range_end;
     run->length = word->length;
     if (word->shards_length && word->shards != TFDSNAME_UNKNOWN) {
         tn_word numbered = *word;
@@ -142,8 +144,6 @@ uint64_t tn_words_run(const tn_words *words, const tn_word *word, bool ahead, tn
         const tn_range *range = &words->program->ranges[token->at];
         run->count = range_ahead(range, last.value, words->range_end - words->range_start);
         run->step = (uint64_t)ABS(range->step);
-        run->digits_start = words->range_start;
-        run->digits_end = words->range_end;
     }
     return run->count;
 }

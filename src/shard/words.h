@@ -19,7 +19,7 @@ typedef struct {
     uint32_t item;      /* the first token of the current item */
     uint32_t end;       /* its TN_END */
     GArray *choices;    /* what was chosen at each group and range on the way through it */
-    size_t range_start; /* where the last of those stands in the word, if it is a range */
+    size_t range_start; /* where the last range stands in the word */
     size_t range_end;
 } tn_words;
 

@@ -4,9 +4,6 @@
 
 #include "storage/store.h"
 
-GArray *tn_entries_new(void);
-void tn_entries_sort(GArray *entries);
-
 /* Fails with IO: "can't <verb> <path>: <errno's text>". */
 bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path);
 

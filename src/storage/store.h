@@ -38,6 +38,9 @@ tn_kind tn_store_peek(tn_store *store, const char *path);
 /* The tn_entry array of what is present, sorted bytewise; empty if `dir` is no directory. */
 GArray *tn_store_list(tn_store *store, const char *dir, bool with_sizes, tfdsname_error **error);
 
+GArray *tn_entries_new(void);
+void tn_entries_sort(GArray *entries);
+
 /* The first of sorted entries whose name is not below `name`. */
 guint tn_entries_from(const GArray *entries, const char *name);
 

@@ -1,0 +1,254 @@
+/* A dataset's files, held to its metadata. */
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "check/job.h"
+#include "dataset/files.h"
+#include "dataset/inventory.h"
+#include "shard/escape.h"
+#include "shard/numbering.h"
+
+typedef struct {
+    tn_job *job;
+    const tfdsname_dataset *dataset;
+    const GArray *inventory;
+    bool *claimed; /* for each of the inventory */
+    const tn_files *files;
+    guint next_run; /* in files->sorted */
+} checker;
+
+static char *pattern_of(const tfdsname_template *tmpl, uint64_t shards, const GArray *series)
+{
+    tn_run run;
+    tn_template_run(tmpl, 0, 1, shards, &run);
+    if (tn_template_uses(tmpl, TN_VAR_INDEX) == 1)
+        return tn_stem_pattern(run.path, run.digits_start, series, run.path + run.digits_end);
+    /* A repeated index has to be spelled out, as far as a pattern can go. */
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (guint i = 0; i < series->len; i++) {
+        tn_series one = g_array_index(series, tn_series, i);
+        for (; one.count && out->len < TN_MAX_PATTERN; one.count--, one.first += one.step) {
+            tn_template_run(tmpl, one.first, 1, shards, &run);
+            g_autoptr(GString) item = g_string_new(NULL);
+            tn_escape_pattern(item, run.path, run.length, 0);
+            g_string_append_printf(out, "%s%s", out->len ? "::" : "", item->str);
+        }
+    }
+    return out->len < TN_MAX_PATTERN
+               ? g_strdup(out->str)
+               : tfdsname_template_describe(tmpl, TFDSNAME_AS_GLOB, TFDSNAME_UNKNOWN, shards, NULL,
+                                            NULL);
+}
+
+static char *pattern_from(const tfdsname_template *tmpl, uint64_t shards, uint64_t first)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(tn_series));
+    tn_series_append(all, (tn_series){first, shards, 1, tn_shard_width(shards)});
+    return pattern_of(tmpl, shards, all);
+}
+
+/* The shards of a split that this check is about, in order. */
+static GArray *wanted_of(checker *c, const tn_split *split)
+{
+    GArray *wanted = g_array_new(FALSE, FALSE, sizeof(tn_series));
+    tn_share share = c->files->share;
+    uint64_t share_end = share.count ? share.first + (share.count - 1) * share.stride + 1 : 0;
+    for (; c->next_run < c->files->sorted->len; c->next_run++) {
+        const tn_file_run *run = &g_array_index(c->files->sorted, tn_file_run, c->next_run);
+        if (run->split != split)
+            break;
+        uint64_t place = MAX(run->place, share.first);
+        place += (share.stride - (place - share.first) % share.stride) % share.stride;
+        uint64_t end = MIN(run->place + run->count, share_end);
+        if (place < end)
+            tn_series_append(wanted, (tn_series){run->first + place - run->place,
+                                                 (end - place - 1) / share.stride + 1, share.stride,
+                                                 tn_shard_width(split->shards)});
+    }
+    return wanted;
+}
+
+static bool is_declared(const tn_claim *claim, const tn_split *split)
+{
+    return claim->exact && claim->shards == split->shards && claim->index < split->shards;
+}
+
+/* Reports faults that explain all of a split's files at once. */
+static bool find_mismatch(checker *c, const tn_split *split, const tfdsname_template *tmpl,
+                          const GArray *claims)
+{
+    const tn_claim *all = (const tn_claim *)(void *)claims->data;
+    uint64_t from_one = 0;
+    bool has_zero = false;
+    bool has_own_total = false;
+    for (guint i = 0; i < claims->len; i++) {
+        bool own = all[i].shards == split->shards;
+        has_own_total |= own;
+        has_zero |= own && all[i].exact && !all[i].index;
+        from_one += own && all[i].exact && all[i].index && all[i].index <= split->shards;
+    }
+    if (claims->len && !has_own_total) {
+        g_autofree char *path = tn_path_join(c->dataset->dir, TN_INFO_NAME);
+        tn_job_find(c->job, tn_finding_new(TN_ERROR, "metadata", path,
+                                           "it gives '%s' %" PRIu64
+                                           " shard%s, but the files carry the total %" PRIu64
+                                           "; fetch the metadata and the files of one build",
+                                           split->name, split->shards, tn_plural(split->shards),
+                                           all[0].shards));
+    } else if (split->shards && !has_zero && from_one == split->shards) {
+        g_autofree char *pattern = pattern_from(tmpl, split->shards, 1);
+        tn_job_find(
+            c->job,
+            tn_finding_new(
+                TN_ERROR, "numbering", pattern,
+                "the shards of '%s' are all there, but numbered from 1; rename them to count from 0",
+                split->name));
+    } else {
+        return false;
+    }
+    for (guint i = 0; i < claims->len; i++)
+        c->claimed[all[i].entry] |=
+            !has_own_total || (all[i].shards == split->shards && all[i].index <= split->shards);
+    return true;
+}
+
+/* Adds the wanted files that are there, and notes the rest, without counting through those. */
+static bool add_shards(checker *c, tn_group *group, const tn_split *split, const GArray *wanted,
+                       const GArray *claims, tfdsname_error **error)
+{
+    guint next = 0;
+    for (guint i = 0; i < wanted->len; i++) {
+        tn_series rest = g_array_index(wanted, tn_series, i);
+        for (; rest.count && next < claims->len; next++) {
+            const tn_claim *claim = &g_array_index(claims, tn_claim, next);
+            if (!is_declared(claim, split) || claim->index < rest.first)
+                continue;
+            if (claim->index > tn_series_last(rest))
+                break;
+            g_autofree char *path = tn_path_join(
+                c->dataset->dir, g_array_index(c->inventory, tn_entry, claim->entry).name);
+            tn_file *file = (claim->index - rest.first) % rest.step
+                                ? NULL
+                                : tn_group_add(c->job, group, path, claim->index);
+            if (!file)
+                continue;
+            file->format = tn_format_named(c->dataset->file_format);
+            file->examples = tn_shard_length(split, claim->index);
+            group->examples = tn_add(group->examples, file->examples);
+            uint64_t skipped = (claim->index - rest.first) / rest.step;
+            tn_series_append(group->missing,
+                             (tn_series){rest.first, skipped, rest.step, rest.width});
+            rest.first = claim->index + rest.step;
+            rest.count -= skipped + 1;
+            if (!tn_job_progress(c->job, 0, TFDSNAME_UNKNOWN, error))
+                return false;
+        }
+        tn_series_append(group->missing, rest);
+    }
+    return true;
+}
+
+static bool check_split(checker *c, const tn_split *split, const GArray *claims,
+                        tfdsname_error **error)
+{
+    g_autoptr(GArray) wanted = wanted_of(c, split);
+    g_autoptr(tfdsname_template) tmpl =
+        tn_split_template(c->dataset, split, c->dataset->file_format, false, NULL);
+    if ((c->job->narrowed && !wanted->len) || find_mismatch(c, split, tmpl, claims))
+        return true;
+    tn_group *group = tn_group_new(c->job);
+    group->has_metadata = true;
+    group->missing = g_array_new(FALSE, FALSE, sizeof(tn_series));
+    if (!add_shards(c, group, split, wanted, claims, error))
+        return false;
+    if (group->missing->len) {
+        g_autofree char *pattern = pattern_of(tmpl, split->shards, group->missing);
+        g_autofree char *what =
+            g_strdup_printf("%sshards of '%s'",
+                            tn_series_sum(wanted) < split->shards ? "selected " : "", split->name);
+        tn_group_find_missing(group, pattern, tn_series_sum(wanted), what);
+    } else if (tn_format_named(c->dataset->file_format) == TN_TFRECORD && split->starts &&
+               split->shards && group->examples == split->examples &&
+               split->bytes != TFDSNAME_UNKNOWN) {
+        group->bytes = split->bytes;
+        group->pattern = pattern_from(tmpl, split->shards, 0);
+    }
+    return true;
+}
+
+static void find_strays(const checker *c)
+{
+    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
+    for (guint i = 0; i < c->inventory->len; i++) {
+        const tn_entry *entry = &g_array_index(c->inventory, tn_entry, i);
+        g_autofree char *path = tn_path_join(c->dataset->dir, entry->name);
+        tn_numbering at;
+        if (!c->claimed[i] && entry->kind == TN_FILE && *tn_path_name(path) != '.' &&
+            !g_str_has_suffix(path, TN_SIDECAR_SUFFIX) &&
+            tn_find_marked_index(path, strlen(path), &at) && at.total_end > at.index_end)
+            tfdsname_sets_add(sets, path, strlen(path), NULL);
+    }
+    for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++) {
+        g_autofree char *pattern = tfdsname_sets_pattern(sets, i, 0);
+        tn_job_find(
+            c->job,
+            tn_finding_new(
+                TN_WARNING, "stray", pattern,
+                "the metadata declares no such shard; a wildcard might read it, so move it away"));
+    }
+}
+
+bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error)
+{
+    tfdsname_error **warnings = &job->report->warnings;
+    g_auto(tn_selection) selection = {0};
+    if (!tn_selection_init(&selection, dataset, job->expression, job->options, TFDSNAME_BY_FILES,
+                           false, warnings, error))
+        return false;
+    g_auto(tn_files) files = {0};
+    tn_files_init(&files, &selection, warnings);
+    g_autoptr(GArray) inventory = tn_inventory(job->store, dataset, error);
+    if (!inventory)
+        return false;
+    g_autofree bool *claimed = g_new0(bool, inventory->len);
+    checker c = {job, dataset, inventory, claimed, &files, 0};
+    for (size_t i = 0; i < dataset->split_count * dataset->formats->len; i++) {
+        const tn_split *split = &dataset->splits[i / dataset->formats->len];
+        const char *format = dataset->formats->pdata[i % dataset->formats->len];
+        g_autoptr(GArray) claims = tn_claim_files(inventory, dataset, split, format, error);
+        if (!claims ||
+            (tn_equal(format, dataset->file_format) && !check_split(&c, split, claims, error)))
+            return false;
+        for (guint k = 0; k < claims->len; k++)
+            claimed[g_array_index(claims, tn_claim, k).entry] |=
+                is_declared(&g_array_index(claims, tn_claim, k), split);
+    }
+    if (!job->narrowed)
+        find_strays(&c);
+    tn_group_new(job)->has_metadata = true; /* so that even one without splits counts as checked */
+    job->report->tallies[TFDSNAME_TALLY_DATASETS]++;
+    return true;
+}
+
+bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, bool *is_foreign,
+                        tfdsname_error **error)
+{
+    g_autoptr(tfdsname_error) cause = NULL;
+    g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
+    g_autoptr(json_object) root = tn_json_load(job->store, path, &cause);
+    *is_foreign = root && tn_is_hugging_face(root);
+    if (*is_foreign)
+        return true;
+    g_autoptr(tfdsname_dataset) dataset =
+        root ? tn_dataset_from_json(root, dir, file_format, &cause) : NULL;
+    if (dataset)
+        return tn_add_dataset(job, dataset, error);
+    tfdsname_code code = tfdsname_error_code(cause);
+    if (code == TFDSNAME_ERROR_NOT_FOUND || (code == TFDSNAME_ERROR_IO && tn_scheme_length(dir)))
+        return tn_pass(error, &cause);
+    const char *hint = tfdsname_error_hint(cause);
+    tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path, "%s; %s",
+                                    tfdsname_error_message(cause), hint ? hint : "copy it again"));
+    return true;
+}

@@ -1,0 +1,140 @@
+#include "check/job.h"
+
+#include "base/error.h"
+#include "base/number.h"
+#include "base/path.h"
+
+enum { PROGRESS_INTERVAL = G_USEC_PER_SEC / 10, MOST_RANGES_SHOWN = 6 };
+
+static void file_free(void *file)
+{
+    tn_finding_free(((tn_file *)file)->finding);
+    g_free(file);
+}
+
+static void group_free(void *data)
+{
+    tn_group *group = data;
+    g_ptr_array_unref(group->findings);
+    g_ptr_array_unref(group->files);
+    if (group->missing)
+        g_array_unref(group->missing);
+    g_free(group->pattern);
+    g_free(group->map);
+    g_free(group);
+}
+
+void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *options)
+{
+    *job = (tn_job){
+        .store = tn_store_new(options),
+        .options = tn_options(options),
+        .expression = expression,
+        .narrowed =
+            (expression && !tn_equal(expression, "all")) || tn_options(options)->worker_count,
+        .groups = g_ptr_array_new_with_free_func(group_free),
+        .visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .report = tn_report_new(),
+    };
+}
+
+void tn_job_clear(tn_job *job)
+{
+    tn_store_free(job->store);
+    g_ptr_array_unref(job->groups);
+    g_hash_table_unref(job->visited);
+    tfdsname_report_free(job->report);
+}
+
+bool tn_job_progress(tn_job *job, uint64_t done, uint64_t total, tfdsname_error **error)
+{
+    if (!job->options->progress || g_get_monotonic_time() - job->last_progress < PROGRESS_INTERVAL)
+        return true;
+    job->last_progress = g_get_monotonic_time();
+    return job->options->progress(job->options->progress_data, done, total) ||
+           tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the check was cancelled");
+}
+
+tn_group *tn_group_new(tn_job *job)
+{
+    tn_group *group = g_new0(tn_group, 1);
+    group->findings = g_ptr_array_new_with_free_func(tn_finding_free);
+    group->files = g_ptr_array_new_with_free_func(file_free);
+    group->target = job->target;
+    g_ptr_array_add(job->groups, group);
+    return group;
+}
+
+void tn_job_find(tn_job *job, tn_finding *finding)
+{
+    g_ptr_array_add(tn_group_new(job)->findings, finding);
+}
+
+tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index)
+{
+    tn_entry entry;
+    tfdsname_error *cause = NULL;
+    g_autofree char *clean = tn_path_clean(path);
+    if (tn_store_stat(job->store, clean, &entry, &cause) && entry.kind == TN_ABSENT)
+        return NULL;
+    size_t size = strlen(clean) + 1;
+    tn_file *file = g_malloc0(sizeof *file + size);
+    memcpy(file->path, clean, size);
+    file->size = entry.size;
+    file->index = index;
+    file->examples = TFDSNAME_UNKNOWN;
+    file->format = tn_format_of_path(clean, &(bool){false});
+    if (cause)
+        file->finding = tn_finding_unreadable(clean, cause);
+    else if (entry.kind != TN_FILE)
+        file->finding = tn_finding_new(TN_ERROR, "unreadable", clean,
+                                       "it is %s, not a regular file; put the file in its place",
+                                       entry.kind == TN_DIR ? "a directory" : "a FIFO or device");
+    g_ptr_array_add(group->files, file);
+    return file;
+}
+
+void tn_series_append(GArray *all, tn_series series)
+{
+    tn_series *last = all->len ? &g_array_index(all, tn_series, all->len - 1) : NULL;
+    if (last && last->width == series.width && last->step == series.step &&
+        tn_series_last(*last) + last->step == series.first)
+        last->count += series.count;
+    else if (series.count)
+        g_array_append_val(all, series);
+}
+
+uint64_t tn_series_sum(const GArray *series)
+{
+    uint64_t sum = 0;
+    for (guint i = 0; i < series->len; i++)
+        sum += g_array_index(series, tn_series, i).count;
+    return sum;
+}
+
+char *tn_series_text(const GArray *series)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(series->len, MOST_RANGES_SHOWN); i++) {
+        tn_series one = g_array_index(series, tn_series, i);
+        g_string_append_printf(text, "%s%" PRIu64, i ? ", " : "", one.first);
+        if (one.count > 1)
+            g_string_append_printf(text, "-%" PRIu64, tn_series_last(one));
+        if (one.count > 1 && one.step > 1)
+            g_string_append_printf(text, " in steps of %" PRIu64, one.step);
+    }
+    return g_string_free(g_string_append(text, series->len > MOST_RANGES_SHOWN ? ", ..." : ""),
+                         FALSE);
+}
+
+void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what)
+{
+    uint64_t count = tn_series_sum(group->missing);
+    g_autofree char *ranges = tn_series_text(group->missing);
+    g_ptr_array_add(
+        group->findings,
+        tn_finding_new(TN_ERROR, "missing", pattern,
+                       "%" PRIu64 " of %" PRIu64 " %s %s missing (%s); fetch %s", count, of, what,
+                       count == 1 ? "is" : "are", ranges,
+                       count == 1 ? "it" : "them: tfdsname expand lists this pattern's files"));
+}

@@ -1,0 +1,102 @@
+/* A check under way. Targets become groups of files, those are read, and then all is judged. */
+#ifndef TN_CHECK_JOB_H
+#define TN_CHECK_JOB_H
+
+#include "check/formats.h"
+#include "check/report.h"
+#include "dataset/dataset.h"
+#include "shard/pattern.h"
+#include "shard/set.h"
+
+typedef enum { TN_BY_SIZE, TN_BY_MARKS, TN_BY_RECORDS } tn_depth;
+
+/* A file that is there. Only the thread that reads it writes to it. */
+typedef struct {
+    uint64_t size;
+    uint64_t index;
+    uint64_t examples; /* that it should hold, or TFDSNAME_UNKNOWN */
+    tn_format format;
+    bool incidental; /* in no set and of no data format: it counts only if reading shows more */
+    tn_depth depth;
+    uint64_t records;
+    tn_finding *finding;
+    char path[];
+} tn_file;
+
+static inline bool tn_file_counts(const tn_file *file)
+{
+    return !file->incidental || file->depth != TN_BY_SIZE || file->finding;
+}
+
+/* A split or a set; or, without files, just a place for findings. */
+typedef struct {
+    GPtrArray *findings; /* from names and metadata */
+    GPtrArray *files;
+    GArray *missing; /* of tn_series, or NULL */
+    size_t target;
+    bool has_metadata;
+    uint64_t bytes;    /* the numBytes of a whole TFRecord split, or 0 */
+    uint64_t examples; /* of that split */
+    char *pattern;     /* for its files */
+    char *map;         /* if it can't be drawn from `files` */
+} tn_group;
+
+typedef struct {
+    tn_store *store;
+    const tfdsname_options *options;
+    const char *expression;
+    bool narrowed; /* by an expression or a worker */
+    size_t target; /* the one being added */
+    GPtrArray *groups;
+    GHashTable *visited; /* directories, by identity */
+    tfdsname_report *report;
+    int64_t last_progress;
+} tn_job;
+
+void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *options);
+void tn_job_clear(tn_job *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_job, tn_job_clear)
+
+/* Tells the caller's progress function, if that is due. Fails with CANCELLED. */
+bool tn_job_progress(tn_job *job, uint64_t done, uint64_t total, tfdsname_error **error);
+
+tn_group *tn_group_new(tn_job *job);
+
+/* Adds a finding in a group of its own. */
+void tn_job_find(tn_job *job, tn_finding *finding);
+
+/* Looks a file up and adds it. Gives NULL if it is absent. */
+tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index);
+
+/* Adds the finding for group->missing. `of` is how many there should be, and `what` names them. */
+void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what);
+
+/* "2-3, 7" */
+char *tn_series_text(const GArray *series);
+uint64_t tn_series_sum(const GArray *series);
+
+/* Appends to an array of tn_series, joining neighbours. */
+void tn_series_append(GArray *all, tn_series series);
+
+/* The ways that targets become groups. Those that can fail give false. */
+bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error);
+bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, bool *is_foreign,
+                        tfdsname_error **error);
+bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error);
+bool tn_add_pattern(tn_job *job, const tfdsname_pattern *pattern, const char *text,
+                    tfdsname_error **error);
+
+/* With `on_disk`, the sets' files are added too. Unless it is NULL, only names that fit the
+ * wildcard `only` can be missing. */
+void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, const char *only);
+
+/* Reads what needs reading, on several threads. Fails with CANCELLED, or IO if a store is lost. */
+bool tn_job_read(tn_job *job, tfdsname_error **error);
+
+/* Moves all findings to the report, in order. */
+void tn_job_judge(tn_job *job);
+
+/* Whether the group's bytes are what its metadata says. */
+bool tn_group_size_fits(const tn_group *group);
+
+#endif

@@ -1,0 +1,122 @@
+/* The verdicts that need a whole group: sizes, counts and its map. */
+#include "base/number.h"
+#include "check/job.h"
+#include "shard/map.h"
+
+enum { RECORD_OVERHEAD = 16 };
+
+static uint64_t bytes_of(const tn_group *group)
+{
+    uint64_t sum = 0;
+    for (guint i = 0; i < group->files->len; i++)
+        sum = tn_add(sum, ((const tn_file *)group->files->pdata[i])->size);
+    return sum;
+}
+
+static uint64_t framed_bytes(const tn_group *group)
+{
+    return tn_add(group->bytes, tn_multiply(group->examples, RECORD_OVERHEAD));
+}
+
+bool tn_group_size_fits(const tn_group *group)
+{
+    uint64_t sum = bytes_of(group);
+    return group->bytes && (sum == group->bytes || sum == framed_bytes(group));
+}
+
+static tn_finding *judge_file(const tn_group *group, const tn_file *file)
+{
+    if (!file->size && file->examples && !file->incidental)
+        return group->has_metadata
+                   ? tn_finding_new(TN_ERROR, "empty", file->path,
+                                    "it has no bytes, but should hold examples; fetch it again")
+                   : tn_finding_new(TN_WARNING, "empty", file->path,
+                                    "it has no bytes; fetch it again unless that is meant");
+    if (file->depth == TN_BY_RECORDS && file->examples != TFDSNAME_UNKNOWN &&
+        file->records != file->examples)
+        return tn_finding_new(TN_ERROR, "count", file->path,
+                              "it holds %" PRIu64 " sound record%s, and the metadata says %" PRIu64
+                              "; fetch it again, from the build that this metadata is from",
+                              file->records, tn_plural(file->records), file->examples);
+    return NULL;
+}
+
+static tn_finding *judge_size(const tn_job *job, const tn_group *group)
+{
+    bool sound = job->options->deep;
+    return tn_finding_new(
+        sound ? TN_WARNING : TN_ERROR, "size", group->pattern,
+        "the files hold %" PRIu64 " bytes, and the metadata implies %" PRIu64 "; %s",
+        bytes_of(group), framed_bytes(group),
+        sound
+            ? "every record is sound, so nothing need be done if they were compressed or rewritten"
+            : "check --deep finds the damaged file");
+}
+
+static char *map_of(const tn_group *group)
+{
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+    for (guint i = 0; i < group->files->len; i++) {
+        first = MIN(first, ((const tn_file *)group->files->pdata[i])->index);
+        last = MAX(last, ((const tn_file *)group->files->pdata[i])->index);
+    }
+    guint gaps = group->missing ? group->missing->len : 0;
+    for (guint i = 0; i < gaps; i++) {
+        first = MIN(first, g_array_index(group->missing, tn_series, i).first);
+        last = MAX(last, tn_series_last(g_array_index(group->missing, tn_series, i)));
+    }
+
+    if (first >= last)
+        return NULL;
+    tn_map map;
+    tn_map_init(&map, first, last);
+    for (guint i = 0; i < group->files->len; i++) {
+        const tn_file *file = group->files->pdata[i];
+        tn_map_add(&map, (tn_series){file->index, 1, 1, 0},
+                   file->finding ? TN_MAP_DAMAGED : TN_MAP_PRESENT);
+    }
+    for (guint i = 0; i < gaps; i++)
+        tn_map_add(&map, g_array_index(group->missing, tn_series, i), TN_MAP_MISSING);
+    char *text = g_malloc(TFDSNAME_MAP_MAX + 1);
+    tn_map_write(&map, text, TFDSNAME_MAP_MAX + 1);
+    return text;
+}
+
+static void judge_group(tn_job *job, tn_group *group)
+{
+    tfdsname_report *report = job->report;
+    bool damaged = group->missing && group->missing->len;
+    for (guint i = 0; i < group->files->len; i++) {
+        tn_file *file = group->files->pdata[i];
+        if (!file->finding)
+            file->finding = judge_file(group, file);
+        damaged |= file->finding != NULL;
+        report->tallies[TFDSNAME_TALLY_FILES] += tn_file_counts(file);
+        report->tallies[TFDSNAME_TALLY_RECORD_FILES] += file->depth == TN_BY_RECORDS;
+        report->tallies[TFDSNAME_TALLY_MARKED_FILES] += file->depth == TN_BY_MARKS;
+        report->tallies[TFDSNAME_TALLY_RECORDS] += file->records;
+    }
+    if (!damaged && !group->findings->len && group->bytes && !tn_group_size_fits(group))
+        g_ptr_array_add(group->findings, judge_size(job, group));
+    g_autofree char *map =
+        damaged ? (group->map ? g_steal_pointer(&group->map) : map_of(group)) : NULL;
+
+    guint before = report->findings->len;
+    for (guint i = 0; i < group->findings->len; i++)
+        g_ptr_array_add(report->findings, g_steal_pointer(&group->findings->pdata[i]));
+    for (guint i = 0; i < group->files->len; i++) {
+        tn_file *file = group->files->pdata[i];
+        if (file->finding)
+            g_ptr_array_add(report->findings, g_steal_pointer(&file->finding));
+    }
+    if (report->findings->len > before)
+        ((tn_finding *)report->findings->pdata[report->findings->len - 1])->map =
+            g_steal_pointer(&map);
+}
+
+void tn_job_judge(tn_job *job)
+{
+    for (guint i = 0; i < job->groups->len; i++)
+        judge_group(job, job->groups->pdata[i]);
+}

@@ -1,0 +1,139 @@
+/* Shard sets without metadata, judged by what their names promise. */
+#include "base/number.h"
+#include "base/path.h"
+#include "check/job.h"
+#include "shard/wildcard.h"
+
+/* Past this many missing names, a wildcard is taken to cover them all. */
+enum { MOST_TRIED = 1000000 };
+
+typedef struct {
+    tn_job *job;
+    tn_group *group;
+    const tn_set *set;
+    bool wanted; /* named by the user, not just found */
+} adder;
+
+static void add_member(const char *path, G_GNUC_UNUSED size_t length, tn_index index, void *data)
+{
+    const adder *a = data;
+    tn_file *file = tn_group_add(a->job, a->group, path, index.value);
+    if (file && a->set->total == TFDSNAME_UNKNOWN && tn_set_present(a->set) == 1) {
+        bool is_data;
+        tn_format_of_path(path, &is_data);
+        file->incidental = !is_data && !a->wanted;
+    }
+}
+
+/* What sets that differ only in their total have in common. */
+static char *stem_of(const tn_set *set)
+{
+    return g_strdup_printf("%.*s/%s", set->prefix_length, tn_set_prefix(set),
+                           tn_set_suffix(set) + set->total_length);
+}
+
+static bool is_complete(const tn_set *set)
+{
+    return tn_set_present(set) > set->last - set->first;
+}
+
+/* Among sets with one stem, the one with the most files is the real one. */
+static GHashTable *main_sets(const tfdsname_sets *sets)
+{
+    GHashTable *by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const tn_set *set;
+    for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
+        if (set->total == TFDSNAME_UNKNOWN)
+            continue;
+        g_autofree char *stem = stem_of(set);
+        const tn_set *rival = g_hash_table_lookup(by_stem, stem);
+        if (!rival || 2 * tn_set_present(set) + is_complete(set) >
+                          2 * tn_set_present(rival) + is_complete(rival))
+            g_hash_table_insert(by_stem, g_steal_pointer(&stem), (void *)set);
+    }
+    return by_stem;
+}
+
+static GArray *missing_that_fit(const tn_set *set, const char *only)
+{
+    g_autoptr(GArray) all = tn_set_missing(set);
+    if (!only || tn_series_sum(all) > MOST_TRIED)
+        return g_steal_pointer(&all);
+    GArray *fitting = g_array_new(FALSE, FALSE, sizeof(tn_series));
+    for (guint i = 0; i < all->len; i++) {
+        tn_series gap = g_array_index(all, tn_series, i);
+        for (tn_index index = {gap.first, gap.width}; index.value <= tn_series_last(gap);
+             index.value++) {
+            char path[TFDSNAME_TEXT_MAX + 1];
+            tn_set_path(set, index, 0, path);
+            if (tn_wildcard_fits(only, tn_path_name(path)))
+                tn_series_append(fitting, (tn_series){index.value, 1, 1, index.width});
+        }
+    }
+    return fitting;
+}
+
+static void find_gaps(tn_group *group, const tn_set *set, const char *only)
+{
+    group->missing = missing_that_fit(set, only);
+    if (!group->missing->len)
+        return;
+    g_autofree char *pattern = tn_set_pattern_of(set, group->missing);
+    if (set->total != TFDSNAME_UNKNOWN) {
+        tn_group_find_missing(group, pattern, set->last - set->first + 1, "shards");
+        return;
+    }
+    g_autofree char *ranges = tn_series_text(group->missing);
+    g_ptr_array_add(group->findings,
+                    tn_finding_new(TN_WARNING, "gap", pattern,
+                                   "the numbers from %" PRIu64 " to %" PRIu64
+                                   " skip %s; fetch those files if they should exist",
+                                   set->first, set->last, ranges));
+}
+
+static void find_past_total(tn_group *group, const tn_set *set)
+{
+    g_autoptr(GArray) extra = g_array_new(FALSE, FALSE, sizeof(tn_series));
+    for (tn_index at = {set->last + 1, 0}; tn_indexes_next(&set->indexes, &at); at.width++)
+        tn_series_append(extra, (tn_series){at.value, 1, 1, at.width});
+    if (!extra->len)
+        return;
+    g_autofree char *pattern = tn_set_pattern_of(set, extra);
+    g_ptr_array_add(group->findings, tn_finding_new(TN_WARNING, "stray", pattern,
+                                                    "the index is past the total of %" PRIu64
+                                                    "; move such files away",
+                                                    set->total));
+}
+
+void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, const char *only)
+{
+    g_autoptr(GHashTable) by_stem = main_sets(sets);
+    const tn_set *set;
+    for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
+        tn_group *group = tn_group_new(job);
+        g_autofree char *stem = stem_of(set);
+        const tn_set *real =
+            set->total == TFDSNAME_UNKNOWN ? set : g_hash_table_lookup(by_stem, stem);
+        if (real == set) {
+            find_gaps(group, set, only);
+            find_past_total(group, set);
+        } else {
+            g_autofree char *pattern = tn_set_pattern(set, 0);
+            g_ptr_array_add(
+                group->findings,
+                tn_finding_new(TN_WARNING, "stray", pattern,
+                               "%" PRIu64 " file%s with the total %" PRIu64
+                               ", beside a set with the total %" PRIu64
+                               "; a wildcard would read both, so move the outdated ones away",
+                               tn_set_present(set), tn_plural(tn_set_present(set)), set->total,
+                               real->total));
+        }
+        if (on_disk) {
+            tn_set_each(set, add_member, &(adder){job, group, set, only != NULL});
+        } else {
+            job->report->tallies[TFDSNAME_TALLY_FILES] += tn_set_present(set);
+            group->map = g_malloc(TFDSNAME_MAP_MAX + 1);
+            tfdsname_sets_map(sets, i, group->map, TFDSNAME_MAP_MAX + 1);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+#include "check/report.h"
+
+#include "base/text.h"
+
+tn_finding *tn_finding_new(tfdsname_severity severity, const char *kind, const char *path,
+                           const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *message = g_strdup_vprintf(format, args);
+    va_end(args);
+    tn_finding *finding = g_new(tn_finding, 1);
+    *finding = (tn_finding){severity, kind, g_strdup(path), tn_escape(message), NULL};
+    return finding;
+}
+
+tn_finding *tn_finding_unreadable(const char *path, tfdsname_error *cause)
+{
+    const char *hint = tfdsname_error_hint(cause);
+    tn_finding *finding =
+        tn_finding_new(TN_ERROR, "unreadable", path, "%s; %s", tfdsname_error_message(cause),
+                       hint ? hint : "make it readable, and check again");
+    tfdsname_error_free(cause);
+    return finding;
+}
+
+void tn_finding_free(void *data)
+{
+    tn_finding *finding = data;
+    if (!finding)
+        return;
+    g_free(finding->path);
+    g_free(finding->message);
+    g_free(finding->map);
+    g_free(finding);
+}
+
+tfdsname_report *tn_report_new(void)
+{
+    tfdsname_report *report = g_new0(tfdsname_report, 1);
+    report->findings = g_ptr_array_new_with_free_func(tn_finding_free);
+    return report;
+}
+
+void tfdsname_report_free(tfdsname_report *report)
+{
+    if (!report)
+        return;
+    g_ptr_array_unref(report->findings);
+    tfdsname_error_free(report->warnings);
+    g_free(report);
+}
+
+bool tfdsname_report_passed(const tfdsname_report *report)
+{
+    for (const tfdsname_error *noted = report->warnings; noted;
+         noted = tfdsname_error_next(noted)) {
+        if (tfdsname_error_code(noted) < TFDSNAME_WARNING_IGNORED)
+            return false;
+    }
+    for (size_t i = 0; i < report->findings->len; i++) {
+        if (tfdsname_report_severity(report, i) == TN_ERROR)
+            return false;
+    }
+    return true;
+}
+
+const tfdsname_error *tfdsname_report_warnings(const tfdsname_report *report)
+{
+    return report->warnings;
+}
+
+uint64_t tfdsname_report_tally(const tfdsname_report *report, tfdsname_tally tally)
+{
+    return (unsigned)tally < G_N_ELEMENTS(report->tallies) ? report->tallies[tally]
+                                                           : TFDSNAME_UNKNOWN;
+}
+
+size_t tfdsname_report_count(const tfdsname_report *report)
+{
+    return report->findings->len;
+}
+
+static const tn_finding *finding_at(const tfdsname_report *report, size_t i)
+{
+    static const tn_finding none;
+    return i < report->findings->len ? report->findings->pdata[i] : &none;
+}
+
+tfdsname_severity tfdsname_report_severity(const tfdsname_report *report, size_t i)
+{
+    return finding_at(report, i)->severity;
+}
+
+const char *tfdsname_report_kind(const tfdsname_report *report, size_t i)
+{
+    return finding_at(report, i)->kind;
+}
+
+const char *tfdsname_report_path(const tfdsname_report *report, size_t i)
+{
+    return finding_at(report, i)->path;
+}
+
+const char *tfdsname_report_message(const tfdsname_report *report, size_t i)
+{
+    return finding_at(report, i)->message;
+}
+
+const char *tfdsname_report_map(const tfdsname_report *report, size_t i)
+{
+    return finding_at(report, i)->map;
+}

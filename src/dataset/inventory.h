@@ -1,0 +1,25 @@
+/* The files in a dataset's directory, and which split each belongs to. */
+#ifndef TN_DATASET_INVENTORY_H
+#define TN_DATASET_INVENTORY_H
+
+#include "dataset/dataset.h"
+
+#define TN_SIDECAR_SUFFIX "_index.json"
+
+/* What is in the directory, as deep as its templates reach: sorted tn_entry items, each named by
+ * its relative path. */
+GArray *tn_inventory(tn_store *store, const tfdsname_dataset *dataset, tfdsname_error **error);
+
+/* A file whose name fits a split's template. */
+typedef struct {
+    guint entry;
+    uint64_t index;
+    uint64_t shards; /* the total in its name, or else the split's */
+    bool exact;      /* spelled just as the template would with these numbers */
+} tn_claim;
+
+/* The tn_claim array for one split in one format, in the order of the inventory. */
+GArray *tn_claim_files(const GArray *inventory, const tfdsname_dataset *dataset,
+                       const tn_split *split, const char *file_format, tfdsname_error **error);
+
+#endif
