@@ -17,7 +17,7 @@ TEST_DEBS := libcmocka-dev python3
 
 # pkg-config is asked when a recipe runs, so that `make deps all` works in one go.
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 \
-	-Wstrict-prototypes -Wmissing-prototypes -Wvla
+	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
 BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Iinclude $(WARNINGS) \
 	$$($(PKG_CONFIG) --cflags $(PACKAGES) | sed 's/-I/-isystem /g')
 COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS)
@@ -103,5 +103,5 @@ dist:
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk
+include tests/tests.mk $(wildcard tests/hardening.mk tests/*/*.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

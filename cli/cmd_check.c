@@ -75,7 +75,7 @@ static void take_report(job *j, tfdsname_report *found, tfdsname_error *error, b
     report_all(tfdsname_report_warnings(found));
     if (by_name)
         j->named += tfdsname_report_tally(found, TFDSNAME_TALLY_FILES);
-    for (size_t i = 0; !by_name && i < G_N_ELEMENTS(j->tallies); i++)
+    for (unsigned i = 0; !by_name && i < G_N_ELEMENTS(j->tallies); i++)
         j->tallies[i] += tfdsname_report_tally(found, i);
     tfdsname_report_free(found);
 }

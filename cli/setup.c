@@ -70,7 +70,7 @@ tfdsname_template *template_from(const arguments *args, const char *file_format)
     };
     tfdsname_error *error = NULL;
     tfdsname_template *tmpl = tfdsname_template_parse(value_of(args, OPT_TEMPLATE), &error);
-    for (size_t i = 0; tmpl && i < G_N_ELEMENTS(values); i++) {
+    for (unsigned i = 0; tmpl && i < G_N_ELEMENTS(values); i++) {
         g_autoptr(tfdsname_template) before = tmpl;
         tmpl = tfdsname_template_with(before, i, values[i], &error);
     }

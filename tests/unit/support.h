@@ -10,6 +10,7 @@
 #include <cmocka.h>
 #include <glib.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <tfdsname/tfdsname.h>
 
 #define WRITTEN "tests/data/written"
@@ -24,6 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_options, tfdsname_options_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_dataset, tfdsname_dataset_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_catalog, tfdsname_catalog_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_plan, tfdsname_plan_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_sets, tfdsname_sets_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_report, tfdsname_report_free)
 
 /* Seeded, so that every run tries the same inputs. */
 unsigned below(unsigned limit);
