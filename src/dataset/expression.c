@@ -75,16 +75,6 @@ static bool read_bound(parser *p, tn_bound *bound, int *unit, bool *fraction)
 
 static bool check_slice(const parser *p, const tn_term *term, bool fraction)
 {
-    if (term->single && term->unit != TN_SHARDS_UNIT) {
-        fault(p, term->from.offset, "a slice needs a colon, unless it is one shard");
-        if (!term->from.given)
-            return tn_hint(p->error, "leave out the brackets for a whole split");
-        const char *bound = p->text + term->from.offset;
-        int length = (int)(p->at - bound) - 1;
-        return tn_hint(p->error,
-                       term->from.negative ? "did you mean %s[%.*s:]?" : "did you mean %s[:%.*s]?",
-                       term->split, length, bound);
-    }
     if (fraction && term->unit != TN_PERCENT) {
         fault(p, term->from.offset, "only a percent can have a fraction");
         return tn_hint(p->error, "a tenth is [:10%%]");
@@ -94,6 +84,21 @@ static bool check_slice(const parser *p, const tn_term *term, bool fraction)
         if (ABS(bounds[i]->percent) > 100)
             return tn_fail_at(p->error, TFDSNAME_ERROR_RANGE, p->text, bounds[i]->offset,
                               "a percent must be between -100 and 100");
+    }
+    /* Last, so that the slice it suggests is valid. */
+    if (term->single && term->unit != TN_SHARDS_UNIT) {
+        fault(p, term->from.offset, "a slice needs a colon, unless it is one shard");
+        if (!term->from.given)
+            return tn_hint(p->error, "leave out the brackets for a whole split");
+        /* Without its spaces, as a hint would show a tab escaped. */
+        g_autoptr(GString) bound = g_string_new(NULL);
+        for (const char *at = p->text + term->from.offset; *at != ']'; at++) {
+            if (!g_ascii_isspace(*at))
+                g_string_append_c(bound, *at);
+        }
+        return tn_hint(p->error,
+                       term->from.negative ? "did you mean %s[%s:]?" : "did you mean %s[:%s]?",
+                       term->split, bound->str);
     }
     return true;
 }

@@ -19,6 +19,7 @@ typedef struct {
     size_t depth;
     size_t item; /* the offset of the current one */
     bool reads_files;
+    bool has_bracket; /* a [ that a later ] may close */
     tfdsname_error **error;
 } parser;
 
@@ -128,8 +129,9 @@ static size_t read_token(parser *p, size_t offset)
         p->reads_files |= at[1] == '*' && !tn_is_opaque(p->text + p->item);
         add(p, TN_SHARDS, offset, length);
     } else {
-        p->reads_files |=
-            (*at == '*' || *at == '?' || *at == ']') && !tn_is_opaque(p->text + p->item);
+        p->has_bracket |= *at == '[';
+        p->reads_files |= (*at == '*' || *at == '?' || (*at == ']' && p->has_bracket)) &&
+                          !tn_is_opaque(p->text + p->item);
         add_text(p, offset, 1);
     }
     return MAX(length, 1);
