@@ -1,0 +1,172 @@
+/* Input: three bytes that pick a form and its damage, then the content of a file. */
+#include <isa-l/igzip_lib.h>
+
+#include "support.h"
+
+enum { HEADER = 12, FOOTER = 4, BLOCK = 64 * 1024 };
+enum { AS_IS, RECORDS, GZIP, ZLIB, PARQUET, RIEGELI, ARRAY_RECORD, FORMS };
+enum { WHOLE, CUT, FLIPPED, DAMAGES };
+
+typedef struct {
+    const char *kind; /* NULL for a sound file */
+    uint64_t records;
+} verdict;
+
+static uint64_t load(const uint8_t *bytes, int size)
+{
+    uint64_t number = 0;
+    while (size--)
+        number = number << 8 | bytes[size];
+    return number;
+}
+
+static void append_number(GByteArray *file, uint64_t number, guint size)
+{
+    number = GUINT64_TO_LE(number);
+    g_byte_array_append(file, (const uint8_t *)&number, size);
+}
+
+static uint32_t masked_crc(const uint8_t *bytes, size_t size)
+{
+    uint32_t crc = UINT32_MAX;
+    for (size_t i = 0; i < size; i++) {
+        crc ^= bytes[i];
+        for (int bit = 0; bit < 8; bit++)
+            crc = crc >> 1 ^ (crc & 1) * 0x82f63b78U;
+    }
+    crc = ~crc;
+    return (crc >> 15 | crc << 17) + 0xa282ead8U;
+}
+
+static verdict read_naively(const uint8_t *at, size_t left)
+{
+    uint64_t records = 0;
+    for (; left; records++) {
+        if (left < HEADER)
+            return (verdict){"truncated", records};
+        if (masked_crc(at, 8) != load(at + 8, 4))
+            return (verdict){"corrupt", records};
+        uint64_t length = load(at, 8);
+        if (left < HEADER + FOOTER || length > left - HEADER - FOOTER)
+            return (verdict){"truncated", records};
+        if (masked_crc(at + HEADER, length) != load(at + HEADER + length, FOOTER))
+            return (verdict){"corrupt", records};
+        at += HEADER + length + FOOTER;
+        left -= HEADER + length + FOOTER;
+    }
+    return (verdict){NULL, records};
+}
+
+static verdict check(const char *extension, const GByteArray *file)
+{
+    g_autoptr(memory) store = memory_new();
+    g_autofree char *path = g_strconcat("mem://b/x.", extension, NULL);
+    memory_put(store, path, file->data, file->len);
+    tfdsname_options_set_deep(store->options, true, 1);
+    g_autoptr(tfdsname_report) report =
+        tfdsname_check((const char *[]){path}, 1, NULL, store->options, NULL);
+    REQUIRE(report && !tfdsname_report_warnings(report) && tfdsname_report_count(report) <= 1);
+    require_sound_report(report);
+    return (verdict){
+        tfdsname_report_count(report) ? g_intern_string(tfdsname_report_kind(report, 0)) : NULL,
+        tfdsname_report_tally(report, TFDSNAME_TALLY_RECORDS)};
+}
+
+/* Each record's length is the byte before it. */
+static uint64_t append_records(GByteArray *file, const uint8_t *data, size_t size)
+{
+    uint64_t count = 0;
+    for (size_t at = 0; at < size; count++) {
+        guint length = (guint)MIN(data[at], size - at - 1);
+        append_number(file, length, 8);
+        append_number(file, masked_crc(file->data + file->len - 8, 8), 4);
+        g_byte_array_append(file, data + at + 1, length);
+        append_number(file, masked_crc(data + at + 1, length), FOOTER);
+        at += 1 + length;
+    }
+    return count;
+}
+
+static void compress(GByteArray *file, uint16_t wrapping)
+{
+    g_autofree struct isal_zstream *stream = g_new0(struct isal_zstream, 1);
+    isal_deflate_stateless_init(stream);
+    stream->gzip_flag = wrapping;
+    stream->end_of_stream = 1;
+    stream->next_in = file->data;
+    stream->avail_in = file->len;
+    stream->avail_out = 2 * file->len + 1024;
+    g_autofree uint8_t *packed = g_malloc(stream->avail_out);
+    stream->next_out = packed;
+    REQUIRE(isal_deflate_stateless(stream) == COMP_OK);
+    g_byte_array_append(g_byte_array_set_size(file, 0), packed, stream->total_out);
+}
+
+/* Makes a sound file, but for AS_IS. Returns its TFRecord records. */
+static uint64_t build(GByteArray *file, int form, const uint8_t *data, guint size)
+{
+    if (form == RECORDS || form == GZIP || form == ZLIB) {
+        uint64_t count = append_records(file, data, size);
+        if (form != RECORDS)
+            compress(file, form == GZIP ? IGZIP_GZIP : IGZIP_ZLIB);
+        return count;
+    }
+    const uint8_t *parquet = (const uint8_t *)"PAR1";
+    if (form == PARQUET)
+        g_byte_array_append(file, parquet, 4);
+    else if (form != AS_IS)
+        g_byte_array_append(file, (const uint8_t *)"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", 8);
+    g_byte_array_append(file, data, size);
+    if (form == PARQUET) {
+        append_number(file, size, 4);
+        g_byte_array_append(file, parquet, 4);
+    } else if (form == ARRAY_RECORD) {
+        static const uint8_t zeros[BLOCK];
+        g_byte_array_append(file, (const uint8_t *)"\xde\xc0\xeb\xfe\x84\xce\xc3\xc9\x71", 9);
+        g_byte_array_append(file, zeros, BLOCK - file->len);
+    }
+    return 0;
+}
+
+static bool may_be_compressed(const GByteArray *file)
+{
+    const uint8_t *start = file->data;
+    if (file->len < 2 || (file->len >= HEADER && masked_crc(start, 8) == load(start + 8, 4)))
+        return false;
+    return load(start, 2) == 0x8b1f ||
+           ((start[0] & 0x0f) == 8 && (start[0] << 8 | start[1]) % 31 == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const char *const extensions[FORMS] = {"tfrecord", "tfrecord", "tfrecord",    "tfrecord",
+                                                  "parquet",  "riegeli",  "array_record"};
+    if (size < 4 || size > BLOCK / 2)
+        return 0;
+    int form = data[0] % FORMS;
+    int damage = data[0] / FORMS % DAMAGES;
+    g_autoptr(GByteArray) file = g_byte_array_new();
+    uint64_t records = build(file, form, data + 3, (guint)size - 3);
+    guint place = (guint)load(data + 1, 2) % file->len;
+    if (damage == CUT)
+        g_byte_array_set_size(file, MAX(place, 1));
+    else if (damage == FLIPPED)
+        file->data[place] ^= (uint8_t)(1 << size % 8);
+
+    verdict got = check(extensions[form], file);
+    if (form != AS_IS && damage == WHOLE)
+        REQUIRE(!got.kind && got.records == records);
+    if (damage == CUT && (form == GZIP || form == ZLIB || form == ARRAY_RECORD))
+        REQUIRE_EQUAL(got.kind, "truncated");
+    /* A flip may hit a byte that means nothing, but must never hide a record. */
+    if (damage == FLIPPED && (form == GZIP || form == ZLIB))
+        REQUIRE(got.kind || got.records == records);
+    if (form <= RECORDS && !may_be_compressed(file) && g_strcmp0(got.kind, "lfs-pointer") != 0) {
+        verdict wanted = read_naively(file->data, file->len);
+        REQUIRE_EQUAL(got.kind, wanted.kind);
+        REQUIRE(got.records == wanted.records);
+    }
+    for (int other = PARQUET; form == AS_IS && other < FORMS; other++)
+        check(extensions[other], file);
+    return 0;
+}
