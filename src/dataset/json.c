@@ -15,10 +15,7 @@ static void fail_parse(json_tokener *tokener, const char *text, size_t length, c
     size_t line = 1;
     for (size_t i = 0; i < end; i++)
         line += text[i] == '\n';
-    if (cause == json_tokener_error_depth) {
-        tn_fail(error, TFDSNAME_ERROR_LIMIT, "%s is nested past the limit of %d", path,
-                TN_MAX_JSON_DEPTH);
-    } else if (g_str_has_prefix(text, "version https://git-lfs")) {
+    if (g_str_has_prefix(text, "version https://git-lfs")) {
         tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is a Git LFS pointer", path);
         tn_hint(error, "run git lfs pull");
     } else if (end == length && cause != json_tokener_success) {
@@ -30,6 +27,47 @@ static void fail_parse(json_tokener *tokener, const char *text, size_t length, c
                 cause == json_tokener_success ? "expected one object"
                                               : json_tokener_error_desc(cause));
     }
+}
+
+/* json-c takes up to 100 bytes for a plain value, and hides running out of memory. So values are
+ * counted first, each kind by what it costs; 64 MiB of "{}," would need 16 GiB. */
+enum { MOST_VALUES = 4000000, OBJECT_COST = 10, LIST_COST = 3, KEY_COST = 2, BYTES_A_VALUE = 32 };
+
+static const char *string_end(const char *quote, const char *end)
+{
+    const char *at = quote + 1;
+    while (at < end && *at != *quote)
+        at += *at == '\\' && at + 1 < end ? 2 : 1;
+    return at;
+}
+
+static bool check_limits(const char *text, size_t length, const char *path, tfdsname_error **error)
+{
+    size_t values = 0;
+    int depth = 0;
+    for (const char *at = text, *end = text + length; at < end; at++) {
+        if (*at == ' ')
+            continue;
+        if (*at == '"' || *at == '\'') { /* even strict json-c takes a key in single quotes */
+            const char *start = at;
+            at = string_end(start, end);
+            values += (size_t)(at - start) / BYTES_A_VALUE;
+        } else if (*at == ',' || *at == ':') {
+            values += *at == ',' ? 1 : KEY_COST;
+        } else if (*at == '}' || *at == ']') {
+            depth--;
+        } else if (*at == '{' || *at == '[') {
+            values += 1 + (*at == '{' ? OBJECT_COST : LIST_COST);
+            if (++depth > TN_MAX_JSON_DEPTH)
+                return tn_fail(error, TFDSNAME_ERROR_LIMIT, "%s is nested past the limit of %d",
+                               path, TN_MAX_JSON_DEPTH);
+        }
+        if (values > MOST_VALUES)
+            return tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                           "%s is over the limit of 4 million values, where an object counts as 12",
+                           path);
+    }
+    return true;
 }
 
 json_object *tn_json_parse(const char *bytes, size_t length, const char *path,
@@ -47,6 +85,8 @@ json_object *tn_json_parse(const char *bytes, size_t length, const char *path,
         bytes += 3;
         length -= 3;
     }
+    if (!check_limits(bytes, length, path, error))
+        return NULL;
     /* json-c counts the values inside the deepest container as one more level. */
     g_autoptr(json_tokener) tokener = json_tokener_new_ex(TN_MAX_JSON_DEPTH + 1);
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
