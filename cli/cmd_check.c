@@ -181,7 +181,7 @@ const command check_command = {
         "the default is the data dir. It changes nothing. Errors make the status 1.",
     .examples = "tfdsname check\n"
                 "tfdsname check digits --deep --split 'train[:50%]'\n"
-                "tfdsname check digits --get path | tfdsname expand   # what to fetch again",
+                "tfdsname check digits --get kind,path | sed -n 's/^missing.//p' | tfdsname expand",
     .most_operands = ANY_NUMBER,
     .takes_datasets = true,
     .options = {OPT_DEEP, OPT_JOBS, OPT_STRICT, LOOKUP_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP,

@@ -95,7 +95,10 @@ static void offer_word(completion c, const command *which)
     } else if (which == &case_command) {
         offer_all(&c, (const char *const[]){c.dataset ? NULL : "snake", "camel", NULL});
     } else if (which->takes_datasets && !(*c.typed && strchr("./~", *c.typed))) {
+        size_t before = out.used;
         offer_datasets(&c);
+        if (out.used == before)
+            out_text(":files\n");
     } else if (which->most_operands) {
         out_text(":files\n");
     }

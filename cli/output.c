@@ -40,12 +40,15 @@ void out_spill(const char *text, size_t length)
 
 void out_number(uint64_t number)
 {
-    char digits[20];
-    char *at = digits + sizeof digits;
-    do
+    enum { MOST_DIGITS = 20 };
+    if (OUT_SIZE - out.used < MOST_DIGITS)
+        out_flush();
+    size_t digits = 1;
+    for (uint64_t bound = 10; digits < MOST_DIGITS && number >= bound; bound *= 10)
+        digits++;
+    out.used += digits;
+    for (char *at = out.bytes + out.used; digits--; number /= 10)
         *--at = (char)('0' + number % 10);
-    while (number /= 10);
-    out_bytes(at, (size_t)(digits + sizeof digits - at));
 }
 
 void out_format(const char *format, ...)

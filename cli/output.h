@@ -32,7 +32,9 @@ static inline void out_bytes(const char *text, size_t length)
 
 static inline void out_char(char c)
 {
-    out_bytes(&c, 1);
+    if (out.used == OUT_SIZE)
+        out_flush();
+    out.bytes[out.used++] = c;
 }
 
 static inline void out_text(const char *text)

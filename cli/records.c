@@ -57,7 +57,7 @@ bool printer_needs(const printer *p, int id)
     return false;
 }
 
-static value get_field(printer *p, const void *record, size_t i)
+static inline value get_field(printer *p, const void *record, size_t i)
 {
     if (p->scratch->len)
         g_string_truncate(p->scratch, 0);

@@ -28,7 +28,8 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_LOST_SIGN = 104,   /* a negative percent rounded to 0 */
     TFDSNAME_WARNING_CUT_SHARD = 105,   /* the files hold more examples than were selected */
     TFDSNAME_WARNING_DROPPED = 106,     /* a remainder is in no worker's share */
-    TFDSNAME_WARNING_DATA_DIR = 107     /* a data dir holds no dataset, or seems a level off */
+    TFDSNAME_WARNING_DATA_DIR = 107,    /* a data dir holds no dataset, or seems a level off */
+    TFDSNAME_WARNING_PARTIAL_SET = 108  /* the files to check are only part of their set */
 } tfdsname_code;
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);

@@ -35,6 +35,8 @@ static inline const char *tn_skip_digits(const char *at)
 static inline uint64_t tn_number(const char *at, const char *end)
 {
     uint64_t value = 0;
+    for (const char *safe = at + MIN(end - at, 19); at < safe; at++) /* too few to overflow */
+        value = value * 10 + (uint64_t)(*at - '0');
     for (; at < end; at++)
         value = tn_add(tn_multiply(value, 10), (uint64_t)(*at - '0'));
     return value;

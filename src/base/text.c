@@ -28,12 +28,12 @@ size_t tn_wide_character(const char *at, tn_class class)
 bool tn_is_ascii(const char *text, size_t length)
 {
     guint64 all = 0;
-    size_t i = 0;
-    for (guint64 eight; i + sizeof eight <= length; i += sizeof eight) {
-        memcpy(&eight, text + i, sizeof eight);
+    for (size_t i = 0; length >= sizeof all && i < length; i += sizeof all) {
+        guint64 eight;
+        memcpy(&eight, text + MIN(i, length - sizeof eight), sizeof eight);
         all |= eight;
     }
-    for (; i < length; i++)
+    for (size_t i = 0; length < sizeof all && i < length; i++)
         all |= (guchar)text[i];
     return !(all & G_GUINT64_CONSTANT(0x8080808080808080));
 }

@@ -1,4 +1,5 @@
 /* From targets to a report. */
+#include <inttypes.h>
 #include <tfdsname/plan.h>
 
 #include "base/error.h"
@@ -17,7 +18,7 @@ static bool add_file(tn_job *job, const char *path, tfdsname_error **error)
         return tn_add_tree(job, dir, error);
     }
     tn_group_add(job, tn_group_new(job), path, 0);
-    return true;
+    return tfdsname_sets_add(job->named_files, path, strlen(path), error);
 }
 
 /* Whether it uses any of the grammar, beyond backslashes. */
@@ -64,7 +65,7 @@ static bool add_target(tn_job *job, const char *text, tfdsname_error **error)
         return tn_fail_neither(job->store, text, &as_reference, error);
     if (!pattern)
         return tn_pass(error, &as_pattern);
-    if (job->expression)
+    if (job->expression && !tn_equal(job->expression, "all"))
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "a pattern has no splits");
     return tn_add_pattern(job, pattern, text, error);
 }
@@ -85,6 +86,22 @@ static void mark_checked(const tn_job *job, bool *idle)
         for (guint k = 0; !checked && k < group->files->len; k++)
             checked = tn_file_counts(group->files->pdata[k]);
         idle[group->target] &= !checked;
+    }
+}
+
+/* A shell's wildcard only names what is there, and must not pass for a check of the whole set. */
+static void warn_of_partial_sets(tn_job *job)
+{
+    for (size_t i = 0, count = tfdsname_sets_finish(job->named_files); i < count; i++) {
+        uint64_t present = tfdsname_sets_present(job->named_files, i);
+        uint64_t expected = tfdsname_sets_expected(job->named_files, i);
+        g_autofree char *pattern = tfdsname_sets_pattern(job->named_files, i, 0);
+        if (expected != TFDSNAME_UNKNOWN && present < expected)
+            tn_hint(tn_warn(&job->report->warnings, TFDSNAME_WARNING_PARTIAL_SET,
+                            "%s is only %" PRIu64 " of %" PRIu64
+                            " shards, and the others were not looked for",
+                            pattern, present, expected),
+                    "check their directory to know that all are there");
     }
 }
 
@@ -121,6 +138,7 @@ tfdsname_report *tfdsname_check(const char *const *targets, size_t count, const 
     }
     if (!tn_job_read(&job, error))
         return NULL;
+    warn_of_partial_sets(&job);
     mark_checked(&job, idle);
     for (size_t i = 0; i < count; i++) {
         if (idle[i])

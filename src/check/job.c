@@ -34,6 +34,7 @@ void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *op
             (expression && !tn_equal(expression, "all")) || tn_options(options)->worker_count,
         .groups = g_ptr_array_new_with_free_func(group_free),
         .visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .named_files = tfdsname_sets_new(),
         .report = tn_report_new(),
     };
 }
@@ -43,6 +44,7 @@ void tn_job_clear(tn_job *job)
     tn_store_free(job->store);
     g_ptr_array_unref(job->groups);
     g_hash_table_unref(job->visited);
+    tfdsname_sets_free(job->named_files);
     tfdsname_report_free(job->report);
 }
 

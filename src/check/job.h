@@ -48,7 +48,8 @@ typedef struct {
     bool narrowed; /* by an expression or a worker */
     size_t target; /* the one being added */
     GPtrArray *groups;
-    GHashTable *visited; /* directories, by identity */
+    GHashTable *visited;        /* directories, by identity */
+    tfdsname_sets *named_files; /* the targets that are single files */
     tfdsname_report *report;
     int64_t last_progress;
 } tn_job;

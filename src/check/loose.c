@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "check/job.h"
+#include "dataset/scan.h"
 #include "shard/wildcard.h"
 
 /* Past this many missing names, a wildcard is taken to cover them all. */
@@ -105,11 +106,52 @@ static void find_past_total(tn_group *group, const tn_set *set)
                                                     set->total));
 }
 
+static bool has_suffix_among(const tn_set *set, const char *const *suffixes)
+{
+    while (*suffixes && !g_str_has_suffix(tn_set_suffix(set), *suffixes))
+        suffixes++;
+    return *suffixes;
+}
+
+/* What a download or a build leaves while it runs. Its numbers promise nothing. */
+static bool is_temporary(const tn_set *set, bool on_disk)
+{
+    static const char *const suffixes[] = {".aria2",      ".gstmp", ".incomplete", ".partial",
+                                           ".crdownload", ".tmp",   NULL};
+    g_autofree char *prefix = g_strndup(tn_set_prefix(set), set->prefix_length);
+    g_auto(GStrv) components = g_strsplit(prefix, "/", -1);
+    /* On disk, the search has passed over such directories, unless it was asked to look there. */
+    for (char **dir = components; !on_disk && *dir && dir[1]; dir++) {
+        if (tn_is_unfinished(*dir))
+            return true;
+    }
+    return set->total != TFDSNAME_UNKNOWN && has_suffix_among(set, suffixes);
+}
+
+/* Hidden files, locks and checksums follow the shards, and need not be there for each. */
+static bool is_companion(const tn_set *set)
+{
+    static const char *const suffixes[] = {".lock", ".metadata", ".crc", ".md5", ".sha256", NULL};
+    g_autofree char *prefix = g_strndup(tn_set_prefix(set), set->prefix_length);
+    return *tn_path_name(prefix) == '.' || has_suffix_among(set, suffixes);
+}
+
 void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, const char *only)
 {
     g_autoptr(GHashTable) by_stem = main_sets(sets);
     const tn_set *set;
     for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
+        if (!only && is_companion(set))
+            continue;
+        if (is_temporary(set, on_disk)) {
+            g_autofree char *pattern = tn_set_pattern(set, 0);
+            tn_job_find(
+                job,
+                tn_finding_new(
+                    TN_WARNING, "leftover", pattern,
+                    "a download or build did not finish; delete this if no job is still at work on it"));
+            continue;
+        }
         tn_group *group = tn_group_new(job);
         g_autofree char *stem = stem_of(set);
         const tn_set *real =

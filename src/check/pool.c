@@ -1,11 +1,10 @@
 /* Reading files on several threads, which are all joined before the call returns. */
-#include <pthread.h>
-#include <signal.h>
 #include <time.h>
 
 #include "base/error.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "base/threads.h"
 #include "check/reading.h"
 
 enum {
@@ -74,17 +73,12 @@ static bool wait_briefly(pool *p)
 
 static unsigned start_threads(pool *p, pthread_t *threads, unsigned wanted)
 {
-    /* Signals are the caller's business, so they must not land on our threads. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+
     pthread_mutex_lock(&p->lock);
-    while (p->running < wanted && pthread_create(&threads[p->running], NULL, work, p) == 0)
+    while (p->running < wanted && tn_thread_start(&threads[p->running], work, p))
         p->running++;
     unsigned started = p->running;
     pthread_mutex_unlock(&p->lock);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }
 
@@ -126,7 +120,7 @@ bool tn_job_read(tn_job *job, tfdsname_error **error)
               .finished = PTHREAD_COND_INITIALIZER};
     unsigned wanted = !job->options->deep  ? 0
                       : job->options->jobs ? job->options->jobs
-                                           : g_get_num_processors();
+                                           : tn_core_count();
     pthread_t threads[MOST_THREADS];
     unsigned started = start_threads(&p, threads, MIN(MIN(wanted, files->len), MOST_THREADS));
     if (!started)

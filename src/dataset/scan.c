@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "dataset/json.h"
 #include "name/reference.h"
 #include "name/version.h"
@@ -93,6 +94,56 @@ static void scan_name(scanner *scan, const char *dir, const char *name)
     }
 }
 
+/* Some of a data dir's names. Nearly all the time goes to the kernel, so cores share them out. */
+typedef struct {
+    scanner scan;
+    const char *data_dir;
+    const tn_entry *entries;
+    guint count;
+    tfdsname_error *problems;
+    pthread_t thread;
+    bool started;
+} stretch;
+
+enum { NAMES_PER_THREAD = 64, MOST_THREADS = 8 };
+
+static void *scan_stretch(void *data)
+{
+    stretch *part = data;
+    for (guint i = 0; i < part->count; i++) {
+        const tn_entry *entry = &part->entries[i];
+        g_autofree char *below = tn_path_join(part->data_dir, entry->name);
+        if (tn_is_searched(entry) && !tn_equal(entry->name, "downloads") &&
+            !tn_equal(entry->name, "lost+found"))
+            scan_name(&part->scan, below, entry->name);
+    }
+    return NULL;
+}
+
+static void scan_names(scanner *scan, const char *data_dir, const GArray *entries)
+{
+    guint count = tn_scheme_length(data_dir) ? 1
+                                             : MIN(entries->len / NAMES_PER_THREAD + 1,
+                                                   MIN(tn_core_count(), MOST_THREADS));
+    stretch parts[MOST_THREADS];
+    for (guint i = 0, first = 0; i < count; first += parts[i++].count) {
+        stretch *part = &parts[i];
+        *part = (stretch){.scan = {scan->store, g_ptr_array_new(), &part->problems},
+                          .data_dir = data_dir,
+                          .entries = &g_array_index(entries, tn_entry, first),
+                          .count = (entries->len - first) / (count - i)};
+        part->started = i > 0 && tn_thread_start(&part->thread, scan_stretch, part);
+    }
+    for (stretch *part = parts; part < parts + count; part++) {
+        if (part->started)
+            pthread_join(part->thread, NULL);
+        else
+            scan_stretch(part);
+        g_ptr_array_extend_and_steal(scan->found, part->scan.found);
+        tn_pass(next_problem(scan), &part->problems);
+    }
+}
+
 bool tn_scan(tn_store *store, const char *data_dir, const char *name, GPtrArray *found,
              tfdsname_error **problems, tfdsname_error **error)
 {
@@ -105,13 +156,8 @@ bool tn_scan(tn_store *store, const char *data_dir, const char *name, GPtrArray 
         return true;
     }
     g_autoptr(GArray) entries = tn_store_list(store, top, false, error);
-    for (guint i = 0; entries && i < entries->len; i++) {
-        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        g_autofree char *below = tn_path_join(top, entry->name);
-        if (tn_is_searched(entry) && !tn_equal(entry->name, "downloads") &&
-            !tn_equal(entry->name, "lost+found"))
-            scan_name(&scan, below, entry->name);
-    }
+    if (entries && entries->len)
+        scan_names(&scan, top, entries);
     return entries != NULL;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     tn_span parts[TN_PART_COUNT]; /* with those that kwargs set */
     const char *kwargs;           /* valid key=value pairs up to the NUL, or NULL */
     size_t kwarg_count;
+    bool is_snake; /* there is no namespace, and the name needs no converting */
 } tn_reference_syntax;
 
 /* An error gets no hint here. */

@@ -22,7 +22,7 @@ struct tfdsname_reference {
 };
 
 /* Adds a pair, or gives an earlier one with the same key this value. */
-static void keep_kwarg(kwarg *kwargs, size_t *count, kwarg pair)
+static inline void keep_kwarg(kwarg *kwargs, size_t *count, kwarg pair)
 {
     size_t i = 0;
     while (i < *count && (*kwargs[i].key != *pair.key || strcmp(kwargs[i].key, pair.key) != 0))
@@ -35,13 +35,11 @@ static void split_kwargs(tfdsname_reference *reference, char *at)
 {
     for (bool more = true; more;) {
         char *key = at;
-        while (*at != '=')
-            at++;
+        at = strchr(at, '=');
         bool is_part = tn_part_of_key(key, (size_t)(at - key)) >= 0;
         *at++ = '\0';
         char *text = at;
-        while (*at && *at != ',')
-            at++;
+        at = strchrnul(at, ',');
         more = *at;
         *at++ = '\0';
         if (!is_part)
@@ -75,7 +73,7 @@ tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **
         char *start = span.start ? copy + (span.start - text) : NULL;
         if (start)
             start[span.length] = '\0';
-        if (start && part <= TFDSNAME_PART_NAME && *tn_skip(start, TN_SNAKE)) {
+        if (start && part <= TFDSNAME_PART_NAME && !syntax.is_snake) {
             start = spare;
             spare = tn_snake_write(span.start, span.length, spare);
             *spare++ = '\0';

@@ -51,11 +51,27 @@ static void family_free(void *data)
     g_free(of);
 }
 
+/* Eight bytes at a time: g_str_hash() took a fifth of all the time. */
+static guint hash_path(const void *key)
+{
+    const char *text = key;
+    size_t length = strlen(text);
+    uint64_t hash = length;
+    if (length < sizeof hash)
+        return g_str_hash(key);
+    for (size_t at = 0; at < length; at += sizeof hash) {
+        uint64_t word;
+        memcpy(&word, text + MIN(at, length - sizeof word), sizeof word);
+        hash = (hash ^ word ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return (guint)(hash >> 32);
+}
+
 tfdsname_sets *tfdsname_sets_new(void)
 {
     tfdsname_sets *sets = g_new0(tfdsname_sets, 1);
-    sets->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, tn_set_free);
-    sets->families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, family_free);
+    sets->by_key = g_hash_table_new_full(hash_path, g_str_equal, NULL, tn_set_free);
+    sets->families = g_hash_table_new_full(hash_path, g_str_equal, g_free, family_free);
     sets->most_runs = SIZE_MAX;
     return sets;
 }
@@ -83,18 +99,16 @@ static tn_set *set_for(tfdsname_sets *sets, const input *path)
     const tn_numbering *at = &path->at;
     size_t rest = at->total_end + (at->has_hash ? TN_HASH_LENGTH : 0);
     char key[TFDSNAME_TEXT_MAX + 3];
-    tn_buffer out = {key, sizeof key, 0};
-    tn_put(&out,
-           at->has_hash                    ? "h"
-           : at->total_end > at->index_end ? "t"
-           : at->index_end > at->index     ? "i"
-                                           : "-",
-           1);
-    tn_put(&out, path->text, at->index);
-    tn_put(&out, "/", 1);
-    tn_put(&out, path->text + at->index_end, at->total_end - at->index_end);
-    tn_put(&out, path->text + rest, path->length - rest);
-    size_t size = tn_finish(&out) + 1;
+    key[0] = (char)(at->has_hash                    ? 'h'
+                    : at->total_end > at->index_end ? 't'
+                    : at->index_end > at->index     ? 'i'
+                                                    : '-');
+    char *end = mempcpy(key + 1, path->text, at->index);
+    *end++ = '/';
+    end = mempcpy(end, path->text + at->index_end, at->total_end - at->index_end);
+    end = mempcpy(end, path->text + rest, path->length - rest);
+    *end++ = '\0';
+    size_t size = (size_t)(end - key);
     tn_set *set = g_hash_table_lookup(sets->by_key, key);
     if (!set) {
         set = g_malloc0(sizeof *set + size);

@@ -24,12 +24,12 @@ struct tfdsname_matcher {
     char *regex;
     unsigned groups[TN_LITERAL];
     size_t slashes;
+    bool is_ascii;
     engine engines[2]; /* for UTF-8 and, much faster, for ASCII */
     pcre2_match_context *context;
     pcre2_match_data *data;
     const PCRE2_SIZE *spans;
     const char *subject; /* of the last match; NULL after a miss */
-    uint64_t numbers[2];
 };
 
 static bool fail_pcre2(int code, tfdsname_error **error)
@@ -56,6 +56,7 @@ tfdsname_matcher *tfdsname_matcher_new(const tfdsname_template *tmpl, tfdsname_e
     matcher->regex = tn_regex_for_matching(tmpl, matcher->groups);
     for (const char *at = matcher->regex; *at; at++)
         matcher->slashes += *at == '/';
+    matcher->is_ascii = tn_is_ascii(matcher->regex, strlen(matcher->regex));
     matcher->context = pcre2_match_context_create(NULL);
     matcher->data = pcre2_match_data_create(TN_LITERAL + 1, NULL);
     if (((!matcher->context || !matcher->data) && !fail_pcre2(PCRE2_ERROR_NOMEMORY, error)) ||
@@ -94,7 +95,8 @@ static const char *trailing(const char *path, size_t length, size_t slashes)
     }
 }
 
-static int run_engine(tfdsname_matcher *matcher, engine *with, const char *subject, size_t length)
+static inline int run_engine(tfdsname_matcher *matcher, engine *with, const char *subject,
+                             size_t length)
 {
     if (with->uses <= JIT_AFTER && with->uses++ == JIT_AFTER)
         with->jitted = pcre2_jit_compile(with->code, PCRE2_JIT_COMPLETE) == 0;
@@ -108,17 +110,26 @@ static int run_engine(tfdsname_matcher *matcher, engine *with, const char *subje
     return result;
 }
 
-static bool read_numbers(tfdsname_matcher *matcher, const char *subject, tfdsname_error **error)
+static uint64_t number_of(const tfdsname_matcher *matcher, tn_variable variable)
 {
-    for (size_t i = 0; i < 2; i++) {
-        size_t group = matcher->groups[TN_VAR_INDEX + i];
-        const PCRE2_SIZE *span = matcher->spans + 2 * group;
-        matcher->numbers[i] =
-            group ? tn_number(subject + span[0], subject + span[1]) : TFDSNAME_UNKNOWN;
-        if (group && matcher->numbers[i] == TFDSNAME_UNKNOWN)
+    size_t group = matcher->groups[variable];
+    if (!matcher->subject || !group)
+        return TFDSNAME_UNKNOWN;
+    return tn_number(matcher->subject + matcher->spans[2 * group],
+                     matcher->subject + matcher->spans[2 * group + 1]);
+}
+
+static bool check_numbers(tfdsname_matcher *matcher, tfdsname_error **error)
+{
+    enum { SAFE_DIGITS = 19 };
+    for (tn_variable variable = TN_VAR_INDEX; variable <= TN_VAR_SHARDS; variable++) {
+        size_t group = matcher->groups[variable];
+        size_t digits = group ? matcher->spans[2 * group + 1] - matcher->spans[2 * group] : 0;
+        if (digits > SAFE_DIGITS && number_of(matcher, variable) == TFDSNAME_UNKNOWN) {
+            matcher->subject = NULL;
             return tn_fail(error, TFDSNAME_ERROR_LIMIT,
-                           "the shard number %.*s is over the limit of 64 bits",
-                           (int)(span[1] - span[0]), subject + span[0]);
+                           "a shard number of %zu digits is over the limit of 64 bits", digits);
+        }
     }
     return true;
 }
@@ -133,18 +144,23 @@ int tfdsname_matcher_match(tfdsname_matcher *matcher, const char *path, size_t l
     if (!subject)
         return 0;
     length -= (size_t)(subject - path);
-    bool ascii = tn_is_ascii(subject, length);
-    if (!ascii && !g_utf8_validate_len(subject, length, NULL))
-        return 0;
-    if (!matcher->engines[ascii].code && !compile(matcher, ascii, error))
-        return -1;
-    int result = run_engine(matcher, &matcher->engines[ascii], subject, length);
+    /* What an ASCII regex matches is ASCII, so only a miss can need the other engine. */
+    int result = matcher->is_ascii ? run_engine(matcher, &matcher->engines[true], subject, length)
+                                   : PCRE2_ERROR_NOMATCH;
+    if (result == PCRE2_ERROR_NOMATCH && !tn_is_ascii(subject, length) &&
+        g_utf8_validate_len(subject, length, NULL)) {
+        if (!matcher->engines[false].code && !compile(matcher, false, error))
+            return -1;
+        result = run_engine(matcher, &matcher->engines[false], subject, length);
+    }
     if (result == PCRE2_ERROR_NOMATCH)
         return 0;
-    if ((result < 0 && !fail_pcre2(result, error)) || !read_numbers(matcher, subject, error))
+    if (result < 0) {
+        fail_pcre2(result, error);
         return -1;
+    }
     matcher->subject = subject;
-    return 1;
+    return check_numbers(matcher, error) ? 1 : -1;
 }
 
 const char *tfdsname_matcher_get(const tfdsname_matcher *matcher, tfdsname_field field,
@@ -165,12 +181,12 @@ const char *tfdsname_matcher_get(const tfdsname_matcher *matcher, tfdsname_field
 
 uint64_t tfdsname_matcher_index(const tfdsname_matcher *matcher)
 {
-    return matcher->subject ? matcher->numbers[0] : TFDSNAME_UNKNOWN;
+    return number_of(matcher, TN_VAR_INDEX);
 }
 
 uint64_t tfdsname_matcher_shards(const tfdsname_matcher *matcher)
 {
-    return matcher->subject ? matcher->numbers[1] : TFDSNAME_UNKNOWN;
+    return number_of(matcher, TN_VAR_SHARDS);
 }
 
 tfdsname_template *tfdsname_matcher_template(const tfdsname_matcher *matcher,

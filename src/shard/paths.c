@@ -106,12 +106,25 @@ bool tn_paths_next_run(tfdsname_paths *paths, tn_run *run)
 /* Writes `count` lines, each `amount` above the one before. */
 static void write_lines(const tn_run *run, char separator, uint64_t amount, size_t count, char *out)
 {
+    enum { BLOCK = 100 };
     size_t line = run->length + 1;
     memcpy(out, run->path, run->length);
     out[run->length] = separator;
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 1; i < MIN(count, BLOCK); i++) {
         memcpy(out + i * line, out + (i - 1) * line, line);
         add_decimal(out + i * line + run->digits_end, amount);
+    }
+    /* A hundred lines on, the last two digits repeat, so the rest is copied a block at a time. */
+    for (size_t done = BLOCK; done < count; done += BLOCK) {
+        size_t size = MIN(count - done, BLOCK) * line;
+        char *block = out + done * line;
+        memcpy(block, block - BLOCK * line, size);
+        for (size_t end = run->digits_end - 2; end < size; end += line) {
+            if (amount == 1 && block[end - 1] != '9')
+                block[end - 1]++;
+            else
+                add_decimal(block + end, amount);
+        }
     }
 }
 

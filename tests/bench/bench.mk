@@ -1,0 +1,12 @@
+.PHONY: bench
+
+# A Python that has TFDS. Without one, the jobs that need it say so.
+TFDS_PYTHON ?= python3
+BENCH_FLAGS ?=
+
+$(BUILD)/tests/bench/measure: tests/bench/measure.c
+	@mkdir -p $(@D)
+	$(COMPILE) $< -o $@
+
+bench: $(BUILD)/tfdsname $(BUILD)/tests/bench/measure
+	python3 -B tests/bench/bench.py $(BUILD) --tfds '$(TFDS_PYTHON)' $(BENCH_FLAGS)

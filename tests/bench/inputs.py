@@ -1,0 +1,97 @@
+"""The benchmark's inputs. They are seeded, so every run gets the same."""
+
+import json
+import random
+import shutil
+import struct
+from pathlib import Path
+
+NAMES = [
+    "mnist",
+    "imagenet2012",
+    "c4",
+    "wikipedia",
+    "Cifar10Corrupted",
+    "glue",
+    "squad",
+    "laion400m",
+]
+
+
+def references(path, count):
+    rng = random.Random(1)
+    with path.open("w") as out:
+        for i in range(count):
+            version = f"{rng.randrange(5)}.{rng.randrange(12)}.0"
+            kwargs = f"seed={rng.randrange(1000)},rate={rng.randrange(1000) / 100}"
+            out.write(f"{rng.choice(NAMES)}/cfg{i % 97}:{version}/{kwargs}\n")
+
+
+def shard_paths(path, count):
+    """Eight whole sets, shuffled together. Returns their patterns."""
+    total = count // len(NAMES)
+    width = max(5, len(str(total)))
+    stems = [
+        f"/data/{name}/1.0.0/{name}-{split}.tfrecord"
+        for name, split in zip(NAMES, ["train", "validation"] * 4)
+    ]
+    order = list(range(total * len(stems)))
+    random.Random(2).shuffle(order)
+    with path.open("w") as out:
+        out.writelines(f"{stems[i % 8]}-{i // 8:0{width}}-of-{total:0{width}}\n" for i in order)
+    return [f"{stem}@{total}" for stem in stems]
+
+
+def data_dir(folder, count):
+    """Ten datasets a name, as in TFDS's catalog, each with the usual files."""
+    files = ["dataset_info.json", "features.json"]
+    files += [f"d-{split}.tfrecord-00000-of-00001" for split in ("train", "test")]
+    for i in range(count):
+        dataset = folder / f"name{i // 10}" / f"config{i % 10 // 2}" / f"{1 + i % 2}.0.0"
+        dataset.mkdir(parents=True)
+        for name in files:
+            (dataset / name).touch()
+
+
+def metadata(folder, scale):
+    """Shaped like c4/multilingual's: 216 splits, 71,000 shards, 1.3 MB."""
+    rng = random.Random(3)
+    counts = [11264] * 2 + [1024] * 46 + [8] * 168
+    splits = [
+        {
+            "name": f"s{i}",
+            "shardLengths": [str(rng.randrange(10**5, 10**6)) for _ in range(n * scale)],
+        }
+        for i, n in enumerate(counts)
+    ]
+    folder.mkdir()
+    shutil.copy(Path(__file__).parent.parent / "data/written/digits/1.0.0/features.json", folder)
+    info = {"name": "c4", "version": "1.0.0", "fileFormat": "tfrecord", "splits": splits}
+    (folder / "dataset_info.json").write_text(json.dumps(info, indent=2))
+
+
+def checksum(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    crc ^= 0xFFFFFFFF
+    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+
+def header(length):
+    return struct.pack("<Q", length) + checksum(struct.pack("<Q", length))
+
+
+def records(folder, size):
+    """Shards of 64 MB of 2 KB records. Returns their paths, and the number of records."""
+    rng = random.Random(4)
+    payloads = [rng.randbytes(2000) for _ in range(32)]
+    shard = b"".join(header(len(data)) + data + checksum(data) for data in payloads) * 1000
+    count = round(size / len(shard))
+    folder.mkdir()
+    paths = [folder / f"d-train.tfrecord-{i:05}-of-{count:05}" for i in range(count)]
+    for path in paths:
+        path.write_bytes(shard)
+    return paths, count * 32 * 1000

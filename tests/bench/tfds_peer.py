@@ -1,0 +1,28 @@
+"""TFDS's side of a job. It prints the answer, and the seconds after import to standard error."""
+
+import sys
+import time
+
+import tensorflow_datasets as tfds
+from tensorflow_datasets.core import naming
+
+
+def parse(path):
+    with open(path) as lines:
+        for line in lines:
+            name, kwargs = naming.parse_builder_name_kwargs(line.rstrip())
+            print(f"{name.name}\t{kwargs['config']}\t{kwargs['version']}\t{kwargs['rate']}")
+
+
+def plan(folder, expression, worker, workers):
+    splits = tfds.builder_from_directory(folder).info.splits
+    share = tfds.even_splits(expression, int(workers))[int(worker)]
+    for row in splits[share].file_instructions:
+        print(f"{row.filename}\t{row.skip}\t{row.take}")
+
+
+start = time.perf_counter()
+{"parse": parse, "plan": plan, "version": lambda: print(tfds.__version__)}[sys.argv[1]](
+    *sys.argv[2:]
+)
+print(time.perf_counter() - start, file=sys.stderr)
