@@ -103,5 +103,5 @@ dist:
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk $(wildcard tests/hardening.mk tests/*/*.mk)
+include tests/tests.mk tests/hardening.mk tests/bench/bench.mk tests/fuzz/fuzz.mk src/python/python.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

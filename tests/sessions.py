@@ -26,6 +26,7 @@ def scratch():
         shutil.copytree(ROOT / "tests/data/written", Path(folder, "written"))
         env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
         env.update(PATH=f"{BUILD}:{folder}/bin:/usr/bin:/bin", HOME=folder, LC_ALL="C")
+        env.update(PYTHONDONTWRITEBYTECODE="1")
         env.update(TFDS_DATA_DIR="written", TESTS=str(ROOT / "tests"), BUILD=str(BUILD))
         yield Path(folder), env
 

@@ -40,7 +40,8 @@ SCRIPTS := .ci/run tests/install-debs $(wildcard tests/*.sh tests/*/*.sh) cli/co
 lint:
 	clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
-	    clang-tidy --quiet {} -- $(BASE_FLAGS) -Wno-unused-parameter -iquote src
+	    clang-tidy --quiet {} -- $(BASE_FLAGS) -Wno-unused-parameter -iquote src \
+	    -isystem "$(PYTHON_INCLUDE)" -Isrc/python/tfdsname/include
 	shellcheck $(SCRIPTS)
 	zsh -n cli/completions/_tfdsname
 	! mandoc -Tlint -Wstyle $(PAGES) | grep -v 'referenced manual not found'

@@ -46,7 +46,9 @@ static bool check_limits(const char *text, size_t length, const char *path, tfds
     size_t values = 0;
     int depth = 0;
     for (const char *at = text, *end = text + length; at < end; at++) {
-        if (*at == ' ')
+        while (end - at > 8 && memcmp(at, "        ", 8) == 0)
+            at += 8;
+        if (*at == ' ' || *at == '\n')
             continue;
         if (*at == '"' || *at == '\'') { /* even strict json-c takes a key in single quotes */
             const char *start = at;
@@ -124,10 +126,12 @@ const char *tn_json_text(json_object *value)
 
 bool tn_json_count(json_object *value, uint64_t *count)
 {
-    const char *text = tn_json_text(value);
-    if (text) {
+    if (json_object_get_type(value) == json_type_string) {
+        const char *text = json_object_get_string(value);
         const char *end = tn_skip_digits(text);
-        *count = end > text && !*end ? tn_number(text, end) : UINT64_MAX;
+        *count = end > text && end - text == json_object_get_string_len(value)
+                     ? tn_number(text, end)
+                     : UINT64_MAX;
     } else if (json_object_is_type(value, json_type_int)) {
         /* json-c clamps what is too large to UINT64_MAX, which fails below. */
         *count = json_object_get_int64(value) < 0 ? UINT64_MAX : json_object_get_uint64(value);

@@ -68,6 +68,7 @@ tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **
     reference->kwarg_count = 0;
     if (syntax.kwargs)
         split_kwargs(reference, copy + (syntax.kwargs - text));
+#pragma GCC unroll 4
     for (int part = 0; part < TN_PART_COUNT; part++) {
         tn_span span = syntax.parts[part];
         char *start = span.start ? copy + (span.start - text) : NULL;

@@ -15,6 +15,7 @@ typedef struct {
 struct tn_chunks {
     GHashTable *by_key;
     GPtrArray *all;
+    chunk *recent[16]; /* saves a tenth of the time for a shuffled list */
 };
 
 static uint64_t key_of(tn_index index)
@@ -72,13 +73,16 @@ static bool chunk_add(chunk *to, uint32_t low)
 static bool chunks_add(struct tn_chunks *chunks, tn_index index)
 {
     uint64_t key = key_of(index);
-    chunk *found = g_hash_table_lookup(chunks->by_key, &key);
+    chunk **recent = &chunks->recent[(key >> WIDTH_BITS) % G_N_ELEMENTS(chunks->recent)];
+    chunk *found =
+        *recent && (*recent)->key == key ? *recent : g_hash_table_lookup(chunks->by_key, &key);
     if (!found) {
         found = g_new0(chunk, 1);
         found->key = key;
         g_hash_table_add(chunks->by_key, found);
         g_ptr_array_add(chunks->all, found);
     }
+    *recent = found;
     return chunk_add(found, index.value % SPAN);
 }
 
@@ -89,7 +93,7 @@ bool tn_indexes_add(tn_indexes *set, tn_index index)
         return true;
     }
     if (!set->chunks) {
-        set->chunks = g_new(struct tn_chunks, 1);
+        set->chunks = g_new0(struct tn_chunks, 1);
         set->chunks->by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
         set->chunks->all = g_ptr_array_new_with_free_func(chunk_free);
         chunks_add(set->chunks, set->only);

@@ -8,5 +8,6 @@ $(BUILD)/tests/bench/measure: tests/bench/measure.c
 	@mkdir -p $(@D)
 	$(COMPILE) $< -o $@
 
-bench: $(BUILD)/tfdsname $(BUILD)/tests/bench/measure
+bench: python $(BUILD)/tfdsname $(BUILD)/tests/bench/measure
+	'$(TFDS_PYTHON)' -m compileall -q $(BUILD)/python
 	python3 -B tests/bench/bench.py $(BUILD) --tfds '$(TFDS_PYTHON)' $(BENCH_FLAGS)

@@ -141,7 +141,24 @@ def check(work, scale):
     return Job(ours, Side(["cat", *paths]), "cat", 1, f"({count:,} sound" in ours.run(None).stderr)
 
 
-JOBS = [start, parse, match, expand, collapse, list_, plan, check]
+def python_job(job, *arguments, target):
+    script = [HERE / "in_python.py", job, *arguments]
+    ours = Side([ARGS.tfds, *script, "tfdsname"], self_timed=True)
+    peer = Side([ARGS.tfds, *script, "tensorflow_datasets.core"], self_timed=True) if TFDS else None
+    return Job(ours, peer, "TFDS", target, not peer or ours.output() == peer.output())
+
+
+def python_import(work, scale):
+    return python_job("import", target=100)
+
+
+def python_parse(work, scale):
+    inputs.references(work / "some", TFDS_SAMPLE)
+    return python_job("parse", work / "some", target=25)
+
+
+JOBS = [start, parse, match, expand, collapse, list_, plan, check, python_import, python_parse]
+FIXED_SIZE = [start, python_import, python_parse]
 
 
 def run(make, scale):
@@ -152,11 +169,13 @@ def run(make, scale):
         sides = [side for side in (job.ours, job.peer) if side]
         rounds = [[side.measure() for side in sides] for _ in range(ARGS.rounds)]
     seconds = [statistics.median(one[i][0] for one in rounds) for i in range(len(sides))]
-    row = f"{make.__name__.rstrip('_'):13}{scale:3}x{seconds[0] * 1000:10.2f} ms{rounds[0][0][1]:7.1f} MiB  "
+    row = f"{make.__name__.rstrip('_'):13}{scale:3}x"
+    row += f"{seconds[0] * 1000:10.2f} ms{rounds[0][0][1]:7.1f} MiB  "
     if job.peer:
         ratio = seconds[1] / seconds[0]
         verdict = "met" if ratio >= job.target else "MISSED"
-        row += f"{job.peer_name:10}{seconds[1] * 1000:11.2f} ms{ratio:8.2f}{job.target:8.2f}  {verdict}"
+        row += f"{job.peer_name:10}{seconds[1] * 1000:11.2f} ms"
+        row += f"{ratio:8.2f}{job.target:8.2f}  {verdict}"
     else:
         row += f"{job.peer_name} is not installed"
     print(row + ("" if job.agree else "  THE OUTPUTS DIFFER"), flush=True)
@@ -171,6 +190,7 @@ parser.add_argument("--scales", type=int, nargs="+", default=[1, 10])
 parser.add_argument("--rounds", type=int, default=5)
 ARGS = parser.parse_args()
 BUILD = ARGS.build.resolve()
+ENV["PYTHONPATH"] = str(BUILD / "python")
 TFDS = subprocess.run(
     [ARGS.tfds, HERE / "tfds_peer.py", "version"], capture_output=True, text=True
 ).stdout.strip()
@@ -178,6 +198,9 @@ print(f"TFDS {TFDS or 'is not installed: set TFDS_PYTHON'}; {os.cpu_count()} cor
 print(f"{'job':12} size{'time':>13}{'peak':>11}  {'peer':10}{'time':>14}{'faster':>8}{'target':>8}")
 chosen = [job for job in JOBS if not ARGS.only or job.__name__.rstrip("_") in ARGS.only]
 agreed = [
-    run(job, scale) for job in chosen for scale in ARGS.scales if scale == 1 or job is not start
+    run(job, scale)
+    for job in chosen
+    for scale in ARGS.scales
+    if scale == 1 or job not in FIXED_SIZE
 ]
 sys.exit(not all(agreed))

@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 
-sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parent.parent / "bench"))
 from inputs import header
 

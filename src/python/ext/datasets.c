@@ -1,0 +1,174 @@
+/* Options, datasets, the catalog and plans. */
+#include "bridge.h"
+
+FUNCTION(options_new)
+{
+    const char *file_format;
+    int relative;
+    int unit;
+    int drop_remainder;
+    if (!PyArg_ParseTuple(args, "zpip", &file_format, &relative, &unit, &drop_remainder))
+        return NULL;
+    tfdsname_options *options = tfdsname_options_new();
+    tfdsname_options_set_file_format(options, file_format);
+    tfdsname_options_set_relative(options, relative);
+    tfdsname_options_set_unit(options, unit);
+    tfdsname_options_set_drop_remainder(options, drop_remainder);
+    return options_capsule(options, &(tfdsname_error *){NULL});
+}
+
+FUNCTION(options_add_data_dir)
+{
+    tfdsname_options *options;
+    const char *dir;
+    if (!PyArg_ParseTuple(args, "O&y", options_from, &options, &dir))
+        return NULL;
+    tfdsname_options_add_data_dir(options, dir);
+    return Py_NewRef(Py_None);
+}
+
+FUNCTION(options_map_split)
+{
+    tfdsname_options *options;
+    const char *from;
+    const char *to;
+    if (!PyArg_ParseTuple(args, "O&ss", options_from, &options, &from, &to))
+        return NULL;
+    tfdsname_options_map_split(options, from, to);
+    return Py_NewRef(Py_None);
+}
+
+FUNCTION(options_add_worker)
+{
+    tfdsname_options *options;
+    uint64_t index;
+    uint64_t count;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&O&", options_from, &options, count_from, &index, count_from,
+                          &count))
+        return NULL;
+    return tfdsname_options_add_worker(options, index, count, &error) ? Py_NewRef(Py_None)
+                                                                      : raise_error(&error);
+}
+
+FUNCTION(dataset_open)
+{
+    const char *text;
+    tfdsname_options *options;
+    tfdsname_dataset *dataset;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "yO&", &text, options_from, &options))
+        return NULL;
+    WITHOUT_GIL(dataset = tfdsname_dataset_open(text, options, &error));
+    return dataset_capsule(dataset, &error);
+}
+
+static PyObject *split_of(const tfdsname_dataset *dataset, size_t split)
+{
+    return Py_BuildValue("(zNNN)", tfdsname_dataset_split_name(dataset, split),
+                         from_count(tfdsname_dataset_shards(dataset, split)),
+                         from_count(tfdsname_dataset_examples(dataset, split)),
+                         from_count(tfdsname_dataset_bytes(dataset, split)));
+}
+
+FUNCTION(dataset_describe)
+{
+    tfdsname_dataset *dataset;
+    if (!PyArg_ParseTuple(args, "O&", dataset_from, &dataset))
+        return NULL;
+    PyObject *splits = PyList_New(0);
+    for (size_t i = 0; splits && i < tfdsname_dataset_split_count(dataset); i++)
+        append(&splits, split_of(dataset, i));
+    if (!splits)
+        return NULL;
+    return Py_BuildValue("(NNNNsNN)", from_path(tfdsname_dataset_dir(dataset)),
+                         from_text(tfdsname_dataset_get(dataset, TFDSNAME_PART_NAME)),
+                         from_text(tfdsname_dataset_get(dataset, TFDSNAME_PART_CONFIG)),
+                         from_text(tfdsname_dataset_get(dataset, TFDSNAME_PART_VERSION)),
+                         tfdsname_dataset_file_format(dataset), splits,
+                         notes_of(tfdsname_dataset_warnings(dataset)));
+}
+
+FUNCTION(dataset_paths)
+{
+    tfdsname_dataset *dataset;
+    const char *expression;
+    tfdsname_options *options;
+    tfdsname_paths *paths;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&sO&", dataset_from, &dataset, &expression, options_from,
+                          &options))
+        return NULL;
+    WITHOUT_GIL(paths = tfdsname_dataset_paths(dataset, expression, options, &error));
+    return paths_capsule(paths, &error);
+}
+
+FUNCTION(catalog)
+{
+    const char *filter;
+    tfdsname_options *options;
+    tfdsname_catalog *found;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "zO&", &filter, options_from, &options))
+        return NULL;
+    WITHOUT_GIL(found = tfdsname_catalog_new(filter, 0, options, &error));
+    if (!found)
+        return raise_error(&error);
+    PyObject *rows = PyList_New(0);
+    for (size_t i = 0; rows && i < tfdsname_catalog_count(found); i++)
+        append(&rows,
+               Py_BuildValue("(NNNNN)", from_path(tfdsname_catalog_reference(found, i)),
+                             from_path(tfdsname_catalog_get(found, i, TFDSNAME_PART_NAME)),
+                             from_path(tfdsname_catalog_get(found, i, TFDSNAME_PART_CONFIG)),
+                             from_path(tfdsname_catalog_get(found, i, TFDSNAME_PART_VERSION)),
+                             from_path(tfdsname_catalog_dir(found, i))));
+    PyObject *result =
+        rows ? Py_BuildValue("(NN)", rows, notes_of(tfdsname_catalog_warnings(found))) : NULL;
+    tfdsname_catalog_free(found);
+    return result;
+}
+
+FUNCTION(plan_new)
+{
+    tfdsname_dataset *dataset;
+    const char *expression;
+    tfdsname_options *options;
+    tfdsname_plan *plan;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&sO&", dataset_from, &dataset, &expression, options_from,
+                          &options))
+        return NULL;
+    WITHOUT_GIL(plan = tfdsname_plan_new(dataset, expression, options, &error));
+    return plan_capsule(plan, &error);
+}
+
+FUNCTION(plan_describe)
+{
+    tfdsname_plan *plan;
+    if (!PyArg_ParseTuple(args, "O&", plan_from, &plan))
+        return NULL;
+    return Py_BuildValue("(NN)", from_count(tfdsname_plan_count(plan)),
+                         notes_of(tfdsname_plan_warnings(plan)));
+}
+
+FUNCTION(plan_row)
+{
+    tfdsname_plan *plan;
+    Py_ssize_t row;
+    if (!PyArg_ParseTuple(args, "O&n", plan_from, &plan, &row))
+        return NULL;
+    size_t i = (size_t)row;
+    return Py_BuildValue("(NNNzN)", from_path(tfdsname_plan_path(plan, i)),
+                         from_count(tfdsname_plan_skip(plan, i)),
+                         from_count(tfdsname_plan_take(plan, i)), tfdsname_plan_split(plan, i),
+                         from_count(tfdsname_plan_index(plan, i)));
+}
+
+PyMethodDef dataset_functions[] = {
+    ENTRY(options_new),       ENTRY(options_add_data_dir),
+    ENTRY(options_map_split), ENTRY(options_add_worker),
+    ENTRY(dataset_open),      ENTRY(dataset_describe),
+    ENTRY(dataset_paths),     ENTRY(catalog),
+    ENTRY(plan_new),          ENTRY(plan_describe),
+    ENTRY(plan_row),          {0},
+};

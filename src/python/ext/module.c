@@ -1,0 +1,24 @@
+#include "bridge.h"
+
+static int fill(PyObject *module)
+{
+    PyMethodDef *tables[] = {name_functions, shard_functions, dataset_functions, check_functions};
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        if (PyModule_AddFunctions(module, tables[i]) < 0)
+            return -1;
+    }
+    if (PyModule_AddStringConstant(module, "VERSION", tfdsname_version()) < 0)
+        return -1;
+    return PyModule_AddStringConstant(module, "DEFAULT_TEMPLATE", TFDSNAME_DEFAULT_TEMPLATE);
+}
+
+static PyModuleDef_Slot slots[] = {{Py_mod_exec, fill}, {0}};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tfdsname._core",
+                                 .m_slots = slots};
+
+PyMODINIT_FUNC PyInit__core(void); /* NOLINT(bugprone-reserved-identifier): Python's choice */
+
+PyMODINIT_FUNC PyInit__core(void)
+{
+    return PyModuleDef_Init(&definition);
+}

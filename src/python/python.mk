@@ -1,0 +1,38 @@
+# Included by the Makefile. Only these targets need Python's headers.
+
+.PHONY: python wheel test-python test-wheel lint-python
+
+PYTHON ?= python3
+PACKAGE := $(BUILD)/python/tfdsname
+PYTHON_INCLUDE = $$('$(PYTHON)' -c 'import sysconfig; print(sysconfig.get_path("include"))')
+PACKAGE_FILES := $(wildcard $(addprefix src/python/tfdsname/,*.py *.pyi py.typed include/*.h))
+WITH_PACKAGE = PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$(abspath $(BUILD)/python)
+
+python: $(PACKAGE)/_core.abi3.so $(PACKAGE_FILES:src/python/%=$(BUILD)/python/%)
+
+$(PACKAGE)/%: src/python/tfdsname/%
+	@install -D -m644 $< $@
+
+$(PACKAGE)/_core.abi3.so: $(wildcard src/python/ext/*) $(BUILD)/libtfdsname.a
+	@[ -e "$(PYTHON_INCLUDE)/Python.h" ] || { echo "This needs Python's headers: python3-dev on Debian or Ubuntu." >&2; exit 1; }
+	@mkdir -p $(@D)
+	$(COMPILE) -isystem "$(PYTHON_INCLUDE)" -fPIC -shared $(LDFLAGS) \
+	    -Wl,--version-script=src/python/ext/exports.map $(filter %.c %.a,$^) $(LIBS) -o $@
+
+wheel: python
+	rm -rf $(BUILD)/dist && mkdir $(BUILD)/dist
+	'$(PYTHON)' -B src/python/backend.py $(PACKAGE) $(BUILD)/dist
+
+$(BUILD)/python/native_loader.abi3.so: tests/python/native_loader.c $(BUILD)/libtfdsname.so | python
+	$(COMPILE) -isystem "$(PYTHON_INCLUDE)" -I$(PACKAGE)/include -fPIC -shared $(LDFLAGS) $< \
+	    -L$(BUILD) -ltfdsname -Wl,-rpath,$(abspath $(BUILD)) -o $@
+
+test-python: python $(BUILD)/python/native_loader.abi3.so $(BUILD)/tfdsname
+	BUILD=$(BUILD) $(WITH_PACKAGE) '$(PYTHON)' -m pytest -q -p no:cacheprovider tests/python
+
+test-wheel: wheel
+	tests/python/install.sh '$(PYTHON)' $(BUILD)/dist/*.whl
+
+lint-python: python
+	'$(PYTHON)' -m mypy --strict --cache-dir $(BUILD)/mypy src/python/tfdsname src/python/backend.py
+	cd $(BUILD) && $(WITH_PACKAGE) '$(PYTHON)' -m mypy.stubtest tfdsname._core

@@ -1,0 +1,48 @@
+"""From the name of a dataset to its files, without TensorFlow. See tfdsname-python(7)."""
+
+import os
+
+from . import _core
+from ._check import Finding, Report, ShardSet, check, check_names, collapse
+from ._dataset import Dataset, Listed, Plan, Row, Split, list_datasets, open_dataset
+from ._errors import Code, DatasetWarning, Error, InputError, NotFoundError, StorageError
+from ._reference import Reference, camel_case, parse, snake_case
+from ._shards import Match, Paths, Pattern, Template, expand
+
+__all__ = [
+    "Code",
+    "Dataset",
+    "DatasetWarning",
+    "Error",
+    "Finding",
+    "InputError",
+    "Listed",
+    "Match",
+    "NotFoundError",
+    "Paths",
+    "Pattern",
+    "Plan",
+    "Reference",
+    "Report",
+    "Row",
+    "ShardSet",
+    "Split",
+    "StorageError",
+    "Template",
+    "camel_case",
+    "check",
+    "check_names",
+    "collapse",
+    "expand",
+    "get_include",
+    "list_datasets",
+    "open_dataset",
+    "parse",
+    "snake_case",
+]
+__version__ = _core.VERSION
+
+
+def get_include() -> str:
+    """The directory of tfdsname_python.h, for extensions that use these objects' handles."""
+    return os.path.join(os.path.dirname(__file__), "include")

@@ -1,0 +1,11 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy_of_the_data(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).parent.parent / "data/written", tmp_path / "written")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TFDS_DATA_DIR", "written")
