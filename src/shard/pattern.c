@@ -181,10 +181,14 @@ tn_program *tn_program_parse(const char *text, tfdsname_error **error)
     return NULL;
 }
 
-bool tn_is_opaque(const char *text)
+size_t tn_opaque_length(const char *text)
 {
-    return strncmp(text, "http://", 7) == 0 || strncmp(text, "https://", 8) == 0 ||
-           strncmp(text, "pipe:", 5) == 0;
+    static const char *const starts[] = {"http://", "https://", "pipe:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
+        if (strncmp(text, starts[i], strlen(starts[i])) == 0)
+            return strlen(starts[i]);
+    }
+    return 0;
 }
 
 bool tn_fail_too_many_paths(tfdsname_error **error)

@@ -59,8 +59,14 @@ size_t tn_range_parse(const char *text, const char *closer, tn_range *range);
 
 bool tn_pattern_reads_files(const tfdsname_pattern *pattern);
 
-/* Whether text of this kind is fetched or run by its reader, so that it has no wildcards. */
-bool tn_is_opaque(const char *text);
+/* The length of a start such as "pipe:", or 0. Such text is fetched or run by its reader, so it has
+ * no wildcards, and no @*. */
+size_t tn_opaque_length(const char *text);
+
+static inline bool tn_is_opaque(const char *text)
+{
+    return tn_opaque_length(text) > 0;
+}
 
 bool tn_fail_too_many_paths(tfdsname_error **error);
 

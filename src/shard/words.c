@@ -59,6 +59,7 @@ void tn_words_spell(tn_words *words, bool raw, tn_word *word)
     uint32_t closes[TN_MAX_BRACE_DEPTH] = {0};
     size_t depth = 0;
     guint seen = 0;
+    size_t first_escape = SIZE_MAX;
     const tn_token *pending = NULL; /* an @ that nothing has followed yet */
     word->shards_length = 0;
     words->range_start = words->range_end = 0;
@@ -82,9 +83,13 @@ void tn_words_spell(tn_words *words, bool raw, tn_word *word)
                 count_shards(word, program, pending, out.length);
             if (word->shards_length && memchr(text, '/', token->size))
                 word->shards_length = 0;
+            if (token->kind == TN_ESCAPED)
+                first_escape = MIN(first_escape, out.length);
             tn_put(&out, "\\", raw && token->kind == TN_ESCAPED);
             tn_put(&out, text, token->size);
-            pending = token->kind == TN_SHARDS ? token : NULL;
+            size_t opaque =
+                token->kind == TN_SHARDS && text[1] == '*' ? tn_opaque_length(word->text) : 0;
+            pending = token->kind == TN_SHARDS && (!opaque || first_escape < opaque) ? token : NULL;
         }
     }
     if (pending)

@@ -27,9 +27,18 @@ static void test_a_lone_closing_bracket_is_no_wildcard(void **state)
     assert_text(expanded("mem://b/{[x,[xy}]", store->options), "mem://b/x\nmem://b/x\n");
 }
 
+static void test_a_star_in_a_url_is_text_when_counting_and_when_expanding(void **state)
+{
+    assert_text(expanded("pipe:a@2.b@*", NULL),
+                "pipe:a-00000-of-00002.b@*\npipe:a-00001-of-00002.b@*\n");
+    assert_text(expanded("{http://,pipe:}a@1.@*", NULL),
+                "http://a-00000-of-00001.@*\npipe:a-00000-of-00001.@*\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_star_in_a_url_is_text_when_counting_and_when_expanding),
         cmocka_unit_test(test_a_suggested_slice_is_valid),
         cmocka_unit_test(test_a_lone_closing_bracket_is_no_wildcard),
     };
