@@ -35,6 +35,10 @@ typedef enum {
     OPT_DEEP,
     OPT_JOBS,
     OPT_STRICT,
+    OPT_TO,
+    OPT_SPLIT_PAIR,
+    OPT_NEW_TEMPLATE,
+    OPT_DRY_RUN,
     OPT_LIMIT
 } option_id;
 

@@ -45,4 +45,9 @@ const option_spec option_specs[OPT_LIMIT] = {
     [OPT_DEEP] = {"deep", NULL, "read the files too: checksums, counts and container marks"},
     [OPT_JOBS] = {"jobs", "N", "threads for --deep (default: one for each core)"},
     [OPT_STRICT] = {"strict", NULL, "make warnings fail too"},
+    [OPT_TO] = {"to", "REFERENCE", "the new name; a config or version that it leaves out is kept"},
+    [OPT_SPLIT_PAIR] = {"split", "OLD=NEW", "rename a split; all pairs apply at once",
+                        .repeats = true},
+    [OPT_NEW_TEMPLATE] = {"template", "TEMPLATE", "the new template of the file names"},
+    [OPT_DRY_RUN] = {"dry-run", NULL, "print the moves and edits, and change nothing"},
 };

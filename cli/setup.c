@@ -2,7 +2,8 @@
 
 #include "launcher.h"
 
-char *pair_from(option_id id, const char *text, const char **to)
+/* Splits a value such as FROM=TO. `to` points into it. */
+static char *pair_from(option_id id, const char *text, const char **to)
 {
     const char *equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1]) {
@@ -14,18 +15,20 @@ char *pair_from(option_id id, const char *text, const char **to)
     return g_strndup(text, (size_t)(equals - text));
 }
 
-static bool add_split_map(tfdsname_options *options, const GPtrArray *pairs)
+static bool add_split_map(tfdsname_options *options, const arguments *args, option_id id)
 {
+    const GPtrArray *pairs = args->values[id];
     for (guint i = 0; pairs && i < pairs->len; i++) {
         const char *to;
-        g_autofree char *from = pair_from(OPT_SPLIT_MAP, pairs->pdata[i], &to);
+        g_autofree char *from = pair_from(id, pairs->pdata[i], &to);
         if (!from)
             return false;
         for (guint k = 0; k < i; k++) {
             const char *earlier = pairs->pdata[k];
             if (strncmp(earlier, pairs->pdata[i], strlen(from) + 1) == 0 &&
                 strcmp(earlier, pairs->pdata[i]) != 0)
-                return fail_usage(NULL, "--split-map gives '%s' two meanings", from);
+                return fail_usage(NULL, "--%s gives '%s' two meanings", option_specs[id].name,
+                                  from);
         }
         tfdsname_options_map_split(options, from, to);
     }
@@ -45,7 +48,10 @@ tfdsname_options *options_from(const arguments *args)
     tfdsname_options_set_relative(options, given(args, OPT_RELATIVE));
     tfdsname_options_set_unit(options, choice_of(args, OPT_BY) + 1);
     tfdsname_options_set_drop_remainder(options, given(args, OPT_DROP_REMAINDER));
-    return add_split_map(options, args->values[OPT_SPLIT_MAP]) ? g_steal_pointer(&options) : NULL;
+    return add_split_map(options, args, OPT_SPLIT_MAP) &&
+                   add_split_map(options, args, OPT_SPLIT_PAIR)
+               ? g_steal_pointer(&options)
+               : NULL;
 }
 
 tfdsname_dataset *dataset_from(const arguments *args, const tfdsname_options *options)

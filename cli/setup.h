@@ -22,7 +22,4 @@ tfdsname_dataset *dataset_from(const arguments *args, const tfdsname_options *op
 tfdsname_template *template_from(const arguments *args, const char *file_format);
 tfdsname_matcher *matcher_from(const arguments *args);
 
-/* Splits a value such as FROM=TO of an option. `to` points into the value. */
-char *pair_from(option_id id, const char *text, const char **to);
-
 #endif

@@ -19,6 +19,10 @@ $(BUILD)/tests/examples/%: tests/examples/%.c $(BUILD)/libtfdsname.a
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) $^ $(LIBS) -o $@
 
+# This test makes each of these calls fail in turn.
+WRAPPED := renameat2 rename linkat unlink mkdir rmdir open64 write fsync
+$(BUILD)/tests/unit/test_rename: private LIBS += $(WRAPPED:%=-Wl,--wrap=%)
+
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $(TEST_ENV) $$test || exit; done
 

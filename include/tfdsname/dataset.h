@@ -11,7 +11,7 @@ TFDSNAME_BEGIN_DECLS
 typedef struct tfdsname_dataset tfdsname_dataset;
 
 /* Finds `text` as a reference, else as a directory, and reads its metadata, with the look-up and
- * storage options. Fails with SYNTAX, NOT_FOUND, CONFLICT, METADATA, LIMIT or IO. */
+ * storage options. Fails with SYNTAX, NOT_FOUND, CONFLICT, METADATA, INTERRUPTED, LIMIT or IO. */
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error);
 void tfdsname_dataset_free(tfdsname_dataset *dataset);

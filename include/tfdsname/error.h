@@ -10,16 +10,17 @@ typedef struct tfdsname_error tfdsname_error;
 
 /* The numbers never change. */
 typedef enum tfdsname_code {
-    TFDSNAME_ERROR_SYNTAX = 1,     /* text that its grammar does not allow */
-    TFDSNAME_ERROR_RANGE = 2,      /* an index or bound outside its count */
-    TFDSNAME_ERROR_LIMIT = 3,      /* input past one of tfdsname-limits(7) */
-    TFDSNAME_ERROR_UNSET = 4,      /* a part or variable that is needed has no value */
-    TFDSNAME_ERROR_ARGUMENT = 5,   /* a call that makes no sense */
-    TFDSNAME_ERROR_NOT_FOUND = 6,  /* no such dataset, split, format or file */
-    TFDSNAME_ERROR_CONFLICT = 7,   /* two answers, or two requests that disagree */
-    TFDSNAME_ERROR_METADATA = 8,   /* a metadata file is wrong, or lacks what is needed */
-    TFDSNAME_ERROR_IO = 9,         /* a place could not be read or written */
-    TFDSNAME_ERROR_CANCELLED = 10, /* the caller's progress function said to stop */
+    TFDSNAME_ERROR_SYNTAX = 1,       /* text that its grammar does not allow */
+    TFDSNAME_ERROR_RANGE = 2,        /* an index or bound outside its count */
+    TFDSNAME_ERROR_LIMIT = 3,        /* input past one of tfdsname-limits(7) */
+    TFDSNAME_ERROR_UNSET = 4,        /* a part or variable that is needed has no value */
+    TFDSNAME_ERROR_ARGUMENT = 5,     /* a call that makes no sense */
+    TFDSNAME_ERROR_NOT_FOUND = 6,    /* no such dataset, split, format or file */
+    TFDSNAME_ERROR_CONFLICT = 7,     /* two answers, or two requests that disagree */
+    TFDSNAME_ERROR_METADATA = 8,     /* a metadata file is wrong, or lacks what is needed */
+    TFDSNAME_ERROR_IO = 9,           /* a place could not be read or written */
+    TFDSNAME_ERROR_CANCELLED = 10,   /* the caller's progress function said to stop */
+    TFDSNAME_ERROR_INTERRUPTED = 11, /* the dataset is in the middle of a rename */
 
     TFDSNAME_WARNING_IGNORED = 100,     /* a namespace or kwarg had no effect */
     TFDSNAME_WARNING_PASSED_OVER = 101, /* a higher version has no metadata */
@@ -29,7 +30,8 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_CUT_SHARD = 105,   /* the files hold more examples than were selected */
     TFDSNAME_WARNING_DROPPED = 106,     /* a remainder is in no worker's share */
     TFDSNAME_WARNING_DATA_DIR = 107,    /* a data dir holds no dataset, or seems a level off */
-    TFDSNAME_WARNING_PARTIAL_SET = 108  /* the files to check are only part of their set */
+    TFDSNAME_WARNING_PARTIAL_SET = 108, /* the files to check are only part of their set */
+    TFDSNAME_WARNING_NO_DEFAULT = 109   /* a rename leaves the old name without a default config */
 } tfdsname_code;
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);

@@ -14,6 +14,7 @@
 #include <tfdsname/pattern.h>
 #include <tfdsname/plan.h>
 #include <tfdsname/reference.h>
+#include <tfdsname/rename.h>
 #include <tfdsname/sets.h>
 #include <tfdsname/storage.h>
 #include <tfdsname/template.h>

@@ -1,5 +1,8 @@
 #include "base/error.h"
 
+#include <errno.h>
+#include <locale.h>
+
 #include "base/text.h"
 
 struct tfdsname_error {
@@ -65,6 +68,18 @@ bool tn_fail_character(tfdsname_error **error, const char *input, size_t offset,
                           g_unichar_iscntrl(c) ? "control" : "invisible", c);
     return tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, input, offset, "%s can't hold '%.*s'", context,
                       (int)(g_utf8_next_char(at) - at), at);
+}
+
+bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path)
+{
+    int number = errno;
+    /* g_strerror() takes a lock that a forked child may inherit, and follows the locale. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    tn_fail(error, TFDSNAME_ERROR_IO, "can't %s %s: %s", verb, path,
+            plain ? strerror_l(number, plain) : "out of memory");
+    if (plain)
+        freelocale(plain);
+    return false;
 }
 
 bool tn_check_length(size_t length, const char *what, tfdsname_error **error)

@@ -24,6 +24,9 @@ static inline bool tn_false(void)
 bool tn_fail_character(tfdsname_error **error, const char *input, size_t offset,
                        const char *context);
 
+/* Fails with IO: "can't <verb> <path>: <errno's text>". */
+bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path);
+
 /* Fails with LIMIT if `length` is past TFDSNAME_TEXT_MAX. `what` is a noun. */
 bool tn_check_length(size_t length, const char *what, tfdsname_error **error);
 

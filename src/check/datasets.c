@@ -6,6 +6,7 @@
 #include "check/job.h"
 #include "dataset/files.h"
 #include "dataset/inventory.h"
+#include "dataset/journal.h"
 #include "shard/escape.h"
 #include "shard/numbering.h"
 
@@ -69,11 +70,6 @@ static GArray *wanted_of(checker *c, const tn_split *split)
     return wanted;
 }
 
-static bool is_declared(const tn_claim *claim, const tn_split *split)
-{
-    return claim->exact && claim->shards == split->shards && claim->index < split->shards;
-}
-
 /* Reports faults that explain all of a split's files at once. */
 static bool find_mismatch(checker *c, const tn_split *split, const tfdsname_template *tmpl,
                           const GArray *claims)
@@ -122,7 +118,7 @@ static bool add_shards(checker *c, tn_group *group, const tn_split *split, const
         tn_series rest = g_array_index(wanted, tn_series, i);
         for (; rest.count && next < claims->len; next++) {
             const tn_claim *claim = &g_array_index(claims, tn_claim, next);
-            if (!is_declared(claim, split) || claim->index < rest.first)
+            if (!tn_is_declared(claim, split) || claim->index < rest.first)
                 continue;
             if (claim->index > tn_series_last(rest))
                 break;
@@ -201,6 +197,15 @@ static void find_strays(const checker *c)
 
 bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error)
 {
+    g_autoptr(tfdsname_error) cause = NULL;
+    if (!tn_store_preload(job->store, dataset->dir, &cause) ||
+        !tn_check_finished(job->store, dataset->dir, &cause)) {
+        if (tfdsname_error_code(cause) != TFDSNAME_ERROR_INTERRUPTED)
+            return tn_pass(error, &cause);
+        tn_job_find(job, tn_finding_new(TN_ERROR, "interrupted", dataset->dir, "%s; %s",
+                                        tfdsname_error_message(cause), tfdsname_error_hint(cause)));
+        return true;
+    }
     tfdsname_error **warnings = &job->report->warnings;
     g_auto(tn_selection) selection = {0};
     if (!tn_selection_init(&selection, dataset, job->expression, job->options, TFDSNAME_BY_FILES,
@@ -222,7 +227,7 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
             return false;
         for (guint k = 0; k < claims->len; k++)
             claimed[g_array_index(claims, tn_claim, k).entry] |=
-                is_declared(&g_array_index(claims, tn_claim, k), split);
+                tn_is_declared(&g_array_index(claims, tn_claim, k), split);
     }
     if (!job->narrowed)
         find_strays(&c);

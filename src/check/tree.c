@@ -4,12 +4,6 @@
 #include "check/job.h"
 #include "dataset/scan.h"
 
-static bool has_entry(const GArray *entries, const char *name)
-{
-    guint i = tn_entries_from(entries, name);
-    return i < entries->len && tn_equal(g_array_index(entries, tn_entry, i).name, name);
-}
-
 static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
 {
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
@@ -44,7 +38,7 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
         tn_job_find(job, tn_finding_unreadable(dir, cause));
         return true;
     }
-    bool is_loose = !has_entry(entries, TN_INFO_NAME);
+    bool is_loose = !tn_entries_find(entries, TN_INFO_NAME);
     if (!is_loose && !tn_add_dataset_dir(job, dir, job->options->file_format, &is_loose, &cause)) {
         if (is_top || tfdsname_error_code(cause) == TFDSNAME_ERROR_CANCELLED)
             return tn_pass(error, &cause);

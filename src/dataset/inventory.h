@@ -18,6 +18,11 @@ typedef struct {
     bool exact;      /* spelled just as the template would with these numbers */
 } tn_claim;
 
+static inline bool tn_is_declared(const tn_claim *claim, const tn_split *split)
+{
+    return claim->exact && claim->shards == split->shards && claim->index < split->shards;
+}
+
 /* The tn_claim array for one split in one format, in the order of the inventory. */
 GArray *tn_claim_files(const GArray *inventory, const tfdsname_dataset *dataset,
                        const tn_split *split, const char *file_format, tfdsname_error **error);

@@ -107,6 +107,13 @@ json_object *tn_json_load(tn_store *store, const char *path, tfdsname_error **er
     return bytes ? tn_json_parse(bytes, length, path, error) : NULL;
 }
 
+GBytes *tn_json_bytes(json_object *root)
+{
+    int flags = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    char *text = g_strconcat(json_object_to_json_string_ext(root, flags), "\n", NULL);
+    return g_bytes_new_take(text, strlen(text));
+}
+
 json_object *tn_json_member(json_object *object, const char *key)
 {
     json_object *value = json_object_object_get(object, key);

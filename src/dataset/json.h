@@ -17,6 +17,9 @@ json_object *tn_json_parse(const char *bytes, size_t length, const char *path,
                            tfdsname_error **error);
 json_object *tn_json_load(tn_store *store, const char *path, tfdsname_error **error);
 
+/* Indented, with a newline at the end and a NUL after that. */
+GBytes *tn_json_bytes(json_object *root);
+
 /* A member by its camelCase key or the snake_case one. JSON's null is absent. */
 json_object *tn_json_member(json_object *object, const char *key);
 

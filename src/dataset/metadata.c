@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "dataset/dataset.h"
+#include "dataset/journal.h"
 
 enum { MOST_FORMATS = 16 };
 
@@ -222,6 +223,7 @@ tfdsname_dataset *tn_dataset_load(tn_store *store, const char *dir, const char *
                                   tfdsname_error **error)
 {
     g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
-    g_autoptr(json_object) root = tn_json_load(store, path, error);
+    g_autoptr(json_object) root =
+        tn_check_finished(store, dir, error) ? tn_json_load(store, path, error) : NULL;
     return root ? tn_dataset_from_json(root, dir, file_format, error) : NULL;
 }

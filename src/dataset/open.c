@@ -1,5 +1,6 @@
 /* The public ways to a dataset. */
 #include "base/error.h"
+#include "dataset/journal.h"
 #include "dataset/lookup.h"
 #include "dataset/request.h"
 
@@ -21,7 +22,8 @@ char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,
 {
     g_autoptr(tn_store) store = tn_store_new(options);
     g_auto(tn_location) location = {0};
-    bool found = tn_locate(store, text, options, &location, error);
+    bool found = tn_locate(store, text, options, &location, error) &&
+                 tn_check_finished(store, location.dir, error);
     if (warnings)
         *warnings = found ? g_steal_pointer(&location.warnings) : NULL;
     return found ? g_steal_pointer(&location.dir) : NULL;

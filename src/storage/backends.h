@@ -4,9 +4,6 @@
 
 #include "storage/store.h"
 
-/* Fails with IO: "can't <verb> <path>: <errno's text>". */
-bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path);
-
 bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error);
 GArray *tn_local_list(const char *dir, bool with_sizes, tfdsname_error **error);
 bool tn_local_open(tn_reader *reader, uint64_t offset, tfdsname_error **error);

@@ -2,25 +2,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "storage/backends.h"
-
-bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path)
-{
-    int number = errno;
-    /* g_strerror() takes a lock that a forked child may inherit, and follows the locale. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    tn_fail(error, TFDSNAME_ERROR_IO, "can't %s %s: %s", verb, path,
-            plain ? strerror_l(number, plain) : "out of memory");
-    if (plain)
-        freelocale(plain);
-    return false;
-}
 
 static bool means_absent(int number)
 {

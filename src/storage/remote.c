@@ -122,12 +122,11 @@ bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname
     g_autoptr(GArray) entries = tn_remote_list(store, parent, error);
     if (!entries)
         return false;
-    const char *name = tn_path_name(path);
-    guint i = tn_entries_from(entries, name);
+    const tn_entry *found = tn_entries_find(entries, tn_path_name(path));
     if (tn_equal(parent, path))
         entry->kind = TN_DIR;
-    else if (i < entries->len && tn_equal(g_array_index(entries, tn_entry, i).name, name))
-        *entry = g_array_index(entries, tn_entry, i);
+    else if (found)
+        *entry = *found;
     entry->name = NULL;
     return true;
 }

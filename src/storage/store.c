@@ -63,6 +63,13 @@ guint tn_entries_from(const GArray *entries, const char *name)
     return low;
 }
 
+const tn_entry *tn_entries_find(const GArray *entries, const char *name)
+{
+    guint i = tn_entries_from(entries, name);
+    const tn_entry *entry = i < entries->len ? &g_array_index(entries, tn_entry, i) : NULL;
+    return entry && tn_equal(entry->name, name) ? entry : NULL;
+}
+
 bool tn_store_preload(tn_store *store, const char *dir, tfdsname_error **error)
 {
     return !tn_scheme_length(dir) || tn_remote_preload(store, dir, error);

@@ -44,6 +44,9 @@ void tn_entries_sort(GArray *entries);
 /* The first of sorted entries whose name is not below `name`. */
 guint tn_entries_from(const GArray *entries, const char *name);
 
+/* The one of sorted entries with this name, or NULL. */
+const tn_entry *tn_entries_find(const GArray *entries, const char *name);
+
 /* Text that is equal for two paths to one directory. */
 char *tn_store_identity(const char *path);
 

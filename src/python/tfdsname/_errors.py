@@ -25,6 +25,7 @@ class Code(enum.IntEnum):
     METADATA = 8
     IO = 9
     CANCELLED = 10
+    INTERRUPTED = 11
     IGNORED = 100
     PASSED_OVER = 101
     NOTATION = 102
@@ -34,6 +35,7 @@ class Code(enum.IntEnum):
     DROPPED = 106
     DATA_DIR = 107
     PARTIAL_SET = 108
+    NO_DEFAULT = 109
 
 
 class _Noted(Exception):

@@ -1,0 +1,53 @@
+/* The body of a planned rename or undo. */
+#ifndef TN_DATASET_RENAME_H
+#define TN_DATASET_RENAME_H
+
+#include <tfdsname/rename.h>
+
+#include "dataset/journal.h"
+#include "dataset/lookup.h"
+
+struct tfdsname_rename {
+    tn_journal journal;
+    tn_store *store;
+    char *dir;      /* where the dataset is now; this and the next are absolute */
+    char *data_dir; /* NULL if the directory stays */
+    bool is_undo;
+    tn_stage stage;  /* of the journal on disk */
+    unsigned number; /* that it has, or gets, as a finished one */
+    bool applied;
+    GPtrArray *shown; /* from, to, from, to... */
+    GPtrArray *edits;
+    tfdsname_error *warnings;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_rename, tfdsname_rename_free)
+
+/* Finds the dataset, which must be local, and starts an empty plan for it. */
+tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *options,
+                                 tn_location *location, tfdsname_error **error);
+
+/* Fills `shown`, with paths that start as the user's did. */
+void tn_rename_show(tfdsname_rename *plan, const tn_location *location);
+
+/* Sets `content` to a small file's bytes, or to NULL if it is absent. */
+bool tn_read_content(const tfdsname_rename *plan, const char *base, const char *relative,
+                     GBytes **content, tfdsname_error **error);
+bool tn_same_content(GBytes *a, GBytes *b);
+
+/* The parts of planning, in order. The first changes `root`, and the second moves the directory. */
+bool tn_plan_metadata(tfdsname_rename *plan, json_object *root, const tfdsname_reference *to,
+                      const char *text, const tfdsname_options *options,
+                      const tfdsname_dataset *before, tfdsname_error **error);
+bool tn_plan_dir(tfdsname_rename *plan, const tn_location *location, const tfdsname_reference *to,
+                 const tfdsname_dataset *before, tfdsname_error **error);
+bool tn_plan_files(tfdsname_rename *plan, const tfdsname_dataset *before,
+                   const tfdsname_dataset *after, tfdsname_error **error);
+
+/* Lists the parents of base/relative that are not there yet in `new_dirs`. Fails if one is on
+ * another file system than the dataset, or is no directory; a symlink is one only `through_links`.
+ */
+bool tn_plan_parents(const tfdsname_rename *plan, const char *base, const char *relative,
+                     bool through_links, GPtrArray *new_dirs, tfdsname_error **error);
+
+#endif
