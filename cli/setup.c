@@ -1,6 +1,7 @@
 #include "setup.h"
 
 #include "launcher.h"
+#include "remote.h"
 
 /* Splits a value such as FROM=TO. `to` points into it. */
 static char *pair_from(option_id id, const char *text, const char **to)
@@ -38,6 +39,7 @@ static bool add_split_map(tfdsname_options *options, const arguments *args, opti
 tfdsname_options *options_from(const arguments *args)
 {
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
+    use_rclone(options);
     for (guint i = 0; given(args, OPT_DATA_DIR) && i < args->values[OPT_DATA_DIR]->len; i++)
         tfdsname_options_add_data_dir(options, args->values[OPT_DATA_DIR]->pdata[i]);
     for (guint i = 0; given(args, OPT_WORKER) && i < args->values[OPT_WORKER]->len; i++) {

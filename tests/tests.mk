@@ -1,6 +1,6 @@
 # Included by the Makefile. `make test` needs nothing outside the checkout.
 
-.PHONY: test test-unit test-cli test-docs test-install test-mpi test-packages lint
+.PHONY: test test-unit test-cli test-docs test-install test-mpi test-remote test-packages lint
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_ENV = BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 G_SLICE=always-malloc
@@ -34,6 +34,12 @@ test-docs: all | test-packages
 
 test-install: dist
 	tests/install.sh $(BUILD)/tfdsname-$(VERSION).tar.gz
+
+# RCLONE serves S3, which takes version 1.65. Each of RCLONE_CLIENTS is tested against it.
+RCLONE ?= rclone
+RCLONE_CLIENTS ?= $(RCLONE)
+test-remote: $(BUILD)/tfdsname
+	@$(TEST_ENV) python3 tests/remote.py $(RCLONE) $(RCLONE_CLIENTS)
 
 test-mpi: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader
 	@$(TEST_ENV) python3 tests/sessions.py tests/examples/mpi.cases

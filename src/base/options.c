@@ -101,3 +101,8 @@ void tfdsname_options_set_progress(tfdsname_options *options, tfdsname_progress_
     options->progress = progress;
     options->progress_data = data;
 }
+
+void tfdsname_options_set_prefetch(tfdsname_options *options, tfdsname_prefetch_fn *prefetch)
+{
+    options->storage.prefetch = prefetch;
+}

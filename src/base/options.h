@@ -16,6 +16,7 @@ typedef struct {
     tfdsname_open_fn *open;
     tfdsname_read_fn *read;
     tfdsname_close_fn *close;
+    tfdsname_prefetch_fn *prefetch;
     void *data;
 } tn_callbacks;
 

@@ -25,6 +25,11 @@ size_t tn_wide_character(const char *at, tn_class class)
     return fits ? (size_t)(g_utf8_next_char(at) - at) : 0;
 }
 
+int tn_compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 bool tn_is_ascii(const char *text, size_t length)
 {
     guint64 all = 0;

@@ -44,6 +44,9 @@ static inline bool tn_equal(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+/* For sorting an array of strings bytewise. */
+int tn_compare_texts(const void *a, const void *b);
+
 bool tn_is_ascii(const char *text, size_t length);
 
 /* UTF-16 with a byte order mark, as Windows tools save text, in UTF-8; or NULL. Sets `length`. */

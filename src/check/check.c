@@ -72,7 +72,9 @@ static bool add_target(tn_job *job, const char *text, tfdsname_error **error)
 
 static bool add_data_dir(tn_job *job, const char *dir, tfdsname_error **error)
 {
-    if (!tn_scheme_length(dir) && tn_store_peek(job->store, dir) != TN_DIR)
+    if (!tn_store_preload(job->store, dir, error))
+        return false;
+    if (tn_store_peek(job->store, dir) != TN_DIR)
         return tn_fail_no_datasets(job->store, dir, TFDSNAME_ERROR_NOT_FOUND, error);
     return tn_add_tree(job, dir, error);
 }

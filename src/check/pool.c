@@ -114,6 +114,11 @@ bool tn_job_read(tn_job *job, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     uint64_t total = choose_files(job, files);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (guint i = 0; i < files->len; i++)
+        g_ptr_array_add(paths, ((tn_file *)files->pdata[i])->path);
+    if (!tn_store_prefetch(job->store, paths, error))
+        return false;
     pool p = {.shared = {.store = job->store, .deep = job->options->deep},
               .files = files,
               .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -70,5 +70,7 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
 bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error)
 {
     g_hash_table_remove_all(job->visited);
-    return tn_store_preload(job->store, dir, error) && add_dir(job, dir, true, error);
+    return tn_store_preload(job->store, dir, error) &&
+           tn_store_prefetch_named(job->store, dir, TN_INFO_NAME, error) &&
+           add_dir(job, dir, true, error);
 }

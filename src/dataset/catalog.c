@@ -40,8 +40,14 @@ static bool add_data_dir(tfdsname_catalog *catalog, tn_store *store, const tn_re
     return true;
 }
 
-static void read_metadata(tfdsname_catalog *catalog, tn_store *store, const char *file_format)
+static bool read_metadata(tfdsname_catalog *catalog, tn_store *store, const char *file_format,
+                          tfdsname_error **error)
 {
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < catalog->found->len; i++)
+        g_ptr_array_add(paths, tn_path_join(tfdsname_catalog_dir(catalog, i), TN_INFO_NAME));
+    if (!tn_store_prefetch(store, paths, error))
+        return false;
     tfdsname_error **end = &catalog->warnings;
     for (guint i = 0; i < catalog->found->len; i++) {
         end = tn_list_end(end);
@@ -51,6 +57,7 @@ static void read_metadata(tfdsname_catalog *catalog, tn_store *store, const char
         if (*end && tfdsname_error_code(*end) == TFDSNAME_ERROR_IO && !tn_scheme_length(dir))
             tn_reword(end, TFDSNAME_ERROR_METADATA, "%s", tfdsname_error_message(*end));
     }
+    return true;
 }
 
 /* One level off, names pass for configs or configs for names. The metadata gives that away. */
@@ -97,8 +104,9 @@ tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
         return NULL;
     }
     tn_found_sort(catalog->found);
-    if (flags & TFDSNAME_WITH_METADATA)
-        read_metadata(catalog, store, request.file_format);
+    if (flags & TFDSNAME_WITH_METADATA &&
+        !read_metadata(catalog, store, request.file_format, error))
+        return NULL;
     warn_of_level(catalog);
     return g_steal_pointer(&catalog);
 }

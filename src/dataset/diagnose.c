@@ -154,8 +154,10 @@ static void hint_what_is_there(const tn_request *request, const char *default_co
 
 static const char *data_dir_fault(tn_store *store, const char *data_dir)
 {
-    if (tn_scheme_length(data_dir))
-        return NULL;
+    if (tn_scheme_length(data_dir)) {
+        g_autoptr(GArray) entries = tn_store_list(store, data_dir, false, NULL);
+        return entries && !entries->len ? "does not exist" : NULL;
+    }
     tn_kind kind = tn_store_peek(store, data_dir);
     return kind == TN_DIR ? NULL : kind == TN_ABSENT ? "does not exist" : "is not a directory";
 }

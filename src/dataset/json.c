@@ -31,7 +31,7 @@ static void fail_parse(json_tokener *tokener, const char *text, size_t length, c
 
 /* json-c takes up to 100 bytes for a plain value, and hides running out of memory. So values are
  * counted first, each kind by what it costs; 64 MiB of "{}," would need 16 GiB. */
-enum { MOST_VALUES = 4000000, OBJECT_COST = 10, LIST_COST = 3, KEY_COST = 2, BYTES_A_VALUE = 32 };
+enum { OBJECT_COST = 10, LIST_COST = 3, KEY_COST = 2, BYTES_A_VALUE = 32 };
 
 static const char *string_end(const char *quote, const char *end)
 {
@@ -64,7 +64,7 @@ static bool check_limits(const char *text, size_t length, const char *path, tfds
                 return tn_fail(error, TFDSNAME_ERROR_LIMIT, "%s is nested past the limit of %d",
                                path, TN_MAX_JSON_DEPTH);
         }
-        if (values > MOST_VALUES)
+        if (values > TN_MAX_JSON_VALUES)
             return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                            "%s is over the limit of 4 million values, where an object counts as 12",
                            path);

@@ -84,6 +84,9 @@ static bool find_in(tn_store *store, const tn_request *request, const char *data
                     char **default_config, tfdsname_error **warnings, tfdsname_error **error)
 {
     g_autofree char *name_dir = tn_path_join(data_dir, request->name);
+    /* Without a config, the answer may be anywhere below the name. */
+    if (!request->config && !tn_store_preload(store, name_dir, error))
+        return false;
     if (request->version && tn_version_is_exact(request->version)) {
         g_autofree char *exact = tfdsname_reference_dir(request->reference, data_dir, error);
         bool holds;
@@ -96,8 +99,7 @@ static bool find_in(tn_store *store, const tn_request *request, const char *data
         }
     }
     g_autofree char *config = g_strdup(request->config);
-    if (!config && !(tn_store_preload(store, name_dir, error) &&
-                     tn_default_config(store, name_dir, &config, error)))
+    if (!config && !tn_default_config(store, name_dir, &config, error))
         return false;
     if (!request->config && !*default_config)
         *default_config = g_strdup(config);

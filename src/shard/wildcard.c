@@ -173,11 +173,6 @@ static bool add_literal(tn_finder *finder, const char *base, const char *raw, co
     return true;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *tn_finder_find(tn_finder *finder, const char *raw, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
@@ -201,6 +196,6 @@ GPtrArray *tn_finder_find(tn_finder *finder, const char *raw, tfdsname_error **e
                 return NULL;
         }
     }
-    g_ptr_array_sort(found, compare_paths);
+    g_ptr_array_sort(found, tn_compare_texts);
     return g_steal_pointer(&found);
 }

@@ -1,5 +1,6 @@
 /* URLs, through the caller's storage. Listings are kept, and answer every question but "read". */
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "storage/backends.h"
@@ -129,6 +130,40 @@ bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname
         *entry = *found;
     entry->name = NULL;
     return true;
+}
+
+bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) remote = g_ptr_array_new();
+    for (guint i = 0; store->callbacks.prefetch && i < paths->len; i++) {
+        tn_entry entry;
+        if (tn_scheme_length(paths->pdata[i]) &&
+            tn_store_stat(store, paths->pdata[i], &entry, NULL) && entry.kind == TN_FILE &&
+            entry.size <= TN_MAX_JSON)
+            g_ptr_array_add(remote, paths->pdata[i]);
+    }
+    g_ptr_array_sort(remote, tn_compare_texts);
+    g_autoptr(tfdsname_error) cause = NULL;
+    return remote->len < 2 ||
+           store->callbacks.prefetch(store->callbacks.data, (const char *const *)remote->pdata,
+                                     remote->len, &cause) ||
+           fail_callback(error, &cause, "read", remote->pdata[0]);
+}
+
+bool tn_store_prefetch_named(tn_store *store, const char *below, const char *name,
+                             tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *start = tn_path_join(below, "");
+    GHashTableIter each;
+    void *dir;
+    void *entries;
+    for (g_hash_table_iter_init(&each, store->dirs);
+         g_hash_table_iter_next(&each, &dir, &entries);) {
+        if (g_str_has_prefix(dir, start) && tn_entries_find(entries, name))
+            g_ptr_array_add(paths, tn_path_join(dir, name));
+    }
+    return tn_store_prefetch(store, paths, error);
 }
 
 bool tn_remote_open(tn_reader *reader, uint64_t offset, tfdsname_error **error)

@@ -29,6 +29,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_store, tn_store_free)
 /* Says that much below `dir` is about to be asked for, so that one remote listing can answer. */
 bool tn_store_preload(tn_store *store, const char *dir, tfdsname_error **error);
 
+/* Says that these files are about to be read. Local ones are passed over. */
+bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error **error);
+
+/* The same for every file of this name below a directory that was preloaded. */
+bool tn_store_prefetch_named(tn_store *store, const char *below, const char *name,
+                             tfdsname_error **error);
+
 /* Follows symlinks. Sets all of `entry` but its name. */
 bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
 
