@@ -158,7 +158,8 @@ static void run(const arguments *args)
     }
     job j = {.args = args, .records = &records};
     if (targets->len || !has_listing) {
-        tfdsname_options_set_deep(options, given(args, OPT_DEEP), (unsigned)MIN(jobs, G_MAXUINT));
+        tfdsname_options_set_deep(options, given(args, OPT_DEEP));
+        tfdsname_options_set_jobs(options, (unsigned)MIN(jobs, G_MAXUINT));
         progress_start(options);
         tfdsname_error *error = NULL;
         tfdsname_report *found = tfdsname_check((const char *const *)targets->pdata, targets->len,
@@ -178,7 +179,8 @@ const command check_command = {
     .details =
         "Looks for missing, cut and stray shards, by metadata, names and sizes. TARGET is a\n"
         "reference, a file, a directory, a pattern, or - for a listing on standard input;\n"
-        "the default is the data dir. It changes nothing. Errors make the status 1.",
+        "the default is the data dir. It changes nothing. Errors make the status 1, or 3\n"
+        "if a file can't be read. man tfdsname-check lists the kinds of finding.",
     .examples = "tfdsname check\n"
                 "tfdsname check digits --deep --split 'train[:50%]'\n"
                 "tfdsname check digits --get kind,path | sed -n 's/^missing.//p' | tfdsname expand",

@@ -76,7 +76,7 @@ static void run(const arguments *args)
         else
             add_path(sets, *operand, strlen(*operand));
     }
-    row r = {sets, 0, given(args, OPT_BRACES) ? TFDSNAME_ONLY_BRACES : 0, !for_scripts(args),
+    row r = {sets, 0, given(args, OPT_BRACES) ? TFDSNAME_SETS_BRACES : 0, !for_scripts(args),
              isatty(STDOUT_FILENO)};
     for (size_t count = tfdsname_sets_finish(sets); r.i < count; r.i++)
         print_record(&records, &r);

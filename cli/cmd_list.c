@@ -44,7 +44,7 @@ static void run(const arguments *args)
         return;
     tfdsname_error *error = NULL;
     tfdsname_catalog *catalog = tfdsname_catalog_new(
-        args->operands[0], printer_needs(&records, FILE_FORMAT) ? TFDSNAME_WITH_METADATA : 0,
+        args->operands[0], printer_needs(&records, FILE_FORMAT) ? TFDSNAME_CATALOG_METADATA : 0,
         options, &error);
     if (!catalog) {
         report(error);

@@ -48,6 +48,11 @@ static void run(const arguments *args)
     g_auto(printer) records = {0};
     if (!printer_init(&records, args, get_field, "path", false))
         return;
+    /* Only a whole path can hold one, and a line of input can't hold its own separator. */
+    records.is_clean = true;
+    for (size_t i = 0; i < records.field_count; i++)
+        records.is_clean &=
+            records.fields[i].id != PATH || (records.field_count == 1 && !args->operand_count);
     g_autoptr(tfdsname_matcher) matcher = matcher_from(args);
     job j = {.matcher = matcher, .printer = &records, .invert = given(args, OPT_INVERT)};
     if (matcher)

@@ -64,8 +64,10 @@ static void run(const arguments *args)
     job j = {.layout = for_scripts(args)        ? FOR_SCRIPTS
                        : given(args, OPT_SHELL) ? FOR_SHELL
                                                 : FOR_PEOPLE};
-    if (printer_init(&j.printer, args, get_field, "reference", false))
+    if (printer_init(&j.printer, args, get_field, "reference", false)) {
+        j.printer.is_clean = true;
         for_each_item(args, 0, take, &j);
+    }
     if (j.layout == FOR_SHELL && !j.count && !exit_status())
         fail(TFDSNAME_ERROR_SYNTAX, NULL, "there is no reference to set the variables from");
     printer_finish(&j.printer);

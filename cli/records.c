@@ -78,6 +78,20 @@ static void print_json(printer *p, const void *record)
     out_char(out.separator);
 }
 
+/* Raw text that holds a separator would pass for another field or record. */
+static bool check_separators(printer *p, const void *record)
+{
+    for (size_t i = 0; i < p->field_count; i++) {
+        value found = get_field(p, record, i);
+        if (found.kind == VALUE_TEXT &&
+            (memchr(found.text, out.separator, found.number) ||
+             (p->field_count > 1 && memchr(found.text, '\t', found.number))))
+            return fail(TFDSNAME_ERROR_CONFLICT, "use --json, or -0 with one field",
+                        "'%.*s' holds a separator", (int)found.number, found.text);
+    }
+    return true;
+}
+
 static void print_raw(printer *p, const void *record)
 {
     for (size_t i = 0; i < p->field_count; i++) {
@@ -97,7 +111,8 @@ void print_record(printer *p, const void *record)
     if (p->as_json) {
         print_json(p, record);
     } else if (!p->table) {
-        print_raw(p, record);
+        if (p->is_clean || check_separators(p, record))
+            print_raw(p, record);
     } else {
         for (size_t i = 0; i < p->field_count; i++)
             table_add(p->table, get_field(p, record, i));

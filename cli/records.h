@@ -20,6 +20,7 @@ typedef struct {
     size_t field_count;
     char **words;
     bool as_json;
+    bool is_clean; /* no text can hold a tab or a newline, so none is searched for them */
     table *table;
     GString *scratch;
     GString *line;

@@ -25,8 +25,7 @@ void raise_status(int status)
 
 static int status_of(tfdsname_code code)
 {
-    if (code >= TFDSNAME_WARNING_IGNORED)
-        return STATUS_YES;
+
     return code == TFDSNAME_ERROR_IO         ? STATUS_IO
            : code == TFDSNAME_ERROR_ARGUMENT ? STATUS_USAGE
                                              : STATUS_NO;
@@ -61,7 +60,8 @@ static void print(const char *text)
 
 static void print_one(const tfdsname_error *error)
 {
-    int status = status_of(tfdsname_error_code(error));
+    int status =
+        tfdsname_error_is_warning(error) ? STATUS_YES : status_of(tfdsname_error_code(error));
     raise_status(status);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "tfdsname: %s%s:%s ", colour(STDERR_FILENO, status ? RED : YELLOW),

@@ -31,7 +31,8 @@ static bool add_split_map(tfdsname_options *options, const arguments *args, opti
                 return fail_usage(NULL, "--%s gives '%s' two meanings", option_specs[id].name,
                                   from);
         }
-        tfdsname_options_map_split(options, from, to);
+        (id == OPT_SPLIT_MAP ? tfdsname_options_map_split
+                             : tfdsname_options_rename_split)(options, from, to);
     }
     return true;
 }

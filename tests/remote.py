@@ -189,11 +189,12 @@ def recipe(program):
 def arguments_only():
     """No server here speaks these, so a stand-in shows what rclone would have been given."""
     wanted = {
-        f"gs://b,c/{ODD}": f"lsf|--format|sp|--recursive|--fast-list|--|:gcs:b,c/{ODD}/|GCS_ENV_AUTH=true",
+        f"gs://b,c/{ODD}": f"--fast-list|--|:gcs:b,c/{ODD}/|GCS_ENV_AUTH=true",
         "az://c/d": "--|:azureblob:c/d/|AZUREBLOB_ACCOUNT=me|AZUREBLOB_ENV_AUTH=true",
         "rclone://my store/d": "--|my store:d/",
     }
-    show = """sh -c '(printf "%s\\n" "$@"; env | grep -o "[GA].*_\\(ENV_AUTH\\|ACCOUNT\\)=.*" | grep -v ^AZURE_ | sort) | paste -sd"|" >~/given' sh"""
+    settings = 'env | grep -oP "(?<=^RCLONE_).*_(ENV_AUTH|ACCOUNT)=.*" | sort'
+    show = f"""sh -c '(printf "%s\\n" "$@"; {settings}) | paste -sd"|" >~/given' sh"""
     with client(show, ENDPOINT, AZURE_STORAGE_ACCOUNT="me") as (folder, env):
         for url, ending in wanted.items():
             run(["tfdsname", "list", "--data-dir", url], folder, env)

@@ -9,7 +9,7 @@ TFDSNAME_BEGIN_DECLS
 typedef struct tfdsname_catalog tfdsname_catalog;
 
 /* Flags of tfdsname_catalog_new(). */
-enum { TFDSNAME_WITH_METADATA = 1 };
+enum { TFDSNAME_CATALOG_METADATA = 1 };
 
 /* Lists the datasets that agree with the parts of the reference `filter`, or all for NULL, with
  * the look-up and storage options. A filter that nothing fits fails with NOT_FOUND. */
@@ -26,7 +26,7 @@ const char *tfdsname_catalog_reference(const tfdsname_catalog *catalog, size_t i
 const char *tfdsname_catalog_get(const tfdsname_catalog *catalog, size_t i, tfdsname_part part);
 const char *tfdsname_catalog_dir(const tfdsname_catalog *catalog, size_t i);
 
-/* NULL without TFDSNAME_WITH_METADATA, or where the metadata could not be read. */
+/* NULL without TFDSNAME_CATALOG_METADATA, or where the metadata could not be read. */
 const tfdsname_dataset *tfdsname_catalog_dataset(const tfdsname_catalog *catalog, size_t i);
 
 TFDSNAME_END_DECLS

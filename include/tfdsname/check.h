@@ -27,8 +27,9 @@ typedef enum tfdsname_tally {
  * TFDSNAME_UNKNOWN while files are being found. Returning false fails the check with CANCELLED. */
 typedef bool tfdsname_progress_fn(void *data, uint64_t done, uint64_t total);
 
-/* Reads the files too, on `jobs` threads; 0 is one for each core. */
-void tfdsname_options_set_deep(tfdsname_options *options, bool deep, unsigned jobs);
+/* A deep check reads the files too, on `jobs` threads; 0, the default, is one for each core. */
+void tfdsname_options_set_deep(tfdsname_options *options, bool deep);
+void tfdsname_options_set_jobs(tfdsname_options *options, unsigned jobs);
 void tfdsname_options_set_progress(tfdsname_options *options, tfdsname_progress_fn *progress,
                                    void *data);
 

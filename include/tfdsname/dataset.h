@@ -21,7 +21,8 @@ void tfdsname_dataset_free(tfdsname_dataset *dataset);
 char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,
                             tfdsname_error **warnings, tfdsname_error **error);
 
-/* Computes, without I/O, where an exact reference belongs in the one data dir that applies. */
+/* As above, but only computes the directory of an exact reference, in the one data dir that
+ * applies. */
 char *tfdsname_dataset_place(const char *text, const tfdsname_options *options,
                              tfdsname_error **warnings, tfdsname_error **error);
 

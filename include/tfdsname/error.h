@@ -36,6 +36,9 @@ typedef enum tfdsname_code {
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);
 
+/* Some lists of warnings also hold errors that did not stop the call. */
+bool tfdsname_error_is_warning(const tfdsname_error *error);
+
 /* One line of UTF-8 that names the cause, with control characters escaped. */
 const char *tfdsname_error_message(const tfdsname_error *error);
 

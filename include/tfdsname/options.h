@@ -27,8 +27,7 @@ void tfdsname_options_set_file_format(tfdsname_options *options, const char *fil
 /* Selection. Gives paths from the dataset's directory. */
 void tfdsname_options_set_relative(tfdsname_options *options, bool relative);
 
-/* Selection. A term that names the split `from` reads the split `to`. In a rename, `from` becomes
- * `to`. */
+/* Selection. A term that names the split `from` reads the split `to`. */
 void tfdsname_options_map_split(tfdsname_options *options, const char *from, const char *to);
 
 /* Sharing. Takes share `index` of `count`, from 0; a later call cuts that share again.

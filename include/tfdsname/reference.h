@@ -25,7 +25,7 @@ typedef enum tfdsname_type {
 } tfdsname_type;
 
 /* Flags of tfdsname_reference_format(). */
-enum { TFDSNAME_WITHOUT_VERSION = 1, TFDSNAME_WITH_KWARGS = 2 };
+enum { TFDSNAME_REFERENCE_NO_VERSION = 1, TFDSNAME_REFERENCE_KWARGS = 2 };
 
 /* Fails with SYNTAX or LIMIT. Namespace and name are put in snake case. */
 tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **error);

@@ -8,10 +8,13 @@ TFDSNAME_BEGIN_DECLS
 
 typedef struct tfdsname_rename tfdsname_rename;
 
-/* Plans to give a dataset the parts of the reference `to`, the template `text`, and the split names
- * of tfdsname_options_map_split(). Either may be NULL. It changes nothing, and fails with CONFLICT
- * for a taken name, NOT_FOUND for a missing shard, INTERRUPTED, or as opening a dataset does. */
-tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *text,
+/* The split `from` is to become `to`. All such pairs apply at once. */
+void tfdsname_options_rename_split(tfdsname_options *options, const char *from, const char *to);
+
+/* Plans to give a dataset the parts of the reference `to`, the template `tmpl`, and the options'
+ * split names. `to` and `tmpl` may be NULL. It changes nothing, and fails with CONFLICT for a taken
+ * name, NOT_FOUND for a missing shard, or as opening a dataset does. */
+tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *tmpl,
                                      const tfdsname_options *options, tfdsname_error **error);
 
 /* Plans to revert the last rename, finished or not. Fails with NOT_FOUND if there is none. */

@@ -9,7 +9,7 @@ TFDSNAME_BEGIN_DECLS
 typedef struct tfdsname_sets tfdsname_sets;
 
 /* Flags of tfdsname_sets_pattern(). */
-enum { TFDSNAME_ONLY_BRACES = 1 };
+enum { TFDSNAME_SETS_BRACES = 1 };
 
 /* A map has a character for each shard, or for each of up to this many equal stretches:
  * '#' there, '.' missing, '+' partly missing, 'x' damaged, '-' not looked at. */
@@ -38,6 +38,7 @@ uint64_t tfdsname_sets_expected(const tfdsname_sets *sets, size_t i);
 bool tfdsname_sets_missing(const tfdsname_sets *sets, size_t i, uint64_t from, uint64_t *first,
                            uint64_t *last);
 
+/* Writes the map of its indexes. TFDSNAME_MAP_MAX + 1 bytes are always enough. */
 size_t tfdsname_sets_map(const tfdsname_sets *sets, size_t i, char *buffer, size_t size);
 
 TFDSNAME_END_DECLS

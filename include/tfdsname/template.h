@@ -47,8 +47,8 @@ size_t tfdsname_template_format(const tfdsname_template *tmpl, uint64_t index, u
 tfdsname_paths *tfdsname_template_paths(const tfdsname_template *tmpl, uint64_t shards,
                                         tfdsname_error **error);
 
-/* Either number may be TFDSNAME_UNKNOWN; PATTERN and PREFIX take no index. Unless it is NULL,
- * `warnings` gets NULL or a list to free. */
+/* Returns the template in a notation. Either number may be TFDSNAME_UNKNOWN; PATTERN and PREFIX
+ * take no index. Unless it is NULL, `warnings` gets NULL or a list to free. */
 char *tfdsname_template_describe(const tfdsname_template *tmpl, tfdsname_notation notation,
                                  uint64_t index, uint64_t shards, tfdsname_error **warnings,
                                  tfdsname_error **error);

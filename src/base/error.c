@@ -150,6 +150,11 @@ tfdsname_code tfdsname_error_code(const tfdsname_error *error)
     return error->code;
 }
 
+bool tfdsname_error_is_warning(const tfdsname_error *error)
+{
+    return error->code >= TFDSNAME_WARNING_IGNORED;
+}
+
 const char *tfdsname_error_message(const tfdsname_error *error)
 {
     return error->message;

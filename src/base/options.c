@@ -23,8 +23,8 @@ void tfdsname_options_free(tfdsname_options *options)
         g_free(options->data_dirs[i]);
     g_free(options->data_dirs);
     g_free(options->file_format);
-    if (options->split_map)
-        g_hash_table_unref(options->split_map);
+    g_clear_pointer(&options->split_map, g_hash_table_unref);
+    g_clear_pointer(&options->new_splits, g_hash_table_unref);
     g_free(options->workers);
     g_free(options);
 }
@@ -46,11 +46,21 @@ void tfdsname_options_set_relative(tfdsname_options *options, bool relative)
     options->relative = relative;
 }
 
+static void add_pair(GHashTable **pairs, const char *from, const char *to)
+{
+    if (!*pairs)
+        *pairs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_insert(*pairs, g_strdup(from), g_strdup(to));
+}
+
 void tfdsname_options_map_split(tfdsname_options *options, const char *from, const char *to)
 {
-    if (!options->split_map)
-        options->split_map = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_hash_table_insert(options->split_map, g_strdup(from), g_strdup(to));
+    add_pair(&options->split_map, from, to);
+}
+
+void tfdsname_options_rename_split(tfdsname_options *options, const char *from, const char *to)
+{
+    add_pair(&options->new_splits, from, to);
 }
 
 bool tfdsname_options_add_worker(tfdsname_options *options, uint64_t index, uint64_t count,
@@ -89,9 +99,13 @@ void tfdsname_options_set_storage(tfdsname_options *options, tfdsname_list_fn *l
     options->storage.data = data;
 }
 
-void tfdsname_options_set_deep(tfdsname_options *options, bool deep, unsigned jobs)
+void tfdsname_options_set_deep(tfdsname_options *options, bool deep)
 {
     options->deep = deep;
+}
+
+void tfdsname_options_set_jobs(tfdsname_options *options, unsigned jobs)
+{
     options->jobs = jobs;
 }
 

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <tfdsname/check.h>
+#include <tfdsname/rename.h>
 #include <tfdsname/storage.h>
 
 typedef struct {
@@ -27,6 +28,7 @@ struct tfdsname_options {
     char *file_format;
     bool relative;
     GHashTable *split_map;
+    GHashTable *new_splits;
     tn_worker *workers;
     size_t worker_count;
     tfdsname_unit unit;

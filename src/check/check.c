@@ -127,7 +127,7 @@ tfdsname_report *tfdsname_check(const char *const *targets, size_t count, const 
         targets = (const char *const *)request.data_dirs->pdata;
         count = request.data_dirs->len;
     }
-    g_autofree bool *idle = g_new(bool, count);
+    g_autofree bool *idle = g_new0(bool, count);
     for (; job.target < count; job.target++) {
         tfdsname_error *cause = NULL;
         idle[job.target] =

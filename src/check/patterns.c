@@ -99,10 +99,32 @@ static GArray *places_to_try(tn_job *job, const tn_run *run, tn_series all, tfds
     return g_steal_pointer(&places);
 }
 
+/* A directory that a pattern names is searched. A worker that is dealt one gets all of it. */
+static bool add_if_dir(tn_job *job, const char *path)
+{
+    g_autofree char *clean = tn_path_clean(path);
+    if (tn_store_peek(job->store, clean) != TN_DIR)
+        return false;
+    const tn_job before = *job;
+    tfdsname_options whole = *job->options;
+    whole.worker_count = 0;
+    job->options = &whole;
+    job->narrowed = false;
+    tfdsname_error *cause = NULL;
+    tn_add_tree(job, clean, &cause);
+    *tn_list_end(&job->report->warnings) = cause;
+    job->options = before.options;
+    job->narrowed = before.narrowed;
+    return true;
+}
+
 static bool add_run(tn_job *job, stem *to, tn_run *run, tfdsname_error **error)
 {
     tn_series rest = {tn_number(run->path + run->digits_start, run->path + run->digits_end),
                       run->count, run->step, (int)(run->digits_end - run->digits_start)};
+    if (tn_is_opaque(run->path))
+        return tn_fail(error, TFDSNAME_ERROR_IO,
+                       "can't check %s: it is fetched or run by its reader", run->path);
     g_autoptr(GArray) places = places_to_try(job, run, rest, error);
     if (!places)
         return false;
@@ -112,7 +134,7 @@ static bool add_run(tn_job *job, stem *to, tn_run *run, tfdsname_error **error)
         uint64_t place = g_array_index(places, uint64_t, i);
         tn_run_advance(run, place - (all.count - run->count));
         uint64_t index = all.first + place * all.step;
-        if (!tn_group_add(job, to->group, run->path, index))
+        if (!add_if_dir(job, run->path) && !tn_group_add(job, to->group, run->path, index))
             continue;
         tn_series_append(
             to->group->missing,
@@ -143,24 +165,44 @@ static void find_missing(const stem *of)
 /* A lone wildcard only names what is there, so the names have to tell what is not. */
 static void add_matches(tn_job *job, tfdsname_paths *paths, const char *text)
 {
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) datasets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *path; (path = tfdsname_paths_next(paths, NULL));) {
+        char *clean = tn_path_clean(path);
+        g_autofree char *dir = tn_path_parent(clean);
+        g_ptr_array_add(files, clean);
+        if (tn_equal(tn_path_name(clean), TN_INFO_NAME) && add_if_dir(job, dir))
+            g_hash_table_add(datasets, g_steal_pointer(&dir));
+    }
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
-    size_t length;
-    for (const char *path; (path = tfdsname_paths_next(paths, &length));) {
-        g_autofree char *clean = tn_path_clean(path);
-        if (tn_store_peek(job->store, clean) == TN_DIR)
-            tn_add_tree(job, clean, tn_list_end(&job->report->warnings));
-        else
-            tfdsname_sets_add(sets, path, length, NULL);
+    for (guint i = 0; i < files->len; i++) {
+        const char *path = files->pdata[i];
+        g_autofree char *dir = tn_path_parent(path);
+        if (!g_hash_table_contains(datasets, dir) && !add_if_dir(job, path))
+            tfdsname_sets_add(sets, path, strlen(path), NULL);
     }
     tfdsname_sets_finish(sets);
     tn_add_sets(job, sets, true, tn_path_name(text));
 }
 
+/* A share of what a wildcard found says nothing of the set, so the check will warn if that has
+ * gaps. */
+static void note_matches(tn_job *job, const tfdsname_pattern *pattern)
+{
+    g_autoptr(tfdsname_paths) all = tn_pattern_expand(pattern, NULL, job->store, NULL, NULL);
+    size_t length;
+    for (const char *path; all && (path = tfdsname_paths_next(all, &length));)
+        tfdsname_sets_add(job->named_files, path, length, NULL);
+}
+
 bool tn_add_pattern(tn_job *job, const tfdsname_pattern *pattern, const char *text,
                     tfdsname_error **error)
 {
-    bool lone_wildcard = pattern->count == 1 && tn_pattern_reads_files(pattern) &&
-                         !strstr(text, "@*") && !job->narrowed;
+    bool lone_wildcard =
+        pattern->count == 1 && tn_pattern_reads_files(pattern) && !strstr(text, "@*");
+    if (lone_wildcard && job->narrowed)
+        note_matches(job, pattern);
+    lone_wildcard &= !job->narrowed;
     g_autoptr(GPtrArray) unmatched = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(tfdsname_paths) paths = tn_pattern_expand(pattern, job->options, job->store,
                                                         lone_wildcard ? NULL : unmatched, error);

@@ -126,7 +126,7 @@ bool tn_job_read(tn_job *job, tfdsname_error **error)
     unsigned wanted = !job->options->deep  ? 0
                       : job->options->jobs ? job->options->jobs
                                            : tn_core_count();
-    pthread_t threads[MOST_THREADS];
+    pthread_t threads[MOST_THREADS] = {0};
     unsigned started = start_threads(&p, threads, MIN(MIN(wanted, files->len), MOST_THREADS));
     if (!started)
         read_files(&p);

@@ -55,7 +55,7 @@ bool tfdsname_report_passed(const tfdsname_report *report)
 {
     for (const tfdsname_error *noted = report->warnings; noted;
          noted = tfdsname_error_next(noted)) {
-        if (tfdsname_error_code(noted) < TFDSNAME_WARNING_IGNORED)
+        if (!tfdsname_error_is_warning(noted))
             return false;
     }
     for (size_t i = 0; i < report->findings->len; i++) {

@@ -43,6 +43,7 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
         if (is_top || tfdsname_error_code(cause) == TFDSNAME_ERROR_CANCELLED)
             return tn_pass(error, &cause);
         *tn_list_end(&job->report->warnings) = cause;
+        tn_group_new(job)->has_metadata = true; /* there was something to check */
     }
     if (!is_loose)
         return true;

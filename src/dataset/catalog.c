@@ -104,7 +104,7 @@ tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
         return NULL;
     }
     tn_found_sort(catalog->found);
-    if (flags & TFDSNAME_WITH_METADATA &&
+    if (flags & TFDSNAME_CATALOG_METADATA &&
         !read_metadata(catalog, store, request.file_format, error))
         return NULL;
     warn_of_level(catalog);

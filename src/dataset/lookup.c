@@ -175,7 +175,12 @@ bool tn_fail_neither(tn_store *store, const char *text, tfdsname_error **as_refe
     const char *reason = kind == TN_ABSENT ? "does not exist"
                          : kind == TN_DIR  ? "holds no " TN_INFO_NAME
                                            : "is not a directory";
-    if (tn_looks_like_path(text)) {
+    g_autofree char *parent = tn_path_parent(path);
+    bool in_real_dir = strchr(text, '/') && !strchr(text, '=') &&
+                       tfdsname_error_code(*as_reference) == TFDSNAME_ERROR_SYNTAX &&
+                       tn_store_peek(store, parent) == TN_DIR;
+    g_autofree char *fixed = in_real_dir ? tn_reference_repair(text) : NULL;
+    if (tn_looks_like_path(text) || (in_real_dir && !fixed)) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "'%s' is not a reference, and as a path it %s",
                 text, reason);
         tn_hint(

@@ -141,18 +141,18 @@ static bool plan_all(tfdsname_rename *plan, const tn_location *location,
                      : false;
     metadata->after = plan->edits->len ? tn_json_bytes(root) : g_bytes_ref(metadata->before);
     plan->number = tn_finished_count(plan->store, plan->dir) + 1;
-    return (!to || tn_plan_dir(plan, location, to, before, error)) &&
+    return (!to || tn_plan_dir(plan, to, before, error)) &&
            tn_plan_files(plan, before, after, error) && check_size(plan, error);
 }
 
-tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *text,
+tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *tmpl,
                                      const tfdsname_options *options, tfdsname_error **error)
 {
     g_autoptr(tfdsname_reference) name = to ? parse_new_name(to, error) : NULL;
     g_auto(tn_location) location = {0};
     g_autoptr(tfdsname_rename) plan =
         name || !to ? tn_rename_start(dataset, options, &location, error) : NULL;
-    if (!plan || !plan_all(plan, &location, name, text, tn_options(options), error))
+    if (!plan || !plan_all(plan, &location, name, tmpl, tn_options(options), error))
         return NULL;
     tn_rename_show(plan, &location);
     if (!plan->shown->len && !plan->edits->len)

@@ -11,7 +11,7 @@ struct tfdsname_rename {
     tn_journal journal;
     tn_store *store;
     char *dir;      /* where the dataset is now; this and the next are absolute */
-    char *data_dir; /* NULL if the directory stays */
+    char *data_dir; /* NULL while it is not known */
     bool is_undo;
     tn_stage stage;  /* of the journal on disk */
     unsigned number; /* that it has, or gets, as a finished one */
@@ -39,7 +39,7 @@ bool tn_same_content(GBytes *a, GBytes *b);
 bool tn_plan_metadata(tfdsname_rename *plan, json_object *root, const tfdsname_reference *to,
                       const char *text, const tfdsname_options *options,
                       const tfdsname_dataset *before, tfdsname_error **error);
-bool tn_plan_dir(tfdsname_rename *plan, const tn_location *location, const tfdsname_reference *to,
+bool tn_plan_dir(tfdsname_rename *plan, const tfdsname_reference *to,
                  const tfdsname_dataset *before, tfdsname_error **error);
 bool tn_plan_files(tfdsname_rename *plan, const tfdsname_dataset *before,
                    const tfdsname_dataset *after, tfdsname_error **error);

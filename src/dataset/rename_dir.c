@@ -150,10 +150,10 @@ static bool plan_defaults(tfdsname_rename *plan, const char *const old[2], const
     return !was_last || edit_default(plan, old[0], NULL, error);
 }
 
-bool tn_plan_dir(tfdsname_rename *plan, const tn_location *location, const tfdsname_reference *to,
+bool tn_plan_dir(tfdsname_rename *plan, const tfdsname_reference *to,
                  const tfdsname_dataset *before, tfdsname_error **error)
 {
-    if (!location->data_dir && !find_data_dir(plan, before, error))
+    if (!plan->data_dir && !find_data_dir(plan, before, error))
         return false;
     g_autofree char *start = tn_path_join(plan->data_dir, "");
     const char *from = plan->dir + strlen(start);

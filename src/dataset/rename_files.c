@@ -36,8 +36,9 @@ static bool check_link(const planner *p, const char *from, const char *to, tfdsn
     if (g_str_has_prefix(old_end, inside)) {
         const char *relative = old_end + strlen(inside);
         const char *renamed = g_hash_table_lookup(p->sources, relative);
-        g_autofree char *before = old_end;
-        old_end = tn_path_join(p->new_dir, renamed ? renamed : relative);
+        char *moved = tn_path_join(p->new_dir, renamed ? renamed : relative);
+        g_free(old_end);
+        old_end = moved;
     }
     if (tn_equal(old_end, new_end))
         return true;

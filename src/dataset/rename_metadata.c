@@ -74,7 +74,7 @@ bool tn_plan_metadata(tfdsname_rename *plan, json_object *root, const tfdsname_r
 {
     g_autoptr(tfdsname_template) tmpl = text ? tfdsname_template_parse(text, error) : NULL;
     if ((text && !tmpl) ||
-        (options->split_map && !check_split_names(options->split_map, before, error)))
+        (options->new_splits && !check_split_names(options->new_splits, before, error)))
         return false;
     if (to) {
         const char *version = tfdsname_reference_get(to, TFDSNAME_PART_VERSION);
@@ -88,7 +88,7 @@ bool tn_plan_metadata(tfdsname_rename *plan, json_object *root, const tfdsname_r
         json_object *split = json_object_array_get_idx(tn_json_member(root, "splits"), i);
         const char *name = before->splits[i].name;
         set_text(plan, split, "name", NULL,
-                 options->split_map ? g_hash_table_lookup(options->split_map, name) : NULL, name);
+                 options->new_splits ? g_hash_table_lookup(options->new_splits, name) : NULL, name);
         if (tmpl && !tn_equal(tmpl->fields[TFDSNAME_FIELD_TEXT], before->splits[i].template_text))
             set_text(plan, split, "filepathTemplate", "filepath_template",
                      tmpl->fields[TFDSNAME_FIELD_TEXT], name);

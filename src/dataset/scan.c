@@ -99,9 +99,9 @@ typedef struct {
     scanner scan;
     const char *data_dir;
     const tn_entry *entries;
-    guint count;
     tfdsname_error *problems;
     pthread_t thread;
+    guint count;
     bool started;
 } stretch;
 

@@ -110,9 +110,9 @@ size_t tfdsname_reference_format(const tfdsname_reference *reference, unsigned f
     put_after(&out, "", parts[TFDSNAME_PART_NAMESPACE]);
     put_after(&out, parts[TFDSNAME_PART_NAMESPACE] ? ":" : "", parts[TFDSNAME_PART_NAME]);
     put_after(&out, "/", parts[TFDSNAME_PART_CONFIG]);
-    if (!(flags & TFDSNAME_WITHOUT_VERSION))
+    if (!(flags & TFDSNAME_REFERENCE_NO_VERSION))
         put_after(&out, ":", parts[TFDSNAME_PART_VERSION]);
-    for (size_t i = 0; flags & TFDSNAME_WITH_KWARGS && i < reference->kwarg_count; i++) {
+    for (size_t i = 0; flags & TFDSNAME_REFERENCE_KWARGS && i < reference->kwarg_count; i++) {
         put_after(&out, i ? "," : "/", reference->kwargs[i].key);
         put_after(&out, "=", reference->kwargs[i].text);
     }
@@ -135,7 +135,7 @@ static tfdsname_reference *draft_of(const tfdsname_reference *reference)
 static tfdsname_reference *publish(const tfdsname_reference *draft, tfdsname_error **error)
 {
     char text[TFDSNAME_TEXT_MAX + 1];
-    size_t length = tfdsname_reference_format(draft, TFDSNAME_WITH_KWARGS, text, sizeof text);
+    size_t length = tfdsname_reference_format(draft, TFDSNAME_REFERENCE_KWARGS, text, sizeof text);
     return tn_check_length(length, "reference", error) ? tfdsname_reference_parse(text, error)
                                                        : NULL;
 }

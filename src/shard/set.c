@@ -199,7 +199,7 @@ char *tn_set_pattern(const tn_set *set, unsigned flags)
     GString *out = g_string_new(NULL);
     const char *rest = tn_set_suffix(set);
     tn_series all;
-    if (!(flags & TFDSNAME_ONLY_BRACES) && is_full(set, &all) &&
+    if (!(flags & TFDSNAME_SETS_BRACES) && is_full(set, &all) &&
         append_shorthand(out, tn_set_prefix(set), set->prefix_length, all, rest))
         return g_string_free(out, FALSE);
     if (tn_set_present(set) == 1 && !set->hashed) {

@@ -134,8 +134,10 @@ bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname
 
 bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error **error)
 {
+    if (!store->callbacks.prefetch)
+        return true;
     g_autoptr(GPtrArray) remote = g_ptr_array_new();
-    for (guint i = 0; store->callbacks.prefetch && i < paths->len; i++) {
+    for (guint i = 0; i < paths->len; i++) {
         tn_entry entry;
         if (tn_scheme_length(paths->pdata[i]) &&
             tn_store_stat(store, paths->pdata[i], &entry, NULL) && entry.kind == TN_FILE &&

@@ -62,7 +62,7 @@ static GHashTable *expand_sets(tfdsname_sets *sets)
     size_t count = tfdsname_sets_finish(sets);
     for (size_t set = 0; set < count; set++) {
         g_autofree char *pattern = tfdsname_sets_pattern(sets, set, 0);
-        g_autofree char *braces = tfdsname_sets_pattern(sets, set, TFDSNAME_ONLY_BRACES);
+        g_autofree char *braces = tfdsname_sets_pattern(sets, set, TFDSNAME_SETS_BRACES);
         g_autoptr(GPtrArray) paths = expand_literal(pattern);
         g_autoptr(GPtrArray) same = expand_literal(braces);
         require_same_paths(paths, same);

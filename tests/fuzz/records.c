@@ -62,7 +62,8 @@ static verdict check(const char *extension, const GByteArray *file)
     g_autoptr(memory) store = memory_new();
     g_autofree char *path = g_strconcat("mem://b/x.", extension, NULL);
     memory_put(store, path, file->data, file->len);
-    tfdsname_options_set_deep(store->options, true, 1);
+    tfdsname_options_set_deep(store->options, true);
+    tfdsname_options_set_jobs(store->options, 1);
     g_autoptr(tfdsname_report) report =
         tfdsname_check((const char *[]){path}, 1, NULL, store->options, NULL);
     REQUIRE(report && !tfdsname_report_warnings(report) && tfdsname_report_count(report) <= 1);

@@ -3,9 +3,10 @@
 
 static char *printed(const tfdsname_reference *reference)
 {
-    size_t length = tfdsname_reference_format(reference, TFDSNAME_WITH_KWARGS, NULL, 0);
+    size_t length = tfdsname_reference_format(reference, TFDSNAME_REFERENCE_KWARGS, NULL, 0);
     char *text = g_malloc(length + 1);
-    REQUIRE(tfdsname_reference_format(reference, TFDSNAME_WITH_KWARGS, text, length + 1) == length);
+    REQUIRE(tfdsname_reference_format(reference, TFDSNAME_REFERENCE_KWARGS, text, length + 1) ==
+            length);
     REQUIRE(strlen(text) == length);
     return text;
 }

@@ -94,6 +94,19 @@ def test_datasets_agree_with_the_command():
     assert plan[-1:] == [plan[len(plan) - 1]]
 
 
+def test_a_second_epoch_sees_the_same_files():
+    files = tfdsname.open_dataset("digits").paths("test")
+    assert len(files) == len(list(files)) == len(list(files)) == 8
+
+
+def test_no_argument_is_silently_ignored():
+    dataset = tfdsname.open_dataset("digits")
+    with pytest.raises(TypeError, match="index, count"):
+        dataset.plan(worker=0)
+    with pytest.raises(TypeError, match="file format"):
+        tfdsname.check(dataset, file_format="parquet")
+
+
 def test_a_path_object_is_never_a_reference():
     os.rename("written/clicks/1.0.0", "digits")
     assert tfdsname.open_dataset(Path("digits")).name == "clicks"
@@ -103,7 +116,7 @@ def test_a_path_object_is_never_a_reference():
 def test_check():
     dataset = tfdsname.open_dataset("digits")
     assert tfdsname.check(dataset, deep=True) == (True, [], 16, 1253)
-    os.remove(gone := next(dataset.paths("test")))
+    os.remove(gone := min(dataset.paths("test")))
     report = tfdsname.check("digits")
     assert not report
     assert [finding[:3] for finding in report.findings] == [("error", "missing", gone)]

@@ -27,7 +27,8 @@ static const char *deep_check(memory *store, const char *target, const char *pat
                               const void *bytes, size_t size)
 {
     memory_put(store, path, bytes, size);
-    tfdsname_options_set_deep(store->options, true, 2);
+    tfdsname_options_set_deep(store->options, true);
+    tfdsname_options_set_jobs(store->options, 2);
     g_autoptr(tfdsname_report) report = tfdsname_check(&target, 1, NULL, store->options, NULL);
     assert_null(tfdsname_report_warnings(report));
     assert_true(tfdsname_report_count(report) <= 1);
@@ -110,7 +111,8 @@ static void test_records_and_members_span_buffers(void **state)
     g_byte_array_set_size(members, 0);
     append_deflated(members, raw->data, raw->len, IGZIP_ZLIB);
     memory_put(store, "mem://b/whole", members->data, members->len);
-    tfdsname_options_set_deep(store->options, true, 0);
+    tfdsname_options_set_deep(store->options, true);
+    tfdsname_options_set_jobs(store->options, 0);
     g_autoptr(tfdsname_report) report = tfdsname_check(NULL, 0, NULL, store->options, NULL);
     assert_true(tfdsname_report_passed(report));
     assert_int_equal(tfdsname_report_tally(report, TFDSNAME_TALLY_RECORDS), 3 * 6000 * 5);
@@ -127,7 +129,7 @@ static void test_container_marks(void **state)
         assert_string_equal(deep_check(store, path, path, "PAR1ab\2\0\0\0PAR1", size), "truncated");
 
     static char blocks[2 * 65536] = "\x83\xaf\x70\xd1\x0d\x88\x4a\x3f";
-    strcpy(blocks + 65600, "\xde\xc0\xeb\xfe\x84\xce\xc3\xc9\x71");
+    g_strlcpy(blocks + 65600, "\xde\xc0\xeb\xfe\x84\xce\xc3\xc9\x71", 10);
     path = "mem://b/x.array_record-00000-of-00001";
     assert_string_equal(deep_check(store, path, path, blocks, sizeof blocks), "");
     assert_string_equal(deep_check(store, path, path, blocks, 65536), "truncated");
@@ -199,7 +201,8 @@ static void test_a_file_that_shrinks(void **state)
     /* Progress is first told after the pattern's file was measured, and before it is read. */
     g_autofree char *pattern = g_strconcat("\\", path, NULL);
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
-    tfdsname_options_set_deep(options, true, 1);
+    tfdsname_options_set_deep(options, true);
+    tfdsname_options_set_jobs(options, 1);
     tfdsname_options_set_progress(options, shrink, path);
     g_autoptr(tfdsname_report) report =
         tfdsname_check((const char *[]){pattern}, 1, NULL, options, NULL);

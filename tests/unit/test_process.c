@@ -44,7 +44,8 @@ static handles *handles_new(void)
     tfdsname_options_add_data_dir(h->options, WRITTEN);
     tfdsname_options_map_split(h->options, "VALID", "test");
     tfdsname_options_add_worker(h->options, 1, 2, NULL);
-    tfdsname_options_set_deep(h->options, true, 3);
+    tfdsname_options_set_deep(h->options, true);
+    tfdsname_options_set_jobs(h->options, 3);
     tfdsname_reference_free(tfdsname_reference_parse("digits:1,5", &h->error));
     h->reference =
         need(tfdsname_reference_parse("IO:MiniImageI/I:1.2.3/a=1.5,b=-2.5E-1,c=INF,d=1_000", NULL));
@@ -64,7 +65,7 @@ static handles *handles_new(void)
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         tfdsname_sets_add(h->sets, names[i], strlen(names[i]), NULL);
     tfdsname_sets_finish(h->sets);
-    h->catalog = need(tfdsname_catalog_new(NULL, TFDSNAME_WITH_METADATA, h->options, NULL));
+    h->catalog = need(tfdsname_catalog_new(NULL, TFDSNAME_CATALOG_METADATA, h->options, NULL));
     h->dataset = need(tfdsname_dataset_open("Digits/ignored=1.5", h->options, NULL));
     h->plan = need(tfdsname_plan_new(h->dataset, "train[:12.5%]", NULL, NULL));
     h->report = need(tfdsname_check_sets(h->sets, NULL));
@@ -135,7 +136,7 @@ static void use_names(GString *out, const handles *h)
     g_autoptr(tfdsname_reference) edited =
         need(tfdsname_reference_with_kwarg(h->reference, "e", ".75", NULL));
     char text[TFDSNAME_TEXT_MAX + 1];
-    tfdsname_reference_format(edited, TFDSNAME_WITH_KWARGS, text, sizeof text);
+    tfdsname_reference_format(edited, TFDSNAME_REFERENCE_KWARGS, text, sizeof text);
     SAY("%s %d\n", text, tfdsname_reference_compare(h->reference, edited));
     for (size_t i = 0; i < tfdsname_reference_kwarg_count(edited); i++) {
         double real = 0;

@@ -17,9 +17,9 @@ static void test_edits_leave_the_original(void **state)
     g_autoptr(tfdsname_reference) fourth =
         tfdsname_reference_with_kwarg(third, "config", "en", NULL);
     g_autoptr(tfdsname_reference) fifth = tfdsname_reference_with_kwarg(fourth, "b", "x/y", NULL);
-    assert_text(printed(first, TFDSNAME_WITH_KWARGS), "my_ds:1.0.0/a=1,b=2");
-    assert_text(printed(fifth, TFDSNAME_WITH_KWARGS), "hub:my_ds/en:1.0.0/b=x/y");
-    assert_text(printed(fifth, TFDSNAME_WITHOUT_VERSION), "hub:my_ds/en");
+    assert_text(printed(first, TFDSNAME_REFERENCE_KWARGS), "my_ds:1.0.0/a=1,b=2");
+    assert_text(printed(fifth, TFDSNAME_REFERENCE_KWARGS), "hub:my_ds/en:1.0.0/b=x/y");
+    assert_text(printed(fifth, TFDSNAME_REFERENCE_NO_VERSION), "hub:my_ds/en");
     char small[4];
     assert_int_equal(tfdsname_reference_format(first, 0, small, sizeof small), 11);
     assert_string_equal(small, "my_");
@@ -91,10 +91,10 @@ static void test_print_then_parse(void **state)
             PICK("", ":1.2.3", ":*.01.*"), PICK("", "/k=v", "/k=a=b,j=/x:1", "/k=1,k=2,é= "), NULL);
         g_autoptr(tfdsname_reference) first = tfdsname_reference_parse(text, NULL);
         assert_non_null(first);
-        g_autofree char *canonical = printed(first, TFDSNAME_WITH_KWARGS);
+        g_autofree char *canonical = printed(first, TFDSNAME_REFERENCE_KWARGS);
         g_autoptr(tfdsname_reference) second = tfdsname_reference_parse(canonical, NULL);
         assert_int_equal(tfdsname_reference_compare(first, second), 0);
-        assert_text(printed(second, TFDSNAME_WITH_KWARGS), canonical);
+        assert_text(printed(second, TFDSNAME_REFERENCE_KWARGS), canonical);
     }
 }
 

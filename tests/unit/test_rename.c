@@ -138,9 +138,9 @@ static tfdsname_options *in_data_dir(void)
 static tfdsname_rename *plan_rename(tfdsname_error **error)
 {
     g_autoptr(tfdsname_options) options = in_data_dir();
-    tfdsname_options_map_split(options, "a", "b");
-    tfdsname_options_map_split(options, "b", "a");
-    tfdsname_options_map_split(options, "x", "y");
+    tfdsname_options_rename_split(options, "a", "b");
+    tfdsname_options_rename_split(options, "b", "a");
+    tfdsname_options_rename_split(options, "x", "y");
     return tfdsname_rename_new("d", "e/f:2.0.0", NULL, options, error);
 }
 

@@ -44,7 +44,7 @@ FUNCTION(sets_finish)
         return NULL;
     PyObject *all = PyList_New(0);
     for (size_t i = 0; all && i < tfdsname_sets_finish(sets); i++)
-        append(&all, set_of(sets, i, braces ? TFDSNAME_ONLY_BRACES : 0));
+        append(&all, set_of(sets, i, braces ? TFDSNAME_SETS_BRACES : 0));
     return all;
 }
 
@@ -102,7 +102,8 @@ FUNCTION(check)
         (target != Py_None && !(PyBytes_Check(target) ? PyArg_Parse(target, "y", &text)
                                                       : dataset_from(target, &dataset))))
         return NULL;
-    tfdsname_options_set_deep(options, deep, jobs);
+    tfdsname_options_set_deep(options, deep);
+    tfdsname_options_set_jobs(options, jobs);
     tfdsname_options_set_progress(options, tell_python, progress);
     tfdsname_error *error = NULL;
     tfdsname_report *report;

@@ -4,7 +4,7 @@ import os
 
 from . import _core
 from ._check import Finding, Report, ShardSet, check, check_names, collapse
-from ._dataset import Dataset, Listed, Plan, Row, Split, list_datasets, open_dataset
+from ._dataset import Dataset, Files, Listed, Plan, Row, Split, list_datasets, open_dataset
 from ._errors import Code, DatasetWarning, Error, InputError, NotFoundError, StorageError
 from ._reference import Reference, camel_case, parse, snake_case
 from ._shards import Match, Paths, Pattern, Template, expand
@@ -14,6 +14,7 @@ __all__ = [
     "Dataset",
     "DatasetWarning",
     "Error",
+    "Files",
     "Finding",
     "InputError",
     "Listed",

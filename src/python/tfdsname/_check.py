@@ -88,6 +88,8 @@ def check(
         raise ValueError("jobs can't be negative")
     what: object = None
     if isinstance(target, Dataset):
+        if data_dir is not None or file_format not in (None, target.file_format):
+            raise TypeError("an open dataset has its directory and file format already")
         what = target.capsule
     elif target is not None:
         what = target_of(str(target) if isinstance(target, Pattern) else target)

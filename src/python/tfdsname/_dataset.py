@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, overload
 
@@ -91,10 +91,9 @@ class Dataset(Handle):
         drop_remainder: bool = False,
         split_map: Mapping[str, str] | None = None,
         relative: bool = False,
-    ) -> Paths:
+    ) -> Files:
         """Each file that a split expression needs, once. Workers share by files."""
-        chosen = options(worker, by, drop_remainder, split_map, relative)
-        return Paths(_core.dataset_paths(self._capsule, split, chosen.handle()))
+        return Files(self, split, options(worker, by, drop_remainder, split_map, relative))
 
     def plan(
         self,
@@ -128,6 +127,27 @@ class Dataset(Handle):
         self._open(as_path(folder), Options().handle(file_format=file_format))
         if self._digest() != digest:
             raise pickle.UnpicklingError(f"the metadata in {folder} changed since it was pickled")
+
+
+class Files:
+    """The paths from Dataset.paths(). Each pass over them is lazy, and starts anew."""
+
+    def __init__(self, dataset: Dataset, split: str, chosen: Options) -> None:
+        self._source = (dataset, split, tuple(chosen))
+        self._length = Paths(self._start()).count
+
+    def _start(self) -> object:
+        dataset, split, chosen = self._source
+        return _core.dataset_paths(dataset.capsule, split, Options._make(chosen).handle())
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[str]:
+        return Paths(self._start(), warn=False)
+
+    def __repr__(self) -> str:
+        return f"<{self._length} files for {self._source[1]!r} of {self._source[0]!r}>"
 
 
 class Plan(Handle, Sequence[Row]):

@@ -50,7 +50,7 @@ def options(
     split_map: Mapping[str, str] | None = None,
     relative: bool = False,
 ) -> Options:
-    if isinstance(worker, str):
+    if worker is not None and (isinstance(worker, str) or not isinstance(worker, Sequence)):
         raise TypeError("worker must be (index, count), or a sequence of those")
     pairs = [worker] if worker and not isinstance(worker[0], Sequence) else worker or ()
     workers = tuple(

@@ -22,10 +22,10 @@ _FIELDS = ("dataset", "split", "file_format", "dir", "text")
 class Paths(Iterator[str]):
     """A lazy stream of paths. `count` is how many it gives in all."""
 
-    def __init__(self, capsule: object) -> None:
+    def __init__(self, capsule: object, *, warn: bool = True) -> None:
         self._capsule = capsule
         self.count, notes = _core.paths_describe(capsule)
-        emit(notes)
+        emit(notes if warn else ())
 
     def __next__(self) -> str:
         path = _core.paths_next(self._capsule)
