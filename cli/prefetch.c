@@ -108,7 +108,7 @@ bool prefetch(G_GNUC_UNUSED void *data, const char *const *paths, size_t count,
         contents =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
     /* A signal waits until the directory is gone. */
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     struct sigaction before[G_N_ELEMENTS(signals)];
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
         sigaction(signals[i], NULL, &before[i]);

@@ -1,14 +1,35 @@
 /* From a URL to rclone's name for it, and the environment that gives rclone the credentials. */
 #include "rclone.h"
 
-/* rclone reads any flag from its environment. These would change what it lists or prints. */
-static const char *const unwanted[] = {
-    "RCLONE_DRY_RUN",      "RCLONE_DUMP",      "RCLONE_EXCLUDE",     "RCLONE_FILES_FROM",
-    "RCLONE_FILTER",       "RCLONE_INCLUDE",   "RCLONE_INTERACTIVE", "RCLONE_LOG_",
-    "RCLONE_MAX_AGE",      "RCLONE_MAX_DEPTH", "RCLONE_MAX_SIZE",    "RCLONE_MIN_AGE",
-    "RCLONE_MIN_SIZE",     "RCLONE_PROGRESS",  "RCLONE_QUIET",       "RCLONE_STATS",
-    "RCLONE_USE_JSON_LOG", "RCLONE_VERBOSE",
+/* rclone reads any flag from its environment, and many would change what it lists or prints.
+ * So only these pass: how to reach a store, and who is asking. */
+static const char *const wanted[] = {
+    "CONFIG",
+    "PASSWORD_COMMAND",
+    "CACHE_DIR",
+    "S3_",
+    "GCS_",
+    "AZUREBLOB_",
+    "CA_CERT",
+    "CLIENT_",
+    "NO_CHECK_CERTIFICATE",
+    "BIND",
+    "HTTP_PROXY",
+    "DISABLE_HTTP",
+    "HEADER",
+    "USER_AGENT",
+    "BWLIMIT",
+    "TPSLIMIT",
+    "CONTIMEOUT",
+    "TIMEOUT",
+    "LOW_LEVEL_RETRIES",
+    "RETRIES",
 };
+
+/* rclone tries Azure's default credentials before any of these. */
+static const char *const azure_credentials[] = {
+    "KEY",     "SAS_URL", "CONNECTION_STRING", "USE_EMULATOR",
+    "USE_MSI", "USE_AZ",  "CLIENT_ID",         "SERVICE_PRINCIPAL_FILE"};
 
 /* Each applies to its scheme, or to all for NULL, unless the user has set it. A value that starts
  * with $ is that of a variable, if it is set; so the first row that has one wins. */
@@ -22,6 +43,7 @@ static const struct {
     {NULL, "RCLONE_TIMEOUT", "10s"},
     {NULL, "RCLONE_LOW_LEVEL_RETRIES", "2"},
     {NULL, "RCLONE_RETRIES", "1"},
+    {"rclone://", "RCLONE_COPY_LINKS", "true"},
     {"s3://", "RCLONE_S3_ENV_AUTH", "true"},
     {"s3://", "RCLONE_S3_ENDPOINT", "$AWS_ENDPOINT_URL_S3"},
     {"s3://", "RCLONE_S3_ENDPOINT", "$AWS_ENDPOINT_URL"},
@@ -39,10 +61,11 @@ static char **environment_for(const char *url)
     char **environment = g_get_environ();
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(unwanted); i++) {
-            if (g_str_has_prefix(*name, unwanted[i]))
-                environment = g_environ_unsetenv(environment, *name);
-        }
+        bool passes = !g_str_has_prefix(*name, "RCLONE_");
+        for (size_t i = 0; !passes && i < G_N_ELEMENTS(wanted); i++)
+            passes = g_str_has_prefix(*name + strlen("RCLONE_"), wanted[i]);
+        if (!passes)
+            environment = g_environ_unsetenv(environment, *name);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++) {
         const char *value =
@@ -54,10 +77,11 @@ static char **environment_for(const char *url)
         environment = g_environ_setenv(
             environment, "RCLONE_S3_PROVIDER",
             g_environ_getenv(environment, "RCLONE_S3_ENDPOINT") ? "Other" : "AWS", FALSE);
-    /* With both, rclone would pass over the key. */
-    if (g_environ_getenv(environment, "RCLONE_AZUREBLOB_KEY") &&
-        !g_getenv("RCLONE_AZUREBLOB_ENV_AUTH"))
-        environment = g_environ_unsetenv(environment, "RCLONE_AZUREBLOB_ENV_AUTH");
+    for (size_t i = 0; i < G_N_ELEMENTS(azure_credentials); i++) {
+        g_autofree char *name = g_strconcat("RCLONE_AZUREBLOB_", azure_credentials[i], NULL);
+        if (g_environ_getenv(environment, name) && !g_getenv("RCLONE_AZUREBLOB_ENV_AUTH"))
+            environment = g_environ_unsetenv(environment, "RCLONE_AZUREBLOB_ENV_AUTH");
+    }
     return environment;
 }
 
@@ -91,6 +115,16 @@ bool rclone_place_init(rclone_place *place, const char *url, tfdsname_error **er
     g_autofree char *first = g_strndup(start, strcspn(start, "/"));
     if (!*first)
         return refuse(error, "it names no bucket or remote", NULL);
+    if (backends[i][1] && strchr(first, '@'))
+        return refuse(error, "a URL can't carry credentials", "give them by the environment");
+    /* rclone writes control characters as these symbols, so it would read another name. */
+    if (g_regex_match_simple(
+            "[\\x01-\\x1f\\x7f]|\\xe2\\x90[\\x80-\\xa1]|\\xe2\\x80\\x9b|\\xef\\xbc\\x8f", url,
+            G_REGEX_RAW, 0))
+        return refuse(
+            error,
+            "rclone can't be given a name with a control character, or with a symbol for one",
+            NULL);
     if (!backends[i][1] && !is_remote_name(first))
         return refuse(error, "that is not the name of an rclone remote",
                       "rclone listremotes shows them");

@@ -25,10 +25,10 @@ static outcome run_list(const rclone_place *place, const char *path, bool recurs
     while ((got = rclone_read(&child, piece, sizeof piece, error)) > 0)
         g_string_append_len(lines, piece, got);
     rclone_stop(&child);
-    if (got == 0 || child.status != RCLONE_NO_DIRECTORY)
+    /* With some output, what was not found is only a part. */
+    if (got == 0 || child.status != RCLONE_NO_DIRECTORY || lines->len)
         return got == 0 ? LISTED : FAILED;
     g_clear_pointer(error, tfdsname_error_free);
-    g_string_truncate(lines, 0);
     return NO_DIRECTORY;
 }
 

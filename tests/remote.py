@@ -120,7 +120,7 @@ def calls_in(folder):
 def same_answer(program, command, most_calls, url="s3://bucket/data", local="data"):
     named = {"TYPE": "s3", "PROVIDER": "Other", "ENV_AUTH": "true", "ENDPOINT": ENDPOINT}
     more = {f"RCLONE_CONFIG_MINE_{key}": value for key, value in named.items()}
-    with client(program, ENDPOINT, **more, RCLONE_PROGRESS="true") as (folder, env):
+    with client(program, ENDPOINT, **more, RCLONE_ABSOLUTE="true") as (folder, env):
         wanted = shell(f"tfdsname {command}", folder, {**env, "TFDS_DATA_DIR": f"{BUCKET}/{local}"})
         got = shell(f"tfdsname {command}", folder, {**env, "TFDS_DATA_DIR": url})
         calls = calls_in(folder)
@@ -233,6 +233,8 @@ def checks_of(program, dead, silent):
         "no bucket",
         partial(unreadable, program, ENDPOINT, "no such bucket", TFDS_DATA_DIR="s3://other/data"),
     )
+    inline = {"TFDS_DATA_DIR": "s3://me:hunter2@bucket/data"}
+    yield "a password in the URL", partial(unreadable, program, ENDPOINT, "credentials", **inline)
     yield "a vanishing object", partial(vanishing, program)
     yield "Ctrl-C", partial(interrupted, program, silent)
     yield "the recipe", partial(recipe, program)

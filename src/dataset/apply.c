@@ -42,14 +42,24 @@ static const char *name_of(const tfdsname_rename *plan, guint i, bool new_name)
 
 static bool open_staging(const tfdsname_rename *plan, tfdsname_error **error)
 {
+    /* Files from a private directory must stay private on their way. */
+    g_autoptr(GHashTable) accesses = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_hash_table_insert(accesses, TN_STAGING_DIR,
+                        g_strdup_printf("0700 %u %u", geteuid(), getegid()));
     return tn_plan_parents(plan, plan->dir, TN_STAGING_DIR "/", false, NULL, error) &&
-           tn_make_parents(plan->dir, TN_STAGING_DIR "/", error);
+           tn_make_parents(plan->dir, TN_STAGING_DIR "/", accesses, error);
 }
 
-static bool sync_staging(const tfdsname_rename *plan, tfdsname_error **error)
+static bool sync_moves(const tfdsname_rename *plan, bool new_names, tfdsname_error **error)
 {
-    g_autofree char *dir = tn_path_join(plan->dir, TN_STAGING_DIR);
-    return tn_sync_dir(dir, error);
+    g_autoptr(GHashTable) dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(dirs, g_strdup(TN_STAGING_DIR));
+    for (guint i = 0; i < plan->journal.files->len; i++) {
+        const char *name = name_of(plan, i, new_names);
+        for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/'))
+            g_hash_table_add(dirs, g_strndup(name, (size_t)(slash - name)));
+    }
+    return tn_sync_dirs(plan->dir, dirs, error);
 }
 
 static bool close_staging(const tfdsname_rename *plan, tfdsname_error **error)
@@ -76,7 +86,7 @@ static bool stage_files(const tfdsname_rename *plan, bool new_names, tfdsname_er
                     : !inside.st_mode && outside.st_mode && !tn_replace(named, staged, error))
             return false;
     }
-    return sync_staging(plan, error);
+    return sync_moves(plan, new_names, error);
 }
 
 static bool place_files(const tfdsname_rename *plan, bool new_names, tfdsname_error **error)
@@ -86,11 +96,12 @@ static bool place_files(const tfdsname_rename *plan, bool new_names, tfdsname_er
         g_autofree char *named = tn_path_join(plan->dir, name_of(plan, i, new_names));
         struct stat status = {.st_mode = S_IFREG};
         if ((plan->is_undo && !tn_examine(staged, &status, error)) ||
-            (status.st_mode && !(tn_make_parents(plan->dir, name_of(plan, i, new_names), error) &&
+            (status.st_mode && !(tn_make_parents(plan->dir, name_of(plan, i, new_names),
+                                                 plan->journal.accesses, error) &&
                                  tn_move(staged, named, error))))
             return false;
     }
-    return sync_staging(plan, error);
+    return sync_moves(plan, new_names, error);
 }
 
 static bool write_draft(const char *draft, const char *like, GBytes *content,
@@ -99,13 +110,9 @@ static bool write_draft(const char *draft, const char *like, GBytes *content,
     int fd = tn_remove_file(draft, error) ? tn_create(draft, error) : -1;
     if (fd < 0)
         return false;
-    struct stat status;
-    /* Only root may keep another's ownership, and not every file system has modes. */
-    if (stat(like, &status) == 0) {
-        G_GNUC_UNUSED int refused =
-            fchown(fd, geteuid() ? (uid_t)-1 : status.st_uid, status.st_gid);
-        fchmod(fd, status.st_mode & ALLPERMS);
-    }
+    g_autofree char *access = tn_access_of(like);
+    if (access)
+        tn_set_access(draft, access);
     bool written = tn_write(fd, draft, content, error);
     return (close(fd) == 0 || !written || tn_fail_errno(error, "write", draft)) && written;
 }
@@ -126,7 +133,8 @@ static bool apply_edit(const tfdsname_rename *plan, const char *base, const tn_e
         return tn_remove_file(path, error);
     g_autofree char *draft = tn_path_join(plan->dir, TN_STAGING_DIR "/draft");
     g_autofree char *parent = tn_path_parent(path);
-    return write_draft(draft, path, wanted, error) && tn_make_parents(base, edit->path, error) &&
+    return write_draft(draft, path, wanted, error) &&
+           tn_make_parents(base, edit->path, plan->journal.outer_accesses, error) &&
            (now ? tn_replace : tn_move)(draft, path, error) && tn_sync_dir(parent, error);
 }
 
@@ -151,16 +159,17 @@ static bool move_dir(tfdsname_rename *plan, const char *relative, bool *crosses,
     if (tn_equal(target, plan->dir))
         return true;
     /* An undo may find the empty directory of half a move. */
-    if (!tn_make_parents(plan->data_dir, relative, error) ||
+    if (!tn_make_parents(plan->data_dir, relative, plan->journal.outer_accesses, error) ||
         (plan->is_undo && !tn_remove_dir(target, error)))
         return false;
     if (!tn_move(plan->dir, target, error)) {
         *crosses = errno == EXDEV;
         return false;
     }
+    g_autofree char *old_parent = tn_path_parent(plan->dir);
     g_free(plan->dir);
     plan->dir = g_steal_pointer(&target);
-    return tn_sync_dir(parent, error);
+    return tn_sync_dir(parent, error) && tn_sync_dir(old_parent, error);
 }
 
 static bool change_data_dir(tfdsname_rename *plan, bool *crosses, tfdsname_error **error)

@@ -31,6 +31,8 @@ void tn_journal_init(tn_journal *journal)
         .new_dirs = g_ptr_array_new_with_free_func(g_free),
         .defaults = g_array_new(FALSE, FALSE, sizeof(tn_edit)),
         .new_outer_dirs = g_ptr_array_new_with_free_func(g_free),
+        .accesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .outer_accesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     g_array_set_clear_func(journal->files, renaming_clear);
     g_array_set_clear_func(journal->defaults, edit_clear);
@@ -44,6 +46,8 @@ void tn_journal_clear(tn_journal *journal)
     g_ptr_array_unref(journal->new_dirs);
     g_array_unref(journal->defaults);
     g_ptr_array_unref(journal->new_outer_dirs);
+    g_hash_table_unref(journal->accesses);
+    g_hash_table_unref(journal->outer_accesses);
 }
 
 static void add_text(json_object *list, const char *text)
@@ -79,6 +83,15 @@ static json_object *add_list(json_object *root, const char *key, const GPtrArray
     return list;
 }
 
+static void add_accesses(json_object *list, GHashTable *accesses)
+{
+    guint count;
+    g_autofree void **dirs = g_hash_table_get_keys_as_array(accesses, &count);
+    qsort(dirs, count, sizeof *dirs, tn_compare_texts);
+    for (guint i = 0; i < count; i++)
+        add_renaming(list, &(tn_renaming){dirs[i], g_hash_table_lookup(accesses, dirs[i])});
+}
+
 GBytes *tn_journal_write(const tn_journal *journal)
 {
     g_autoptr(json_object) root = json_object_new_object();
@@ -90,6 +103,8 @@ GBytes *tn_journal_write(const tn_journal *journal)
         add_renaming(list, &g_array_index(journal->files, tn_renaming, i));
     add_list(root, "new_dirs", journal->new_dirs);
     add_list(root, "new_outer_dirs", journal->new_outer_dirs);
+    add_accesses(add_list(root, "access", NULL), journal->accesses);
+    add_accesses(add_list(root, "outer_access", NULL), journal->outer_accesses);
     add_edit(add_list(root, "metadata", NULL), &journal->metadata);
     list = add_list(root, "defaults", NULL);
     for (guint i = 0; i < journal->defaults->len; i++)
@@ -161,6 +176,14 @@ static tn_edit take_edit(reader *r)
     return edit;
 }
 
+static void take_accesses(reader *r, const char *key, GHashTable *accesses)
+{
+    for (open_list(r, key); has_more(r);) {
+        char *dir = take_path(r);
+        g_hash_table_insert(accesses, dir, g_strdup(take_text(r, false)));
+    }
+}
+
 static void read_lists(tn_journal *journal, reader *r)
 {
     open_list(r, "dir");
@@ -172,6 +195,8 @@ static void read_lists(tn_journal *journal, reader *r)
         g_ptr_array_add(journal->new_dirs, take_path(r));
     for (open_list(r, "new_outer_dirs"); has_more(r);)
         g_ptr_array_add(journal->new_outer_dirs, take_path(r));
+    take_accesses(r, "access", journal->accesses);
+    take_accesses(r, "outer_access", journal->outer_accesses);
     open_list(r, "metadata");
     edit_clear(&journal->metadata);
     journal->metadata = take_edit(r);

@@ -35,6 +35,8 @@ typedef struct {
     GPtrArray *new_dirs; /* parents first */
     GArray *defaults;    /* of tn_edit; from the data dir, as is the next */
     GPtrArray *new_outer_dirs;
+    GHashTable *accesses; /* of the old and new directories inside, as by tn_access_of() */
+    GHashTable *outer_accesses;
 } tn_journal;
 
 void tn_journal_init(tn_journal *journal);

@@ -142,7 +142,8 @@ static bool plan_all(tfdsname_rename *plan, const tn_location *location,
     metadata->after = plan->edits->len ? tn_json_bytes(root) : g_bytes_ref(metadata->before);
     plan->number = tn_finished_count(plan->store, plan->dir) + 1;
     return (!to || tn_plan_dir(plan, to, before, error)) &&
-           tn_plan_files(plan, before, after, error) && check_size(plan, error);
+           tn_plan_files(plan, before, after, error) && tn_check_staging_free(plan, error) &&
+           check_size(plan, error);
 }
 
 tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *tmpl,

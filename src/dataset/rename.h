@@ -46,8 +46,19 @@ bool tn_plan_files(tfdsname_rename *plan, const tfdsname_dataset *before,
 
 /* Lists the parents of base/relative that are not there yet in `new_dirs`. Fails if one is on
  * another file system than the dataset, or is no directory; a symlink is one only `through_links`.
- */
+ * The deepest that is there must be writable. */
 bool tn_plan_parents(const tfdsname_rename *plan, const char *base, const char *relative,
                      bool through_links, GPtrArray *new_dirs, tfdsname_error **error);
+
+/* Notes who may use the parents of `from`, and gives the new parents of `to` the same, level by
+ * level. */
+void tn_plan_accesses(const char *base, const char *from, const char *to, GHashTable *accesses);
+
+/* Staging overwrites, so the directory for it must start out empty. */
+bool tn_check_staging_free(const tfdsname_rename *plan, tfdsname_error **error);
+
+/* Counts the datasets of a name that have this config, which may be NULL. */
+bool tn_count_with_config(const tfdsname_rename *plan, const char *name, const char *config,
+                          unsigned *count, tfdsname_error **error);
 
 #endif

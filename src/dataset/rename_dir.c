@@ -6,38 +6,6 @@
 #include "name/version.h"
 #include "storage/change.h"
 
-bool tn_plan_parents(const tfdsname_rename *plan, const char *base, const char *relative,
-                     bool through_links, GPtrArray *new_dirs, tfdsname_error **error)
-{
-    struct stat home;
-    if (stat(plan->dir, &home) != 0)
-        return tn_fail_errno(error, "read", plan->dir);
-    dev_t device = home.st_dev;
-    struct stat status;
-    if (stat(base, &status) == 0)
-        device = status.st_dev;
-    for (const char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/')) {
-        g_autofree char *part = g_strndup(relative, (size_t)(slash - relative));
-        g_autofree char *dir = tn_path_join(base, part);
-        if (!tn_examine(dir, &status, error))
-            return false;
-        if (S_ISLNK(status.st_mode) && through_links && stat(dir, &status) != 0)
-            return tn_fail_errno(error, "follow", dir);
-        if (status.st_mode && !S_ISDIR(status.st_mode))
-            return tn_fail(error, TFDSNAME_ERROR_CONFLICT,
-                           "%s is taken, by a %s and not a directory", dir,
-                           S_ISLNK(status.st_mode) ? "symlink" : "file");
-        if (status.st_mode)
-            device = status.st_dev;
-        else if (new_dirs)
-            g_ptr_array_add(new_dirs, g_steal_pointer(&part));
-    }
-    return device == home.st_dev ||
-           tn_fail(error, TFDSNAME_ERROR_CONFLICT,
-                   "%s in %s is on another file system, and a rename copies no bytes", relative,
-                   base);
-}
-
 /* For a dataset that was given by its path, the metadata tells whether a config is part of that. */
 static bool find_data_dir(tfdsname_rename *plan, const tfdsname_dataset *dataset,
                           tfdsname_error **error)
@@ -83,19 +51,24 @@ static bool check_free(const tfdsname_rename *plan, const char *name, const char
     if (strlen(name) > NAME_MAX || (config && strlen(config) > NAME_MAX))
         return tn_fail(error, TFDSNAME_ERROR_LIMIT, "a name in %s is over the limit of %d bytes",
                        target, NAME_MAX);
-    return tn_plan_parents(plan, plan->data_dir, plan->journal.dir.to, true,
+    tn_plan_accesses(plan->data_dir, plan->journal.dir.from, plan->journal.dir.to,
+                     plan->journal.outer_accesses);
+    return tn_plan_parents(plan, plan->data_dir, plan->journal.dir.from, true, NULL, error) &&
+           tn_plan_parents(plan, plan->data_dir, plan->journal.dir.to, true,
                            plan->journal.new_outer_dirs, error);
 }
 
-/* How many datasets of a name have this config, which may be NULL. */
-static unsigned count_with_config(const tfdsname_rename *plan, const char *name, const char *config)
+bool tn_count_with_config(const tfdsname_rename *plan, const char *name, const char *config,
+                          unsigned *count, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    tn_scan(plan->store, plan->data_dir, name, found, NULL, NULL);
-    unsigned count = 0;
+    tfdsname_error *problems = NULL;
+    if (!tn_scan(plan->store, plan->data_dir, name, found, &problems, error))
+        return false;
+    *count = 0;
     for (guint i = 0; i < found->len; i++)
-        count += tn_equal(((tn_found *)found->pdata[i])->parts[TFDSNAME_PART_CONFIG], config);
-    return count;
+        *count += tn_equal(((tn_found *)found->pdata[i])->parts[TFDSNAME_PART_CONFIG], config);
+    return !problems || tn_pass(error, &problems);
 }
 
 /* Sets a name's default config, or removes its file for NULL. */
@@ -137,12 +110,19 @@ static bool plan_defaults(tfdsname_rename *plan, const char *const old[2], const
         return false;
     if (!old_default || !tn_equal(old_default, old[1]))
         return true;
-    bool was_last = count_with_config(plan, old[0], old[1]) == 1;
+    unsigned versions;
+    unsigned without_config;
+    if (!tn_count_with_config(plan, old[0], old[1], &versions, error) ||
+        !tn_count_with_config(plan, new[0], NULL, &without_config, error))
+        return false;
+    g_autofree char *old_file = tn_path_join(old[0], TN_DEFAULT_CONFIG_PATH);
+    g_autofree char *new_file = tn_path_join(new[0], TN_DEFAULT_CONFIG_PATH);
+    tn_plan_accesses(plan->data_dir, old_file, new_file, plan->journal.outer_accesses);
+    bool was_last = versions == 1;
     if (tn_equal(old[0], new[0]))
         return !was_last || tn_equal(old[1], new[1]) || edit_default(plan, new[0], new[1], error);
     /* A default would hide the new name's datasets that have no config. */
-    if (!new_default && !count_with_config(plan, new[0], NULL) &&
-        !edit_default(plan, new[0], new[1], error))
+    if (!new_default && !without_config && !edit_default(plan, new[0], new[1], error))
         return false;
     if (was_last)
         tn_warn(&plan->warnings, TFDSNAME_WARNING_NO_DEFAULT, "%s loses its default config, %s",

@@ -16,35 +16,51 @@ typedef struct {
     char *new_dir;
 } planner;
 
-/* A relative symlink must lead to the same file from its new place. */
+/* An absolute path with the symlinks of its parents resolved, as far as those exist. */
+static char *resolved(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    if (tn_equal(parent, path))
+        return g_strdup(path);
+    g_autofree char *real =
+        g_file_test(parent, G_FILE_TEST_EXISTS) ? tn_store_identity(parent) : resolved(parent);
+    return g_canonicalize_filename(tn_path_name(path), real);
+}
+
+static char *link_end(const char *link, const char *text)
+{
+    g_autofree char *parent = tn_path_parent(link);
+    g_autofree char *end = *text == '/' ? g_strdup(text) : tn_path_join(parent, text);
+    g_autofree char *clean = tn_path_clean(end);
+    return resolved(clean);
+}
+
+/* A symlink must lead to the same file from its new place. */
 static bool check_link(const planner *p, const char *from, const char *to, tfdsname_error **error)
 {
     g_autofree char *old_path = tn_path_join(p->plan->dir, from);
-    char text[PATH_MAX];
-    ssize_t length = readlink(old_path, text, sizeof text - 1);
-    if (length <= 0 || *text == '/')
+    g_autofree char *text =
+        g_file_test(old_path, G_FILE_TEST_IS_SYMLINK) ? g_malloc0(PATH_MAX) : NULL;
+    if (!text || readlink(old_path, text, PATH_MAX - 1) <= 0)
         return true;
-    text[length] = '\0';
     g_autofree char *new_path = tn_path_join(p->new_dir, to);
-    g_autofree char *old_parent = tn_path_parent(old_path);
-    g_autofree char *new_parent = tn_path_parent(new_path);
-    g_autofree char *old_end = g_canonicalize_filename(text, old_parent);
-    g_autofree char *new_end = g_canonicalize_filename(text, new_parent);
-    /* One that leads to a file in the dataset follows the directory, unless that file is renamed.
-     */
-    g_autofree char *inside = tn_path_join(p->plan->dir, "");
-    if (g_str_has_prefix(old_end, inside)) {
-        const char *relative = old_end + strlen(inside);
+    g_autofree char *old_end = link_end(old_path, text);
+    g_autofree char *new_end = link_end(new_path, text);
+    /* A file in the dataset goes along with the directory, perhaps under a new name. */
+    g_autofree char *home = tn_store_identity(p->plan->dir);
+    if (g_str_has_prefix(old_end, home) && old_end[strlen(home)] == '/') {
+        const char *relative = old_end + strlen(home) + 1;
         const char *renamed = g_hash_table_lookup(p->sources, relative);
-        char *moved = tn_path_join(p->new_dir, renamed ? renamed : relative);
+        g_autofree char *moved = tn_path_join(p->new_dir, renamed ? renamed : relative);
         g_free(old_end);
-        old_end = moved;
+        old_end = resolved(moved);
     }
     if (tn_equal(old_end, new_end))
         return true;
-    tn_fail(error, TFDSNAME_ERROR_CONFLICT,
-            "%s is a relative symlink, which the rename would break", old_path);
-    return tn_hint(error, "make it absolute first");
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is a symlink that the rename would break",
+            old_path);
+    return tn_hint(error,
+                   "put the file in its place, or an absolute link to a file outside the dataset");
 }
 
 static bool add_move(const planner *p, const char *from, const char *to, tfdsname_error **error)
@@ -110,6 +126,7 @@ static bool check_move(const planner *p, const tn_renaming *move, tfdsname_error
         !tn_plan_parents(plan, plan->dir, move->from, false, NULL, error) ||
         !tn_plan_parents(plan, plan->dir, move->to, false, plan->journal.new_dirs, error))
         return false;
+    tn_plan_accesses(plan->dir, move->from, move->to, plan->journal.accesses);
     bool taken = (status.st_mode && !g_hash_table_contains(p->sources, move->to)) ||
                  g_str_has_prefix(move->to, TN_JOURNAL_PREFIX) ||
                  g_str_has_prefix(move->from, TN_JOURNAL_PREFIX);

@@ -2,6 +2,9 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "dataset/rename.h"
+#include "dataset/scan.h"
+#include "name/reference.h"
+#include "name/version.h"
 #include "storage/change.h"
 
 /* The data dir, if the dataset is at `relative` in one. */
@@ -23,7 +26,8 @@ static bool find_data_dir(tfdsname_rename *plan, tfdsname_error **error)
         tn_fail(error, TFDSNAME_ERROR_CONFLICT,
                 "the journal is of a move from %s to %s, which does not tell where %s belongs",
                 dir->from, dir->to, plan->dir);
-        return tn_hint(error, "put it in one of those places, and give it as a reference");
+        return tn_hint(
+            error, "give it as a reference, with --data-dir; it must be in one of those places");
     }
     g_free(plan->data_dir);
     plan->data_dir = if_moved ? g_steal_pointer(&if_moved) : g_steal_pointer(&if_not);
@@ -60,9 +64,47 @@ static bool check_files(const tfdsname_rename *plan, tfdsname_error **error)
             return false;
     }
     const char *home = plan->journal.dir.from;
+    if (finished && !tn_check_staging_free(plan, error))
+        return false;
     return !finished || !home ||
            (check_place(plan->data_dir, home, false, error) &&
+            tn_plan_parents(plan, plan->data_dir, plan->journal.dir.to, true, NULL, error) &&
             tn_plan_parents(plan, plan->data_dir, home, true, NULL, error));
+}
+
+/* A default that the rename made must stay if other versions have joined its config since. */
+static bool keep_shared_default(tfdsname_rename *plan, tfdsname_error **error)
+{
+    GArray *defaults = plan->journal.defaults;
+    if (plan->stage != TN_FINISHED || !defaults->len || g_array_index(defaults, tn_edit, 0).before)
+        return true;
+    g_auto(GStrv) parts = g_strsplit(plan->journal.dir.to, "/", 3);
+    unsigned versions;
+    if (!tn_count_with_config(plan, parts[0], parts[1], &versions, error))
+        return false;
+    if (versions > 1)
+        g_array_remove_index(defaults, 0);
+    return true;
+}
+
+/* The newest version must not be taken back by a user who means to repair another. */
+static bool check_no_other_is_meant(const tfdsname_rename *plan, const char *text,
+                                    const tn_location *location, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_reference) reference =
+        location->data_dir ? tfdsname_reference_parse(text, NULL) : NULL;
+    const char *version =
+        reference ? tfdsname_reference_get(reference, TFDSNAME_PART_VERSION) : NULL;
+    if (!reference || (version && tn_version_is_exact(version)))
+        return true;
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    tn_scan(plan->store, location->data_dir, tfdsname_reference_get(reference, TFDSNAME_PART_NAME),
+            found, NULL, NULL);
+    for (guint i = 0; i < found->len; i++) {
+        if (!tn_check_finished(plan->store, ((tn_found *)found->pdata[i])->dir, error))
+            return false;
+    }
+    return true;
 }
 
 static bool check_edits(tfdsname_rename *plan, tfdsname_error **error)
@@ -100,6 +142,8 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
     g_autoptr(tfdsname_rename) plan = tn_rename_start(dataset, options, &location, error);
     if (!plan || !tn_unfinished_stage(plan->store, plan->dir, &plan->stage, error))
         return NULL;
+    if (plan->stage == TN_NO_JOURNAL && !check_no_other_is_meant(plan, dataset, &location, error))
+        return NULL;
     plan->is_undo = true;
     plan->number = tn_finished_count(plan->store, plan->dir);
     if (plan->stage == TN_NO_JOURNAL && !plan->number) {
@@ -113,7 +157,7 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
     g_autofree char *path = tn_journal_path(location.dir, plan->stage, plan->number);
     if (!tn_journal_read(&plan->journal, plan->store, path, error) ||
         (plan->journal.dir.from && !find_data_dir(plan, error)) || !check_files(plan, error) ||
-        !check_edits(plan, error))
+        !keep_shared_default(plan, error) || !check_edits(plan, error))
         return NULL;
     tn_rename_show(plan, &location);
     return g_steal_pointer(&plan);

@@ -1,5 +1,6 @@
 #include "storage/change.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -62,19 +63,67 @@ bool tn_remove_file(const char *path, tfdsname_error **error)
     return unlink(path) == 0 || errno == ENOENT || tn_fail_errno(error, "remove", path);
 }
 
-bool tn_remove_dir(const char *path, tfdsname_error **error)
+/* rmdir() asks for permission before it looks whether the directory is empty. */
+static bool is_not_ours_to_remove(const char *path)
 {
-    return rmdir(path) == 0 || errno == ENOENT || errno == ENOTEMPTY || errno == EEXIST ||
-           errno == ENOTDIR || errno == EBUSY || tn_fail_errno(error, "remove", path);
+    g_autofree char *parent = tn_path_parent(path);
+    DIR *dir = opendir(path);
+    int entries = 0;
+    while (dir && entries < 3 && readdir(dir))
+        entries++;
+    if (dir)
+        closedir(dir);
+    return entries > 2 || faccessat(AT_FDCWD, parent, W_OK, AT_EACCESS) != 0;
 }
 
-bool tn_make_parents(const char *base, const char *relative, tfdsname_error **error)
+bool tn_remove_dir(const char *path, tfdsname_error **error)
+{
+    int cause = rmdir(path) == 0 ? 0 : errno;
+    if (!cause || cause == ENOENT || cause == ENOTEMPTY || cause == EEXIST || cause == ENOTDIR ||
+        cause == EBUSY || is_not_ours_to_remove(path))
+        return true;
+    errno = cause;
+    return tn_fail_errno(error, "remove", path);
+}
+
+bool tn_check_writable(const char *dir, tfdsname_error **error)
+{
+    return faccessat(AT_FDCWD, dir, W_OK | X_OK, AT_EACCESS) == 0 ||
+           tn_fail_errno(error, "write in", dir);
+}
+
+char *tn_access_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) != 0 ? NULL
+                                    : g_strdup_printf("%04o %u %u", status.st_mode & ALLPERMS,
+                                                      status.st_uid, status.st_gid);
+}
+
+void tn_set_access(const char *path, const char *access)
+{
+    char *rest;
+    mode_t mode = (mode_t)g_ascii_strtoull(access, &rest, 8);
+    uid_t owner = (uid_t)g_ascii_strtoull(rest, &rest, 10);
+    G_GNUC_UNUSED int refused =
+        chown(path, geteuid() ? (uid_t)-1 : owner, (gid_t)g_ascii_strtoull(rest, NULL, 10));
+    chmod(path, mode & ALLPERMS);
+}
+
+bool tn_make_parents(const char *base, const char *relative, GHashTable *accesses,
+                     tfdsname_error **error)
 {
     for (const char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/')) {
         g_autofree char *part = g_strndup(relative, (size_t)(slash - relative));
         g_autofree char *dir = tn_path_join(base, part);
-        if (mkdir(dir, 0777) != 0 && errno != EEXIST)
+        const char *access = g_hash_table_lookup(accesses, part);
+        /* Never more open than it is to end up, even for a moment. */
+        bool made = mkdir(dir, access ? (mode_t)g_ascii_strtoull(access, NULL, 8) & ACCESSPERMS
+                                      : ACCESSPERMS) == 0;
+        if (!made && errno != EEXIST)
             return tn_fail_errno(error, "create", dir);
+        if (made && access)
+            tn_set_access(dir, access);
     }
     return true;
 }
@@ -123,4 +172,25 @@ bool tn_sync_dir(const char *path, tfdsname_error **error)
     if (fd >= 0)
         close(fd);
     return synced;
+}
+
+bool tn_sync_dirs(const char *base, GHashTable *relatives, tfdsname_error **error)
+{
+    enum { MOST_SYNCED = 16 };
+    if (g_hash_table_size(relatives) > MOST_SYNCED) {
+        int fd = open(base, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        bool synced = (fd >= 0 && syncfs(fd) == 0) || tn_fail_errno(error, "write", base);
+        if (fd >= 0)
+            close(fd);
+        return synced;
+    }
+    GHashTableIter each;
+    void *relative;
+    for (g_hash_table_iter_init(&each, relatives);
+         g_hash_table_iter_next(&each, &relative, NULL);) {
+        g_autofree char *dir = tn_path_join(base, relative);
+        if (g_file_test(dir, G_FILE_TEST_IS_DIR) && !tn_sync_dir(dir, error))
+            return false;
+    }
+    return true;
 }

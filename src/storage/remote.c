@@ -52,8 +52,12 @@ static bool fail_callback(tfdsname_error **error, tfdsname_error **cause, const 
 {
     if (!*cause)
         tn_fail(cause, TFDSNAME_ERROR_IO, "the storage gave no reason");
-    tn_reword(cause, TFDSNAME_ERROR_IO, "can't %s %s: %s", verb, path,
-              tfdsname_error_message(*cause));
+    /* A password in the URL stays out of the message. */
+    size_t scheme = tn_scheme_length(path);
+    const char *at = memrchr(path + scheme, '@', strcspn(path + scheme, "/"));
+    bool has_password = at && memchr(path + scheme, ':', (size_t)(at - path) - scheme);
+    tn_reword(cause, TFDSNAME_ERROR_IO, "can't %s %.*s%s: %s", verb, (int)scheme, path,
+              has_password ? at + 1 : path + scheme, tfdsname_error_message(*cause));
     return tn_pass(error, cause);
 }
 

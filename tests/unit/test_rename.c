@@ -301,7 +301,7 @@ static void test_syncs_do_not_follow_the_shards(void **state)
         put(name, "");
     g_autoptr(tfdsname_options) options = in_data_dir();
     assert_true(apply(tfdsname_rename_new("d", "e", NULL, options, NULL), NULL));
-    assert_in_range(fault.syncs, 3, 12);
+    assert_in_range(fault.syncs, 3, 14);
     clean_up();
 }
 
