@@ -46,6 +46,39 @@ static void test_format_then_match(void **state)
     }
 }
 
+/* A directory that is not ASCII makes a matcher use PCRE2 for all it does. */
+static void test_the_first_try_agrees_with_the_regex(void **state)
+{
+    int matches = 0;
+    for (int round = 0; round < 300; round++) {
+        g_autofree char *text =
+            g_strconcat("é/", PICK("{DATASET}", "{SPLIT}", "{FILEFORMAT}"), PICK("", "-", "."),
+                        PICK("{SPLIT}", "", "{SHARD_INDEX}"), PICK("", "-", "_"),
+                        PICK("{NUM_SHARDS}", "{FILEFORMAT}", "a"), NULL);
+        g_autoptr(tfdsname_template) whole = tfdsname_template_parse(text, NULL);
+        g_autoptr(tfdsname_template) name = tfdsname_template_parse(text + strlen("é/"), NULL);
+        g_autoptr(tfdsname_matcher) slow = tfdsname_matcher_new(whole, NULL);
+        g_autoptr(tfdsname_matcher) fast = tfdsname_matcher_new(name, NULL);
+        for (int i = 0; i < 100; i++) {
+            g_autoptr(GString) path = g_string_new("é/");
+            for (unsigned pieces = 1 + below(4); pieces; pieces--)
+                g_string_append(path, PICK("a", "Z", "-", ".", "_", "1", "00007", "00007", "é"));
+            int fits = tfdsname_matcher_match(slow, path->str, path->len, NULL);
+            assert_int_equal(tfdsname_matcher_match(fast, path->str, path->len, NULL), fits);
+            matches += fits;
+            for (tfdsname_field field = 0; field <= TFDSNAME_FIELD_FILE_FORMAT; field++) {
+                size_t lengths[2];
+                assert_ptr_equal(tfdsname_matcher_get(slow, field, &lengths[0]),
+                                 tfdsname_matcher_get(fast, field, &lengths[1]));
+                assert_int_equal(lengths[0], lengths[1]);
+            }
+            assert_int_equal(tfdsname_matcher_index(slow), tfdsname_matcher_index(fast));
+            assert_int_equal(tfdsname_matcher_shards(slow), tfdsname_matcher_shards(fast));
+        }
+    }
+    assert_true(matches > 200);
+}
+
 static void test_braces_expand_to_the_paths(void **state)
 {
     for (int round = 0; round < 1000; round++) {
@@ -71,6 +104,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_format_then_match),
+        cmocka_unit_test(test_the_first_try_agrees_with_the_regex),
         cmocka_unit_test(test_braces_expand_to_the_paths),
         cmocka_unit_test(test_an_unset_variable_is_pointed_at),
     };
