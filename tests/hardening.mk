@@ -13,7 +13,7 @@ test-limits: $(BUILD)/tfdsname | test-packages
 # In the 8-bit Turkish locale, even tolower('I') is not 'i'.
 TEST_LOCALES := de_DE.UTF-8 tr_TR.UTF-8 tr_TR.ISO-8859-9
 
-$(BUILD)/locale/%/LC_NUMERIC:
+$(BUILD)/locale/%/LC_NUMERIC: | test-packages
 	@mkdir -p $(@D)
 	localedef -i $(basename $*) -f $(subst .,,$(suffix $*)) $(@D)/
 

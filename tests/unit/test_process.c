@@ -301,11 +301,13 @@ static void locales_change_nothing(void **state)
 
     const char *build = getenv("BUILD");
     g_autofree char *folder = g_build_filename(build ? build : "build", "locale", NULL);
-    setenv("LOCPATH", folder, 1);
     const char *const locales[] = {"de_DE.UTF-8", "tr_TR.UTF-8", "tr_TR.ISO-8859-9"};
     for (size_t i = 0; i < G_N_ELEMENTS(locales); i++) {
+        setenv("LOCPATH", folder, 1);
         if (!setlocale(LC_ALL, locales[i]))
             fail_msg("%s has no %s; make test-unit builds it", folder, locales[i]);
+        /* While it is set, glibc leaks a copy in each newlocale(), which json-c calls. */
+        unsetenv("LOCPATH");
         assert_string_equal(localeconv()->decimal_point, ",");
         g_autofree char *got = fresh_transcript();
         assert_string_equal(localeconv()->decimal_point, ",");
