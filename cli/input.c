@@ -65,7 +65,7 @@ static bool convert(reader *r, bool more)
                  : fail(TFDSNAME_ERROR_SYNTAX, NULL, "standard input starts as UTF-16, but is not");
 }
 
-static void give_line(reader *r, char *line, size_t length, bool may_hold_nul)
+static void give_line(reader *r, char *line, size_t length, bool suspect)
 {
     current_line++;
     if (out.separator) {
@@ -80,7 +80,10 @@ static void give_line(reader *r, char *line, size_t length, bool may_hold_nul)
     line[length] = '\0';
     if (r->discarding || length > LINE_MAX_BYTES)
         fail(TFDSNAME_ERROR_LIMIT, NULL, "this line is over the limit of 16 MiB");
-    else if (may_hold_nul && strlen(line) != length)
+    else if (suspect && out.separator && memchr(line, '\r', length))
+        fail(TFDSNAME_ERROR_SYNTAX, "end lines with LF or CRLF, or use -0",
+             "this line holds a carriage return");
+    else if (suspect && strlen(line) != length)
         fail(TFDSNAME_ERROR_SYNTAX, "use -0 for items that are separated by NUL",
              "this line holds a NUL");
     else if (length && !(out.separator && is_blank(*line) && !line[strspn(line, " \t")]))
@@ -94,9 +97,10 @@ static void give_lines(reader *r, size_t searched)
     char *line = r->text->str;
     char *end = line + r->text->len;
     char *stop = memchr(line + searched, out.separator, r->text->len - searched);
-    bool may_hold_nul = stop && strlen(line) != r->text->len;
+    /* One look at the whole chunk spares most lines a search for NULs and carriage returns. */
+    bool suspect = stop && strchrnul(line, '\r') != end;
     for (; stop; stop = memchr(line, out.separator, (size_t)(end - line))) {
-        give_line(r, line, (size_t)(stop - line), may_hold_nul);
+        give_line(r, line, (size_t)(stop - line), suspect);
         line = stop + 1;
     }
     r->discarding |= end - line > LINE_MAX_BYTES + CHUNK;
