@@ -4,7 +4,7 @@
 
 #include "terminal.h"
 
-void append_json_string(GString *json, const char *text, size_t length)
+static void append_json_string(GString *json, const char *text, size_t length)
 {
     g_string_append_c(json, '"');
     for (const char *end = text + length; text < end; text++) {

@@ -41,7 +41,6 @@ static inline value number_value(value_kind kind, uint64_t number)
 }
 
 /* A byte that is not UTF-8 becomes \udcXX, which Python's os.fsencode() turns back into it. */
-void append_json_string(GString *json, const char *text, size_t length);
 void append_json(GString *json, value field);
 
 /* For people. The caller frees it. */

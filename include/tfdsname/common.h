@@ -6,7 +6,7 @@
  * - A `char *` result is the caller's, to free(). A `const` result belongs to the handle.
  * - No handle borrows another, so they can be freed in any order. Freeing NULL does nothing.
  * - Threads may share a handle in every function that takes it as `const`.
- * - A function that takes `buffer` and `size` works like snprintf().
+ * - A function that takes `buffer` and `size` and returns a size_t works like snprintf().
  * - Enums may gain values. A function without a "Since" is in every release.
  */
 #ifndef TFDSNAME_COMMON_H

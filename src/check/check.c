@@ -21,7 +21,7 @@ static bool add_file(tn_job *job, const char *path, tfdsname_error **error)
     return tfdsname_sets_add(job->named_files, path, strlen(path), error);
 }
 
-/* Whether it uses any of the grammar, beyond backslashes. */
+/* Whether it stands for anything but itself. Text that does not parse is judged by its look. */
 static bool is_pattern(const char *text, const tfdsname_pattern *pattern)
 {
     if (!pattern)

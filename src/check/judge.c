@@ -1,9 +1,8 @@
 /* The verdicts that need a whole group: sizes, counts and its map. */
 #include "base/number.h"
 #include "check/job.h"
+#include "check/records.h"
 #include "shard/map.h"
-
-enum { RECORD_OVERHEAD = 16 };
 
 static uint64_t bytes_of(const tn_group *group)
 {
@@ -15,7 +14,7 @@ static uint64_t bytes_of(const tn_group *group)
 
 static uint64_t framed_bytes(const tn_group *group)
 {
-    return tn_add(group->bytes, tn_multiply(group->examples, RECORD_OVERHEAD));
+    return tn_add(group->bytes, tn_multiply(group->examples, TN_RECORD_HEADER + TN_RECORD_FOOTER));
 }
 
 bool tn_group_size_fits(const tn_group *group)

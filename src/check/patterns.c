@@ -76,7 +76,7 @@ static GArray *places_to_try(tn_job *job, const tn_run *run, tn_series all, tfds
         !tn_store_preload(job->store, dir, error))
         return NULL;
     g_autoptr(GArray) entries = remote || run->count > MOST_LOOKED_UP
-                                    ? tn_store_list(job->store, dir, false, error)
+                                    ? tn_store_list(job->store, dir, error)
                                     : tn_entries_new();
     if (!entries)
         return NULL;

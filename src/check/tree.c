@@ -33,7 +33,7 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
     if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error))
         return false;
     tfdsname_error *cause = NULL;
-    g_autoptr(GArray) entries = tn_store_list(job->store, dir, false, &cause);
+    g_autoptr(GArray) entries = tn_store_list(job->store, dir, &cause);
     if (!entries) {
         tn_job_find(job, tn_finding_unreadable(dir, cause));
         return true;

@@ -54,7 +54,7 @@ static bool hint_other_level(tn_store *store, const char *data_dir, const char *
         if (likely && !tn_equal(above, below) && has_datasets(store, above, name))
             return suggest_data_dir(level == 1 ? "one level too deep" : "too deep", above, error);
     }
-    g_autoptr(GArray) entries = tn_store_list(store, data_dir, false, NULL);
+    g_autoptr(GArray) entries = tn_store_list(store, data_dir, NULL);
     for (guint i = 0; entries && i < MIN(entries->len, MOST_PROBED); i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *below = tn_path_join(data_dir, entry->name);
@@ -77,7 +77,7 @@ static bool hint_near_names(tn_store *store, const tn_request *request, tfdsname
     g_autoptr(GPtrArray) near = g_ptr_array_new_with_free_func(g_free);
     for (guint d = 0; d < request->data_dirs->len; d++) {
         const char *data_dir = request->data_dirs->pdata[d];
-        g_autoptr(GArray) entries = tn_store_list(store, data_dir, false, NULL);
+        g_autoptr(GArray) entries = tn_store_list(store, data_dir, NULL);
         for (guint i = 0; entries && i < entries->len; i++) {
             const tn_entry *entry = &g_array_index(entries, tn_entry, i);
             if (!tn_is_searched(entry) || tn_equal(entry->name, request->name))
@@ -155,7 +155,7 @@ static void hint_what_is_there(const tn_request *request, const char *default_co
 static const char *data_dir_fault(tn_store *store, const char *data_dir)
 {
     if (tn_scheme_length(data_dir)) {
-        g_autoptr(GArray) entries = tn_store_list(store, data_dir, false, NULL);
+        g_autoptr(GArray) entries = tn_store_list(store, data_dir, NULL);
         return entries && !entries->len ? "does not exist" : NULL;
     }
     tn_kind kind = tn_store_peek(store, data_dir);

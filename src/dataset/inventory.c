@@ -14,7 +14,7 @@ typedef struct {
 static bool walk(const walker *w, const char *relative, size_t depth, tfdsname_error **error)
 {
     g_autofree char *dir = *relative ? tn_path_join(w->top, relative) : g_strdup(w->top);
-    g_autoptr(GArray) entries = tn_store_list(w->store, dir, false, error);
+    g_autoptr(GArray) entries = tn_store_list(w->store, dir, error);
     for (guint i = 0; entries && i < entries->len; i++) {
         tn_entry entry = g_array_index(entries, tn_entry, i);
         entry.name = tn_path_join(relative, entry.name);

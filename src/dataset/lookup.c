@@ -50,7 +50,7 @@ static bool find_version(tn_store *store, const char *above, const char *wanted,
                          tfdsname_error **warnings, tfdsname_error **error)
 {
     g_autoptr(GArray) entries =
-        tn_store_preload(store, above, error) ? tn_store_list(store, above, false, error) : NULL;
+        tn_store_preload(store, above, error) ? tn_store_list(store, above, error) : NULL;
     if (!entries)
         return false;
     g_autoptr(GPtrArray) versions = g_ptr_array_new();

@@ -64,7 +64,7 @@ bool tn_check_staging_free(const tfdsname_rename *plan, tfdsname_error **error)
     g_autofree char *staging = tn_path_join(plan->dir, TN_STAGING_DIR);
     g_autoptr(GArray) entries =
         tn_plan_parents(plan, plan->dir, TN_STAGING_DIR "/", false, NULL, error)
-            ? tn_store_list(plan->store, staging, false, error)
+            ? tn_store_list(plan->store, staging, error)
             : NULL;
     if (!entries || !entries->len)
         return entries != NULL;

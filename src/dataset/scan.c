@@ -74,7 +74,7 @@ static bool visit(scanner *scan, const char *dir, const char *name, const char *
 
 static void scan_config(scanner *scan, const char *dir, const char *name, const char *config)
 {
-    g_autoptr(GArray) entries = tn_store_list(scan->store, dir, false, next_problem(scan));
+    g_autoptr(GArray) entries = tn_store_list(scan->store, dir, next_problem(scan));
     for (guint i = 0; entries && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *below = tn_path_join(dir, entry->name);
@@ -85,7 +85,7 @@ static void scan_config(scanner *scan, const char *dir, const char *name, const 
 
 static void scan_name(scanner *scan, const char *dir, const char *name)
 {
-    g_autoptr(GArray) entries = tn_store_list(scan->store, dir, false, next_problem(scan));
+    g_autoptr(GArray) entries = tn_store_list(scan->store, dir, next_problem(scan));
     for (guint i = 0; entries && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *below = tn_path_join(dir, entry->name);
@@ -155,7 +155,7 @@ bool tn_scan(tn_store *store, const char *data_dir, const char *name, GPtrArray 
         scan_name(&scan, top, name);
         return true;
     }
-    g_autoptr(GArray) entries = tn_store_list(store, top, false, error);
+    g_autoptr(GArray) entries = tn_store_list(store, top, error);
     if (entries && entries->len)
         scan_names(&scan, top, entries);
     return entries != NULL;

@@ -132,7 +132,7 @@ static bool add_fitting(tn_finder *finder, const char *base, const char *raw, co
         return false;
     if (!tn_equal(dir, finder->dir)) {
         tn_finder_clear(finder);
-        finder->entries = tn_store_list(finder->store, dir, false, error);
+        finder->entries = tn_store_list(finder->store, dir, error);
         if (!finder->entries)
             return false;
         finder->dir = g_steal_pointer(&dir);

@@ -5,7 +5,7 @@
 #include "storage/store.h"
 
 bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error);
-GArray *tn_local_list(const char *dir, bool with_sizes, tfdsname_error **error);
+GArray *tn_local_list(const char *dir, tfdsname_error **error);
 bool tn_local_open(tn_reader *reader, uint64_t offset, tfdsname_error **error);
 int64_t tn_local_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
 

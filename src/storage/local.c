@@ -31,7 +31,7 @@ bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error)
     return examine(AT_FDCWD, path, entry) || tn_fail_errno(error, "read", path);
 }
 
-GArray *tn_local_list(const char *dir, bool with_sizes, tfdsname_error **error)
+GArray *tn_local_list(const char *dir, tfdsname_error **error)
 {
     g_autoptr(GArray) entries = tn_entries_new();
     DIR *stream = opendir(dir);
@@ -46,7 +46,7 @@ GArray *tn_local_list(const char *dir, bool with_sizes, tfdsname_error **error)
         if (tn_equal(found->d_name, ".") || tn_equal(found->d_name, ".."))
             continue;
         tn_entry entry = {.kind = found->d_type == DT_DIR ? TN_DIR : TN_FILE};
-        if (found->d_type != DT_DIR && (found->d_type != DT_REG || with_sizes))
+        if (found->d_type != DT_DIR && found->d_type != DT_REG)
             examine(dirfd(stream), found->d_name, &entry);
         if (entry.kind != TN_ABSENT) {
             entry.name = g_strdup(found->d_name);

@@ -91,10 +91,9 @@ tn_kind tn_store_peek(tn_store *store, const char *path)
     return tn_store_stat(store, path, &entry, NULL) ? entry.kind : TN_ABSENT;
 }
 
-GArray *tn_store_list(tn_store *store, const char *dir, bool with_sizes, tfdsname_error **error)
+GArray *tn_store_list(tn_store *store, const char *dir, tfdsname_error **error)
 {
-    return tn_scheme_length(dir) ? tn_remote_list(store, dir, error)
-                                 : tn_local_list(dir, with_sizes, error);
+    return tn_scheme_length(dir) ? tn_remote_list(store, dir, error) : tn_local_list(dir, error);
 }
 
 char *tn_store_identity(const char *path)

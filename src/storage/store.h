@@ -42,8 +42,9 @@ bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_
 /* The kind of a path where it is only wanted for a hint: TN_ABSENT after a failure. */
 tn_kind tn_store_peek(tn_store *store, const char *path);
 
-/* The tn_entry array of what is present, sorted bytewise; empty if `dir` is no directory. */
-GArray *tn_store_list(tn_store *store, const char *dir, bool with_sizes, tfdsname_error **error);
+/* The tn_entry array of what is present, sorted bytewise; empty if `dir` is no directory.
+ * For the size of a file, ask tn_store_stat(). */
+GArray *tn_store_list(tn_store *store, const char *dir, tfdsname_error **error);
 
 GArray *tn_entries_new(void);
 void tn_entries_sort(GArray *entries);
