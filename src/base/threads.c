@@ -1,7 +1,9 @@
 #include "base/threads.h"
 
+#include <glib.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "base/limits.h"
 
@@ -22,9 +24,21 @@ bool tn_thread_start(pthread_t *thread, void *(*work)(void *), void *data)
     return started;
 }
 
-unsigned tn_core_count(void)
+static unsigned core_count(void)
 {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
                                                                : CPU_SETSIZE;
+}
+
+unsigned tn_thread_count(unsigned wanted)
+{
+    /* glibc maps 128 MiB to set up each thread's malloc arena. Unchecked, the arenas fill a cap to
+     * the brim and some small allocation fails, so they get half of it at most. */
+    const rlim_t room_per_thread = 256 * TN_MIB;
+    unsigned count = wanted ? wanted : core_count();
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY)
+        count = (unsigned)MIN(count, cap.rlim_cur / room_per_thread);
+    return MAX(count, 1);
 }

@@ -123,9 +123,7 @@ bool tn_job_read(tn_job *job, tfdsname_error **error)
               .files = files,
               .lock = PTHREAD_MUTEX_INITIALIZER,
               .finished = PTHREAD_COND_INITIALIZER};
-    unsigned wanted = !job->options->deep  ? 0
-                      : job->options->jobs ? job->options->jobs
-                                           : tn_core_count();
+    unsigned wanted = job->options->deep ? tn_thread_count(job->options->jobs) : 0;
     pthread_t threads[MOST_THREADS] = {0};
     unsigned started = start_threads(&p, threads, MIN(MIN(wanted, files->len), MOST_THREADS));
     if (!started)

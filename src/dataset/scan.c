@@ -124,7 +124,7 @@ static void scan_names(scanner *scan, const char *data_dir, const GArray *entrie
 {
     guint count = tn_scheme_length(data_dir) ? 1
                                              : MIN(entries->len / NAMES_PER_THREAD + 1,
-                                                   MIN(tn_core_count(), MOST_THREADS));
+                                                   MIN(tn_thread_count(0), MOST_THREADS));
     stretch parts[MOST_THREADS];
     for (guint i = 0, first = 0; i < count; first += parts[i++].count) {
         stretch *part = &parts[i];
