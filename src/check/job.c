@@ -50,11 +50,12 @@ void tn_job_clear(tn_job *job)
 
 bool tn_job_progress(tn_job *job, uint64_t done, uint64_t total, tfdsname_error **error)
 {
-    if (!job->options->progress || g_get_monotonic_time() - job->last_progress < PROGRESS_INTERVAL)
-        return true;
-    job->last_progress = g_get_monotonic_time();
-    return job->options->progress(job->options->progress_data, done, total) ||
-           tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the check was cancelled");
+    if (job->options->progress && !job->cancelled &&
+        g_get_monotonic_time() - job->last_progress >= PROGRESS_INTERVAL) {
+        job->last_progress = g_get_monotonic_time();
+        job->cancelled = !job->options->progress(job->options->progress_data, done, total);
+    }
+    return !job->cancelled || tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the check was cancelled");
 }
 
 tn_group *tn_group_new(tn_job *job)

@@ -52,13 +52,15 @@ typedef struct {
     tfdsname_sets *named_files; /* the targets that are single files */
     tfdsname_report *report;
     int64_t last_progress;
+    bool cancelled;
 } tn_job;
 
 void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *options);
 void tn_job_clear(tn_job *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_job, tn_job_clear)
 
-/* Tells the caller's progress function, if that is due. Fails with CANCELLED. */
+/* Tells the caller's progress function, if that is due. Once that has refused, every call fails
+ * with CANCELLED. */
 bool tn_job_progress(tn_job *job, uint64_t done, uint64_t total, tfdsname_error **error);
 
 tn_group *tn_group_new(tn_job *job);

@@ -112,6 +112,8 @@ static uint64_t choose_files(const tn_job *job, GPtrArray *files)
 
 bool tn_job_read(tn_job *job, tfdsname_error **error)
 {
+    if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error))
+        return false;
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     uint64_t total = choose_files(job, files);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();

@@ -171,18 +171,24 @@ static void test_missing_is_exactly_the_absent_part_of_a_share(void **state)
     }
 }
 
-static bool refuse(void *data, uint64_t done, uint64_t total)
+static bool refuse(void *calls, uint64_t done, uint64_t total)
 {
+    ++*(int *)calls;
     return false;
 }
 
 static void test_progress_can_cancel(void **state)
 {
-    tfdsname_error *error = NULL;
-    g_autoptr(tfdsname_options) options = tfdsname_options_new();
-    tfdsname_options_set_progress(options, refuse, NULL);
-    assert_null(tfdsname_check((const char *[]){WRITTEN}, 1, NULL, options, &error));
-    assert_error(&error, TFDSNAME_ERROR_CANCELLED, "cancelled");
+    const char *targets[] = {WRITTEN, WRITTEN "/*", WRITTEN "/{clicks,digits}"};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        int calls = 0;
+        tfdsname_error *error = NULL;
+        g_autoptr(tfdsname_options) options = tfdsname_options_new();
+        tfdsname_options_set_progress(options, refuse, &calls);
+        assert_null(tfdsname_check(&targets[i], 1, NULL, options, &error));
+        assert_error(&error, TFDSNAME_ERROR_CANCELLED, "cancelled");
+        assert_int_equal(calls, 1);
+    }
 }
 
 static bool shrink(void *path, uint64_t done, uint64_t total)
