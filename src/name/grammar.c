@@ -78,16 +78,14 @@ int tn_part_of_key(const char *key, size_t length)
 static const char *take_kwargs(const scanner *s, const char *at, tn_reference_syntax *syntax)
 {
     const char *part_values[TN_PART_COUNT] = {NULL};
-    syntax->kwargs = at;
-    for (;; at++) {
+    for (const char *first = at;; at++) {
         const char *equals = tn_skip(at, TN_WORD);
         if (*equals != '=' && *equals && strchr(equals, '=') && *equals != ',')
             return bad_character(s, equals, "a key");
         if (*equals != '=' || equals == at)
             return fault(s, at,
-                         at == syntax->kwargs
-                             ? "after a config or version, a slash starts key=value"
-                             : "expected key=value");
+                         at == first ? "after a config or version, a slash starts key=value"
+                                     : "expected key=value");
         const char *end = tn_skip(equals + 1, TN_VALUE);
         if (*end && *end != ',')
             return bad_character(s, end, "a value");
@@ -100,7 +98,9 @@ static const char *take_kwargs(const scanner *s, const char *at, tn_reference_sy
                                                       : "the version is given twice");
         if (part >= 0)
             part_values[part] = equals + 1;
-        syntax->kwarg_count++;
+        else
+            syntax->kwargs[syntax->kwarg_count++] = (tn_kwarg_offsets){
+                (uint16_t)(at - s->text), (uint16_t)(equals - s->text), (uint16_t)(end - s->text)};
         at = end;
         if (!*at)
             break;
@@ -116,7 +116,7 @@ static const char *take_kwargs(const scanner *s, const char *at, tn_reference_sy
 bool tn_reference_scan(const char *text, tn_reference_syntax *syntax, tfdsname_error **error)
 {
     const scanner s = {text, error};
-    *syntax = (tn_reference_syntax){0};
+    memset(syntax, 0, offsetof(tn_reference_syntax, kwargs));
 
     /* A name starts with a letter and a version never does, which tells the two colons apart. */
     const char *known = tn_skip(text, TN_SNAKE);

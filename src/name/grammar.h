@@ -11,14 +11,19 @@ typedef struct {
     size_t length;
 } tn_span;
 
+/* Where a key starts, where its `=` is, and where its value ends. */
+typedef struct {
+    uint16_t key, equals, end;
+} tn_kwarg_offsets;
+
 typedef struct {
     tn_span parts[TN_PART_COUNT]; /* with those that kwargs set */
-    const char *kwargs;           /* valid key=value pairs up to the NUL, or NULL */
-    size_t kwarg_count;
-    bool is_snake; /* there is no namespace, and the name needs no converting */
+    bool is_snake;                /* there is no namespace, and the name needs no converting */
+    size_t kwarg_count;           /* without those that set parts */
+    tn_kwarg_offsets kwargs[TFDSNAME_TEXT_MAX / 4]; /* the shortest is ",k=v" */
 } tn_reference_syntax;
 
-/* An error gets no hint here. */
+/* `text` is no longer than TFDSNAME_TEXT_MAX. An error gets no hint here. */
 bool tn_reference_scan(const char *text, tn_reference_syntax *syntax, tfdsname_error **error);
 
 /* Whether all of `text` can be that part. */

@@ -31,22 +31,6 @@ static inline void keep_kwarg(kwarg *kwargs, size_t *count, kwarg pair)
     *count += i == *count;
 }
 
-static void split_kwargs(tfdsname_reference *reference, char *at)
-{
-    for (bool more = true; more;) {
-        char *key = at;
-        at = strchr(at, '=');
-        bool is_part = tn_part_of_key(key, (size_t)(at - key)) >= 0;
-        *at++ = '\0';
-        char *text = at;
-        at = strchrnul(at, ',');
-        more = *at;
-        *at++ = '\0';
-        if (!is_part)
-            keep_kwarg(reference->kwargs, &reference->kwarg_count, (kwarg){key, text});
-    }
-}
-
 tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **error)
 {
     size_t length = strlen(text);
@@ -65,9 +49,13 @@ tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **
     tfdsname_reference *reference = g_malloc(head + length + 1 + names * TN_SNAKE_GROWTH + 2);
     char *copy = memcpy((char *)reference + head, text, length + 1);
     char *spare = copy + length + 1;
-    reference->kwarg_count = 0;
-    if (syntax.kwargs)
-        split_kwargs(reference, copy + (syntax.kwargs - text));
+    size_t count = 0;
+    for (size_t i = 0; i < syntax.kwarg_count; i++) {
+        tn_kwarg_offsets at = syntax.kwargs[i];
+        copy[at.equals] = copy[at.end] = '\0';
+        keep_kwarg(reference->kwargs, &count, (kwarg){copy + at.key, copy + at.equals + 1});
+    }
+    reference->kwarg_count = count;
 #pragma GCC unroll 4
     for (int part = 0; part < TN_PART_COUNT; part++) {
         tn_span span = syntax.parts[part];

@@ -83,7 +83,9 @@ char *tn_reference_repair(const char *text)
     g_autofree char *fixed =
         g_strconcat(head, version ? ":" : "", version ? version : "", kwargs, NULL);
     tn_reference_syntax syntax;
-    return tn_reference_scan(fixed, &syntax, NULL) ? g_steal_pointer(&fixed) : NULL;
+    return strlen(fixed) <= TFDSNAME_TEXT_MAX && tn_reference_scan(fixed, &syntax, NULL)
+               ? g_steal_pointer(&fixed)
+               : NULL;
 }
 
 void tn_reference_hint(const char *text, tfdsname_error **error)
