@@ -248,9 +248,10 @@ static void add_unmarked(tfdsname_sets *sets, input path)
     add_to_family(sets, of, path);
 }
 
-static void add_path(tfdsname_sets *sets, input path)
+static void add_path(tfdsname_sets *sets, const char *text, size_t length, uint64_t order)
 {
-    if (tn_find_marked_index(path.text, path.length, &path.at))
+    input path = {text, length, order, {0}};
+    if (tn_find_marked_index(text, length, &path.at))
         add_marked(sets, &path);
     else
         add_unmarked(sets, path);
@@ -265,7 +266,7 @@ bool tfdsname_sets_add(tfdsname_sets *sets, const char *path, size_t length, tfd
                        length ? "hold a NUL" : "be empty");
     if (!tn_check_length(length, "path", error))
         return false;
-    add_path(sets, (input){path, length, sets->added++, {0}});
+    add_path(sets, path, length, sets->added++);
     return true;
 }
 
@@ -289,8 +290,7 @@ static tfdsname_sets *regroup_singles(tfdsname_sets *sets, const family *of)
         if (set->indexes.count > 1)
             continue;
         char path[TFDSNAME_TEXT_MAX + 1];
-        add_path(singles,
-                 (input){path, tn_set_path(set, set->indexes.only, 0, path), set->order, {0}});
+        add_path(singles, path, tn_set_path(set, set->indexes.only, 0, path), set->order);
         g_hash_table_remove(sets->by_key, set->key);
     }
     return singles;
