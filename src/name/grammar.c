@@ -117,6 +117,9 @@ bool tn_reference_scan(const char *text, tn_reference_syntax *syntax, tfdsname_e
 {
     const scanner s = {text, error};
     memset(syntax, 0, offsetof(tn_reference_syntax, kwargs));
+    syntax->length = strlen(text);
+    if (!tn_check_length(syntax->length, "reference", error))
+        return false;
 
     /* A name starts with a letter and a version never does, which tells the two colons apart. */
     const char *known = tn_skip(text, TN_SNAKE);

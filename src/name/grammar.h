@@ -17,13 +17,14 @@ typedef struct {
 } tn_kwarg_offsets;
 
 typedef struct {
+    size_t length;                /* of the text */
     tn_span parts[TN_PART_COUNT]; /* with those that kwargs set */
     bool is_snake;                /* there is no namespace, and the name needs no converting */
     size_t kwarg_count;           /* without those that set parts */
     tn_kwarg_offsets kwargs[TFDSNAME_TEXT_MAX / 4]; /* the shortest is ",k=v" */
 } tn_reference_syntax;
 
-/* `text` is no longer than TFDSNAME_TEXT_MAX. An error gets no hint here. */
+/* Fails with SYNTAX or LIMIT. An error gets no hint here. */
 bool tn_reference_scan(const char *text, tn_reference_syntax *syntax, tfdsname_error **error);
 
 /* Whether all of `text` can be that part. */

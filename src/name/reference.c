@@ -33,16 +33,14 @@ static inline void keep_kwarg(kwarg *kwargs, size_t *count, kwarg pair)
 
 tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **error)
 {
-    size_t length = strlen(text);
     tn_reference_syntax syntax;
-    if (!tn_check_length(length, "reference", error))
-        return NULL;
     if (!tn_reference_scan(text, &syntax, error)) {
         tn_reference_hint(text, error);
         return NULL;
     }
 
     /* Parts point into a copy of the text, but for those that snake case changes. */
+    size_t length = syntax.length;
     size_t names =
         syntax.parts[TFDSNAME_PART_NAMESPACE].length + syntax.parts[TFDSNAME_PART_NAME].length;
     size_t head = sizeof(tfdsname_reference) + syntax.kwarg_count * sizeof(kwarg);

@@ -83,14 +83,12 @@ char *tn_reference_repair(const char *text)
     g_autofree char *fixed =
         g_strconcat(head, version ? ":" : "", version ? version : "", kwargs, NULL);
     tn_reference_syntax syntax;
-    return strlen(fixed) <= TFDSNAME_TEXT_MAX && tn_reference_scan(fixed, &syntax, NULL)
-               ? g_steal_pointer(&fixed)
-               : NULL;
+    return tn_reference_scan(fixed, &syntax, NULL) ? g_steal_pointer(&fixed) : NULL;
 }
 
 void tn_reference_hint(const char *text, tfdsname_error **error)
 {
-    if (!error)
+    if (!error || tfdsname_error_code(*error) != TFDSNAME_ERROR_SYNTAX)
         return;
     g_autofree char *fixed = tn_reference_repair(text);
     const char *slash = strchr(text, '/');
