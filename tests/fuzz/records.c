@@ -88,28 +88,15 @@ static uint64_t append_records(GByteArray *file, const uint8_t *data, size_t siz
     return count;
 }
 
-static void compress(GByteArray *file, uint16_t wrapping)
-{
-    g_autofree struct isal_zstream *stream = g_new0(struct isal_zstream, 1);
-    isal_deflate_stateless_init(stream);
-    stream->gzip_flag = wrapping;
-    stream->end_of_stream = 1;
-    stream->next_in = file->data;
-    stream->avail_in = file->len;
-    stream->avail_out = 2 * file->len + 1024;
-    g_autofree uint8_t *packed = g_malloc(stream->avail_out);
-    stream->next_out = packed;
-    REQUIRE(isal_deflate_stateless(stream) == COMP_OK);
-    g_byte_array_append(g_byte_array_set_size(file, 0), packed, stream->total_out);
-}
-
 /* Makes a sound file, but for AS_IS. Returns its TFRecord records. */
 static uint64_t build(GByteArray *file, int form, const uint8_t *data, guint size)
 {
-    if (form == RECORDS || form == GZIP || form == ZLIB) {
-        uint64_t count = append_records(file, data, size);
-        if (form != RECORDS)
-            compress(file, form == GZIP ? IGZIP_GZIP : IGZIP_ZLIB);
+    if (form == RECORDS)
+        return append_records(file, data, size);
+    if (form == GZIP || form == ZLIB) {
+        g_autoptr(GByteArray) raw = g_byte_array_new();
+        uint64_t count = append_records(raw, data, size);
+        append_deflated(file, raw->data, raw->len, form == GZIP ? IGZIP_GZIP : IGZIP_ZLIB);
         return count;
     }
     const uint8_t *parquet = (const uint8_t *)"PAR1";

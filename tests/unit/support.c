@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include <isa-l/igzip_lib.h>
+
 unsigned below(unsigned limit)
 {
     static uint64_t state = 20261225;
@@ -51,6 +53,22 @@ char *expanded(const char *pattern, const tfdsname_options *options)
     if (!paths)
         fail_msg("%s: %s", pattern, tfdsname_error_message(error));
     return drain(paths);
+}
+
+void append_deflated(GByteArray *to, const void *bytes, size_t size, uint16_t wrapper)
+{
+    g_autofree struct isal_zstream *stream = g_new0(struct isal_zstream, 1);
+    guint used = to->len;
+    g_byte_array_set_size(to, used + 2 * (guint)size + 1024);
+    isal_deflate_stateless_init(stream);
+    stream->gzip_flag = wrapper;
+    stream->end_of_stream = 1;
+    stream->next_in = (uint8_t *)bytes;
+    stream->avail_in = (uint32_t)size;
+    stream->next_out = to->data + used;
+    stream->avail_out = to->len - used;
+    assert_int_equal(isal_deflate_stateless(stream), COMP_OK);
+    g_byte_array_set_size(to, to->len - stream->avail_out);
 }
 
 static bool memory_list(void *data, const char *dir, bool recursive, tfdsname_listing *listing,

@@ -41,6 +41,9 @@ void assert_text(char *got, const char *wanted);
 char *drain(tfdsname_paths *paths);
 char *expanded(const char *pattern, const tfdsname_options *options);
 
+/* `wrapper` is ISA-L's IGZIP_GZIP or IGZIP_ZLIB. */
+void append_deflated(GByteArray *to, const void *bytes, size_t size, uint16_t wrapper);
+
 /* Options whose storage is a table from "mem://..." paths to GBytes. */
 typedef struct {
     GHashTable *files;

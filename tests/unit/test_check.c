@@ -36,21 +36,6 @@ static const char *deep_check(memory *store, const char *target, const char *pat
     return tfdsname_report_count(report) ? g_intern_string(tfdsname_report_kind(report, 0)) : "";
 }
 
-static void append_deflated(GByteArray *to, const void *bytes, size_t size, uint16_t wrapper)
-{
-    g_autofree struct isal_zstream *stream = g_new(struct isal_zstream, 1);
-    guint used = to->len;
-    g_byte_array_set_size(to, used + (guint)size + 1024);
-    isal_deflate_stateless_init(stream);
-    stream->gzip_flag = wrapper;
-    stream->next_in = (uint8_t *)bytes;
-    stream->avail_in = (uint32_t)size;
-    stream->next_out = to->data + used;
-    stream->avail_out = to->len - used;
-    assert_int_equal(isal_deflate_stateless(stream), COMP_OK);
-    g_byte_array_set_size(to, to->len - stream->avail_out);
-}
-
 static void test_every_cut_and_every_flipped_byte_is_seen(void **state)
 {
     g_autoptr(memory) store = store_with_metadata();
