@@ -27,7 +27,7 @@ typedef enum tfdsname_tally {
  * TFDSNAME_UNKNOWN while files are being found. Returning false fails the check with CANCELLED. */
 typedef bool tfdsname_progress_fn(void *data, uint64_t done, uint64_t total);
 
-/* A deep check reads the files too, on `jobs` threads; 0, the default, is one for each core. */
+/* A deep check reads the files too, on up to `jobs` threads; the default, 0, is one a core. */
 void tfdsname_options_set_deep(tfdsname_options *options, bool deep);
 void tfdsname_options_set_jobs(tfdsname_options *options, unsigned jobs);
 void tfdsname_options_set_progress(tfdsname_options *options, tfdsname_progress_fn *progress,
