@@ -16,6 +16,7 @@ typedef struct {
     unsigned flags;
     bool for_people;
     bool with_map;
+    size_t *last_refused; /* a field may be asked for twice */
 } row;
 
 static value missing_as_json(const row *r, GString *scratch)
@@ -59,6 +60,13 @@ static value get_field(const void *record, field which, GString *scratch)
             VALUE_COUNT,
             (which.id == PRESENT ? tfdsname_sets_present : tfdsname_sets_expected)(r->sets, r->i));
     g_autofree char *pattern = tfdsname_sets_pattern(r->sets, r->i, r->flags);
+    if (strlen(pattern) > TFDSNAME_PATTERN_MAX && *r->last_refused != r->i) {
+        *r->last_refused = r->i;
+        fail(
+            TFDSNAME_ERROR_LIMIT, "collapse the list in parts, or give it to check -",
+            "the pattern that starts with '%.60s' is over the limit of 16 MiB, so expand can't read it",
+            pattern);
+    }
     return text_value(g_string_assign(scratch, pattern)->str);
 }
 
@@ -76,8 +84,12 @@ static void run(const arguments *args)
         else
             add_path(sets, *operand, strlen(*operand));
     }
-    row r = {sets, 0, given(args, OPT_BRACES) ? TFDSNAME_SETS_BRACES : 0, !for_scripts(args),
-             isatty(STDOUT_FILENO)};
+    row r = {sets,
+             0,
+             given(args, OPT_BRACES) ? TFDSNAME_SETS_BRACES : 0,
+             !for_scripts(args),
+             isatty(STDOUT_FILENO),
+             &(size_t){SIZE_MAX}};
     for (size_t count = tfdsname_sets_finish(sets); r.i < count; r.i++)
         print_record(&records, &r);
     tfdsname_sets_free(sets);

@@ -1,5 +1,7 @@
 #include "launcher.h"
 
+#include <inttypes.h>
+
 #include "report.h"
 
 /* For one name, the first row with either variable set is the one that counts. */
@@ -52,7 +54,8 @@ static size_t find_launcher(const char *name)
     return found;
 }
 
-bool add_worker(tfdsname_options *options, const char *text)
+/* Multiplies `workers` by the count. */
+static bool add_worker(tfdsname_options *options, const char *text, uint64_t *workers)
 {
     uint64_t index = 0;
     uint64_t count = 0;
@@ -67,6 +70,49 @@ bool add_worker(tfdsname_options *options, const char *text)
             return fail_usage("the first of four workers is 0/4",
                               "--worker takes I/N, torch, mpi or slurm, not '%s'", text);
     }
+    if (!g_uint64_checked_mul(workers, *workers, count))
+        *workers = UINT64_MAX;
     tfdsname_error *error = NULL;
     return tfdsname_options_add_worker(options, index, count, &error) || report(error);
+}
+
+/* One launcher may start another, as in srun torchrun. The inner one knows all the processes. */
+static void warn_of_more_workers(const char *used, uint64_t workers)
+{
+    for (size_t row = 0; row < G_N_ELEMENTS(launchers); row++) {
+        uint64_t size;
+        if (strcmp(used, launchers[row].name) == 0 || !g_getenv(launchers[row].rank) ||
+            !read_number(g_getenv(launchers[row].size), &size) || size <= workers)
+            continue;
+        g_autofree char *hint = g_strdup_printf("use --worker %s", launchers[row].name);
+        fail(TFDSNAME_WARNING_LAUNCHER, hint,
+             "--worker %s makes %" PRIu64 " shares, but %s is %" PRIu64
+             ", so several processes get the same one",
+             used, workers, launchers[row].size, size);
+        return;
+    }
+}
+
+bool add_workers(tfdsname_options *options, const GPtrArray *texts)
+{
+    uint64_t workers = 1;
+    const char *used = NULL;
+    for (guint i = 0; texts && i < texts->len; i++) {
+        const char *text = texts->pdata[i];
+        bool is_nested = workers > 1;
+        if (!add_worker(options, text, &workers))
+            return false;
+        if (find_launcher(text) == G_N_ELEMENTS(launchers))
+            continue;
+        used = text;
+        if (is_nested)
+            fail(
+                TFDSNAME_WARNING_LAUNCHER,
+                "give the rank within the outer share instead, as in --worker $LOCAL_RANK/$LOCAL_WORLD_SIZE",
+                "%s is the rank among all processes, so under another --worker most of that share is read by nobody",
+                text);
+    }
+    if (used)
+        warn_of_more_workers(used, workers);
+    return true;
 }

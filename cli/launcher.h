@@ -2,9 +2,10 @@
 #ifndef CLI_LAUNCHER_H
 #define CLI_LAUNCHER_H
 
+#include <glib.h>
 #include <tfdsname/options.h>
 
-/* `text` is I/N or a launcher's name. Reports what is wrong. */
-bool add_worker(tfdsname_options *options, const char *text);
+/* Each of `texts` is I/N or a launcher's name. Reports what is wrong, or looks it. */
+bool add_workers(tfdsname_options *options, const GPtrArray *texts);
 
 #endif

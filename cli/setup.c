@@ -19,18 +19,16 @@ static char *pair_from(option_id id, const char *text, const char **to)
 static bool add_split_map(tfdsname_options *options, const arguments *args, option_id id)
 {
     const GPtrArray *pairs = args->values[id];
+    g_autoptr(GHashTable) meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; pairs && i < pairs->len; i++) {
         const char *to;
         g_autofree char *from = pair_from(id, pairs->pdata[i], &to);
         if (!from)
             return false;
-        for (guint k = 0; k < i; k++) {
-            const char *earlier = pairs->pdata[k];
-            if (strncmp(earlier, pairs->pdata[i], strlen(from) + 1) == 0 &&
-                strcmp(earlier, pairs->pdata[i]) != 0)
-                return fail_usage(NULL, "--%s gives '%s' two meanings", option_specs[id].name,
-                                  from);
-        }
+        const char *earlier = g_hash_table_lookup(meanings, from);
+        if (earlier && strcmp(earlier, to) != 0)
+            return fail_usage(NULL, "--%s gives '%s' two meanings", option_specs[id].name, from);
+        g_hash_table_insert(meanings, g_strdup(from), (char *)to);
         (id == OPT_SPLIT_MAP ? tfdsname_options_map_split
                              : tfdsname_options_rename_split)(options, from, to);
     }
@@ -43,10 +41,8 @@ tfdsname_options *options_from(const arguments *args)
     use_rclone(options);
     for (guint i = 0; given(args, OPT_DATA_DIR) && i < args->values[OPT_DATA_DIR]->len; i++)
         tfdsname_options_add_data_dir(options, args->values[OPT_DATA_DIR]->pdata[i]);
-    for (guint i = 0; given(args, OPT_WORKER) && i < args->values[OPT_WORKER]->len; i++) {
-        if (!add_worker(options, args->values[OPT_WORKER]->pdata[i]))
-            return NULL;
-    }
+    if (!add_workers(options, args->values[OPT_WORKER]))
+        return NULL;
     tfdsname_options_set_file_format(options, value_of(args, OPT_FILE_FORMAT));
     tfdsname_options_set_relative(options, given(args, OPT_RELATIVE));
     tfdsname_options_set_unit(options, choice_of(args, OPT_BY) + 1);

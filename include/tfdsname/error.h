@@ -31,7 +31,11 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_DROPPED = 106,     /* a remainder is in no worker's share */
     TFDSNAME_WARNING_DATA_DIR = 107,    /* a data dir holds no dataset, or seems a level off */
     TFDSNAME_WARNING_PARTIAL_SET = 108, /* the files to check are only part of their set */
-    TFDSNAME_WARNING_NO_DEFAULT = 109   /* a rename leaves the old name without a default config */
+    TFDSNAME_WARNING_NO_DEFAULT = 109,  /* a rename leaves the old name without a default config */
+    TFDSNAME_WARNING_AMBIGUOUS = 110,   /* the text could also mean something else */
+    TFDSNAME_WARNING_BLOCKED = 111,     /* the metadata says that TFDS refuses the dataset */
+    TFDSNAME_WARNING_BROKEN_LINK = 112, /* a symlink leads nowhere, or will after a rename */
+    TFDSNAME_WARNING_LAUNCHER = 113     /* a launcher's variables suggest other workers */
 } tfdsname_code;
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);

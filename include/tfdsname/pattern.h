@@ -9,6 +9,9 @@ TFDSNAME_BEGIN_DECLS
 
 typedef struct tfdsname_pattern tfdsname_pattern;
 
+/* The most bytes in the text of a pattern. */
+#define TFDSNAME_PATTERN_MAX ((size_t)16 << 20)
+
 /* Touches no file. Fails with SYNTAX or LIMIT. */
 tfdsname_pattern *tfdsname_pattern_parse(const char *text, tfdsname_error **error);
 void tfdsname_pattern_free(tfdsname_pattern *pattern);

@@ -27,7 +27,7 @@ bool tfdsname_sets_add(tfdsname_sets *sets, const char *path, size_t length,
  * is one of its own. Until then, and past the count, the answers below are NULL, 0 or false. */
 size_t tfdsname_sets_finish(tfdsname_sets *sets);
 
-/* A pattern that expands to exactly the files of set `i`. */
+/* A pattern for exactly the files of set `i`. One past TFDSNAME_PATTERN_MAX does not parse. */
 char *tfdsname_sets_pattern(const tfdsname_sets *sets, size_t i, unsigned flags);
 
 /* How many files it has, and how many the total in their names implies, or TFDSNAME_UNKNOWN. */

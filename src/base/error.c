@@ -145,6 +145,20 @@ tfdsname_error **tn_warn(tfdsname_error **list, tfdsname_code code, const char *
     return end;
 }
 
+bool tn_has_error(const tfdsname_error *list)
+{
+    while (list && tfdsname_error_is_warning(list))
+        list = list->next;
+    return list;
+}
+
+bool tn_pass_error(tfdsname_error **error, tfdsname_error **list)
+{
+    while (tfdsname_error_is_warning(*list))
+        list = &(*list)->next;
+    return tn_pass(error, list);
+}
+
 tfdsname_code tfdsname_error_code(const tfdsname_error *error)
 {
     return error->code;

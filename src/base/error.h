@@ -45,4 +45,9 @@ tfdsname_error **tn_warn(tfdsname_error **list, tfdsname_code code, const char *
 /* The NULL that ends a list, where another error can be stored. */
 tfdsname_error **tn_list_end(tfdsname_error **list);
 
+/* Whether a list of warnings holds an error too. */
+bool tn_has_error(const tfdsname_error *list);
+/* As tn_pass(), from the first error of such a list on. */
+bool tn_pass_error(tfdsname_error **error, tfdsname_error **list);
+
 #endif

@@ -2,13 +2,13 @@
 #ifndef TN_BASE_LIMITS_H
 #define TN_BASE_LIMITS_H
 
-#include <tfdsname/common.h>
+#include <tfdsname/pattern.h>
 
 #define TN_KIB ((size_t)1024)
 #define TN_MIB (1024 * TN_KIB)
 
 #define TN_MAX_EXPRESSION (64 * TN_KIB)
-#define TN_MAX_PATTERN (16 * TN_MIB)
+#define TN_MAX_PATTERN TFDSNAME_PATTERN_MAX
 #define TN_MAX_BRACE_DEPTH 32
 #define TN_MAX_WILDCARD_BYTES (256 * TN_MIB)
 #define TN_MAX_UNMATCHED 1000000

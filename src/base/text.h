@@ -47,6 +47,17 @@ static inline bool tn_equal(const char *a, const char *b)
 /* For sorting an array of strings bytewise. */
 int tn_compare_texts(const void *a, const void *b);
 
+/* A set of texts, and a list of them. Both free theirs. */
+static inline GHashTable *tn_text_set_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static inline GPtrArray *tn_texts_new(void)
+{
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
 bool tn_is_ascii(const char *text, size_t length);
 
 /* UTF-16 with a byte order mark, as Windows tools save text, in UTF-8; or NULL. Sets `length`. */

@@ -10,11 +10,13 @@
 #include "shard/escape.h"
 #include "shard/numbering.h"
 
+const char *const tn_metadata_names[] = {TN_INFO_NAME, TN_FEATURES_NAME, NULL};
+
 typedef struct {
     tn_job *job;
     const tfdsname_dataset *dataset;
     const GArray *inventory;
-    bool *claimed; /* for each of the inventory */
+    const tn_split **claimed; /* the split of each of the inventory, or NULL */
     const tn_files *files;
     guint next_run; /* in files->sorted */
 } checker;
@@ -103,9 +105,10 @@ static bool find_mismatch(checker *c, const tn_split *split, const tfdsname_temp
     } else {
         return false;
     }
-    for (guint i = 0; i < claims->len; i++)
-        c->claimed[all[i].entry] |=
-            !has_own_total || (all[i].shards == split->shards && all[i].index <= split->shards);
+    for (guint i = 0; i < claims->len; i++) {
+        if (!has_own_total || (all[i].shards == split->shards && all[i].index <= split->shards))
+            c->claimed[all[i].entry] = split;
+    }
     return true;
 }
 
@@ -173,6 +176,86 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
     return true;
 }
 
+/* Marks the split's files as accounted for, and reports if another split has them too. */
+static void take_claims(checker *c, const tn_split *split, const GArray *claims)
+{
+    bool reported = false;
+    for (guint i = 0; i < claims->len; i++) {
+        const tn_claim *claim = &g_array_index(claims, tn_claim, i);
+        if (!tn_is_declared(claim, split))
+            continue;
+        g_autofree char *path =
+            tn_path_join(c->dataset->dir, g_array_index(c->inventory, tn_entry, claim->entry).name);
+        const tn_split *other = c->claimed[claim->entry];
+        if (other && other != split && !reported) {
+            g_autofree char *manifest = tn_path_join(c->dataset->dir, TN_INFO_NAME);
+            tn_job_find(
+                c->job,
+                tn_finding_new(
+                    TN_ERROR, "metadata", manifest,
+                    "the splits '%s' and '%s' both name %s; build the dataset again, with {SPLIT} in its template",
+                    other->name, split->name, path));
+            reported = true;
+        }
+        c->claimed[claim->entry] = split;
+        g_hash_table_add(c->job->covered, tn_path_parent(path));
+    }
+}
+
+/* Whether a file belongs to another dataset, which lies inside this one. */
+static bool is_in_other_dataset(const checker *c, const char *relative)
+{
+    for (const char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/')) {
+        g_autofree char *manifest =
+            g_strdup_printf("%.*s/" TN_INFO_NAME, (int)(slash - relative), relative);
+        if (tn_entries_find(c->inventory, manifest))
+            return true;
+    }
+    return false;
+}
+
+bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
+                          tfdsname_error **error)
+{
+    tfdsname_code code = tfdsname_error_code(*cause);
+    if (code == TFDSNAME_ERROR_NOT_FOUND || (code == TFDSNAME_ERROR_IO && tn_scheme_length(path)))
+        return tn_pass(error, cause);
+    const char *hint = tfdsname_error_hint(*cause);
+    tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path, "%s; %s",
+                                    tfdsname_error_message(*cause), hint ? hint : "copy it again"));
+    return true;
+}
+
+/* What TFDS reads beside the shards. Old datasets have no features.json. */
+static bool check_other_files(const checker *c, tfdsname_error **error)
+{
+    const tfdsname_dataset *dataset = c->dataset;
+    g_autofree char *manifest = tn_path_join(dataset->dir, TN_INFO_NAME);
+    if (dataset->blocked)
+        tn_job_find(
+            c->job,
+            tn_finding_new(TN_WARNING, "metadata", manifest,
+                           "TFDS refuses this dataset, which is blocked: %s; use another version",
+                           dataset->blocked));
+    for (guint i = 0; i < c->inventory->len; i++) {
+        const tn_entry *entry = &g_array_index(c->inventory, tn_entry, i);
+        if (c->claimed[i] || strchr(entry->name, '/') || *entry->name == '.')
+            continue;
+        g_autofree char *path = tn_path_join(dataset->dir, entry->name);
+        bool is_features = tn_equal(entry->name, TN_FEATURES_NAME);
+        g_autoptr(tfdsname_error) cause = NULL;
+        if (entry->kind == TN_DANGLING)
+            tn_group_add_listed(c->job, tn_group_new(c->job), path, 0, is_features);
+        else if (is_features || tn_equal(entry->name, "metadata.json"))
+            json_object_put(tn_json_load(c->job->store, path, &cause));
+        /* Our limits are not TFDS's. */
+        if (cause && tfdsname_error_code(cause) != TFDSNAME_ERROR_LIMIT &&
+            !tn_find_bad_metadata(c->job, path, &cause, error))
+            return false;
+    }
+    return true;
+}
+
 static void find_strays(const checker *c)
 {
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
@@ -182,7 +265,8 @@ static void find_strays(const checker *c)
         tn_numbering at;
         if (!c->claimed[i] && entry->kind == TN_FILE && *tn_path_name(path) != '.' &&
             !g_str_has_suffix(path, TN_SIDECAR_SUFFIX) &&
-            tn_find_marked_index(path, strlen(path), &at) && at.total_end > at.index_end)
+            tn_find_marked_index(path, strlen(path), &at) && at.total_end > at.index_end &&
+            !is_in_other_dataset(c, entry->name))
             tfdsname_sets_add(sets, path, strlen(path), NULL);
     }
     for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++) {
@@ -206,29 +290,29 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
                                         tfdsname_error_message(cause), tfdsname_error_hint(cause)));
         return true;
     }
-    tfdsname_error **warnings = &job->report->warnings;
+    tfdsname_error **warnings = tn_job_warnings(job);
     g_auto(tn_selection) selection = {0};
     if (!tn_selection_init(&selection, dataset, job->expression, job->options, TFDSNAME_BY_FILES,
                            false, warnings, error))
         return false;
     g_auto(tn_files) files = {0};
     tn_files_init(&files, &selection, warnings);
-    g_autoptr(GArray) inventory = tn_inventory(job->store, dataset, error);
-    if (!inventory)
+    g_auto(tn_inventory) inventory = {0};
+    if (!tn_inventory_init(&inventory, job->store, dataset, error))
         return false;
-    g_autofree bool *claimed = g_new0(bool, inventory->len);
-    checker c = {job, dataset, inventory, claimed, &files, 0};
+    g_autofree const tn_split **claimed = g_new0(const tn_split *, inventory.entries->len);
+    checker c = {job, dataset, inventory.entries, claimed, &files, 0};
     for (size_t i = 0; i < dataset->split_count * dataset->formats->len; i++) {
         const tn_split *split = &dataset->splits[i / dataset->formats->len];
         const char *format = dataset->formats->pdata[i % dataset->formats->len];
-        g_autoptr(GArray) claims = tn_claim_files(inventory, dataset, split, format, error);
+        g_autoptr(GArray) claims = tn_claim_files(&inventory, dataset, split, format, error);
         if (!claims ||
             (tn_equal(format, dataset->file_format) && !check_split(&c, split, claims, error)))
             return false;
-        for (guint k = 0; k < claims->len; k++)
-            claimed[g_array_index(claims, tn_claim, k).entry] |=
-                tn_is_declared(&g_array_index(claims, tn_claim, k), split);
+        take_claims(&c, split, claims);
     }
+    if (!check_other_files(&c, error))
+        return false;
     if (!job->narrowed)
         find_strays(&c);
     tn_group_new(job)->has_metadata = true; /* so that even one without splits counts as checked */
@@ -242,18 +326,11 @@ bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, b
     g_autoptr(tfdsname_error) cause = NULL;
     g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
     g_autoptr(json_object) root = tn_json_load(job->store, path, &cause);
-    *is_foreign = root && tn_is_hugging_face(root);
+    *is_foreign = root && tn_is_foreign(root);
     if (*is_foreign)
         return true;
     g_autoptr(tfdsname_dataset) dataset =
         root ? tn_dataset_from_json(root, dir, file_format, &cause) : NULL;
-    if (dataset)
-        return tn_add_dataset(job, dataset, error);
-    tfdsname_code code = tfdsname_error_code(cause);
-    if (code == TFDSNAME_ERROR_NOT_FOUND || (code == TFDSNAME_ERROR_IO && tn_scheme_length(dir)))
-        return tn_pass(error, &cause);
-    const char *hint = tfdsname_error_hint(cause);
-    tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path, "%s; %s",
-                                    tfdsname_error_message(cause), hint ? hint : "copy it again"));
-    return true;
+    return dataset ? tn_add_dataset(job, dataset, error)
+                   : tn_find_bad_metadata(job, path, &cause, error);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "shard/escape.h"
 
 enum { PROGRESS_INTERVAL = G_USEC_PER_SEC / 10, MOST_RANGES_SHOWN = 6 };
 
@@ -33,7 +34,9 @@ void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *op
         .narrowed =
             (expression && !tn_equal(expression, "all")) || tn_options(options)->worker_count,
         .groups = g_ptr_array_new_with_free_func(group_free),
-        .visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .visited = tn_text_set_new(),
+        .expected = g_array_new(FALSE, FALSE, sizeof(tn_expected)),
+        .covered = tn_text_set_new(),
         .named_files = tfdsname_sets_new(),
         .report = tn_report_new(),
     };
@@ -44,6 +47,10 @@ void tn_job_clear(tn_job *job)
     tn_store_free(job->store);
     g_ptr_array_unref(job->groups);
     g_hash_table_unref(job->visited);
+    g_hash_table_unref(job->covered);
+    for (guint i = 0; i < job->expected->len; i++)
+        g_free(g_array_index(job->expected, tn_expected, i).name);
+    g_array_unref(job->expected);
     tfdsname_sets_free(job->named_files);
     tfdsname_report_free(job->report);
 }
@@ -58,12 +65,36 @@ bool tn_job_progress(tn_job *job, uint64_t done, uint64_t total, tfdsname_error 
     return !job->cancelled || tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the check was cancelled");
 }
 
+tfdsname_error **tn_job_warnings(tn_job *job)
+{
+    job->last_warning = tn_list_end(job->last_warning ? job->last_warning : &job->report->warnings);
+    return job->last_warning;
+}
+
+void tn_job_expect(tn_job *job, const char *name, guint first)
+{
+    g_array_append_vals(job->expected, &(tn_expected){g_strdup(name), first, job->groups->len}, 1);
+}
+
+bool tn_job_found_any(const tn_job *job, guint first, guint end)
+{
+    for (guint i = first; i < end; i++) {
+        const tn_group *group = job->groups->pdata[i];
+        if (group->has_metadata || group->findings->len)
+            return true;
+        for (guint k = 0; k < group->files->len; k++) {
+            if (tn_file_counts(group->files->pdata[k]))
+                return true;
+        }
+    }
+    return false;
+}
+
 tn_group *tn_group_new(tn_job *job)
 {
     tn_group *group = g_new0(tn_group, 1);
     group->findings = g_ptr_array_new_with_free_func(tn_finding_free);
     group->files = g_ptr_array_new_with_free_func(file_free);
-    group->target = job->target;
     g_ptr_array_add(job->groups, group);
     return group;
 }
@@ -84,6 +115,7 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
     tn_file *file = g_malloc0(sizeof *file + size);
     memcpy(file->path, clean, size);
     file->size = entry.size;
+    file->is_dir = entry.kind == TN_DIR;
     file->index = index;
     file->examples = TFDSNAME_UNKNOWN;
     file->format = tn_format_of_path(clean, &(bool){false});
@@ -95,6 +127,22 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
                                        entry.kind == TN_DIR ? "a directory" : "a FIFO or device");
     g_ptr_array_add(group->files, file);
     return file;
+}
+
+tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uint64_t index,
+                             bool is_shard)
+{
+    tn_file *file = tn_group_add(job, group, path, index);
+    if (file)
+        return file;
+    g_autoptr(GString) pattern = g_string_new(NULL);
+    tn_escape_pattern(pattern, path, strlen(path), 0);
+    g_ptr_array_add(group->findings, tn_finding_new(is_shard ? TN_ERROR : TN_WARNING, "missing",
+                                                    pattern->str, "%s; fetch it again",
+                                                    g_file_test(path, G_FILE_TEST_IS_SYMLINK)
+                                                        ? "it is a symlink that leads nowhere"
+                                                        : "it vanished during the check"));
+    return NULL;
 }
 
 void tn_series_append(GArray *all, tn_series series)

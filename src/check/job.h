@@ -7,6 +7,7 @@
 #include "dataset/dataset.h"
 #include "shard/pattern.h"
 #include "shard/set.h"
+#include "shard/wildcard.h"
 
 typedef enum { TN_BY_SIZE, TN_BY_MARKS, TN_BY_RECORDS } tn_depth;
 
@@ -16,6 +17,7 @@ typedef struct {
     uint64_t index;
     uint64_t examples; /* that it should hold, or TFDSNAME_UNKNOWN */
     tn_format format;
+    bool is_dir;
     bool incidental; /* in no set and of no data format: it counts only if reading shows more */
     tn_depth depth;
     uint64_t records;
@@ -33,7 +35,6 @@ typedef struct {
     GPtrArray *findings; /* from names and metadata */
     GPtrArray *files;
     GArray *missing; /* of tn_series, or NULL */
-    size_t target;
     bool has_metadata;
     uint64_t bytes;    /* the numBytes of a whole TFRecord split, or 0 */
     uint64_t examples; /* of that split */
@@ -41,16 +42,26 @@ typedef struct {
     char *map;         /* if it can't be drawn from `files` */
 } tn_group;
 
+/* A place that the user named, whose groups from `first` up to `end` must not be all idle. */
+typedef struct {
+    char *name;
+    guint first;
+    guint end;
+} tn_expected;
+
 typedef struct {
     tn_store *store;
     const tfdsname_options *options;
     const char *expression;
-    bool narrowed; /* by an expression or a worker */
-    size_t target; /* the one being added */
+    bool narrowed;      /* by an expression or a worker */
+    GArray *expected;   /* of tn_expected */
+    unsigned explained; /* targets that were not found, and got a hint */
     GPtrArray *groups;
     GHashTable *visited;        /* directories, by identity */
+    GHashTable *covered;        /* directories whose files a dataset has accounted for */
     tfdsname_sets *named_files; /* the targets that are single files */
     tfdsname_report *report;
+    tfdsname_error **last_warning; /* saves walking the report's list */
     int64_t last_progress;
     bool cancelled;
 } tn_job;
@@ -63,13 +74,26 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_job, tn_job_clear)
  * with CANCELLED. */
 bool tn_job_progress(tn_job *job, uint64_t done, uint64_t total, tfdsname_error **error);
 
+/* Where the report's next warning or error goes. */
+tfdsname_error **tn_job_warnings(tn_job *job);
+
 tn_group *tn_group_new(tn_job *job);
+
+/* Whether the groups from `first` up to `end` hold anything to check. Reading can add to that. */
+bool tn_job_found_any(const tn_job *job, guint first, guint end);
+
+/* Makes it an error if the groups from `first` on turn out to hold nothing to check. */
+void tn_job_expect(tn_job *job, const char *name, guint first);
 
 /* Adds a finding in a group of its own. */
 void tn_job_find(tn_job *job, tn_finding *finding);
 
 /* Looks a file up and adds it. Gives NULL if it is absent. */
 tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index);
+
+/* The same for a file that a listing showed. If that is absent, it is a finding. */
+tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uint64_t index,
+                             bool is_shard);
 
 /* Adds the finding for group->missing. `of` is how many there should be, and `what` names them. */
 void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what);
@@ -81,17 +105,39 @@ uint64_t tn_series_sum(const GArray *series);
 /* Appends to an array of tn_series, joining neighbours. */
 void tn_series_append(GArray *all, tn_series series);
 
+/* The small files that a check of a dataset reads, up to a NULL. */
+extern const char *const tn_metadata_names[];
+
 /* The ways that targets become groups. Those that can fail give false. */
 bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error);
 bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, bool *is_foreign,
                         tfdsname_error **error);
+/* Makes a finding of why a metadata file did not load, unless the store or the request is at fault.
+ */
+bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
+                          tfdsname_error **error);
 bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error);
-bool tn_add_pattern(tn_job *job, const tfdsname_pattern *pattern, const char *text,
-                    tfdsname_error **error);
+bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error);
 
-/* With `on_disk`, the sets' files are added too. Unless it is NULL, only names that fit the
- * wildcard `only` can be missing. */
-void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, const char *only);
+/* Whether a missing file is among those that were asked for. */
+typedef bool tn_wanted_fn(const char *path, void *data);
+
+/* With `on_disk`, the sets' files are added too. `wanted` is NULL for sets that were merely found.
+ */
+void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted_fn *wanted,
+                 void *data);
+
+/* Adds what wildcards matched. Those only name what is there, so the names tell what is not. */
+void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildcards);
+
+/* Searches a directory that a pattern names. A worker that is dealt one gets all of it. */
+void tn_add_named_dir(tn_job *job, const char *dir);
+
+/* Reports a version's directory that is no dataset, as look-up would pass it over. */
+void tn_add_passed_over(tn_job *job, const char *dir);
+
+/* Whether a file's own name says that it holds data: by a total, or by its extension. */
+bool tn_is_shard_name(const char *path);
 
 /* Reads what needs reading, on several threads. Fails with CANCELLED, or IO if a store is lost. */
 bool tn_job_read(tn_job *job, tfdsname_error **error);

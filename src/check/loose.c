@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "check/job.h"
 #include "dataset/scan.h"
-#include "shard/wildcard.h"
+#include "shard/numbering.h"
 
 /* Past this many missing names, a wildcard is taken to cover them all. */
 enum { MOST_TRIED = 1000000 };
@@ -15,15 +15,33 @@ typedef struct {
     bool wanted; /* named by the user, not just found */
 } adder;
 
+bool tn_is_shard_name(const char *path)
+{
+    bool is_data;
+    tn_format_of_path(path, &is_data);
+    tn_numbering at;
+    return is_data ||
+           (tn_find_marked_index(path, strlen(path), &at) && at.total_end > at.index_end);
+}
+
+/* A listing has no files to look at, and may be a tool's error message: "ls: can't list x.tar". */
+static bool names_shards(const tn_set *set)
+{
+    tn_index first = {0};
+    tn_indexes_next(&set->indexes, &first);
+    char path[TFDSNAME_TEXT_MAX + 1];
+    tn_set_path(set, first, 0, path);
+    return !strstr(path, ": ") && (tn_is_shard_name(path) ||
+                                   (tn_set_present(set) > 1 && !strchr(tn_path_name(path), ' ')));
+}
+
 static void add_member(const char *path, G_GNUC_UNUSED size_t length, tn_index index, void *data)
 {
     const adder *a = data;
-    tn_file *file = tn_group_add(a->job, a->group, path, index.value);
-    if (file && a->set->total == TFDSNAME_UNKNOWN && tn_set_present(a->set) == 1) {
-        bool is_data;
-        tn_format_of_path(path, &is_data);
-        file->incidental = !is_data && !a->wanted;
-    }
+    bool is_shard = a->wanted || tn_set_present(a->set) > 1 || tn_is_shard_name(path);
+    tn_file *file = tn_group_add_listed(a->job, a->group, path, index.value, is_shard);
+    if (file)
+        file->incidental = !is_shard;
 }
 
 /* What sets that differ only in their total have in common. */
@@ -41,7 +59,7 @@ static bool is_complete(const tn_set *set)
 /* Among sets with one stem, the one with the most files is the real one. */
 static GHashTable *main_sets(const tfdsname_sets *sets)
 {
-    GHashTable *by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *by_stem = tn_text_set_new();
     const tn_set *set;
     for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
         if (set->total == TFDSNAME_UNKNOWN)
@@ -55,10 +73,10 @@ static GHashTable *main_sets(const tfdsname_sets *sets)
     return by_stem;
 }
 
-static GArray *missing_that_fit(const tn_set *set, const char *only)
+static GArray *missing_that_fit(const tn_set *set, tn_wanted_fn *wanted, void *data)
 {
     g_autoptr(GArray) all = tn_set_missing(set);
-    if (!only || tn_series_sum(all) > MOST_TRIED)
+    if (!wanted || tn_series_sum(all) > MOST_TRIED)
         return g_steal_pointer(&all);
     GArray *fitting = g_array_new(FALSE, FALSE, sizeof(tn_series));
     for (guint i = 0; i < all->len; i++) {
@@ -67,16 +85,16 @@ static GArray *missing_that_fit(const tn_set *set, const char *only)
              index.value++) {
             char path[TFDSNAME_TEXT_MAX + 1];
             tn_set_path(set, index, 0, path);
-            if (tn_wildcard_fits(only, tn_path_name(path)))
+            if (wanted(path, data))
                 tn_series_append(fitting, (tn_series){index.value, 1, 1, index.width});
         }
     }
     return fitting;
 }
 
-static void find_gaps(tn_group *group, const tn_set *set, const char *only)
+static void find_gaps(tn_group *group, const tn_set *set, tn_wanted_fn *wanted, void *data)
 {
-    group->missing = missing_that_fit(set, only);
+    group->missing = missing_that_fit(set, wanted, data);
     if (!group->missing->len)
         return;
     g_autofree char *pattern = tn_set_pattern_of(set, group->missing);
@@ -136,12 +154,13 @@ static bool is_companion(const tn_set *set)
     return *tn_path_name(prefix) == '.' || has_suffix_among(set, suffixes);
 }
 
-void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, const char *only)
+void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted_fn *wanted,
+                 void *data)
 {
     g_autoptr(GHashTable) by_stem = main_sets(sets);
     const tn_set *set;
     for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
-        if (!only && is_companion(set))
+        if (!wanted && is_companion(set))
             continue;
         if (is_temporary(set, on_disk)) {
             g_autofree char *pattern = tn_set_pattern(set, 0);
@@ -157,7 +176,7 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, const cha
         const tn_set *real =
             set->total == TFDSNAME_UNKNOWN ? set : g_hash_table_lookup(by_stem, stem);
         if (real == set) {
-            find_gaps(group, set, only);
+            find_gaps(group, set, wanted, data);
             find_past_total(group, set);
         } else {
             g_autofree char *pattern = tn_set_pattern(set, 0);
@@ -171,8 +190,9 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, const cha
                                real->total));
         }
         if (on_disk) {
-            tn_set_each(set, add_member, &(adder){job, group, set, only != NULL});
+            tn_set_each(set, add_member, &(adder){job, group, set, wanted != NULL});
         } else {
+            group->has_metadata = names_shards(set);
             job->report->tallies[TFDSNAME_TALLY_FILES] += tn_set_present(set);
             group->map = g_malloc(TFDSNAME_MAP_MAX + 1);
             tfdsname_sets_map(sets, i, group->map, TFDSNAME_MAP_MAX + 1);

@@ -19,12 +19,33 @@ typedef struct {
     char *suffix;
     uint64_t count;
     bool numbered;
+    GPtrArray *dirs; /* those of the paths that are directories */
 } stem;
+
+typedef struct {
+    tn_job *job;
+    tn_finder finder;
+    GHashTable *by_key;
+    GPtrArray *stems;
+    GPtrArray *matches; /* the paths that wildcards found */
+    bool has_shards;    /* some regular file has a shard's name */
+} checker;
+
+static void checker_clear(checker *c)
+{
+    tn_finder_clear(&c->finder);
+    g_hash_table_unref(c->by_key);
+    g_ptr_array_unref(c->stems);
+    g_ptr_array_unref(c->matches);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(checker, checker_clear)
 
 static void stem_free(void *data)
 {
     g_free(((stem *)data)->prefix);
     g_free(((stem *)data)->suffix);
+    g_ptr_array_unref(((stem *)data)->dirs);
     g_free(data);
 }
 
@@ -45,26 +66,30 @@ static void choose_number(tn_run *run)
     }
 }
 
-static stem *stem_for(tn_job *job, const tn_run *run, GHashTable *by_key, GPtrArray *stems)
+static stem *stem_for(checker *c, const tn_run *run)
 {
     bool numbered = run->digits_end > run->digits_start;
     g_autofree char *key =
         g_strdup_printf("%d%zu:%.*s%s", numbered, run->digits_start, (int)run->digits_start,
                         run->path, run->path + run->digits_end);
-    stem *found = g_hash_table_lookup(by_key, key);
+    stem *found = g_hash_table_lookup(c->by_key, key);
     if (!found) {
         found = g_new(stem, 1);
-        *found = (stem){tn_group_new(job), g_strndup(run->path, run->digits_start),
-                        g_strdup(run->path + run->digits_end), 0, numbered};
+        *found = (stem){tn_group_new(c->job),
+                        g_strndup(run->path, run->digits_start),
+                        g_strdup(run->path + run->digits_end),
+                        0,
+                        numbered,
+                        tn_texts_new()};
         found->group->missing = g_array_new(FALSE, FALSE, sizeof(tn_series));
-        g_hash_table_insert(by_key, g_steal_pointer(&key), found);
-        g_ptr_array_add(stems, found);
+        g_hash_table_insert(c->by_key, g_steal_pointer(&key), found);
+        g_ptr_array_add(c->stems, found);
     }
     return found;
 }
 
 /* The places in a run whose paths may exist, going by the listing above its number. */
-static GArray *places_to_try(tn_job *job, const tn_run *run, tn_series all, tfdsname_error **error)
+static GArray *places_to_try(checker *c, const tn_run *run, tn_series all, tfdsname_error **error)
 {
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_autofree char *prefix = g_strndup(run->path, run->digits_start);
@@ -73,21 +98,21 @@ static GArray *places_to_try(tn_job *job, const tn_run *run, tn_series all, tfds
     g_autofree char *dir = tn_path_clean(above);
     bool remote = tn_scheme_length(run->path);
     if (remote && strchr(run->path + run->digits_end, '/') &&
-        !tn_store_preload(job->store, dir, error))
+        !tn_store_preload(c->job->store, dir, error))
         return NULL;
-    g_autoptr(GArray) entries = remote || run->count > MOST_LOOKED_UP
-                                    ? tn_store_list(job->store, dir, error)
-                                    : tn_entries_new();
-    if (!entries)
+    bool is_short = !remote && run->count <= MOST_LOOKED_UP;
+    const GArray *entries = is_short ? NULL : tn_finder_list(&c->finder, dir, error);
+    if (!is_short && !entries)
         return NULL;
-    for (uint64_t i = 0; run->count <= MOST_LOOKED_UP && i < run->count; i++)
-        g_array_append_val(places, i);
-    for (guint i = tn_entries_from(entries, start); run->count > MOST_LOOKED_UP && i < entries->len;
-         i++) {
-        const char *name = g_array_index(entries, tn_entry, i).name;
-        if (!g_str_has_prefix(name, start))
-            break;
-        const char *digits = name + strlen(start);
+    guint first = is_short ? 0 : tn_entries_from(entries, start);
+    guint end = is_short ? 0 : tn_entries_past(entries, start);
+    if (run->count <= MAX(end - first, MOST_LOOKED_UP)) {
+        for (uint64_t i = 0; i < run->count; i++)
+            g_array_append_val(places, i);
+        return g_steal_pointer(&places);
+    }
+    for (guint i = first; i < end; i++) {
+        const char *digits = g_array_index(entries, tn_entry, i).name + strlen(start);
         uint64_t value = tn_skip_digits(digits) - digits >= all.width
                              ? tn_number(digits, digits + all.width)
                              : UINT64_MAX;
@@ -99,33 +124,51 @@ static GArray *places_to_try(tn_job *job, const tn_run *run, tn_series all, tfds
     return g_steal_pointer(&places);
 }
 
-/* A directory that a pattern names is searched. A worker that is dealt one gets all of it. */
-static bool add_if_dir(tn_job *job, const char *path)
+/* Gives false if nothing is there. */
+static bool add_path(checker *c, stem *to, const char *path, uint64_t index)
 {
-    g_autofree char *clean = tn_path_clean(path);
-    if (tn_store_peek(job->store, clean) != TN_DIR)
+    tn_file *file = tn_group_add(c->job, to->group, path, index);
+    if (!file)
         return false;
-    const tn_job before = *job;
-    tfdsname_options whole = *job->options;
-    whole.worker_count = 0;
-    job->options = &whole;
-    job->narrowed = false;
-    tfdsname_error *cause = NULL;
-    tn_add_tree(job, clean, &cause);
-    *tn_list_end(&job->report->warnings) = cause;
-    job->options = before.options;
-    job->narrowed = before.narrowed;
+    if (file->is_dir) {
+        g_ptr_array_add(to->dirs, g_strdup(file->path));
+    } else if (tn_equal(tn_path_name(file->path), TN_INFO_NAME)) {
+        g_ptr_array_add(to->dirs, tn_path_parent(file->path));
+    } else {
+        c->has_shards = c->has_shards || tn_is_shard_name(path);
+        return true;
+    }
+    g_ptr_array_set_size(to->group->files, (int)to->group->files->len - 1);
     return true;
 }
 
-static bool add_run(tn_job *job, stem *to, tn_run *run, tfdsname_error **error)
+/* A directory is searched, unless it stands where a file was meant. Spark's x.parquet is one. */
+static void add_dirs(checker *c, const stem *of)
+{
+    bool among_files = of->numbered && of->group->files->len;
+    for (guint i = 0; i < of->dirs->len; i++) {
+        const char *dir = of->dirs->pdata[i];
+        bool like_shard = tn_is_shard_name(dir);
+        guint first = c->job->groups->len;
+        if (!among_files && !(like_shard && c->has_shards))
+            tn_add_named_dir(c->job, dir);
+        if (tn_job_found_any(c->job, first, c->job->groups->len))
+            continue;
+        if (among_files || like_shard)
+            tn_group_add(c->job, tn_group_new(c->job), dir, 0);
+        else
+            tn_job_expect(c->job, dir, first);
+    }
+}
+
+static bool add_run(checker *c, stem *to, tn_run *run, tfdsname_error **error)
 {
     tn_series rest = {tn_number(run->path + run->digits_start, run->path + run->digits_end),
                       run->count, run->step, (int)(run->digits_end - run->digits_start)};
     if (tn_is_opaque(run->path))
         return tn_fail(error, TFDSNAME_ERROR_IO,
                        "can't check %s: it is fetched or run by its reader", run->path);
-    g_autoptr(GArray) places = places_to_try(job, run, rest, error);
+    g_autoptr(GArray) places = places_to_try(c, run, rest, error);
     if (!places)
         return false;
     to->count += run->count;
@@ -134,7 +177,7 @@ static bool add_run(tn_job *job, stem *to, tn_run *run, tfdsname_error **error)
         uint64_t place = g_array_index(places, uint64_t, i);
         tn_run_advance(run, place - (all.count - run->count));
         uint64_t index = all.first + place * all.step;
-        if (!add_if_dir(job, run->path) && !tn_group_add(job, to->group, run->path, index))
+        if (!add_path(c, to, run->path, index))
             continue;
         tn_series_append(
             to->group->missing,
@@ -142,7 +185,7 @@ static bool add_run(tn_job *job, stem *to, tn_run *run, tfdsname_error **error)
         rest = (tn_series){index + all.step, all.count - place - 1, all.step, all.width};
     }
     tn_series_append(to->group->missing, rest);
-    return tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error);
+    return tn_job_progress(c->job, 0, TFDSNAME_UNKNOWN, error);
 }
 
 static void find_missing(const stem *of)
@@ -162,59 +205,44 @@ static void find_missing(const stem *of)
                                                         "this file is missing; fetch it"));
 }
 
-/* A lone wildcard only names what is there, so the names have to tell what is not. */
-static void add_matches(tn_job *job, tfdsname_paths *paths, const char *text)
-{
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) datasets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const char *path; (path = tfdsname_paths_next(paths, NULL));) {
-        char *clean = tn_path_clean(path);
-        g_autofree char *dir = tn_path_parent(clean);
-        g_ptr_array_add(files, clean);
-        if (tn_equal(tn_path_name(clean), TN_INFO_NAME) && add_if_dir(job, dir))
-            g_hash_table_add(datasets, g_steal_pointer(&dir));
-    }
-    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
-    for (guint i = 0; i < files->len; i++) {
-        const char *path = files->pdata[i];
-        g_autofree char *dir = tn_path_parent(path);
-        if (!g_hash_table_contains(datasets, dir) && !add_if_dir(job, path))
-            tfdsname_sets_add(sets, path, strlen(path), NULL);
-    }
-    tfdsname_sets_finish(sets);
-    tn_add_sets(job, sets, true, tn_path_name(text));
-}
-
 /* A share of what a wildcard found says nothing of the set, so the check will warn if that has
  * gaps. */
-static void note_matches(tn_job *job, const tfdsname_pattern *pattern)
+static void note_matches(checker *c, const tfdsname_pattern *pattern)
 {
-    g_autoptr(tfdsname_paths) all = tn_pattern_expand(pattern, NULL, job->store, NULL, NULL);
-    size_t length;
-    for (const char *path; all && (path = tfdsname_paths_next(all, &length));)
-        tfdsname_sets_add(job->named_files, path, length, NULL);
+    g_autoptr(GPtrArray) words = tn_texts_new();
+    g_autoptr(tfdsname_paths) all =
+        tn_pattern_expand(pattern, NULL, &c->finder, &(tn_wildcards){words, words}, NULL);
+    for (tn_run run; all && tn_paths_next_run(all, &run);) {
+        if (run.is_match)
+            tfdsname_sets_add(c->job->named_files, run.path, run.length, NULL);
+    }
 }
 
-bool tn_add_pattern(tn_job *job, const tfdsname_pattern *pattern, const char *text,
-                    tfdsname_error **error)
+bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
 {
-    bool lone_wildcard =
-        pattern->count == 1 && tn_pattern_reads_files(pattern) && !strstr(text, "@*");
-    if (lone_wildcard && job->narrowed)
-        note_matches(job, pattern);
-    lone_wildcard &= !job->narrowed;
-    g_autoptr(GPtrArray) unmatched = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(tfdsname_paths) paths = tn_pattern_expand(pattern, job->options, job->store,
-                                                        lone_wildcard ? NULL : unmatched, error);
+    g_autoptr(tfdsname_pattern) pattern = tfdsname_pattern_parse(text, error);
+    if (!pattern)
+        return false;
+    if (job->expression && !tn_equal(job->expression, "all"))
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "a pattern has no splits");
+    g_auto(checker) c = {job,
+                         {job->store, .with_dangling = !job->narrowed},
+                         tn_text_set_new(),
+                         g_ptr_array_new_with_free_func(stem_free),
+                         tn_texts_new()};
+    if (job->narrowed && tn_pattern_reads_files(pattern))
+        note_matches(&c, pattern);
+    g_autoptr(GPtrArray) matched = tn_texts_new();
+    g_autoptr(GPtrArray) unmatched = tn_texts_new();
+    g_autoptr(tfdsname_paths) paths = tn_pattern_expand(pattern, job->options, &c.finder,
+                                                        &(tn_wildcards){matched, unmatched}, error);
     if (!paths)
         return false;
-    if (lone_wildcard) {
-        add_matches(job, paths, text);
-        return true;
-    }
+    if (pattern->count == 1 && unmatched->len == 1 && !job->narrowed)
+        return tn_fail_no_match(unmatched->pdata[0], error);
     for (const tfdsname_error *noted = tfdsname_paths_warnings(paths); noted;
          noted = tfdsname_error_next(noted))
-        tn_warn(&job->report->warnings, tfdsname_error_code(noted), "%s",
+        tn_warn(tn_job_warnings(job), tfdsname_error_code(noted), "%s",
                 tfdsname_error_message(noted));
     for (guint i = 0; i < unmatched->len; i++)
         tn_job_find(job, tn_finding_new(TN_ERROR, "missing", unmatched->pdata[i],
@@ -222,18 +250,23 @@ bool tn_add_pattern(tn_job *job, const tfdsname_pattern *pattern, const char *te
     if (!tfdsname_paths_count(paths))
         tn_group_new(job)->has_metadata = true; /* an empty share is whole */
 
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) stems = g_ptr_array_new_with_free_func(stem_free);
     for (tn_run run; tn_paths_next_run(paths, &run);) {
+        if (run.is_match && !job->narrowed) {
+            g_ptr_array_add(c.matches, tn_path_clean(run.path));
+            continue;
+        }
         choose_number(&run);
-        if (!add_run(job, stem_for(job, &run, by_key, stems), &run, error))
+        if (!add_run(&c, stem_for(&c, &run), &run, error))
             return false;
-        if (stems->len > TN_MAX_SETS_CHECKED)
+        if (c.stems->len > TN_MAX_SETS_CHECKED)
             return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                            "the pattern is over the limit of %d sets to check",
                            TN_MAX_SETS_CHECKED);
     }
-    for (guint i = 0; i < stems->len; i++)
-        find_missing(stems->pdata[i]);
+    for (guint i = 0; i < c.stems->len; i++) {
+        find_missing(c.stems->pdata[i]);
+        add_dirs(&c, c.stems->pdata[i]);
+    }
+    tn_add_matches(job, c.matches, matched);
     return true;
 }

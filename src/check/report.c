@@ -1,5 +1,6 @@
 #include "check/report.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 tn_finding *tn_finding_new(tfdsname_severity severity, const char *kind, const char *path,
@@ -53,11 +54,8 @@ void tfdsname_report_free(tfdsname_report *report)
 
 bool tfdsname_report_passed(const tfdsname_report *report)
 {
-    for (const tfdsname_error *noted = report->warnings; noted;
-         noted = tfdsname_error_next(noted)) {
-        if (!tfdsname_error_is_warning(noted))
-            return false;
-    }
+    if (tn_has_error(report->warnings))
+        return false;
     for (size_t i = 0; i < report->findings->len; i++) {
         if (tfdsname_report_severity(report, i) == TN_ERROR)
             return false;

@@ -2,7 +2,10 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "check/job.h"
+#include "dataset/lookup.h"
 #include "dataset/scan.h"
+#include "name/version.h"
+#include "shard/numbering.h"
 
 static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
 {
@@ -10,11 +13,15 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_path_join(dir, entry->name);
-        if (entry->kind == TN_FILE && *entry->name != '.')
+        bool is_dangling = entry->kind == TN_DANGLING;
+        bool is_vital = tn_version_is_exact(entry->name) || tn_equal(entry->name, TN_INFO_NAME);
+        if (is_dangling && is_vital)
+            tn_group_add_listed(job, tn_group_new(job), path, 0, true);
+        else if ((entry->kind == TN_FILE || is_dangling) && *entry->name != '.')
             tfdsname_sets_add(sets, path, strlen(path), NULL);
     }
     tfdsname_sets_finish(sets);
-    tn_add_sets(job, sets, true, NULL);
+    tn_add_sets(job, sets, true, NULL, NULL);
 }
 
 /* TFDS keeps what it downloaded in the data dir. That is no part of any dataset. */
@@ -24,6 +31,44 @@ static bool is_downloads(tn_job *job, const char *path, bool at_top)
         return at_top && tn_equal(tn_path_name(path), "lost+found");
     g_autofree char *extracted = tn_path_join(path, "extracted");
     return at_top || tn_store_peek(job->store, extracted) == TN_DIR;
+}
+
+/* Other tools number their directories x.y.z too, so it takes files such as TFDS writes. */
+static bool is_from_tfds(const tn_file *file)
+{
+    tn_numbering at;
+    size_t length = strlen(file->path);
+    return file->format == TN_TFRECORD || file->format == TN_RIEGELI ||
+           file->format == TN_ARRAY_RECORD ||
+           tn_equal(tn_path_name(file->path), TN_FEATURES_NAME) ||
+           (tn_find_marked_index(file->path, length, &at) && at.total_end == length);
+}
+
+/* Reports a version's directory whose groups, from `first` on, show a dataset without metadata. */
+static void find_lost_metadata(tn_job *job, const char *dir, guint first)
+{
+    bool has_files = false;
+    for (guint i = first; i < job->groups->len; i++) {
+        const tn_group *group = job->groups->pdata[i];
+        if (group->has_metadata)
+            return;
+        for (guint k = 0; !has_files && k < group->files->len; k++)
+            has_files = is_from_tfds(group->files->pdata[k]);
+    }
+    g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
+    if (has_files)
+        tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path,
+                                        "this version has files but no " TN_INFO_NAME
+                                        ", so it can't be opened; copy that again"));
+}
+
+static void check_default_config(tn_job *job, const char *dir)
+{
+    g_autofree char *config = NULL;
+    g_autoptr(tfdsname_error) cause = NULL;
+    g_autofree char *path = tn_path_join(dir, TN_DEFAULT_CONFIG_PATH);
+    if (!tn_default_config(job->store, dir, &config, &cause))
+        tn_find_bad_metadata(job, path, &cause, tn_job_warnings(job));
 }
 
 static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **error)
@@ -38,21 +83,24 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
         tn_job_find(job, tn_finding_unreadable(dir, cause));
         return true;
     }
-    bool is_loose = !tn_entries_find(entries, TN_INFO_NAME);
+    guint first = job->groups->len;
+    const tn_entry *manifest = tn_entries_find(entries, TN_INFO_NAME);
+    bool is_loose = !manifest || manifest->kind == TN_DANGLING;
     if (!is_loose && !tn_add_dataset_dir(job, dir, job->options->file_format, &is_loose, &cause)) {
         if (is_top || tfdsname_error_code(cause) == TFDSNAME_ERROR_CANCELLED)
             return tn_pass(error, &cause);
-        *tn_list_end(&job->report->warnings) = cause;
+        *tn_job_warnings(job) = cause;
         tn_group_new(job)->has_metadata = true; /* there was something to check */
     }
-    if (!is_loose)
-        return true;
-    if (!job->narrowed)
+    if (is_loose && !job->narrowed && !g_hash_table_contains(job->covered, dir))
         add_loose_files(job, dir, entries);
+    if (!job->narrowed && tn_entries_find(entries, ".config"))
+        check_default_config(job, dir);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_path_join(dir, entry->name);
-        if (entry->kind == TN_FILE || *entry->name == '.' || is_downloads(job, path, is_top))
+        if (entry->kind == TN_FILE || entry->kind == TN_DANGLING || *entry->name == '.' ||
+            is_downloads(job, path, is_top))
             continue;
         if (!tn_is_unfinished(entry->name)) {
             if (!add_dir(job, path, false, error))
@@ -65,13 +113,44 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
                     "TFDS did not finish writing this directory; delete it if no job is still at work there"));
         }
     }
+    g_autofree char *real = tn_store_identity(dir);
+    if (is_loose && !(manifest && manifest->kind == TN_DANGLING) &&
+        tn_version_is_exact(tn_path_name(*tn_path_name(dir) == '.' ? real : dir)))
+        find_lost_metadata(job, dir, first);
     return true;
 }
 
 bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error)
 {
     g_hash_table_remove_all(job->visited);
+    g_hash_table_remove_all(job->covered);
     return tn_store_preload(job->store, dir, error) &&
-           tn_store_prefetch_named(job->store, dir, TN_INFO_NAME, error) &&
+           tn_store_prefetch_named(job->store, dir, tn_metadata_names, error) &&
            add_dir(job, dir, true, error);
+}
+
+void tn_add_named_dir(tn_job *job, const char *dir)
+{
+    const tn_job before = *job;
+    tfdsname_options whole = *job->options;
+    whole.worker_count = 0;
+    job->options = &whole;
+    job->narrowed = false;
+    tfdsname_error *cause = NULL;
+    tn_add_tree(job, dir, &cause);
+    *tn_job_warnings(job) = cause;
+    job->options = before.options;
+    job->narrowed = before.narrowed;
+}
+
+void tn_add_passed_over(tn_job *job, const char *dir)
+{
+    g_autoptr(GArray) entries = tn_store_list(job->store, dir, NULL);
+    g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
+    if (tn_store_peek(job->store, dir) == TN_ABSENT)
+        tn_group_add_listed(job, tn_group_new(job), dir, 0, false);
+    else if (entries && entries->len)
+        tn_job_find(job, tn_finding_new(TN_WARNING, "metadata", path,
+                                        "this higher version has no " TN_INFO_NAME
+                                        ", so an older one was checked; copy that again"));
 }

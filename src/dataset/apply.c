@@ -52,7 +52,7 @@ static bool open_staging(const tfdsname_rename *plan, tfdsname_error **error)
 
 static bool sync_moves(const tfdsname_rename *plan, bool new_names, tfdsname_error **error)
 {
-    g_autoptr(GHashTable) dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) dirs = tn_text_set_new();
     g_hash_table_add(dirs, g_strdup(TN_STAGING_DIR));
     for (guint i = 0; i < plan->journal.files->len; i++) {
         const char *name = name_of(plan, i, new_names);
@@ -127,8 +127,10 @@ static bool apply_edit(const tfdsname_rename *plan, const char *base, const tn_e
         return false;
     if (tn_same_content(now, wanted))
         return true;
+    /* A failed rename that takes itself back leaves another's edit as it is. */
     if (!tn_same_content(now, plan->is_undo ? edit->after : edit->before))
-        return tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s was changed meanwhile", path);
+        return plan->is_retreat ||
+               tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s was changed meanwhile", path);
     if (!wanted)
         return tn_remove_file(path, error);
     g_autofree char *draft = tn_path_join(plan->dir, TN_STAGING_DIR "/draft");
@@ -240,13 +242,15 @@ static bool go_forward(tfdsname_rename *plan, tfdsname_error **error)
         change_data_dir(plan, &crosses, error) && prune_old_dirs(plan, error) &&
         close_staging(plan, error) && enter(plan, TN_FINISHED, error))
         return true;
+    plan->is_undo = plan->is_retreat = true;
+    if (!go_back(plan, NULL) || !error)
+        return false;
     /* A bind mount or an overlay looks like one file system until the move is tried. */
-    plan->is_undo = crosses;
-    if (crosses && go_back(plan, NULL) && error)
-        tn_reword(
-            error, TFDSNAME_ERROR_CONFLICT,
-            "the new place is on another file system, and a rename copies no bytes; all is as it was");
-    return false;
+    if (crosses)
+        tn_reword(error, TFDSNAME_ERROR_CONFLICT,
+                  "the new place is on another file system, and a rename copies no bytes");
+    return tn_reword(error, tfdsname_error_code(*error), "%s; all is as it was",
+                     tfdsname_error_message(*error));
 }
 
 /* The directory's lock holds on one machine, and the journal's over NFS too. */

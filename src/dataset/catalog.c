@@ -24,14 +24,14 @@ static bool agrees(const tn_request *request, const tn_found *found)
 static bool add_data_dir(tfdsname_catalog *catalog, tn_store *store, const tn_request *request,
                          const char *data_dir, tfdsname_error **error)
 {
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) found = tn_texts_new();
     g_autoptr(tfdsname_error) problems = NULL;
     if (!tn_scan(store, data_dir, request->name, found, &problems, error))
         return false;
-    if (!found->len && problems)
-        return tn_pass(error, &problems);
+    if (!found->len && tn_has_error(problems))
+        return tn_pass_error(error, &problems);
     if (!found->len && !request->name)
-        tn_fail_no_datasets(store, data_dir, TFDSNAME_WARNING_DATA_DIR, &problems);
+        tn_fail_no_datasets(store, data_dir, TFDSNAME_WARNING_DATA_DIR, tn_list_end(&problems));
     *tn_list_end(&catalog->warnings) = g_steal_pointer(&problems);
     for (guint i = 0; i < found->len; i++) {
         if (agrees(request, found->pdata[i]))
@@ -43,7 +43,7 @@ static bool add_data_dir(tfdsname_catalog *catalog, tn_store *store, const tn_re
 static bool read_metadata(tfdsname_catalog *catalog, tn_store *store, const char *file_format,
                           tfdsname_error **error)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = tn_texts_new();
     for (guint i = 0; i < catalog->found->len; i++)
         g_ptr_array_add(paths, tn_path_join(tfdsname_catalog_dir(catalog, i), TN_INFO_NAME));
     if (!tn_store_prefetch(store, paths, error))
@@ -89,7 +89,7 @@ tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
                                        const tfdsname_options *options, tfdsname_error **error)
 {
     g_autoptr(tfdsname_catalog) catalog = g_new0(tfdsname_catalog, 1);
-    catalog->found = g_ptr_array_new_with_free_func(g_free);
+    catalog->found = tn_texts_new();
     catalog->datasets = g_ptr_array_new_with_free_func((GDestroyNotify)tfdsname_dataset_free);
     g_autoptr(tn_store) store = tn_store_new(options);
     g_auto(tn_request) request = {0};

@@ -25,6 +25,7 @@ struct tfdsname_dataset {
     const char *parts[TFDSNAME_PART_VERSION + 1];
     const char *file_format; /* the one in use */
     GPtrArray *formats;      /* the main one, then the alternatives */
+    const char *blocked;     /* why TFDS refuses it, or NULL */
     tn_split *splits;
     size_t split_count;
     GHashTable *by_name;
@@ -38,8 +39,8 @@ tfdsname_dataset *tn_dataset_from_json(json_object *root, const char *dir, const
 tfdsname_dataset *tn_dataset_load(tn_store *store, const char *dir, const char *file_format,
                                   tfdsname_error **error);
 
-/* Hugging Face writes another kind of file under the same name. */
-bool tn_is_hugging_face(json_object *root);
+/* Hugging Face and other tools write other kinds of file under the same name. */
+bool tn_is_foreign(json_object *root);
 
 tfdsname_dataset *tn_dataset_ref(const tfdsname_dataset *dataset);
 

@@ -53,8 +53,9 @@ tfdsname_paths *tfdsname_dataset_paths(const tfdsname_dataset *dataset, const ch
     tn_files_init(&files, &selection, &warnings);
     if (files.unselected)
         tn_hint(tn_warn(&warnings, TFDSNAME_WARNING_CUT_SHARD,
-                        "the slice cuts a shard: its files hold %" PRIu64
+                        "%s cuts a shard: its files hold %" PRIu64
                         " more example%s than it selects",
+                        selection.by_examples ? "this worker's share" : "the slice",
                         files.unselected, tn_plural(files.unselected)),
                 "a plan gives the exact ranges");
     cursor *at = g_new(cursor, 1);

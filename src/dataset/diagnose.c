@@ -13,7 +13,7 @@ enum { MOST_SHOWN = 12, MOST_PROBED = 200 };
 
 static GPtrArray *datasets_in(tn_store *store, const char *data_dir, const char *name)
 {
-    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *found = tn_texts_new();
     tn_scan(store, data_dir, name, found, NULL, NULL);
     tn_found_sort(found);
     return found;
@@ -74,7 +74,7 @@ static int compare_by_typo(const void *a, const void *b, void *typed)
 
 static bool hint_near_names(tn_store *store, const tn_request *request, tfdsname_error **error)
 {
-    g_autoptr(GPtrArray) near = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) near = tn_texts_new();
     for (guint d = 0; d < request->data_dirs->len; d++) {
         const char *data_dir = request->data_dirs->pdata[d];
         g_autoptr(GArray) entries = tn_store_list(store, data_dir, NULL);
@@ -173,7 +173,7 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *d
     g_autofree char *wanted = tn_reference_text(request->name, request->config, request->version);
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "there is no dataset %s in ", wanted);
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) found = tn_texts_new();
     bool any_exists = false;
     for (guint i = 0; i < request->data_dirs->len; i++) {
         const char *data_dir = request->data_dirs->pdata[i];

@@ -6,9 +6,16 @@
 
 #define TN_SIDECAR_SUFFIX "_index.json"
 
-/* What is in the directory, as deep as its templates reach: sorted tn_entry items, each named by
- * its relative path. */
-GArray *tn_inventory(tn_store *store, const tfdsname_dataset *dataset, tfdsname_error **error);
+/* What is in the directory, as deep as its templates reach. */
+typedef struct {
+    GArray *entries;      /* sorted tn_entry items, each named by its relative path */
+    GHashTable *by_shape; /* a name without its shard numbers, to the places of such entries */
+} tn_inventory;
+
+bool tn_inventory_init(tn_inventory *inventory, tn_store *store, const tfdsname_dataset *dataset,
+                       tfdsname_error **error);
+void tn_inventory_clear(tn_inventory *inventory);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_inventory, tn_inventory_clear)
 
 /* A file whose name fits a split's template. */
 typedef struct {
@@ -24,7 +31,7 @@ static inline bool tn_is_declared(const tn_claim *claim, const tn_split *split)
 }
 
 /* The tn_claim array for one split in one format, in the order of the inventory. */
-GArray *tn_claim_files(const GArray *inventory, const tfdsname_dataset *dataset,
+GArray *tn_claim_files(const tn_inventory *inventory, const tfdsname_dataset *dataset,
                        const tn_split *split, const char *file_format, tfdsname_error **error);
 
 #endif

@@ -28,9 +28,9 @@ void tn_journal_init(tn_journal *journal)
     *journal = (tn_journal){
         .metadata.path = g_strdup(TN_INFO_NAME),
         .files = g_array_new(FALSE, FALSE, sizeof(tn_renaming)),
-        .new_dirs = g_ptr_array_new_with_free_func(g_free),
+        .new_dirs = tn_texts_new(),
         .defaults = g_array_new(FALSE, FALSE, sizeof(tn_edit)),
-        .new_outer_dirs = g_ptr_array_new_with_free_func(g_free),
+        .new_outer_dirs = tn_texts_new(),
         .accesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .outer_accesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };

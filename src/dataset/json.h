@@ -9,6 +9,7 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 #define TN_INFO_NAME "dataset_info.json"
+#define TN_FEATURES_NAME "features.json"
 #define TN_DEFAULT_CONFIG_PATH ".config/metadata.json"
 
 /* The object in `bytes`, which end in a NUL. `path` is for messages. Fails with METADATA or LIMIT.

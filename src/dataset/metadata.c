@@ -157,16 +157,23 @@ static bool blame(const char *before, const char *name, const char *after, tfdsn
                      before, name, after, tfdsname_error_message(*error));
 }
 
-bool tn_is_hugging_face(json_object *root)
+static bool is_hugging_face(json_object *root)
 {
     return json_object_is_type(tn_json_member(root, "splits"), json_type_object) ||
            (!tn_json_member(root, "name") && tn_json_member(root, "features"));
 }
 
+bool tn_is_foreign(json_object *root)
+{
+    return is_hugging_face(root) ||
+           (!tn_json_member(root, "name") &&
+            !json_object_is_type(tn_json_member(root, "splits"), json_type_array));
+}
+
 static bool read_root(tfdsname_dataset *dataset, json_object *root, tfdsname_error **error)
 {
     const char **parts = dataset->parts;
-    if (tn_is_hugging_face(root)) {
+    if (is_hugging_face(root)) {
         tn_fail(error, TFDSNAME_ERROR_METADATA, "Hugging Face wrote this file, not TFDS");
         return tn_hint(
             error, "tfdsname collapse and tfdsname check work on its data files, by their names");
@@ -180,6 +187,11 @@ static bool read_root(tfdsname_dataset *dataset, json_object *root, tfdsname_err
         return false;
     if (!parts[TFDSNAME_PART_NAME])
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "the dataset has no name");
+    json_object *blocked = tn_json_member(root, "isBlocked");
+    if (json_object_get_boolean(blocked))
+        dataset->blocked = tn_json_text(blocked)
+                               ? g_string_chunk_insert(dataset->strings, tn_json_text(blocked))
+                               : "no reason is given";
     dataset->splits = g_new0(tn_split, count);
     while (dataset->split_count < count) {
         tn_split *split = &dataset->splits[dataset->split_count];

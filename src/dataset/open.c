@@ -14,6 +14,9 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
     tfdsname_dataset *dataset = tn_dataset_load(store, location.dir, location.file_format, error);
     if (dataset)
         dataset->warnings = g_steal_pointer(&location.warnings);
+    if (dataset && dataset->blocked)
+        tn_warn(&dataset->warnings, TFDSNAME_WARNING_BLOCKED,
+                "TFDS refuses %s, which is blocked: %s", dataset->dir, dataset->blocked);
     return dataset;
 }
 

@@ -22,8 +22,8 @@ tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *op
     g_autoptr(tfdsname_rename) plan = g_new0(tfdsname_rename, 1);
     tn_journal_init(&plan->journal);
     plan->store = tn_store_new(NULL);
-    plan->shown = g_ptr_array_new_with_free_func(g_free);
-    plan->edits = g_ptr_array_new_with_free_func(g_free);
+    plan->shown = tn_texts_new();
+    plan->edits = tn_texts_new();
     g_auto(tn_request) request = {0};
     tn_request_init(&request, dataset, options, NULL, NULL);
     const char *remote = tn_scheme_length(dataset) ? dataset : NULL;
@@ -143,7 +143,7 @@ static bool plan_all(tfdsname_rename *plan, const tn_location *location,
     plan->number = tn_finished_count(plan->store, plan->dir) + 1;
     return (!to || tn_plan_dir(plan, to, before, error)) &&
            tn_plan_files(plan, before, after, error) && tn_check_staging_free(plan, error) &&
-           check_size(plan, error);
+           tn_find_broken_links(plan, error) && check_size(plan, error);
 }
 
 tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *tmpl,

@@ -16,6 +16,7 @@ struct tfdsname_rename {
     tn_stage stage;  /* of the journal on disk */
     unsigned number; /* that it has, or gets, as a finished one */
     bool applied;
+    bool is_retreat;  /* it failed, and is taking itself back */
     GPtrArray *shown; /* from, to, from, to... */
     GPtrArray *edits;
     tfdsname_error *warnings;
@@ -43,6 +44,10 @@ bool tn_plan_dir(tfdsname_rename *plan, const tfdsname_reference *to,
                  const tfdsname_dataset *before, tfdsname_error **error);
 bool tn_plan_files(tfdsname_rename *plan, const tfdsname_dataset *before,
                    const tfdsname_dataset *after, tfdsname_error **error);
+
+/* Looks for symlinks around the dataset that the moves would break. They stop a rename, and draw a
+ * warning from an undo. */
+bool tn_find_broken_links(tfdsname_rename *plan, tfdsname_error **error);
 
 /* Lists the parents of base/relative that are not there yet in `new_dirs`. Fails if one is on
  * another file system than the dataset, or is no directory; a symlink is one only `through_links`.

@@ -61,14 +61,14 @@ static bool check_free(const tfdsname_rename *plan, const char *name, const char
 bool tn_count_with_config(const tfdsname_rename *plan, const char *name, const char *config,
                           unsigned *count, tfdsname_error **error)
 {
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    tfdsname_error *problems = NULL;
+    g_autoptr(GPtrArray) found = tn_texts_new();
+    g_autoptr(tfdsname_error) problems = NULL;
     if (!tn_scan(plan->store, plan->data_dir, name, found, &problems, error))
         return false;
     *count = 0;
     for (guint i = 0; i < found->len; i++)
         *count += tn_equal(((tn_found *)found->pdata[i])->parts[TFDSNAME_PART_CONFIG], config);
-    return !problems || tn_pass(error, &problems);
+    return !tn_has_error(problems) || tn_pass_error(error, &problems);
 }
 
 /* Sets a name's default config, or removes its file for NULL. */

@@ -10,7 +10,7 @@
 
 typedef struct {
     tfdsname_rename *plan;
-    const GArray *inventory;
+    const tn_inventory *inventory;
     GHashTable *sources; /* old name to new, for files that stay too */
     GHashTable *targets;
     char *new_dir;
@@ -90,7 +90,7 @@ static bool add_split(const planner *p, const tfdsname_dataset *before,
     uint64_t found = 0;
     for (guint k = 0; claims && k < claims->len; k++) {
         const tn_claim *claim = &g_array_index(claims, tn_claim, k);
-        const tn_entry *entry = &g_array_index(p->inventory, tn_entry, claim->entry);
+        const tn_entry *entry = &g_array_index(p->inventory->entries, tn_entry, claim->entry);
         if (!tn_is_declared(claim, split) || entry->kind != TN_FILE)
             continue;
         found++;
@@ -99,7 +99,8 @@ static bool add_split(const planner *p, const tfdsname_dataset *before,
         g_autofree char *sidecar = g_strconcat(entry->name, TN_SIDECAR_SUFFIX, NULL);
         g_autofree char *new_sidecar = g_strconcat(to, TN_SIDECAR_SUFFIX, NULL);
         if (!add_move(p, entry->name, to, error) ||
-            (tn_entries_find(p->inventory, sidecar) && !add_move(p, sidecar, new_sidecar, error)))
+            (tn_entries_find(p->inventory->entries, sidecar) &&
+             !add_move(p, sidecar, new_sidecar, error)))
             return false;
     }
     if (!claims || found == split->shards || !tn_equal(format, before->file_format))
@@ -152,15 +153,16 @@ static void drop_repeats(GPtrArray *texts)
 bool tn_plan_files(tfdsname_rename *plan, const tfdsname_dataset *before,
                    const tfdsname_dataset *after, tfdsname_error **error)
 {
-    g_autoptr(GArray) inventory = tn_inventory(plan->store, before, error);
+    g_auto(tn_inventory) files = {0};
+    if (!tn_inventory_init(&files, plan->store, before, error))
+        return false;
+    const GArray *inventory = files.entries;
     g_autoptr(GHashTable) sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) targets = tn_text_set_new();
     g_autofree char *new_dir = plan->journal.dir.to
                                    ? tn_path_join(plan->data_dir, plan->journal.dir.to)
                                    : g_strdup(plan->dir);
-    const planner p = {plan, inventory, sources, targets, new_dir};
-    if (!inventory)
-        return false;
+    const planner p = {plan, &files, sources, targets, new_dir};
     for (size_t i = 0; i < before->split_count * before->formats->len; i++) {
         if (!add_split(&p, before, after, i / before->formats->len,
                        before->formats->pdata[i % before->formats->len], error))
@@ -173,7 +175,8 @@ bool tn_plan_files(tfdsname_rename *plan, const tfdsname_dataset *before,
     for (guint i = 0; i < inventory->len; i++) {
         const char *name = g_array_index(inventory, tn_entry, i).name;
         const char *renamed = g_hash_table_lookup(sources, name);
-        if (!check_link(&p, name, renamed ? renamed : name, error))
+        if (g_array_index(inventory, tn_entry, i).kind != TN_DANGLING &&
+            !check_link(&p, name, renamed ? renamed : name, error))
             return false;
     }
     drop_repeats(plan->journal.new_dirs);

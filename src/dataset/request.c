@@ -14,18 +14,19 @@ static char *clean_data_dir(const char *dir)
     return tn_path_clean(whole);
 }
 
-static bool has_data_dir(const GPtrArray *dirs, const char *dir)
+static bool has_data_dir(const tn_request *request, const char *dir)
 {
-    g_autofree char *identity = dirs->len ? tn_store_identity(dir) : NULL;
-    for (guint i = 0; i < dirs->len; i++) {
-        g_autofree char *other = tn_store_identity(dirs->pdata[i]);
+    g_autofree char *identity = tn_store_identity(dir);
+    for (guint i = 0; i < request->data_dirs->len; i++) {
+        g_autofree char *other = tn_store_identity(request->data_dirs->pdata[i]);
         if (tn_equal(identity, other))
             return true;
     }
     return false;
 }
 
-static bool add_data_dir(GPtrArray *dirs, const char *dir, tfdsname_error **error)
+/* `seen` holds the identities of `dirs`, and is NULL if there is only this one. */
+static bool add_data_dir(GPtrArray *dirs, GHashTable *seen, const char *dir, tfdsname_error **error)
 {
     if (!*dir)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
@@ -33,7 +34,7 @@ static bool add_data_dir(GPtrArray *dirs, const char *dir, tfdsname_error **erro
     g_autofree char *clean = clean_data_dir(dir);
     if (!tn_check_length(strlen(clean), "path", error))
         return false;
-    if (!has_data_dir(dirs, clean))
+    if (!seen || g_hash_table_add(seen, tn_store_identity(clean)))
         g_ptr_array_add(dirs, g_steal_pointer(&clean));
     return true;
 }
@@ -49,11 +50,11 @@ static bool apply_kwarg(tn_request *request, const char *key, const char *value,
         request->file_format = value;
     } else if (tn_equal(key, "data_dir")) {
         g_autofree char *clean = clean_data_dir(value);
-        if (request->data_dirs->len && !has_data_dir(request->data_dirs, clean))
+        if (request->data_dirs->len && !has_data_dir(request, clean))
             return tn_fail(error, TFDSNAME_ERROR_CONFLICT, "data_dir=%s contradicts --data-dir %s",
                            value, (char *)request->data_dirs->pdata[0]);
         g_ptr_array_set_size(request->data_dirs, 0);
-        return add_data_dir(request->data_dirs, value, error);
+        return add_data_dir(request->data_dirs, NULL, value, error);
     } else {
         tn_warn(warnings, TFDSNAME_WARNING_IGNORED,
                 "%s=%s is ignored: it does not change where the files are", key, value);
@@ -83,10 +84,10 @@ bool tn_request_init(tn_request *request, const char *text, const tfdsname_optio
                      tfdsname_error **warnings, tfdsname_error **error)
 {
     options = tn_options(options);
-    *request = (tn_request){.data_dirs = g_ptr_array_new_with_free_func(g_free),
-                            .file_format = options->file_format};
+    *request = (tn_request){.data_dirs = tn_texts_new(), .file_format = options->file_format};
+    g_autoptr(GHashTable) seen = options->data_dir_count > 1 ? tn_text_set_new() : NULL;
     for (size_t i = 0; i < options->data_dir_count; i++) {
-        if (!add_data_dir(request->data_dirs, options->data_dirs[i], error))
+        if (!add_data_dir(request->data_dirs, seen, options->data_dirs[i], error))
             return false;
     }
     if (text) {
@@ -97,7 +98,7 @@ bool tn_request_init(tn_request *request, const char *text, const tfdsname_optio
     }
     const char *variable = g_getenv("TFDS_DATA_DIR");
     return request->data_dirs->len ||
-           add_data_dir(request->data_dirs,
+           add_data_dir(request->data_dirs, NULL,
                         variable && *variable ? variable : "~/tensorflow_datasets", error);
 }
 

@@ -28,7 +28,8 @@ bool tn_is_unfinished(const char *name)
 
 bool tn_is_searched(const tn_entry *entry)
 {
-    return entry->kind != TN_FILE && *entry->name != '.' && !tn_is_unfinished(entry->name);
+    return entry->kind != TN_FILE && entry->kind != TN_DANGLING && *entry->name != '.' &&
+           !tn_is_unfinished(entry->name);
 }
 
 static tn_found *found_new(const char *name, const char *config, const char *version,
@@ -72,12 +73,20 @@ static bool visit(scanner *scan, const char *dir, const char *name, const char *
     return !holds;
 }
 
+static void note_dangling(scanner *scan, const tn_entry *entry, const char *path)
+{
+    if (entry->kind == TN_DANGLING && tn_version_is_exact(entry->name))
+        tn_warn(next_problem(scan), TFDSNAME_WARNING_BROKEN_LINK,
+                "%s is a symlink that leads nowhere", path);
+}
+
 static void scan_config(scanner *scan, const char *dir, const char *name, const char *config)
 {
     g_autoptr(GArray) entries = tn_store_list(scan->store, dir, next_problem(scan));
     for (guint i = 0; entries && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *below = tn_path_join(dir, entry->name);
+        note_dangling(scan, entry, below);
         if (tn_is_searched(entry))
             visit(scan, below, name, config, entry->name);
     }
@@ -89,6 +98,7 @@ static void scan_name(scanner *scan, const char *dir, const char *name)
     for (guint i = 0; entries && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *below = tn_path_join(dir, entry->name);
+        note_dangling(scan, entry, below);
         if (tn_is_searched(entry) && visit(scan, below, name, NULL, entry->name))
             scan_config(scan, below, name, entry->name);
     }

@@ -23,7 +23,8 @@ bool tn_is_unfinished(const char *name);
 bool tn_is_searched(const tn_entry *entry);
 
 /* Adds the datasets of one name, or of all for NULL, to `found`. A directory below the data dir
- * that can't be read adds to `problems`, which may be NULL, and the scan goes on. */
+ * that can't be read adds an error to `problems`, which may be NULL, and the scan goes on. A
+ * version that is a dangling symlink adds a warning. */
 bool tn_scan(tn_store *store, const char *data_dir, const char *name, GPtrArray *found,
              tfdsname_error **problems, tfdsname_error **error);
 

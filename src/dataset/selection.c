@@ -167,8 +167,16 @@ static bool review(tn_selection *selection, const char *text, bool need_lengths,
     if (!examples && !has_files)
         tn_warn(warnings, TFDSNAME_WARNING_EMPTY, "'%s' selects no examples of %s", text,
                 selection->dataset->dir);
-    if (selection->by_examples)
+    bool starved_by_terms = terms > 1 && examples && !sum.count;
+    if (selection->by_examples && starved_by_terms) {
+        tn_warn_dropped(sum.dropped, examples, "example", warnings);
+        tn_warn(warnings, TFDSNAME_WARNING_EMPTY,
+                "this worker gets nothing: each of the %" PRIu64
+                " terms is shared separately, and none has enough examples to reach it",
+                terms);
+    } else if (selection->by_examples) {
         tn_share_warn(sum, examples, "example", warnings);
+    }
     return true;
 }
 

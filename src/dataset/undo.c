@@ -97,7 +97,7 @@ static bool check_no_other_is_meant(const tfdsname_rename *plan, const char *tex
         reference ? tfdsname_reference_get(reference, TFDSNAME_PART_VERSION) : NULL;
     if (!reference || (version && tn_version_is_exact(version)))
         return true;
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) found = tn_texts_new();
     tn_scan(plan->store, location->data_dir, tfdsname_reference_get(reference, TFDSNAME_PART_NAME),
             found, NULL, NULL);
     for (guint i = 0; i < found->len; i++) {
@@ -157,7 +157,8 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
     g_autofree char *path = tn_journal_path(location.dir, plan->stage, plan->number);
     if (!tn_journal_read(&plan->journal, plan->store, path, error) ||
         (plan->journal.dir.from && !find_data_dir(plan, error)) || !check_files(plan, error) ||
-        !keep_shared_default(plan, error) || !check_edits(plan, error))
+        !keep_shared_default(plan, error) || !check_edits(plan, error) ||
+        !tn_find_broken_links(plan, error))
         return NULL;
     tn_rename_show(plan, &location);
     return g_steal_pointer(&plan);

@@ -99,27 +99,36 @@ static bool find_total(tn_finder *finder, tn_word *word, tfdsname_error **error)
     else if (has_total && !has_zero)
         tn_fail(error, TFDSNAME_ERROR_CONFLICT,
                 "the files of '%s' are numbered from 1, and @ counts from 0", word->text);
+    else if (has_total)
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                "the files of '%s' are numbered from 0 to their total, %" PRIu64
+                ", and @ would leave out the last",
+                word->text, word->shards);
     else
         return word->shards <= TN_MAX_PATHS || tn_fail_too_many_paths(error);
     return found->len ? tn_hint(error, "use the wildcard %s", glob) : false;
 }
 
-static bool add_matches(expansion *state, tn_finder *finder, const char *raw, GPtrArray *unmatched,
-                        answer *result, tfdsname_error **error)
+bool tn_fail_no_match(const char *raw, tfdsname_error **error)
+{
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "no file fits '%s'", raw);
+    return tn_hint(error, "write \\*, \\? or \\[ for a character that is part of a name");
+}
+
+static bool add_matches(expansion *state, tn_finder *finder, const char *raw,
+                        tn_wildcards *wildcards, answer *result, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) found = tn_finder_find(finder, raw, error);
     if (!found)
         return false;
-    if (!found->len && !unmatched) {
-        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "no file fits '%s'", raw);
-        return tn_hint(error, "write \\*, \\? or \\[ for a character that is part of a name");
-    }
-    if (!found->len)
-        g_ptr_array_add(unmatched, g_strdup(raw));
+    if (!found->len && !wildcards)
+        return tn_fail_no_match(raw, error);
+    if (wildcards)
+        g_ptr_array_add(found->len ? wildcards->matched : wildcards->unmatched, g_strdup(raw));
     for (guint i = 0; i < found->len && state->matches->len < TN_MAX_WILDCARD_BYTES; i++)
         g_string_append_len(state->matches, found->pdata[i], (gssize)strlen(found->pdata[i]) + 1);
     result->count += found->len;
-    if (unmatched && unmatched->len > TN_MAX_UNMATCHED)
+    if (wildcards && wildcards->unmatched->len > TN_MAX_UNMATCHED)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                        "over the limit of %d wildcards that fit no file", TN_MAX_UNMATCHED);
     return state->matches->len < TN_MAX_WILDCARD_BYTES ||
@@ -128,7 +137,7 @@ static bool add_matches(expansion *state, tn_finder *finder, const char *raw, GP
 }
 
 static bool resolve_word(expansion *state, tn_finder *finder, tn_word *word, dependence depends,
-                         GPtrArray *unmatched, uint64_t *count, tfdsname_error **error)
+                         tn_wildcards *wildcards, uint64_t *count, tfdsname_error **error)
 {
     if (depends & TOTAL && !find_total(finder, word, error))
         return false;
@@ -144,7 +153,7 @@ static bool resolve_word(expansion *state, tn_finder *finder, tn_word *word, dep
         int width = tn_shard_width(shards);
         if (index_end)
             tn_put_number(&(tn_buffer){word->text + index_end - width, (size_t)width, 0}, i, width);
-        if (!add_matches(state, finder, word->text, unmatched, &result, error))
+        if (!add_matches(state, finder, word->text, wildcards, &result, error))
             return false;
     }
     g_array_append_val(state->answers, result);
@@ -154,7 +163,7 @@ static bool resolve_word(expansion *state, tn_finder *finder, tn_word *word, dep
 
 /* Adds the program's paths to `count`. */
 static bool resolve(expansion *state, tn_finder *finder, const tn_program *program,
-                    GPtrArray *unmatched, uint64_t *count, tfdsname_error **error)
+                    tn_wildcards *wildcards, uint64_t *count, tfdsname_error **error)
 {
     if (!program->reads_files) {
         *count += program->count;
@@ -168,7 +177,7 @@ static bool resolve(expansion *state, tn_finder *finder, const tn_program *progr
         dependence depends = spell_raw(&words, &word);
         if (depends == PLAIN)
             *count += word.shards_length && word.shards != TFDSNAME_UNKNOWN ? word.shards : 1;
-        else if (!resolve_word(state, finder, &word, depends, unmatched, count, error))
+        else if (!resolve_word(state, finder, &word, depends, wildcards, count, error))
             return false;
     } while (tn_words_advance(&words, 1));
     return true;
@@ -199,6 +208,7 @@ static void expansion_next(void *data, tn_run *run)
 {
     expansion *state = data;
     run->count = 0;
+    run->is_match = false;
     while (!run->count && !state->matches_left)
         next_word(state, run);
     if (run->count)
@@ -206,6 +216,7 @@ static void expansion_next(void *data, tn_run *run)
     run->length = g_strlcpy(run->path, state->matches->str + state->next_match, sizeof run->path);
     run->count = run->step = 1;
     run->digits_start = run->digits_end = 0;
+    run->is_match = true;
     state->next_match += run->length + 1;
     state->matches_left--;
 }
@@ -221,7 +232,8 @@ static void expansion_free(void *data)
 }
 
 tfdsname_paths *tn_pattern_expand(const tfdsname_pattern *pattern, const tfdsname_options *options,
-                                  tn_store *store, GPtrArray *unmatched, tfdsname_error **error)
+                                  tn_finder *finder, tn_wildcards *wildcards,
+                                  tfdsname_error **error)
 {
     options = tn_options(options);
     if (options->unit == TFDSNAME_BY_EXAMPLES) {
@@ -233,12 +245,11 @@ tfdsname_paths *tn_pattern_expand(const tfdsname_pattern *pattern, const tfdsnam
     state->programs = g_ptr_array_new_with_free_func(tn_program_unref);
     state->answers = g_array_new(FALSE, FALSE, sizeof(answer));
     state->matches = g_string_new(NULL);
-    g_auto(tn_finder) finder = {.store = store};
     uint64_t count = 0;
     for (guint i = 0; i < pattern->programs->len; i++) {
         tn_program *program = g_atomic_rc_box_acquire(pattern->programs->pdata[i]);
         g_ptr_array_add(state->programs, program);
-        if (!resolve(state, &finder, program, unmatched, &count, error) ||
+        if (!resolve(state, finder, program, wildcards, &count, error) ||
             (count > TN_MAX_PATHS && !tn_fail_too_many_paths(error))) {
             expansion_free(state);
             return NULL;
@@ -254,5 +265,6 @@ tfdsname_paths *tfdsname_pattern_paths(const tfdsname_pattern *pattern,
                                        const tfdsname_options *options, tfdsname_error **error)
 {
     g_autoptr(tn_store) store = tn_pattern_reads_files(pattern) ? tn_store_new(options) : NULL;
-    return tn_pattern_expand(pattern, options, store, NULL, error);
+    g_auto(tn_finder) finder = {.store = store};
+    return tn_pattern_expand(pattern, options, &finder, NULL, error);
 }

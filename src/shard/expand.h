@@ -3,11 +3,21 @@
 #define TN_SHARD_EXPAND_H
 
 #include "shard/pattern.h"
-#include "storage/store.h"
+#include "shard/wildcard.h"
 
-/* As tfdsname_pattern_paths(). Unless it is NULL, `unmatched` collects the words whose wildcards
- * match nothing, which are then no failure. */
+/* The words of a pattern that have wildcards. */
+typedef struct {
+    GPtrArray *matched;
+    GPtrArray *unmatched;
+} tn_wildcards;
+
+/* As tfdsname_pattern_paths(). Unless it is NULL, `wildcards` collects the words, and one that
+ * matches nothing is then no failure. */
 tfdsname_paths *tn_pattern_expand(const tfdsname_pattern *pattern, const tfdsname_options *options,
-                                  tn_store *store, GPtrArray *unmatched, tfdsname_error **error);
+                                  tn_finder *finder, tn_wildcards *wildcards,
+                                  tfdsname_error **error);
+
+/* Fails with NOT_FOUND, for a word whose wildcards match nothing. */
+bool tn_fail_no_match(const char *raw, tfdsname_error **error);
 
 #endif

@@ -12,6 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_paths, tfdsname_paths_free)
 typedef struct {
     uint64_t count; /* at least 1 */
     uint64_t step;
+    bool is_match; /* a wildcard found it */
     size_t digits_start;
     size_t digits_end;
     size_t length;

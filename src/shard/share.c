@@ -38,12 +38,17 @@ tn_share tn_share_cut(const tfdsname_options *options, uint64_t total)
     return divide(options, total, false);
 }
 
+void tn_warn_dropped(uint64_t dropped, uint64_t total, const char *unit, tfdsname_error **warnings)
+{
+    if (dropped)
+        tn_warn(warnings, TFDSNAME_WARNING_DROPPED,
+                "dropped %" PRIu64 " of %" PRIu64 " %s%s to make the shares equal", dropped, total,
+                unit, tn_plural(total));
+}
+
 void tn_share_warn(tn_share share, uint64_t total, const char *unit, tfdsname_error **warnings)
 {
-    if (share.dropped)
-        tn_warn(warnings, TFDSNAME_WARNING_DROPPED,
-                "dropped %" PRIu64 " of %" PRIu64 " %s%s to make the shares equal", share.dropped,
-                total, unit, tn_plural(total));
+    tn_warn_dropped(share.dropped, total, unit, warnings);
     if (total && !share.count)
         tn_warn(warnings, TFDSNAME_WARNING_EMPTY,
                 "this worker gets nothing: %" PRIu64 " %s%s too few to go round", total, unit,

@@ -27,4 +27,6 @@ static inline bool tn_share_has(tn_share share, uint64_t item)
 /* Warns of a dropped remainder, and of a worker that got nothing. `unit` is a singular noun. */
 void tn_share_warn(tn_share share, uint64_t total, const char *unit, tfdsname_error **warnings);
 
+void tn_warn_dropped(uint64_t dropped, uint64_t total, const char *unit, tfdsname_error **warnings);
+
 #endif

@@ -66,8 +66,7 @@ static const char *bracket(const char *at, gunichar c, bool *fits)
     return at + 1;
 }
 
-/* Appends the literal text before the first wildcard, and returns where that is. */
-static const char *literal_start(const char *raw, GString *out)
+const char *tn_literal_start(const char *raw, GString *out)
 {
     bool unused;
     for (; *raw && *raw != '*' && *raw != '?' && !(*raw == '[' && bracket(raw, 0, &unused));
@@ -81,7 +80,7 @@ static const char *literal_start(const char *raw, GString *out)
 
 bool tn_has_wildcard(const char *raw)
 {
-    return *literal_start(raw, NULL);
+    return *tn_literal_start(raw, NULL);
 }
 
 static bool fits_one(const char **raw, const char **name)
@@ -117,10 +116,105 @@ bool tn_wildcard_fits(const char *raw, const char *name)
     return !raw[strspn(raw, "*")];
 }
 
+/* Takes a component and the slash after it. Sets `separator` to "/", or to "" at the end. */
+static char *take_component(const char **raw, const char **separator)
+{
+    const char *at = *raw;
+    size_t length = 0;
+    while (at[length] && at[length + (at[length] == '\\')] != '/')
+        length += 1 + (at[length] == '\\' && at[length + 1]);
+    *separator = at[length] ? "/" : "";
+    *raw += length + (at[length] == '\\') + (at[length] != '\0');
+    return g_strndup(at, length);
+}
+
+bool tn_wildcard_fits_path(const char *raw, const char *path)
+{
+    while (*raw) {
+        const char *separator;
+        g_autofree char *component = take_component(&raw, &separator);
+        g_autofree char *name = g_strndup(path, strcspn(path, "/"));
+        path += strlen(name);
+        if (*path != *separator || !tn_wildcard_fits(component, name))
+            return false;
+        path += strlen(separator);
+    }
+    return !*path;
+}
+
+typedef struct {
+    GArray *entries;
+    GArray *backwards; /* the same with reversed names, once the directory is searched again */
+    unsigned searches;
+} listed;
+
+static void listed_free(void *data)
+{
+    listed *dir = data;
+    g_array_unref(dir->entries);
+    g_clear_pointer(&dir->backwards, g_array_unref);
+    g_free(dir);
+}
+
 void tn_finder_clear(tn_finder *finder)
 {
-    g_clear_pointer(&finder->dir, g_free);
-    g_clear_pointer(&finder->entries, g_array_unref);
+    g_clear_pointer(&finder->dirs, g_hash_table_unref);
+}
+
+static listed *list_once(tn_finder *finder, const char *dir, tfdsname_error **error)
+{
+    if (!finder->dirs)
+        finder->dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, listed_free);
+    listed *found = g_hash_table_lookup(finder->dirs, dir);
+    GArray *entries = found ? NULL : tn_store_list(finder->store, dir, error);
+    if (entries) {
+        found = g_new0(listed, 1);
+        found->entries = entries;
+        g_hash_table_insert(finder->dirs, g_strdup(dir), found);
+    }
+    return found;
+}
+
+const GArray *tn_finder_list(tn_finder *finder, const char *dir, tfdsname_error **error)
+{
+    const listed *found = list_once(finder, dir, error);
+    return found ? found->entries : NULL;
+}
+
+/* Sorted entries from `first` up to `end`. */
+typedef struct {
+    const GArray *entries;
+    guint first;
+    guint end;
+} candidates;
+
+static candidates starting_with(const GArray *entries, const char *start)
+{
+    return (candidates){entries, tn_entries_from(entries, start), tn_entries_past(entries, start)};
+}
+
+/* The names with the wildcard's literal start, or with its literal end if those are fewer. So
+ * a thousand words such as *.part1 don't each go through the whole directory. */
+static candidates candidates_for(listed *dir, const char *raw)
+{
+    g_autoptr(GString) start = g_string_new(NULL);
+    tn_literal_start(raw, start);
+    candidates by_start = starting_with(dir->entries, start->str);
+    if (++dir->searches < 3)
+        return by_start;
+    if (!dir->backwards) {
+        dir->backwards = tn_entries_new();
+        for (guint i = 0; i < dir->entries->len; i++) {
+            tn_entry entry = g_array_index(dir->entries, tn_entry, i);
+            entry.name = g_strreverse(g_strdup(entry.name));
+            g_array_append_val(dir->backwards, entry);
+        }
+        tn_entries_sort(dir->backwards);
+    }
+    g_autofree char *end = g_strreverse(g_strdup(raw));
+    end[strcspn(end, "*?]\\")] = '\0';
+    candidates by_end = starting_with(dir->backwards, end);
+    return by_end.end - by_end.first < by_start.end - by_start.first ? by_end : by_start;
 }
 
 /* Adds `base` + name + `separator` for the entries of `base` that fit one component. */
@@ -130,22 +224,21 @@ static bool add_fitting(tn_finder *finder, const char *base, const char *raw, co
     g_autofree char *dir = tn_path_clean(base);
     if (*separator && !tn_store_preload(finder->store, dir, error))
         return false;
-    if (!tn_equal(dir, finder->dir)) {
-        tn_finder_clear(finder);
-        finder->entries = tn_store_list(finder->store, dir, error);
-        if (!finder->entries)
-            return false;
-        finder->dir = g_steal_pointer(&dir);
-    }
-    g_autoptr(GString) start = g_string_new(NULL);
-    literal_start(raw, start);
-    for (guint i = tn_entries_from(finder->entries, start->str); i < finder->entries->len; i++) {
-        const tn_entry *entry = &g_array_index(finder->entries, tn_entry, i);
-        if (!g_str_has_prefix(entry->name, start->str))
-            break;
-        if ((*separator && entry->kind != TN_DIR) || !tn_wildcard_fits(raw, entry->name))
+    listed *in = list_once(finder, dir, error);
+    if (!in)
+        return false;
+    candidates some = candidates_for(in, raw);
+    for (guint i = some.first; i < some.end; i++) {
+        const tn_entry *entry = &g_array_index(some.entries, tn_entry, i);
+        char name[TFDSNAME_TEXT_MAX + 1];
+        g_strlcpy(name, entry->name, sizeof name);
+        if (some.entries == in->backwards)
+            g_strreverse(name);
+        bool kind_fits = *separator ? entry->kind == TN_DIR
+                                    : entry->kind != TN_DANGLING || finder->with_dangling;
+        if (!kind_fits || !tn_wildcard_fits(raw, name))
             continue;
-        char *path = g_strconcat(base, entry->name, separator, NULL);
+        char *path = g_strconcat(base, name, separator, NULL);
         g_ptr_array_add(found, path);
         *bytes += strlen(path) + 32;
         if (!tn_check_length(strlen(path), "path", error))
@@ -161,7 +254,7 @@ static bool add_literal(tn_finder *finder, const char *base, const char *raw, co
                         bool is_last, GPtrArray *found, tfdsname_error **error)
 {
     g_autoptr(GString) path = g_string_new(base);
-    literal_start(raw, path);
+    tn_literal_start(raw, path);
     g_string_append(path, separator);
     tn_entry entry = {.kind = TN_DIR};
     g_autofree char *clean = tn_path_clean(path->str);
@@ -175,18 +268,14 @@ static bool add_literal(tn_finder *finder, const char *base, const char *raw, co
 
 GPtrArray *tn_finder_find(tn_finder *finder, const char *raw, tfdsname_error **error)
 {
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) found = tn_texts_new();
     g_ptr_array_add(found, g_strdup(""));
     while (*raw) {
-        size_t length = 0;
-        while (raw[length] && raw[length + (raw[length] == '\\')] != '/')
-            length += 1 + (raw[length] == '\\' && raw[length + 1]);
-        g_autofree char *component = g_strndup(raw, length);
-        const char *separator = raw[length] ? "/" : "";
-        raw += length + (raw[length] == '\\') + (raw[length] != '\0');
+        const char *separator;
+        g_autofree char *component = take_component(&raw, &separator);
 
         g_autoptr(GPtrArray) bases = found;
-        found = g_ptr_array_new_with_free_func(g_free);
+        found = tn_texts_new();
         size_t bytes = 0;
         for (guint i = 0; i < bases->len; i++) {
             if (!(tn_has_wildcard(component) ? add_fitting(finder, bases->pdata[i], component,

@@ -10,15 +10,25 @@ bool tn_has_wildcard(const char *raw);
 /* Whether one component fits. A leading dot must be spelled out. */
 bool tn_wildcard_fits(const char *raw, const char *name);
 
-/* Finds files, and keeps the directory it listed last for the next word. */
+/* Appends the text before the first wildcard to `out`, unless that is NULL. Returns where the
+ * wildcard is. */
+const char *tn_literal_start(const char *raw, GString *out);
+
+/* Whether a whole path fits, component by component. */
+bool tn_wildcard_fits_path(const char *raw, const char *path);
+
+/* Finds files, and lists each directory once. */
 typedef struct {
     tn_store *store;
-    char *dir;
-    GArray *entries;
+    bool with_dangling; /* symlinks that lead nowhere match too */
+    GHashTable *dirs;
 } tn_finder;
 
 void tn_finder_clear(tn_finder *finder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_finder, tn_finder_clear)
+
+/* As tn_store_list(), but the finder keeps the entries. */
+const GArray *tn_finder_list(tn_finder *finder, const char *dir, tfdsname_error **error);
 
 /* The paths that are present and fit, sorted bytewise. */
 GPtrArray *tn_finder_find(tn_finder *finder, const char *raw, tfdsname_error **error);

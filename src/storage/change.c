@@ -25,13 +25,35 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+/* For mounted buckets, which have no hard links. Another process could take the name between the
+ * look and the move. */
+static bool look_then_move(const char *from, const char *to)
+{
+    struct stat status;
+    if (lstat(to, &status) == 0)
+        errno = EEXIST;
+    else if (errno == ENOENT)
+        return rename(from, to) == 0;
+    return false;
+}
+
+static bool is_unsupported(int number)
+{
+    return number == EINVAL || number == ENOSYS || number == ENOTSUP;
+}
+
 static bool move_in_two_steps(const char *from, const char *to)
 {
     struct stat status;
     if (lstat(from, &status) != 0)
         return false;
-    if (!S_ISDIR(status.st_mode))
-        return linkat(AT_FDCWD, from, AT_FDCWD, to, 0) == 0 && unlink(from) == 0;
+    if (!S_ISDIR(status.st_mode)) {
+        if (linkat(AT_FDCWD, from, AT_FDCWD, to, 0) == 0)
+            return unlink(from) == 0;
+        bool has_no_links =
+            is_unsupported(errno) || errno == EPERM || errno == EMLINK || errno == EXDEV;
+        return has_no_links && look_then_move(from, to);
+    }
     /* A directory only ever replaces an empty one, and this one is ours. */
     return mkdir(to, 0700) == 0 && rename(from, to) == 0;
 }
@@ -39,7 +61,7 @@ static bool move_in_two_steps(const char *from, const char *to)
 bool tn_move(const char *from, const char *to, tfdsname_error **error)
 {
     if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
-        ((errno == EINVAL || errno == ENOSYS || errno == ENOTSUP) && move_in_two_steps(from, to)))
+        (is_unsupported(errno) && move_in_two_steps(from, to)))
         return true;
     int cause = errno;
     if (cause == EEXIST && is_same_file(from, to))
@@ -166,9 +188,9 @@ bool tn_write(int fd, const char *path, GBytes *bytes, tfdsname_error **error)
 bool tn_sync_dir(const char *path, tfdsname_error **error)
 {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* Some file systems can't sync a directory, and say EINVAL. */
-    bool synced =
-        (fd >= 0 && (fsync(fd) == 0 || errno == EINVAL)) || tn_fail_errno(error, "write", path);
+    /* Some file systems can't sync a directory. */
+    bool synced = (fd >= 0 && (fsync(fd) == 0 || is_unsupported(errno))) ||
+                  tn_fail_errno(error, "write", path);
     if (fd >= 0)
         close(fd);
     return synced;

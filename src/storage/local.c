@@ -48,10 +48,9 @@ GArray *tn_local_list(const char *dir, tfdsname_error **error)
         tn_entry entry = {.kind = found->d_type == DT_DIR ? TN_DIR : TN_FILE};
         if (found->d_type != DT_DIR && found->d_type != DT_REG)
             examine(dirfd(stream), found->d_name, &entry);
-        if (entry.kind != TN_ABSENT) {
-            entry.name = g_strdup(found->d_name);
-            g_array_append_val(entries, entry);
-        }
+        entry.kind = entry.kind == TN_ABSENT ? TN_DANGLING : entry.kind;
+        entry.name = g_strdup(found->d_name);
+        g_array_append_val(entries, entry);
     }
     bool whole = !errno || tn_fail_errno(error, "list", dir);
     closedir(stream);

@@ -156,19 +156,26 @@ bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error *
            fail_callback(error, &cause, "read", remote->pdata[0]);
 }
 
-bool tn_store_prefetch_named(tn_store *store, const char *below, const char *name,
+static void find_named(const tn_store *store, const char *dir, const char *const *names,
+                       GPtrArray *paths)
+{
+    const GArray *entries = g_hash_table_lookup(store->dirs, dir);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        if (entry->kind == TN_DIR) {
+            g_autofree char *below = tn_path_join(dir, entry->name);
+            find_named(store, below, names, paths);
+        } else if (g_strv_contains(names, entry->name)) {
+            g_ptr_array_add(paths, tn_path_join(dir, entry->name));
+        }
+    }
+}
+
+bool tn_store_prefetch_named(tn_store *store, const char *below, const char *const *names,
                              tfdsname_error **error)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *start = tn_path_join(below, "");
-    GHashTableIter each;
-    void *dir;
-    void *entries;
-    for (g_hash_table_iter_init(&each, store->dirs);
-         g_hash_table_iter_next(&each, &dir, &entries);) {
-        if (g_str_has_prefix(dir, start) && tn_entries_find(entries, name))
-            g_ptr_array_add(paths, tn_path_join(dir, name));
-    }
+    g_autoptr(GPtrArray) paths = tn_texts_new();
+    find_named(store, below, names, paths);
     return tn_store_prefetch(store, paths, error);
 }
 

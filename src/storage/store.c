@@ -18,7 +18,7 @@ tn_store *tn_store_new(const tfdsname_options *options)
         store->callbacks.prefetch = NULL;
     store->dirs =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    store->trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    store->trees = tn_text_set_new();
     return store;
 }
 
@@ -53,17 +53,28 @@ void tn_entries_sort(GArray *entries)
     g_array_sort(entries, compare_entries);
 }
 
-guint tn_entries_from(const GArray *entries, const char *name)
+/* The first entry whose name's first `length` bytes compare to `name` as `least` or more. */
+static guint search(const GArray *entries, const char *name, size_t length, int least)
 {
     guint low = 0;
     for (guint high = entries->len; low < high;) {
         guint middle = low + (high - low) / 2;
-        if (strcmp(g_array_index(entries, tn_entry, middle).name, name) < 0)
+        if (strncmp(g_array_index(entries, tn_entry, middle).name, name, length) < least)
             low = middle + 1;
         else
             high = middle;
     }
     return low;
+}
+
+guint tn_entries_from(const GArray *entries, const char *name)
+{
+    return search(entries, name, strlen(name), 0);
+}
+
+guint tn_entries_past(const GArray *entries, const char *start)
+{
+    return search(entries, start, strlen(start), 1);
 }
 
 const tn_entry *tn_entries_find(const GArray *entries, const char *name)

@@ -5,7 +5,8 @@
 #include "base/options.h"
 
 typedef enum {
-    TN_ABSENT, /* a dangling or looping symlink too */
+    TN_ABSENT,
+    TN_DANGLING, /* a symlink that leads nowhere. Only a listing tells this from TN_ABSENT */
     TN_FILE,
     TN_DIR,
     TN_OTHER, /* a FIFO or device, or what could not be examined; opening it says which */
@@ -32,8 +33,8 @@ bool tn_store_preload(tn_store *store, const char *dir, tfdsname_error **error);
 /* Says that these files are about to be read. Local ones are passed over. */
 bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error **error);
 
-/* The same for every file of this name below a directory that was preloaded. */
-bool tn_store_prefetch_named(tn_store *store, const char *below, const char *name,
+/* The same for the files with these names, up to a NULL, below a directory that was preloaded. */
+bool tn_store_prefetch_named(tn_store *store, const char *below, const char *const *names,
                              tfdsname_error **error);
 
 /* Follows symlinks. Sets all of `entry` but its name. */
@@ -52,8 +53,11 @@ void tn_entries_sort(GArray *entries);
 /* The first of sorted entries whose name is not below `name`. */
 guint tn_entries_from(const GArray *entries, const char *name);
 
-/* The one of sorted entries with this name, or NULL. */
+/* The one of sorted entries with this name, or NULL. It may be TN_DANGLING. */
 const tn_entry *tn_entries_find(const GArray *entries, const char *name);
+
+/* The end of the sorted entries whose names start with `start`. */
+guint tn_entries_past(const GArray *entries, const char *start);
 
 /* Text that is equal for two paths to one directory. */
 char *tn_store_identity(const char *path);

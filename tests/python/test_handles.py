@@ -42,8 +42,8 @@ def test_state_is_small_and_versioned():
         assert len(pickle.dumps(thing)) < 400
         assert copy.deepcopy(thing) == copy.copy(thing) == thing
         assert hash(pickle.loads(pickle.dumps(thing))) == hash(thing)
-        with pytest.raises(pickle.UnpicklingError, match="version 2"):
-            type(thing).__new__(type(thing)).__setstate__((2,))
+        with pytest.raises(pickle.UnpicklingError, match="version 9"):
+            type(thing).__new__(type(thing)).__setstate__((9,))
     info = naming.FilenameInfo.from_str("gs://b/d-s.x-00000-of-00001")
     assert pickle.loads(pickle.dumps(info)) == info
 

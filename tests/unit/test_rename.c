@@ -12,6 +12,7 @@ static struct {
     int countdown; /* the call that goes wrong, from 1; 0 for none */
     bool kills;
     bool like_nfs;
+    bool like_s3fs; /* no hard links either */
     int syncs;
     const char *intruder; /* a file that appears just before it is moved to */
 } fault;
@@ -48,7 +49,8 @@ static void intrude(const char *path)
 WRAP(int, renameat2, (int a, const char *from, int b, const char *to, unsigned flags), (a, from, b, to, flags),
      intrude(to); errno = EINVAL; if (fault.like_nfs) return -1)
 WRAP(int, rename, (const char *from, const char *to), (from, to), )
-WRAP(int, linkat, (int a, const char *from, int b, const char *to, int flags), (a, from, b, to, flags), )
+WRAP(int, linkat, (int a, const char *from, int b, const char *to, int flags), (a, from, b, to, flags),
+     errno = ENOTSUP; if (fault.like_s3fs) return -1)
 WRAP(int, unlink, (const char *path), (path), )
 WRAP(int, mkdir, (const char *path, mode_t mode), (path, mode), )
 WRAP(int, rmdir, (const char *path), (path), )
@@ -213,11 +215,15 @@ static void test_a_failure_and_a_kill_at_every_step(void **state)
     assert_true(do_rename());
     g_autofree char *after = snapshot();
     assert_true(do_undo());
-    for (int mode = 0; mode < 4; mode++) {
-        fault.like_nfs = mode / 2;
+    for (int mode = 0; mode < 6; mode++) {
+        fault.like_nfs = mode >= 2;
+        fault.like_s3fs = mode >= 4;
         int step = 1;
-        for (; run_with_fault(do_rename, step, mode % 2); step++)
+        for (; run_with_fault(do_rename, step, mode % 2); step++) {
+            g_autofree char *now = snapshot();
+            assert_true(mode % 2 || strcmp(now, before) == 0 || strcmp(now, after) == 0);
             assert_recovers(before, after);
+        }
         assert_true(step > 50);
         for (step = 1; run_with_fault(do_undo, step, mode % 2); step++) {
             assert_recovers(before, after);
@@ -248,16 +254,16 @@ static void test_a_target_that_appears_meanwhile_is_kept(void **state)
 {
     const char *places[][2] = {{"y/00000.tfrecord", "d/c/1.0.0/y/00000.tfrecord"},
                                {"e/f/2.0.0", "e/f/2.0.0"}};
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 6; i++) {
         make_dataset();
-        fault.like_nfs = i % 2;
-        fault.intruder = places[i / 2][0];
+        fault.like_nfs = i % 3;
+        fault.like_s3fs = i % 3 == 2;
+        fault.intruder = places[i / 3][0];
         tfdsname_error *error = NULL;
         assert_false(apply(plan_rename(NULL), &error));
         assert_error(&error, TFDSNAME_ERROR_CONFLICT, "taken");
         fault.intruder = NULL;
-        assert_true(do_undo());
-        g_autofree char *path = g_build_filename(data_dir, places[i / 2][1], NULL);
+        g_autofree char *path = g_build_filename(data_dir, places[i / 3][1], NULL);
         char *content;
         assert_true(g_file_get_contents(path, &content, NULL, NULL));
         assert_text(content, "theirs");

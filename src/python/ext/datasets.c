@@ -89,6 +89,43 @@ FUNCTION(dataset_describe)
                          notes_of(tfdsname_dataset_warnings(dataset)));
 }
 
+/* FNV-1a. Pickles hold the result, so it must not change. */
+static void add_to_digest(uint64_t *digest, const char *text, uint64_t number)
+{
+    const uint64_t prime = 0x100000001b3;
+    for (; *text; text++)
+        *digest = (*digest ^ (unsigned char)*text) * prime;
+    *digest = (*digest ^ number) * prime;
+}
+
+static uint64_t digest_of(const tfdsname_dataset *dataset)
+{
+    enum { MOST_PATHS = 1000000 };
+    uint64_t digest = 0xcbf29ce484222325;
+    tfdsname_options *options = tfdsname_options_new();
+    tfdsname_options_set_relative(options, true);
+    tfdsname_plan *plan = tfdsname_plan_new(dataset, NULL, options, NULL);
+    for (size_t i = 0; plan && i < tfdsname_plan_count(plan); i++)
+        add_to_digest(&digest, tfdsname_plan_path(plan, i), tfdsname_plan_take(plan, i));
+    tfdsname_paths *paths = plan ? NULL : tfdsname_dataset_paths(dataset, NULL, options, NULL);
+    const char *path;
+    for (size_t i = 0; paths && i < MOST_PATHS && (path = tfdsname_paths_next(paths, NULL)); i++)
+        add_to_digest(&digest, path, 0);
+    tfdsname_paths_free(paths);
+    tfdsname_plan_free(plan);
+    tfdsname_options_free(options);
+    return digest;
+}
+
+/* It changes if the shards get other names or lengths. */
+FUNCTION(dataset_digest)
+{
+    tfdsname_dataset *dataset;
+    return PyArg_ParseTuple(args, "O&", dataset_from, &dataset)
+               ? PyLong_FromUnsignedLongLong(digest_of(dataset))
+               : NULL;
+}
+
 FUNCTION(dataset_paths)
 {
     tfdsname_dataset *dataset;
@@ -165,10 +202,17 @@ FUNCTION(plan_row)
 }
 
 PyMethodDef dataset_functions[] = {
-    ENTRY(options_new),       ENTRY(options_add_data_dir),
-    ENTRY(options_map_split), ENTRY(options_add_worker),
-    ENTRY(dataset_open),      ENTRY(dataset_describe),
-    ENTRY(dataset_paths),     ENTRY(catalog),
-    ENTRY(plan_new),          ENTRY(plan_describe),
-    ENTRY(plan_row),          {0},
+    ENTRY(options_new),
+    ENTRY(options_add_data_dir),
+    ENTRY(options_map_split),
+    ENTRY(options_add_worker),
+    ENTRY(dataset_open),
+    ENTRY(dataset_describe),
+    ENTRY(dataset_digest),
+    ENTRY(dataset_paths),
+    ENTRY(catalog),
+    ENTRY(plan_new),
+    ENTRY(plan_describe),
+    ENTRY(plan_row),
+    {0},
 };

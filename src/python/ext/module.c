@@ -9,6 +9,8 @@ static int fill(PyObject *module)
     }
     if (PyModule_AddStringConstant(module, "VERSION", tfdsname_version()) < 0)
         return -1;
+    if (PyModule_AddIntConstant(module, "PATTERN_MAX", TFDSNAME_PATTERN_MAX) < 0)
+        return -1;
     return PyModule_AddStringConstant(module, "DEFAULT_TEMPLATE", TFDSNAME_DEFAULT_TEMPLATE);
 }
 

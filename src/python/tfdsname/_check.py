@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from . import _core
 from ._dataset import Dataset, target_of
-from ._errors import emit
+from ._errors import Code, emit, warn
 from ._options import DataDirs, Path, Unit, Worker, options
 from ._reference import Reference
 from ._shards import Pattern
@@ -58,7 +58,11 @@ def _report_of(result: _core._Report) -> Report:
 
 def collapse(paths: Iterable[Path], *, braces: bool = False) -> list[ShardSet]:
     """Folds paths into exact patterns with their gaps."""
-    return [ShardSet(*found) for found in _core.sets_finish(_sets_of(paths), braces)]
+    sets = [ShardSet(*found) for found in _core.sets_finish(_sets_of(paths), braces)]
+    for pattern, *_ in sets:
+        if len(os.fsencode(pattern)) > _core.PATTERN_MAX:
+            warn(Code.NOTATION, f"the pattern {pattern[:60]!r}... is too long for expand()")
+    return sets
 
 
 def check_names(paths: Iterable[Path]) -> Report:
@@ -90,7 +94,7 @@ def check(
     if isinstance(target, Dataset):
         if data_dir is not None or file_format not in (None, target.file_format):
             raise TypeError("an open dataset has its directory and file format already")
-        what = target.capsule
+        what = target._from_here().capsule
     elif target is not None:
         what = target_of(str(target) if isinstance(target, Pattern) else target)
     handle = options(worker, by, drop_remainder, split_map).handle(data_dir, file_format)

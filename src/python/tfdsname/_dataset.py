@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, overload
 
 from . import _core
-from ._errors import Note, emit
+from ._errors import Code, Note, emit, from_note
 from ._handle import Handle
 from ._options import DataDirs, Options, Path, Unit, Worker, options
 from ._reference import Reference
@@ -63,7 +63,17 @@ def target_of(target: Path | Reference) -> bytes:
 class Dataset(Handle):
     """A directory that holds dataset_info.json. Name, config and version are the metadata's."""
 
-    __slots__ = ("_cwd", "config", "dir", "file_format", "name", "splits", "version")
+    __slots__ = (
+        "_cwd",
+        "_shard_digest",
+        "config",
+        "dir",
+        "file_format",
+        "name",
+        "splits",
+        "version",
+    )
+    _STATE_VERSION = 2
 
     def __init__(
         self,
@@ -80,7 +90,20 @@ class Dataset(Handle):
         self.dir, self.name, self.config, self.version, self.file_format, splits, notes = described
         self.splits: Mapping[str, Split] = MappingProxyType({row[0]: Split(*row) for row in splits})
         self._cwd = "" if os.path.isabs(self.dir) else os.getcwd()
+        self._shard_digest: int | None = None
         return notes
+
+    def _from_here(self) -> Dataset:
+        """The same files after a change of directory, where its relative paths name others."""
+        if not self._cwd or self._cwd == os.getcwd():
+            return self
+        moved = Dataset.__new__(Dataset)
+        try:
+            moved._restore(*self._state())
+        except pickle.UnpicklingError as cause:
+            message = f"the metadata of {self.dir} in {self._cwd} changed since it was opened"
+            raise from_note((Code.CONFLICT, message, "open it again", None, None)) from cause
+        return moved
 
     def paths(
         self,
@@ -93,7 +116,9 @@ class Dataset(Handle):
         relative: bool = False,
     ) -> Files:
         """Each file that a split expression needs, once. Workers share by files."""
-        return Files(self, split, options(worker, by, drop_remainder, split_map, relative))
+        return Files(
+            self._from_here(), split, options(worker, by, drop_remainder, split_map, relative)
+        )
 
     def plan(
         self,
@@ -107,7 +132,8 @@ class Dataset(Handle):
     ) -> Plan:
         """Which examples of which files to read. Workers share by examples."""
         made = Plan.__new__(Plan)
-        emit(made._make(self, split, options(worker, by, drop_remainder, split_map, relative)))
+        chosen = options(worker, by, drop_remainder, split_map, relative)
+        emit(made._make(self._from_here(), split, chosen))
         return made
 
     def __repr__(self) -> str:
@@ -117,15 +143,18 @@ class Dataset(Handle):
         return zlib.crc32(ascii([self.name, *map(tuple, self.splits.values())]).encode())
 
     def _state(self) -> tuple[Any, ...]:
-        return (self._cwd, self.dir, self.file_format, self._digest())
+        if self._shard_digest is None:
+            self._shard_digest = _core.dataset_digest(self._capsule)
+        return (self._cwd, self.dir, self.file_format, self._digest(), self._shard_digest)
 
     def _restore(self, *state: Any) -> None:
-        cwd, folder, file_format, digest = state
+        cwd, folder, file_format, *digests = state
         # From elsewhere, a relative directory would be another one.
         if cwd and cwd != os.getcwd():
             folder = os.path.join(cwd, folder)
         self._open(as_path(folder), Options().handle(file_format=file_format))
-        if self._digest() != digest:
+        # State version 1 has the first digest only.
+        if list(self._state()[3 : len(state)]) != digests:
             raise pickle.UnpicklingError(f"the metadata in {folder} changed since it was pickled")
 
 
@@ -138,7 +167,9 @@ class Files:
 
     def _start(self) -> object:
         dataset, split, chosen = self._source
-        return _core.dataset_paths(dataset.capsule, split, Options._make(chosen).handle())
+        return _core.dataset_paths(
+            dataset._from_here().capsule, split, Options._make(chosen).handle()
+        )
 
     def __len__(self) -> int:
         return self._length

@@ -36,6 +36,10 @@ class Code(enum.IntEnum):
     DATA_DIR = 107
     PARTIAL_SET = 108
     NO_DEFAULT = 109
+    AMBIGUOUS = 110
+    BLOCKED = 111
+    BROKEN_LINK = 112
+    LAUNCHER = 113
 
 
 class _Noted(Exception):
@@ -94,3 +98,7 @@ def emit(notes: Iterable[Note]) -> None:
         while frame and frame.f_globals.get("__package__") == __package__:
             level, frame = level + 1, frame.f_back
         warnings.warn(_build(DatasetWarning, note), stacklevel=level)
+
+
+def warn(code: Code, message: str) -> None:
+    emit([(code, message, None, None, None)])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import pickle
 from typing import Any, TypeVar
 
-_STATE_VERSION = 1
 _Self = TypeVar("_Self", bound="Handle")
 
 
@@ -14,6 +13,7 @@ class Handle:
 
     __slots__ = ("_capsule",)
     _capsule: object
+    _STATE_VERSION = 1
 
     @property
     def capsule(self) -> object:
@@ -27,10 +27,10 @@ class Handle:
         raise NotImplementedError
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return (_STATE_VERSION, *self._state())
+        return (self._STATE_VERSION, *self._state())
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        if state[0] != _STATE_VERSION:
+        if state[0] not in range(1, self._STATE_VERSION + 1):
             raise pickle.UnpicklingError(
                 f"this {type(self).__name__} has state version {state[0]}; upgrade tfdsname"
             )

@@ -1,0 +1,82 @@
+/* The files that a pattern's wildcards matched. */
+#include "base/path.h"
+#include "check/job.h"
+#include "shard/words.h"
+
+/* The wildcards by their literal start, so that a missing file is tried against few of them.
+ * Where the directory has wildcards too, the start is that of the last component. */
+typedef struct {
+    GHashTable *by_start;
+    bool has_length[TN_RAW_WORD_MAX]; /* of some start, from its last slash on */
+} wildcard_table;
+
+static void add_wildcard(wildcard_table *table, const char *raw)
+{
+    g_autoptr(GString) start = g_string_new(NULL);
+    if (strchr(tn_literal_start(raw, start), '/'))
+        tn_literal_start(tn_path_name(raw), g_string_truncate(start, 0));
+    table->has_length[strlen(tn_path_name(start->str))] = true;
+    GPtrArray *alike = g_hash_table_lookup(table->by_start, start->str);
+    if (!alike) {
+        alike = g_ptr_array_new();
+        g_hash_table_insert(table->by_start, g_strdup(start->str), alike);
+    }
+    g_ptr_array_add(alike, (char *)raw);
+}
+
+static bool fits_some(const GPtrArray *wildcards, const char *path)
+{
+    for (guint i = 0; wildcards && i < wildcards->len; i++) {
+        if (tn_wildcard_fits_path(wildcards->pdata[i], path))
+            return true;
+    }
+    return false;
+}
+
+static bool would_match(const char *path, void *data)
+{
+    const wildcard_table *table = data;
+    g_autofree char *start = g_strdup(path);
+    char *name = (char *)tn_path_name(start);
+    for (size_t length = strlen(name) + 1; length-- > 0;) {
+        name[length] = '\0';
+        if (table->has_length[length] &&
+            (fits_some(g_hash_table_lookup(table->by_start, start), path) ||
+             fits_some(g_hash_table_lookup(table->by_start, name), path)))
+            return true;
+    }
+    return false;
+}
+
+void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildcards)
+{
+    g_autoptr(GHashTable) datasets = tn_text_set_new();
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *dir = tn_path_parent(paths->pdata[i]);
+        if (tn_equal(tn_path_name(paths->pdata[i]), TN_INFO_NAME) &&
+            g_hash_table_add(datasets, g_strdup(dir)))
+            tn_add_named_dir(job, dir);
+    }
+    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        g_autofree char *dir = tn_path_parent(path);
+        if (g_hash_table_contains(datasets, dir))
+            continue;
+        if (tn_store_peek(job->store, path) == TN_DIR)
+            tn_add_named_dir(job, path);
+        else
+            tfdsname_sets_add(sets, path, strlen(path), NULL);
+    }
+    tfdsname_sets_finish(sets);
+
+    g_autoptr(GHashTable) by_start =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) clean = tn_texts_new();
+    wildcard_table table = {by_start};
+    for (guint i = 0; i < wildcards->len; i++) {
+        g_ptr_array_add(clean, tn_path_clean(wildcards->pdata[i]));
+        add_wildcard(&table, clean->pdata[i]);
+    }
+    tn_add_sets(job, sets, true, would_match, &table);
+}
