@@ -11,8 +11,10 @@ BUILD ?= build
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-PACKAGES := glib-2.0 libpcre2-8 json-c libisal
-DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libjson-c-dev libisal-dev
+# Each with the oldest version that works.
+REQUIRES := glib-2.0 >= 2.64, libpcre2-8 >= 10.32, yajl >= 2.1.0, libisal >= 2.30.0
+PACKAGES := '$(REQUIRES)'
+DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libyajl-dev libisal-dev
 TEST_DEBS := libcmocka-dev python3
 
 # pkg-config is asked when a recipe runs, so that `make deps all` works in one go.
@@ -40,7 +42,8 @@ deps:
 
 packages: $(AFTER_DEPS)
 	@command -v $(firstword $(CC)) >/dev/null && $(PKG_CONFIG) --exists $(PACKAGES) 2>/dev/null || { \
-	    echo "This needs a C compiler, pkg-config and these libraries: $(PACKAGES)."; \
+	    echo "This needs a C compiler, pkg-config and these libraries: $(REQUIRES)."; \
+	    $(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES); \
 	    echo "On Debian or Ubuntu, 'make deps' installs them: $(DEBS)."; exit 1; } >&2
 
 $(BUILD)/src/%.o: src/%.c | packages
@@ -81,7 +84,7 @@ install: all
 	install -D -m644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libtfdsname.a $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libtfdsname.so"
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	    -e 's|@VERSION@|$(VERSION)|; s|@PACKAGES@|$(PACKAGES)|' src/tfdsname.pc.in | \
+	    -e 's|@VERSION@|$(VERSION)|; s|@REQUIRES@|$(REQUIRES)|' src/tfdsname.pc.in | \
 	    install -D -m644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/tfdsname.pc"
 	install -D -m644 cli/completions/tfdsname.bash "$(DESTDIR)$(BASH_COMPLETION)"
 	install -D -m644 cli/completions/_tfdsname "$(DESTDIR)$(ZSH_COMPLETION)"

@@ -43,9 +43,19 @@ bool tn_is_ascii(const char *text, size_t length)
     return !(all & G_GUINT64_CONSTANT(0x8080808080808080));
 }
 
-char *tn_from_utf16(const char *bytes, size_t *length)
+size_t tn_count_byte(const char *bytes, size_t length, char byte)
 {
-    return g_convert(bytes, (gssize)*length, "UTF-8", "UTF-16", NULL, length, NULL);
+    size_t count = 0;
+    for (const char *end = bytes + length; (bytes = memchr(bytes, byte, (size_t)(end - bytes)));
+         bytes++)
+        count++;
+    return count;
+}
+
+bool tn_is_lfs_pointer(const char *start, size_t length)
+{
+    static const char line[] = "version https://git-lfs";
+    return length >= strlen(line) && memcmp(start, line, strlen(line)) == 0;
 }
 
 char *tn_escape(const char *text)

@@ -60,8 +60,10 @@ static inline GPtrArray *tn_texts_new(void)
 
 bool tn_is_ascii(const char *text, size_t length);
 
-/* UTF-16 with a byte order mark, as Windows tools save text, in UTF-8; or NULL. Sets `length`. */
-char *tn_from_utf16(const char *bytes, size_t *length);
+size_t tn_count_byte(const char *bytes, size_t length, char byte);
+
+/* Whether a file that starts so is what Git LFS leaves in place of the data. */
+bool tn_is_lfs_pointer(const char *start, size_t length);
 
 /* A copy that is safe to show: control characters and invalid UTF-8 become \xNN. */
 char *tn_escape(const char *text);

@@ -247,10 +247,11 @@ static bool check_other_files(const checker *c, tfdsname_error **error)
         if (entry->kind == TN_DANGLING)
             tn_group_add_listed(c->job, tn_group_new(c->job), path, 0, is_features);
         else if (is_features || tn_equal(entry->name, "metadata.json"))
-            json_object_put(tn_json_load(c->job->store, path, &cause));
-        /* Our limits are not TFDS's. */
-        if (cause && tfdsname_error_code(cause) != TFDSNAME_ERROR_LIMIT &&
-            !tn_find_bad_metadata(c->job, path, &cause, error))
+            tn_json_free(tn_store_read_json(c->job->store, path, NULL, &cause));
+        /* Our limits are not TFDS's, and it lets a user's metadata.json hold a NaN. */
+        bool may_load = !cause || tfdsname_error_code(cause) == TFDSNAME_ERROR_LIMIT ||
+                        (!is_features && !tfdsname_error_hint(cause));
+        if (!may_load && !tn_find_bad_metadata(c->job, path, &cause, error))
             return false;
     }
     return true;
@@ -325,7 +326,8 @@ bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, b
 {
     g_autoptr(tfdsname_error) cause = NULL;
     g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
-    g_autoptr(json_object) root = tn_json_load(job->store, path, &cause);
+    g_autoptr(tn_json_doc) doc = tn_store_read_json(job->store, path, NULL, &cause);
+    const tn_json *root = doc ? tn_json_root(doc) : NULL;
     *is_foreign = root && tn_is_foreign(root);
     if (*is_foreign)
         return true;

@@ -1,5 +1,7 @@
 #include "check/reading.h"
 
+#include "base/text.h"
+
 bool tn_read_more(tn_reading *scan, size_t keep)
 {
     memmove(scan->buffer, scan->buffer + scan->filled - keep, keep);
@@ -17,17 +19,11 @@ bool tn_read_more(tn_reading *scan, size_t keep)
     return true;
 }
 
-static bool is_lfs_pointer(const tn_reading *scan)
-{
-    static const char start[] = "version https://git-lfs.github.com/spec/";
-    return scan->file->size <= TN_LFS_POINTER_MAX && scan->filled >= strlen(start) &&
-           memcmp(scan->buffer, start, strlen(start)) == 0;
-}
-
 static tn_finding *examine(tn_reading *scan)
 {
     const tn_file *file = scan->file;
-    if (is_lfs_pointer(scan))
+    if (file->size <= TN_LFS_POINTER_MAX &&
+        tn_is_lfs_pointer((const char *)scan->buffer, scan->filled))
         return tn_finding_new(TN_ERROR, "lfs-pointer", file->path,
                               "it is a Git LFS pointer, not the data; run git lfs pull");
     if (!scan->shared->deep)

@@ -34,13 +34,13 @@ struct tfdsname_dataset {
 };
 
 /* Reads and checks the metadata of the dataset in `dir`. `file_format` may be NULL. */
-tfdsname_dataset *tn_dataset_from_json(json_object *root, const char *dir, const char *file_format,
+tfdsname_dataset *tn_dataset_from_json(const tn_json *root, const char *dir, const char *file_format,
                                        tfdsname_error **error);
 tfdsname_dataset *tn_dataset_load(tn_store *store, const char *dir, const char *file_format,
                                   tfdsname_error **error);
 
 /* Hugging Face and other tools write other kinds of file under the same name. */
-bool tn_is_foreign(json_object *root);
+bool tn_is_foreign(const tn_json *root);
 
 tfdsname_dataset *tn_dataset_ref(const tfdsname_dataset *dataset);
 

@@ -1,6 +1,7 @@
 #include "dataset/journal.h"
 
 #include "base/error.h"
+#include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/path.h"
@@ -50,67 +51,69 @@ void tn_journal_clear(tn_journal *journal)
     g_hash_table_unref(journal->outer_accesses);
 }
 
-static void add_text(json_object *list, const char *text)
+static void add_renaming(yajl_gen writer, const tn_renaming *renaming)
 {
-    json_object_array_add(list, text ? json_object_new_string(text) : NULL);
+    tn_json_write_text(writer, renaming->from);
+    tn_json_write_text(writer, renaming->to);
 }
 
-static void add_renaming(json_object *list, const tn_renaming *renaming)
+static void add_edit(yajl_gen writer, const tn_edit *edit)
 {
-    add_text(list, renaming->from);
-    add_text(list, renaming->to);
-}
-
-static void add_edit(json_object *list, const tn_edit *edit)
-{
-    add_text(list, edit->path);
+    tn_json_write_text(writer, edit->path);
     GBytes *contents[] = {edit->before, edit->after};
     for (size_t i = 0; i < G_N_ELEMENTS(contents); i++) {
         g_autofree char *encoded = contents[i]
                                        ? g_base64_encode(g_bytes_get_data(contents[i], NULL),
                                                          g_bytes_get_size(contents[i]))
                                        : NULL;
-        add_text(list, encoded);
+        tn_json_write_text(writer, encoded);
     }
 }
 
-static json_object *add_list(json_object *root, const char *key, const GPtrArray *texts)
+/* Ends the list that is open, and starts another with these texts. */
+static void next_list(yajl_gen writer, const char *key, const GPtrArray *texts)
 {
-    json_object *list = json_object_new_array();
-    json_object_object_add(root, key, list);
+    yajl_gen_array_close(writer);
+    tn_json_write_text(writer, key);
+    yajl_gen_array_open(writer);
     for (guint i = 0; texts && i < texts->len; i++)
-        add_text(list, texts->pdata[i]);
-    return list;
+        tn_json_write_text(writer, texts->pdata[i]);
 }
 
-static void add_accesses(json_object *list, GHashTable *accesses)
+static void add_accesses(yajl_gen writer, const char *key, GHashTable *accesses)
 {
     guint count;
     g_autofree void **dirs = g_hash_table_get_keys_as_array(accesses, &count);
     qsort(dirs, count, sizeof *dirs, tn_compare_texts);
+    next_list(writer, key, NULL);
     for (guint i = 0; i < count; i++)
-        add_renaming(list, &(tn_renaming){dirs[i], g_hash_table_lookup(accesses, dirs[i])});
+        add_renaming(writer, &(tn_renaming){dirs[i], g_hash_table_lookup(accesses, dirs[i])});
 }
 
 GBytes *tn_journal_write(const tn_journal *journal)
 {
-    g_autoptr(json_object) root = json_object_new_object();
-    json_object *list = add_list(root, "dir", NULL);
+    yajl_gen writer = tn_json_writer_new();
+    yajl_gen_map_open(writer);
+    tn_json_write_text(writer, "dir");
+    yajl_gen_array_open(writer);
     if (journal->dir.from)
-        add_renaming(list, &journal->dir);
-    list = add_list(root, "files", NULL);
+        add_renaming(writer, &journal->dir);
+    next_list(writer, "files", NULL);
     for (guint i = 0; i < journal->files->len; i++)
-        add_renaming(list, &g_array_index(journal->files, tn_renaming, i));
-    add_list(root, "new_dirs", journal->new_dirs);
-    add_list(root, "new_outer_dirs", journal->new_outer_dirs);
-    add_accesses(add_list(root, "access", NULL), journal->accesses);
-    add_accesses(add_list(root, "outer_access", NULL), journal->outer_accesses);
-    add_edit(add_list(root, "metadata", NULL), &journal->metadata);
-    list = add_list(root, "defaults", NULL);
+        add_renaming(writer, &g_array_index(journal->files, tn_renaming, i));
+    next_list(writer, "new_dirs", journal->new_dirs);
+    next_list(writer, "new_outer_dirs", journal->new_outer_dirs);
+    add_accesses(writer, "access", journal->accesses);
+    add_accesses(writer, "outer_access", journal->outer_accesses);
+    next_list(writer, "metadata", NULL);
+    add_edit(writer, &journal->metadata);
+    next_list(writer, "defaults", NULL);
     for (guint i = 0; i < journal->defaults->len; i++)
-        add_edit(list, &g_array_index(journal->defaults, tn_edit, i));
+        add_edit(writer, &g_array_index(journal->defaults, tn_edit, i));
+    yajl_gen_array_close(writer);
+    yajl_gen_map_close(writer);
 
-    g_autoptr(GBytes) body = tn_json_bytes(root);
+    g_autoptr(GBytes) body = tn_json_written(writer);
     g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, body);
     char *text = g_strdup_printf(MAGIC "%d %s\n%s", FORMAT_VERSION, checksum,
                                  (const char *)g_bytes_get_data(body, NULL));
@@ -119,8 +122,8 @@ GBytes *tn_journal_write(const tn_journal *journal)
 
 /* Takes the items of one list in order, and remembers whether any was wrong. */
 typedef struct {
-    json_object *root;
-    json_object *list;
+    const tn_json *root;
+    const tn_json *list;
     size_t next;
     bool damaged;
     bool leads_out;
@@ -128,21 +131,21 @@ typedef struct {
 
 static void open_list(reader *r, const char *key)
 {
-    r->list = json_object_object_get(r->root, key);
+    r->list = tn_json_get(r->root, key);
     r->next = 0;
-    r->damaged |= !json_object_is_type(r->list, json_type_array);
+    r->damaged |= !tn_json_is(r->list, TN_JSON_LIST);
 }
 
 static bool has_more(const reader *r)
 {
-    return !r->damaged && r->next < json_object_array_length(r->list);
+    return !r->damaged && r->next < r->list->length;
 }
 
 static const char *take_text(reader *r, bool may_be_null)
 {
     r->damaged |= !has_more(r);
-    json_object *value = r->damaged ? NULL : json_object_array_get_idx(r->list, r->next++);
-    r->damaged |= !tn_json_text(value) && (value || !may_be_null);
+    const tn_json *value = r->damaged ? NULL : &r->list->items[r->next++];
+    r->damaged |= !tn_json_text(value) && !(may_be_null && tn_json_is(value, TN_JSON_NULL));
     return tn_json_text(value);
 }
 
@@ -230,10 +233,11 @@ bool tn_journal_read(tn_journal *journal, tn_store *store, const char *path, tfd
         length -= (size_t)(++body - text);
         g_autofree char *actual =
             g_compute_checksum_for_string(G_CHECKSUM_SHA256, body, (gssize)length);
-        r.root =
-            g_str_has_prefix(checksum + 1, actual) ? tn_json_parse(body, length, path, NULL) : NULL;
+        g_autoptr(tn_json_doc) doc = g_str_has_prefix(checksum + 1, actual)
+                                         ? tn_json_parse(body, length, path, NULL, NULL)
+                                         : NULL;
+        r.root = doc ? tn_json_root(doc) : NULL;
         read_lists(journal, &r);
-        json_object_put(r.root);
     }
     if (!r.damaged && !r.leads_out)
         return true;

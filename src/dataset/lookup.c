@@ -27,10 +27,10 @@ bool tn_default_config(tn_store *store, const char *name_dir, char **config, tfd
         return false;
     if (entry.kind == TN_ABSENT)
         return true;
-    g_autoptr(json_object) root = tn_json_load(store, path, error);
-    if (!root)
+    g_autoptr(tn_json_doc) doc = tn_store_read_json(store, path, NULL, error);
+    if (!doc)
         return false;
-    json_object *value = tn_json_member(root, "defaultConfigName");
+    const tn_json *value = tn_json_member(tn_json_root(doc), "defaultConfigName");
     const char *text = tn_json_text(value);
     if (value && (!text || (*text && !tn_part_validate(text, TFDSNAME_PART_CONFIG, NULL)))) {
         tn_fail(error, TFDSNAME_ERROR_METADATA,

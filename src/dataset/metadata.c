@@ -5,47 +5,51 @@
 #include "base/path.h"
 #include "dataset/dataset.h"
 #include "dataset/journal.h"
+#include "name/case.h"
 
 enum { MOST_FORMATS = 16 };
 
-static bool fail_member(const char *key, const char *wanted, json_object *value,
-                        tfdsname_error **error)
+tn_json *tn_json_member(const tn_json *object, const char *key)
 {
-    return tn_fail(error, TFDSNAME_ERROR_METADATA, "%s must be %s, not %.60s", key, wanted,
-                   json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
+    tn_json *value = tn_json_get(object, key);
+    if (value)
+        return value;
+    g_autofree char *snake = g_malloc0(strlen(key) * TN_SNAKE_GROWTH + 1);
+    tn_snake_write(key, strlen(key), snake);
+    return tn_json_get(object, snake);
 }
 
 /* As in protobuf, an empty string is an absent one. */
-static bool read_text(tfdsname_dataset *dataset, json_object *object, const char *key,
+static bool read_text(tfdsname_dataset *dataset, const tn_json *object, const char *key,
                       const char **text, tfdsname_error **error)
 {
-    json_object *value = tn_json_member(object, key);
+    const tn_json *value = tn_json_member(object, key);
     const char *found = tn_json_text(value);
     if (found && *found)
         *text = g_string_chunk_insert_const(dataset->strings, found);
-    return found || !value || fail_member(key, "a string", value, error);
+    return found || !value || tn_json_fail(key, "a string", value, error);
 }
 
-static bool read_count(json_object *object, const char *key, uint64_t *count,
+static bool read_count(const tn_json *object, const char *key, uint64_t *count,
                        tfdsname_error **error)
 {
-    json_object *value = tn_json_member(object, key);
+    const tn_json *value = tn_json_member(object, key);
     return !value || tn_json_count(value, count) ||
-           fail_member(key, "a count within the limit of 2^63 - 1", value, error);
+           tn_json_fail(key, "a count within the limit of 2^63 - 1", value, error);
 }
 
-static bool read_list(json_object *object, const char *key, json_object **list, size_t *length,
+static bool read_list(const tn_json *object, const char *key, const tn_json **list, size_t *length,
                       tfdsname_error **error)
 {
     *list = tn_json_member(object, key);
-    bool is_list = json_object_is_type(*list, json_type_array);
-    *length = is_list ? json_object_array_length(*list) : 0;
-    return is_list || !*list || fail_member(key, "a list", *list, error);
+    bool is_list = tn_json_is(*list, TN_JSON_LIST);
+    *length = is_list ? (*list)->length : 0;
+    return is_list || !*list || tn_json_fail(key, "a list", *list, error);
 }
 
-static bool read_shards(tn_split *split, json_object *object, tfdsname_error **error)
+static bool read_shards(tn_split *split, const tn_json *object, tfdsname_error **error)
 {
-    json_object *lengths;
+    const tn_json *lengths;
     size_t count;
     if (!read_list(object, "shardLengths", &lengths, &count, error))
         return false;
@@ -60,9 +64,9 @@ static bool read_shards(tn_split *split, json_object *object, tfdsname_error **e
     split->starts = g_new0(uint64_t, count + 1);
     for (size_t i = 0; i < count; i++) {
         uint64_t length;
-        json_object *value = json_object_array_get_idx(lengths, i);
+        const tn_json *value = &lengths->items[i];
         if (!tn_json_count(value, &length))
-            return fail_member("each of shardLengths", "a count within the limit of 2^63 - 1",
+            return tn_json_fail("each of shardLengths", "a count within the limit of 2^63 - 1",
                                value, error);
         split->starts[i + 1] = split->examples += length;
         if (split->examples > INT64_MAX)
@@ -94,11 +98,11 @@ static bool add_to_sum(uint64_t *sum, uint64_t count, tfdsname_error **error)
            tn_fail(error, TFDSNAME_ERROR_LIMIT, "the splits add up to over the limit of 2^63 - 1");
 }
 
-static bool read_split(tfdsname_dataset *dataset, tn_split *split, json_object *object,
+static bool read_split(tfdsname_dataset *dataset, tn_split *split, const tn_json *object,
                        tfdsname_error **error)
 {
-    if (!json_object_is_type(object, json_type_object))
-        return fail_member("each of splits", "an object", object, error);
+    if (!tn_json_is(object, TN_JSON_OBJECT))
+        return tn_json_fail("each of splits", "an object", object, error);
     if (!read_text(dataset, object, "name", &split->name, error))
         return false;
     if (!split->name)
@@ -117,9 +121,9 @@ static bool read_split(tfdsname_dataset *dataset, tn_split *split, json_object *
            add_to_sum(&dataset->all.bytes, split->bytes, error);
 }
 
-static bool read_formats(tfdsname_dataset *dataset, json_object *root, tfdsname_error **error)
+static bool read_formats(tfdsname_dataset *dataset, const tn_json *root, tfdsname_error **error)
 {
-    json_object *others;
+    const tn_json *others;
     size_t count;
     dataset->file_format = "tfrecord";
     if (!read_text(dataset, root, "fileFormat", &dataset->file_format, error) ||
@@ -130,10 +134,10 @@ static bool read_formats(tfdsname_dataset *dataset, json_object *root, tfdsname_
                        "alternativeFileFormats is over the limit of %d", MOST_FORMATS);
     g_ptr_array_add(dataset->formats, (char *)dataset->file_format);
     for (size_t i = 0; i < count; i++) {
-        json_object *value = json_object_array_get_idx(others, i);
+        const tn_json *value = &others->items[i];
         const char *format = tn_json_text(value);
         if (!format)
-            return fail_member("each of alternativeFileFormats", "a string", value, error);
+            return tn_json_fail("each of alternativeFileFormats", "a string", value, error);
         if (!g_ptr_array_find_with_equal_func(dataset->formats, format, g_str_equal, NULL))
             g_ptr_array_add(dataset->formats, g_string_chunk_insert(dataset->strings, format));
     }
@@ -157,20 +161,20 @@ static bool blame(const char *before, const char *name, const char *after, tfdsn
                      before, name, after, tfdsname_error_message(*error));
 }
 
-static bool is_hugging_face(json_object *root)
+static bool is_hugging_face(const tn_json *root)
 {
-    return json_object_is_type(tn_json_member(root, "splits"), json_type_object) ||
+    return tn_json_is(tn_json_member(root, "splits"), TN_JSON_OBJECT) ||
            (!tn_json_member(root, "name") && tn_json_member(root, "features"));
 }
 
-bool tn_is_foreign(json_object *root)
+bool tn_is_foreign(const tn_json *root)
 {
     return is_hugging_face(root) ||
            (!tn_json_member(root, "name") &&
-            !json_object_is_type(tn_json_member(root, "splits"), json_type_array));
+            !tn_json_is(tn_json_member(root, "splits"), TN_JSON_LIST));
 }
 
-static bool read_root(tfdsname_dataset *dataset, json_object *root, tfdsname_error **error)
+static bool read_root(tfdsname_dataset *dataset, const tn_json *root, tfdsname_error **error)
 {
     const char **parts = dataset->parts;
     if (is_hugging_face(root)) {
@@ -178,7 +182,7 @@ static bool read_root(tfdsname_dataset *dataset, json_object *root, tfdsname_err
         return tn_hint(
             error, "tfdsname collapse and tfdsname check work on its data files, by their names");
     }
-    json_object *splits;
+    const tn_json *splits;
     size_t count;
     if (!read_text(dataset, root, "name", &parts[TFDSNAME_PART_NAME], error) ||
         !read_text(dataset, root, "configName", &parts[TFDSNAME_PART_CONFIG], error) ||
@@ -187,16 +191,13 @@ static bool read_root(tfdsname_dataset *dataset, json_object *root, tfdsname_err
         return false;
     if (!parts[TFDSNAME_PART_NAME])
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "the dataset has no name");
-    json_object *blocked = tn_json_member(root, "isBlocked");
-    if (json_object_get_boolean(blocked))
-        dataset->blocked = tn_json_text(blocked)
-                               ? g_string_chunk_insert(dataset->strings, tn_json_text(blocked))
-                               : "no reason is given";
+    const char *blocked = tn_json_text(tn_json_member(root, "isBlocked"));
+    if (blocked && *blocked)
+        dataset->blocked = g_string_chunk_insert(dataset->strings, blocked);
     dataset->splits = g_new0(tn_split, count);
     while (dataset->split_count < count) {
         tn_split *split = &dataset->splits[dataset->split_count];
-        if (!read_split(dataset, split, json_object_array_get_idx(splits, dataset->split_count++),
-                        error))
+        if (!read_split(dataset, split, &splits->items[dataset->split_count++], error))
             return split->name ? blame("split '", split->name, "'", error) : false;
     }
     return true;
@@ -214,7 +215,7 @@ static bool choose_format(tfdsname_dataset *dataset, const char *wanted, tfdsnam
                    dataset->dir, wanted, formats);
 }
 
-tfdsname_dataset *tn_dataset_from_json(json_object *root, const char *dir, const char *file_format,
+tfdsname_dataset *tn_dataset_from_json(const tn_json *root, const char *dir, const char *file_format,
                                        tfdsname_error **error)
 {
     g_autoptr(tfdsname_dataset) dataset = g_atomic_rc_box_new0(tfdsname_dataset);
@@ -235,7 +236,7 @@ tfdsname_dataset *tn_dataset_load(tn_store *store, const char *dir, const char *
                                   tfdsname_error **error)
 {
     g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
-    g_autoptr(json_object) root =
-        tn_check_finished(store, dir, error) ? tn_json_load(store, path, error) : NULL;
-    return root ? tn_dataset_from_json(root, dir, file_format, error) : NULL;
+    g_autoptr(tn_json_doc) doc =
+        tn_check_finished(store, dir, error) ? tn_store_read_json(store, path, NULL, error) : NULL;
+    return doc ? tn_dataset_from_json(tn_json_root(doc), dir, file_format, error) : NULL;
 }

@@ -2,6 +2,7 @@
 #include "dataset/rename.h"
 
 #include "base/error.h"
+#include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/path.h"
 #include "dataset/request.h"
@@ -111,9 +112,9 @@ static bool check_size(const tfdsname_rename *plan, tfdsname_error **error)
     size_t size;
     const char *text = g_bytes_get_data(written, &size);
     const char *body = strchr(text, '\n') + 1;
-    g_autoptr(json_object) root =
-        size <= TN_MAX_JOURNAL ? tn_json_parse(body, strlen(body), "", NULL) : NULL;
-    return (root && g_bytes_get_size(plan->journal.metadata.after) <= TN_MAX_JSON) ||
+    g_autoptr(tn_json_doc) doc =
+        size <= TN_MAX_JOURNAL ? tn_json_parse(body, strlen(body), "", NULL, NULL) : NULL;
+    return (doc && g_bytes_get_size(plan->journal.metadata.after) <= TN_MAX_JSON) ||
            tn_fail(error, TFDSNAME_ERROR_LIMIT,
                    "the journal or the new metadata would be over its limit");
 }
@@ -129,10 +130,11 @@ static bool plan_all(tfdsname_rename *plan, const tn_location *location,
         return false;
     size_t size = 0;
     const char *bytes = metadata->before ? g_bytes_get_data(metadata->before, &size) : NULL;
-    g_autoptr(json_object) root = tn_json_parse(bytes ? bytes : "", size, path, error);
+    g_autoptr(tn_json_doc) doc = tn_json_parse(bytes ? bytes : "", size, path, NULL, error);
+    const tn_json *root = doc ? tn_json_root(doc) : NULL;
     g_autoptr(tfdsname_dataset) before =
         root ? tn_dataset_from_json(root, location->dir, NULL, error) : NULL;
-    if (!before || !tn_plan_metadata(plan, root, to, text, options, before, error))
+    if (!before || !tn_plan_metadata(plan, doc, to, text, options, before, error))
         return false;
     g_autoptr(tfdsname_dataset) after = tn_dataset_from_json(root, location->dir, NULL, error);
     if (!after)

@@ -36,8 +36,8 @@ bool tn_read_content(const tfdsname_rename *plan, const char *base, const char *
                      GBytes **content, tfdsname_error **error);
 bool tn_same_content(GBytes *a, GBytes *b);
 
-/* The parts of planning, in order. The first changes `root`, and the second moves the directory. */
-bool tn_plan_metadata(tfdsname_rename *plan, json_object *root, const tfdsname_reference *to,
+/* The parts of planning, in order. The first changes `doc`, and the second moves the directory. */
+bool tn_plan_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_reference *to,
                       const char *text, const tfdsname_options *options,
                       const tfdsname_dataset *before, tfdsname_error **error);
 bool tn_plan_dir(tfdsname_rename *plan, const tfdsname_reference *to,

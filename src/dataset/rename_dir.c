@@ -1,5 +1,6 @@
 /* A rename's changes to the data dir: the move of the directory, and default configs. */
 #include "base/error.h"
+#include "base/json_writer.h"
 #include "base/path.h"
 #include "dataset/rename.h"
 #include "dataset/scan.h"
@@ -82,13 +83,15 @@ static bool edit_default(tfdsname_rename *plan, const char *name, const char *co
     if (!tn_read_content(plan, plan->data_dir, edit->path, &edit->before, error))
         return false;
     g_autofree char *path = tn_path_join(plan->data_dir, edit->path);
-    g_autoptr(json_object) root =
-        edit->before ? tn_json_load(plan->store, path, error) : json_object_new_object();
-    if (!root)
+    g_autoptr(tn_json_doc) doc = edit->before ? tn_store_read_json(plan->store, path, NULL, error)
+                                              : tn_json_parse("{}", 2, path, NULL, error);
+    if (!doc)
         return false;
     if (config) {
-        json_object_object_del(root, "defaultConfigName");
-        json_object_object_add(root, "default_config_name", json_object_new_string(config));
+        tn_json *root = tn_json_root(doc);
+        if (tn_json_get(root, "defaultConfigName"))
+            tn_json_set(doc, root, "defaultConfigName", config);
+        tn_json_set(doc, root, "default_config_name", config);
         edit->after = tn_json_bytes(root);
     }
     g_ptr_array_add(plan->edits,

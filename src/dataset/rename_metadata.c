@@ -1,5 +1,4 @@
 /* A rename's edits of dataset_info.json. Each sets one member, and all else keeps its value. */
-#include <json_visit.h>
 
 #include "base/error.h"
 #include "base/path.h"
@@ -8,21 +7,19 @@
 #include "storage/change.h"
 
 /* `other_key` is the snake_case spelling, which is kept if the file uses it. */
-static void set_text(tfdsname_rename *plan, json_object *object, const char *key,
+static void set_text(tfdsname_rename *plan, tn_json_doc *doc, tn_json *object, const char *key,
                      const char *other_key, const char *value, const char *split)
 {
     const char *old = tn_json_text(tn_json_member(object, key));
     if (!value || tn_equal(old, value))
         return;
-    key = other_key && json_object_object_get_ex(object, other_key, NULL) &&
-                  !json_object_object_get(object, key)
-              ? other_key
-              : key;
+    key =
+        other_key && tn_json_get(object, other_key) && !tn_json_get(object, key) ? other_key : key;
     g_autofree char *line =
         g_strdup_printf(TN_INFO_NAME ": %s%s%s: %s -> %s", key, split ? " of the split " : "",
                         split ? split : "", old ? old : "(none)", value);
     g_ptr_array_add(plan->edits, tn_escape(line));
-    json_object_object_add(object, key, json_object_new_string(value));
+    tn_json_set(doc, object, key, value);
 }
 
 static bool check_split_names(GHashTable *map, const tfdsname_dataset *dataset,
@@ -43,17 +40,7 @@ static bool check_split_names(GHashTable *map, const tfdsname_dataset *dataset,
     return true;
 }
 
-static int stop_at_clamped(json_object *value, G_GNUC_UNUSED int flags,
-                           G_GNUC_UNUSED json_object *parent, G_GNUC_UNUSED const char *key,
-                           G_GNUC_UNUSED size_t *index, G_GNUC_UNUSED void *data)
-{
-    bool clamped =
-        json_object_is_type(value, json_type_int) &&
-        (json_object_get_uint64(value) == UINT64_MAX || json_object_get_int64(value) == INT64_MIN);
-    return clamped ? JSON_C_VISIT_RETURN_ERROR : JSON_C_VISIT_RETURN_CONTINUE;
-}
-
-static bool check_rewritable(const tfdsname_rename *plan, json_object *root, tfdsname_error **error)
+static bool check_rewritable(const tfdsname_rename *plan, tfdsname_error **error)
 {
     g_autofree char *path = tn_path_join(plan->dir, TN_INFO_NAME);
     struct stat status;
@@ -63,12 +50,10 @@ static bool check_rewritable(const tfdsname_rename *plan, json_object *root, tfd
         tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is a symlink, which an edit would lose", path);
         return tn_hint(error, "put a copy of the file in its place");
     }
-    return json_c_visit(root, 0, stop_at_clamped, NULL) == 0 ||
-           tn_fail(error, TFDSNAME_ERROR_LIMIT,
-                   "%s has an integer past the limit of 64 bits, which an edit would change", path);
+    return true;
 }
 
-bool tn_plan_metadata(tfdsname_rename *plan, json_object *root, const tfdsname_reference *to,
+bool tn_plan_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_reference *to,
                       const char *text, const tfdsname_options *options,
                       const tfdsname_dataset *before, tfdsname_error **error)
 {
@@ -76,22 +61,23 @@ bool tn_plan_metadata(tfdsname_rename *plan, json_object *root, const tfdsname_r
     if ((text && !tmpl) ||
         (options->new_splits && !check_split_names(options->new_splits, before, error)))
         return false;
+    tn_json *root = tn_json_root(doc);
     if (to) {
         const char *version = tfdsname_reference_get(to, TFDSNAME_PART_VERSION);
         g_autofree char *plain = version ? tn_version_dir_name(version) : NULL;
-        set_text(plan, root, "name", NULL, tfdsname_reference_get(to, TFDSNAME_PART_NAME), NULL);
-        set_text(plan, root, "configName", "config_name",
+        set_text(plan, doc, root, "name", NULL, tfdsname_reference_get(to, TFDSNAME_PART_NAME), NULL);
+        set_text(plan, doc, root, "configName", "config_name",
                  tfdsname_reference_get(to, TFDSNAME_PART_CONFIG), NULL);
-        set_text(plan, root, "version", NULL, plain, NULL);
+        set_text(plan, doc, root, "version", NULL, plain, NULL);
     }
     for (size_t i = 0; i < before->split_count; i++) {
-        json_object *split = json_object_array_get_idx(tn_json_member(root, "splits"), i);
+        tn_json *split = &tn_json_member(root, "splits")->items[i];
         const char *name = before->splits[i].name;
-        set_text(plan, split, "name", NULL,
+        set_text(plan, doc, split, "name", NULL,
                  options->new_splits ? g_hash_table_lookup(options->new_splits, name) : NULL, name);
         if (tmpl && !tn_equal(tmpl->fields[TFDSNAME_FIELD_TEXT], before->splits[i].template_text))
-            set_text(plan, split, "filepathTemplate", "filepath_template",
+            set_text(plan, doc, split, "filepathTemplate", "filepath_template",
                      tmpl->fields[TFDSNAME_FIELD_TEXT], name);
     }
-    return !plan->edits->len || check_rewritable(plan, root, error);
+    return !plan->edits->len || check_rewritable(plan, error);
 }

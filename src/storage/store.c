@@ -147,31 +147,34 @@ void tn_reader_close(tn_reader *reader)
     *reader = (tn_reader){.fd = -1};
 }
 
+bool tn_reader_open_small(tn_reader *reader, tn_store *store, const char *path, size_t most,
+                          uint64_t *size, tfdsname_error **error)
+{
+    tn_entry entry;
+    if (!tn_store_stat(store, path, &entry, error))
+        return false;
+    *size = entry.size;
+    if (entry.size > most)
+        return tn_fail(error, TFDSNAME_ERROR_LIMIT, "%s is over the limit of %zu MiB", path,
+                       most / TN_MIB);
+    if (entry.kind != TN_FILE)
+        return tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it is %s", path,
+                       entry.kind == TN_ABSENT ? "gone" : "not a regular file");
+    return tn_reader_open(reader, store, path, entry.size, 0, error);
+}
+
 char *tn_store_read(tn_store *store, const char *path, size_t most, size_t *length,
                     tfdsname_error **error)
 {
-    tn_entry entry;
-    tn_reader reader;
-    if (!tn_store_stat(store, path, &entry, error))
+    g_auto(tn_reader) reader = {.fd = -1};
+    uint64_t size;
+    if (!tn_reader_open_small(&reader, store, path, most, &size, error))
         return NULL;
-    if (entry.size > most) {
-        tn_fail(error, TFDSNAME_ERROR_LIMIT, "%s is over the limit of %zu MiB", path,
-                most / TN_MIB);
-        return NULL;
-    }
-    if (entry.kind != TN_FILE) {
-        tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it is %s", path,
-                entry.kind == TN_ABSENT ? "gone" : "not a regular file");
-        return NULL;
-    }
-    if (!tn_reader_open(&reader, store, path, entry.size, 0, error))
-        return NULL;
-    g_autofree char *bytes = g_malloc(entry.size + 1);
-    int64_t got = tn_reader_read(&reader, bytes, entry.size + 1, error);
-    tn_reader_close(&reader);
+    g_autofree char *bytes = g_malloc(size + 1);
+    int64_t got = tn_reader_read(&reader, bytes, size + 1, error);
     if (got < 0)
         return NULL;
-    if ((uint64_t)got > entry.size) {
+    if ((uint64_t)got > size) {
         tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it grew while it was read", path);
         return NULL;
     }

@@ -2,6 +2,7 @@
 #ifndef TN_STORAGE_STORE_H
 #define TN_STORAGE_STORE_H
 
+#include "base/json.h"
 #include "base/options.h"
 
 typedef enum {
@@ -77,8 +78,17 @@ bool tn_reader_open(tn_reader *reader, const tn_store *store, const char *path, 
 /* Fills `buffer` unless the file ends first. Returns the bytes read, or -1. */
 int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
 void tn_reader_close(tn_reader *reader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_reader, tn_reader_close)
 
-/* A whole file with a NUL after it. Fails with LIMIT past `most` bytes, a multiple of 1 MiB. */
+/* Looks a file up and opens it. Fails with LIMIT past `most` bytes, a multiple of 1 MiB. */
+bool tn_reader_open_small(tn_reader *reader, tn_store *store, const char *path, size_t most,
+                          uint64_t *size, tfdsname_error **error);
+
+/* Fails as tn_json_parse() does, too. `sink` may be NULL. */
+tn_json_doc *tn_store_read_json(tn_store *store, const char *path, const tn_json_sink *sink,
+                                tfdsname_error **error);
+
+/* A whole file with a NUL after it. */
 char *tn_store_read(tn_store *store, const char *path, size_t most, size_t *length,
                     tfdsname_error **error);
 
