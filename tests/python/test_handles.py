@@ -1,8 +1,10 @@
 import copy
+import json
 import multiprocessing
 import os
 import pickle
 import shutil
+from pathlib import Path
 
 import native_loader
 import pytest
@@ -57,6 +59,53 @@ def test_a_pickle_never_means_other_files():
     shutil.copy("digits/1.0.0/dataset_info.json", "digits/1.10.0")
     with pytest.raises(pickle.UnpicklingError, match="changed"):
         pickle.loads(pickled)
+
+
+def edit_train(**members):
+    file = Path("written/digits/1.10.0/dataset_info.json")
+    info = json.loads(file.read_text())
+    info["splits"][0].update(members)
+    file.write_text(json.dumps(info))
+
+
+@pytest.mark.parametrize(
+    "members",
+    [{"shardLengths": ["19", "21"]}, {"filepathTemplate": "{SPLIT}-{SHARD_INDEX}"}],
+    ids=["lengths", "template"],
+)
+def test_a_pickle_refuses_other_shards_with_the_same_totals(members):
+    *_, dataset, plan = objects()
+    pickles = [pickle.dumps(thing) for thing in (dataset, plan, dataset.paths())]
+    edit_train()
+    assert list(pickle.loads(pickles[1])) == list(plan)
+    edit_train(**members)
+    assert tfdsname.open_dataset("digits:1.10.0").splits == dataset.splits
+    for pickled in pickles:
+        with pytest.raises(pickle.UnpicklingError, match="changed"):
+            pickle.loads(pickled)
+
+
+def test_a_dataset_stays_the_same_files_after_chdir():
+    dataset = tfdsname.open_dataset("digits:1.10.0")
+    files = dataset.paths("train")
+    wanted = [os.path.abspath(path) for path in files]
+    shutil.copytree("written", "other/written")
+    os.remove(wanted[0])
+    os.chdir("other")
+    assert tfdsname.check("digits:1.10.0")
+    report = tfdsname.check(dataset)
+    assert [finding[:3] for finding in report.findings] == [("error", "missing", wanted[0])]
+    assert list(files) == list(dataset.paths("train")) == wanted
+    assert [row.path for row in dataset.plan("train")] == wanted
+
+
+def test_a_dataset_that_changed_is_refused_after_chdir():
+    dataset = tfdsname.open_dataset("digits:1.10.0")
+    edit_train(shardLengths=["19", "21"])
+    os.chdir("written")
+    with pytest.raises(tfdsname.InputError, match="changed since it was opened") as caught:
+        tfdsname.check(dataset)
+    assert caught.value.code == tfdsname.Code.CONFLICT
 
 
 def test_a_native_loader_reads_a_plan():

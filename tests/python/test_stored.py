@@ -1,0 +1,86 @@
+"""Pickles that earlier code wrote must load. Never write a stored one again.
+
+To store a new state version, run this file in tests/data with a folder and class names.
+"""
+
+import pickle
+import sys
+from pathlib import Path
+
+import pytest
+import tfdsname
+from tfdsname import naming
+
+STORED = Path(__file__).parent.parent / "data/stored"
+# An absolute path that is the same everywhere. A relative one would pickle the working directory.
+DATA_DIR = "/proc/self/cwd/written"
+
+
+def dataset():
+    return tfdsname.open_dataset("digits:1.10.0", data_dir=DATA_DIR)
+
+
+def raised(function, *arguments):
+    with pytest.raises(tfdsname.Error) as caught:
+        function(*arguments)
+    return caught.value
+
+
+MAKERS = {
+    "Reference": lambda: tfdsname.parse("n:d/c:1.*.*/a=1"),
+    "Template": lambda: tfdsname.Template("{SPLIT}-{SHARD_INDEX}", split="s", dir="gs://b"),
+    "Pattern": lambda: tfdsname.Pattern("x@3"),
+    "Dataset": dataset,
+    "Plan": lambda: dataset().plan("fit[3:]", worker=(1, 2), split_map={"fit": "train"}),
+    "Files": lambda: dataset().paths("train+test", worker=(1, 2)),
+    "Row": lambda: dataset().plan("test")[1],
+    "Split": lambda: dataset().splits["train"],
+    "Listed": lambda: tfdsname.list_datasets("digits:1.10.0", data_dir=DATA_DIR)[0],
+    "Match": lambda: tfdsname.Template().match("d-s.x-00000-of-00002"),
+    "ShardSet": lambda: tfdsname.collapse(["x-00000-of-00003"])[0],
+    "Report": lambda: tfdsname.check(dataset(), deep=True),
+    "Finding": lambda: tfdsname.Finding("error", "missing", "x", "not there"),
+    "InputError": lambda: raised(tfdsname.parse, "a:b:c:d"),
+    "NotFoundError": lambda: raised(dataset().plan, "nothing"),
+    "DatasetName": lambda: naming.DatasetName("n:d"),
+    "DatasetReference": lambda: naming.DatasetReference("d", config="c", version="1.2.3"),
+    "ShardedFileTemplate": lambda: naming.ShardedFileTemplate("gs://b", split="s"),
+    "FilenameInfo": lambda: naming.FilenameInfo.from_str("gs://b/d-s.x-00000-of-00001"),
+}
+
+
+def load(folder, name):
+    return pickle.loads((STORED / folder / f"{name}.pickle").read_bytes())
+
+
+def meaning(thing):
+    if isinstance(thing, tfdsname.Error):
+        return thing.code, thing.input, thing.offset
+    return list(thing) if isinstance(thing, tfdsname.Plan | tfdsname.Files) else thing
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_a_pickle_of_0_1_0_loads(name):
+    loaded, made = load("pickles-0.1.0", name), MAKERS[name]()
+    assert type(loaded) is type(made)
+    assert type(loaded).__name__ == name
+    assert meaning(loaded) == meaning(made)
+
+
+@pytest.mark.parametrize("name", ["Dataset", "Plan"])
+def test_a_pickle_of_dataset_state_2_loads(name):
+    assert meaning(load("pickles-state-2", name)) == meaning(MAKERS[name]())
+
+
+@pytest.mark.parametrize(("folder", "length"), [("pickles-0.1.0", 21), ("pickles-state-2", 19)])
+def test_a_stored_pickle_refuses_changed_metadata(folder, length):
+    """0.1.0 stored the totals alone, so only state 2 can tell 19 + 21 from 20 + 20."""
+    file = Path("written/digits/1.10.0/dataset_info.json")
+    file.write_text(file.read_text().replace('"20"', f'"{length}"', 1).replace('"20"', '"21"'))
+    with pytest.raises(pickle.UnpicklingError, match="changed"):
+        load(folder, "Plan")
+
+
+if __name__ == "__main__":
+    for key in sys.argv[2:] or MAKERS:
+        Path(sys.argv[1], f"{key}.pickle").write_bytes(pickle.dumps(MAKERS[key]()))
