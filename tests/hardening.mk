@@ -6,9 +6,9 @@ TEST_DEBS += locales time
 
 # The sanitizers can't run under the cap on address space that these cases set.
 test-limits: $(BUILD)/tfdsname | test-packages
-	@rm -f $(BUILD)/peaks.txt
+	@rm -f $(BUILD)/peaks.txt $(BUILD)/growth.txt
 	@$(TEST_ENV) python3 tests/sessions.py tests/limits/*.cases
-	@sort $(BUILD)/peaks.txt
+	@sort $(BUILD)/peaks.txt $(BUILD)/growth.txt
 
 # In the 8-bit Turkish locale, even tolower('I') is not 'i'.
 TEST_LOCALES := de_DE.UTF-8 tr_TR.UTF-8 tr_TR.ISO-8859-9

@@ -26,7 +26,7 @@ SAME = [
     ("paths many", 2),
     ("plan digits --split 'train[10%:]' --worker 1/3", 2),
     ('plan "$TFDS_DATA_DIR/clicks/1.0.0"', 2),
-    ("check --json", 4),
+    ("check --json", 3),
     ("check many --json", 3),
     ("check web_corpus --json", 4),
     ("check --deep digits:1.0.0 --json", 7),

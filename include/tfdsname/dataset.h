@@ -16,7 +16,7 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
                                         tfdsname_error **error);
 void tfdsname_dataset_free(tfdsname_dataset *dataset);
 
-/* Finds the same directory without reading the metadata. Unless it is NULL, `warnings` gets NULL
+/* Finds the same directory, even if the metadata is wrong. Unless it is NULL, `warnings` gets NULL
  * or a list to free. */
 char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,
                             tfdsname_error **warnings, tfdsname_error **error);

@@ -22,8 +22,9 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
                                           tfdsname_error **error);
 void tfdsname_rename_free(tfdsname_rename *rename);
 
-/* Carries the plan out, once. It overwrites nothing, and after a failure it takes itself back. If
- * that fails too, or after a kill, the dataset opens with INTERRUPTED until an undo is applied. */
+/* Carries the plan out, once. It takes no name that is in use, and after a failure it takes itself
+ * back. If that fails too, or after a kill, the dataset opens with INTERRUPTED until an undo is
+ * applied. */
 bool tfdsname_rename_apply(tfdsname_rename *rename, tfdsname_error **error);
 
 /* The first warning, or NULL. */

@@ -10,7 +10,7 @@
 #include "shard/escape.h"
 #include "shard/numbering.h"
 
-const char *const tn_metadata_names[] = {TN_INFO_NAME, TN_FEATURES_NAME, NULL};
+const char *const tn_metadata_names[] = {TN_INFO_NAME, TN_FEATURES_NAME, "metadata.json", NULL};
 
 typedef struct {
     tn_job *job;

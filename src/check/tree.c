@@ -7,6 +7,17 @@
 #include "name/version.h"
 #include "shard/numbering.h"
 
+/* An empty directory with a shard's number and total, as a copy that went wrong leaves one. */
+static bool stands_for_shard(tn_job *job, const tn_entry *entry, const char *path)
+{
+    tn_numbering at;
+    if (entry->kind != TN_DIR || !tn_find_marked_index(path, strlen(path), &at) ||
+        at.total_end == at.index_end)
+        return false;
+    g_autoptr(GArray) inside = tn_store_list(job->store, path, NULL);
+    return inside && !inside->len;
+}
+
 static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
 {
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
@@ -17,7 +28,8 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
         bool is_vital = tn_version_is_exact(entry->name) || tn_equal(entry->name, TN_INFO_NAME);
         if (is_dangling && is_vital)
             tn_group_add_listed(job, tn_group_new(job), path, 0, true);
-        else if ((entry->kind == TN_FILE || is_dangling) && *entry->name != '.')
+        else if ((entry->kind == TN_FILE || is_dangling || stands_for_shard(job, entry, path)) &&
+                 *entry->name != '.')
             tfdsname_sets_add(sets, path, strlen(path), NULL);
     }
     tfdsname_sets_finish(sets);
@@ -58,7 +70,7 @@ static void find_lost_metadata(tn_job *job, const char *dir, guint first)
     g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
     if (has_files)
         tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path,
-                                        "this version has files but no " TN_INFO_NAME
+                                        "this version has files but not TFDS's " TN_INFO_NAME
                                         ", so it can't be opened; copy that again"));
 }
 
@@ -92,6 +104,10 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
         *tn_job_warnings(job) = cause;
         tn_group_new(job)->has_metadata = true; /* there was something to check */
     }
+    g_autofree char *real = tn_store_identity(dir);
+    bool is_version = tn_version_is_exact(tn_path_name(*tn_path_name(dir) == '.' ? real : dir));
+    if (is_loose && is_version && job->narrowed)
+        tn_add_passed_over(job, dir);
     if (is_loose && !job->narrowed && !g_hash_table_contains(job->covered, dir))
         add_loose_files(job, dir, entries);
     if (!job->narrowed && tn_entries_find(entries, ".config"))
@@ -113,9 +129,7 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
                     "TFDS did not finish writing this directory; delete it if no job is still at work there"));
         }
     }
-    g_autofree char *real = tn_store_identity(dir);
-    if (is_loose && !(manifest && manifest->kind == TN_DANGLING) &&
-        tn_version_is_exact(tn_path_name(*tn_path_name(dir) == '.' ? real : dir)))
+    if (is_loose && is_version && !(manifest && manifest->kind == TN_DANGLING))
         find_lost_metadata(job, dir, first);
     return true;
 }
@@ -151,6 +165,6 @@ void tn_add_passed_over(tn_job *job, const char *dir)
         tn_group_add_listed(job, tn_group_new(job), dir, 0, false);
     else if (entries && entries->len)
         tn_job_find(job, tn_finding_new(TN_WARNING, "metadata", path,
-                                        "this higher version has no " TN_INFO_NAME
-                                        ", so an older one was checked; copy that again"));
+                                        "this version has no " TN_INFO_NAME
+                                        ", so it was passed over; copy that again"));
 }

@@ -34,8 +34,8 @@ struct tfdsname_dataset {
 };
 
 /* Reads and checks the metadata of the dataset in `dir`. `file_format` may be NULL. */
-tfdsname_dataset *tn_dataset_from_json(const tn_json *root, const char *dir, const char *file_format,
-                                       tfdsname_error **error);
+tfdsname_dataset *tn_dataset_from_json(const tn_json *root, const char *dir,
+                                       const char *file_format, tfdsname_error **error);
 tfdsname_dataset *tn_dataset_load(tn_store *store, const char *dir, const char *file_format,
                                   tfdsname_error **error);
 

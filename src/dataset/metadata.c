@@ -67,7 +67,7 @@ static bool read_shards(tn_split *split, const tn_json *object, tfdsname_error *
         const tn_json *value = &lengths->items[i];
         if (!tn_json_count(value, &length))
             return tn_json_fail("each of shardLengths", "a count within the limit of 2^63 - 1",
-                               value, error);
+                                value, error);
         split->starts[i + 1] = split->examples += length;
         if (split->examples > INT64_MAX)
             return tn_fail(error, TFDSNAME_ERROR_LIMIT,
@@ -169,9 +169,8 @@ static bool is_hugging_face(const tn_json *root)
 
 bool tn_is_foreign(const tn_json *root)
 {
-    return is_hugging_face(root) ||
-           (!tn_json_member(root, "name") &&
-            !tn_json_is(tn_json_member(root, "splits"), TN_JSON_LIST));
+    return is_hugging_face(root) || (!tn_json_member(root, "name") &&
+                                     !tn_json_is(tn_json_member(root, "splits"), TN_JSON_LIST));
 }
 
 static bool read_root(tfdsname_dataset *dataset, const tn_json *root, tfdsname_error **error)
@@ -215,8 +214,8 @@ static bool choose_format(tfdsname_dataset *dataset, const char *wanted, tfdsnam
                    dataset->dir, wanted, formats);
 }
 
-tfdsname_dataset *tn_dataset_from_json(const tn_json *root, const char *dir, const char *file_format,
-                                       tfdsname_error **error)
+tfdsname_dataset *tn_dataset_from_json(const tn_json *root, const char *dir,
+                                       const char *file_format, tfdsname_error **error)
 {
     g_autoptr(tfdsname_dataset) dataset = g_atomic_rc_box_new0(tfdsname_dataset);
     dataset->dir = g_strdup(dir);

@@ -1,8 +1,16 @@
 /* The public ways to a dataset. */
 #include "base/error.h"
+#include "base/path.h"
 #include "dataset/journal.h"
 #include "dataset/lookup.h"
 #include "dataset/request.h"
+
+static void warn_if_blocked(const tfdsname_dataset *dataset, tfdsname_error **warnings)
+{
+    if (dataset && dataset->blocked)
+        tn_warn(warnings, TFDSNAME_WARNING_BLOCKED, "TFDS refuses %s, which is blocked: %s",
+                dataset->dir, dataset->blocked);
+}
 
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error)
@@ -14,9 +22,7 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
     tfdsname_dataset *dataset = tn_dataset_load(store, location.dir, location.file_format, error);
     if (dataset)
         dataset->warnings = g_steal_pointer(&location.warnings);
-    if (dataset && dataset->blocked)
-        tn_warn(&dataset->warnings, TFDSNAME_WARNING_BLOCKED,
-                "TFDS refuses %s, which is blocked: %s", dataset->dir, dataset->blocked);
+    warn_if_blocked(dataset, dataset ? &dataset->warnings : NULL);
     return dataset;
 }
 
@@ -27,6 +33,11 @@ char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,
     g_auto(tn_location) location = {0};
     bool found = tn_locate(store, text, options, &location, error) &&
                  tn_check_finished(store, location.dir, error);
+    /* Metadata that does not load is no failure here, and in a store it is not worth a request. */
+    g_autoptr(tfdsname_dataset) dataset = found && warnings && !tn_scheme_length(location.dir)
+                                              ? tn_dataset_load(store, location.dir, NULL, NULL)
+                                              : NULL;
+    warn_if_blocked(dataset, &location.warnings);
     if (warnings)
         *warnings = found ? g_steal_pointer(&location.warnings) : NULL;
     return found ? g_steal_pointer(&location.dir) : NULL;

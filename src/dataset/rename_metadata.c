@@ -65,7 +65,8 @@ bool tn_plan_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_re
     if (to) {
         const char *version = tfdsname_reference_get(to, TFDSNAME_PART_VERSION);
         g_autofree char *plain = version ? tn_version_dir_name(version) : NULL;
-        set_text(plan, doc, root, "name", NULL, tfdsname_reference_get(to, TFDSNAME_PART_NAME), NULL);
+        set_text(plan, doc, root, "name", NULL, tfdsname_reference_get(to, TFDSNAME_PART_NAME),
+                 NULL);
         set_text(plan, doc, root, "configName", "config_name",
                  tfdsname_reference_get(to, TFDSNAME_PART_CONFIG), NULL);
         set_text(plan, doc, root, "version", NULL, plain, NULL);

@@ -306,7 +306,7 @@ static void locales_change_nothing(void **state)
         setenv("LOCPATH", folder, 1);
         if (!setlocale(LC_ALL, locales[i]))
             fail_msg("%s has no %s; make test-unit builds it", folder, locales[i]);
-        /* While it is set, glibc leaks a copy in each newlocale(), which json-c calls. */
+        /* While it is set, glibc leaks a copy in each newlocale(). */
         unsetenv("LOCPATH");
         assert_string_equal(localeconv()->decimal_point, ",");
         g_autofree char *got = fresh_transcript();

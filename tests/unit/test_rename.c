@@ -109,7 +109,8 @@ static void put(const char *relative, const char *content)
     g_autofree char *path = g_build_filename(data_dir, relative, NULL);
     g_autofree char *parent = g_path_get_dirname(path);
     g_mkdir_with_parents(parent, 0777);
-    assert_true(g_file_set_contents_full(path, content, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
+    FILE *file = fopen(path, "w");
+    assert_true(file && fputs(content, file) >= 0 && fclose(file) == 0);
 }
 
 static void make_dataset(void)
