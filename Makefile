@@ -27,7 +27,7 @@ LIBS = -pthread $$($(PKG_CONFIG) --libs $(PACKAGES)) $(LDLIBS)
 
 LIB_SOURCES := $(filter-out src/python/%,$(wildcard src/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c))
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c cli/*/*.c))
 HEADERS := $(wildcard include/tfdsname/*.h)
 PAGES := $(wildcard man/*.[137])
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
@@ -52,7 +52,7 @@ $(BUILD)/src/%.o: src/%.c | packages
 
 $(BUILD)/cli/%.o: cli/%.c | packages
 	@mkdir -p $(@D)
-	$(COMPILE) -MMD -MP -c $< -o $@
+	$(COMPILE) -iquote cli -MMD -MP -c $< -o $@
 
 $(BUILD)/libtfdsname.a: $(LIB_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^

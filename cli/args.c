@@ -2,7 +2,7 @@
 
 #include <getopt.h>
 
-#include "terminal.h"
+#include "io/terminal.h"
 
 /* getopt_long() gives this plus an option's id, above every letter. */
 enum { LONG_BASE = 256 };

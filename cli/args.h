@@ -2,7 +2,7 @@
 #ifndef CLI_ARGS_H
 #define CLI_ARGS_H
 
-#include "report.h"
+#include "io/report.h"
 
 typedef enum {
     OPT_END,

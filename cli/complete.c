@@ -2,8 +2,8 @@
  * Completion for the scripts in completions/: one candidate a line, or ":files" or ":dirs" to let
  * the shell offer those. Only local data dirs are read, and errors are dropped.
  */
-#include "commands.h"
-#include "output.h"
+#include "commands/commands.h"
+#include "io/output.h"
 
 typedef struct {
     const char *kept; /* the start of the word that every candidate repeats, such as "--as=" */

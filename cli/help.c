@@ -1,5 +1,5 @@
-#include "commands.h"
-#include "output.h"
+#include "commands/commands.h"
+#include "io/output.h"
 
 void print_overview(void)
 {

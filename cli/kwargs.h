@@ -4,7 +4,7 @@
 
 #include <tfdsname/reference.h>
 
-#include "value.h"
+#include "io/value.h"
 
 /* One value, or all as a JSON object for a NULL key. */
 value kwargs_value(const tfdsname_reference *reference, const char *key, GString *scratch);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "report.h"
+#include "io/report.h"
 
 /* For one name, the first row with either variable set is the one that counts. */
 static const struct {

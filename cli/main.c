@@ -1,5 +1,5 @@
-#include "commands.h"
-#include "output.h"
+#include "commands/commands.h"
+#include "io/output.h"
 
 int main(int argc, char **argv)
 {

@@ -1,7 +1,7 @@
 #include "setup.h"
 
 #include "launcher.h"
-#include "remote.h"
+#include "rclone/remote.h"
 
 /* Splits a value such as FROM=TO. `to` points into it. */
 static char *pair_from(option_id id, const char *text, const char **to)

@@ -50,7 +50,7 @@ SCRIPTS := .ci/run tests/install-debs $(wildcard tests/*.sh tests/*/*.sh) cli/co
 lint:
 	clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
-	    clang-tidy --quiet {} -- $(BASE_FLAGS) -Wno-unused-parameter -iquote src \
+	    clang-tidy --quiet {} -- $(BASE_FLAGS) -Wno-unused-parameter -iquote src -iquote cli \
 	    -isystem "$(PYTHON_INCLUDE)" -Isrc/python/tfdsname/include
 	shellcheck $(SCRIPTS)
 	zsh -n cli/completions/_tfdsname

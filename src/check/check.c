@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "check/job.h"
-#include "dataset/diagnose.h"
-#include "dataset/lookup.h"
+#include "lookup/diagnose.h"
+#include "lookup/lookup.h"
 
 static bool add_file(tn_job *job, const char *path, tfdsname_error **error)
 {

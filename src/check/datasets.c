@@ -4,10 +4,10 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "check/job.h"
-#include "dataset/files.h"
-#include "dataset/inventory.h"
-#include "dataset/journal.h"
-#include "shard/escape.h"
+#include "layout/inventory.h"
+#include "pattern/escape.h"
+#include "plan/files.h"
+#include "rename/journal.h"
 #include "shard/numbering.h"
 
 const char *const tn_metadata_names[] = {TN_INFO_NAME, TN_FEATURES_NAME, "metadata.json", NULL};

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "shard/escape.h"
+#include "pattern/escape.h"
 
 enum { PROGRESS_INTERVAL = G_USEC_PER_SEC / 10, MOST_RANGES_SHOWN = 6 };
 

@@ -2,12 +2,12 @@
 #ifndef TN_CHECK_JOB_H
 #define TN_CHECK_JOB_H
 
-#include "check/formats.h"
 #include "check/report.h"
+#include "container/container.h"
 #include "dataset/dataset.h"
-#include "shard/pattern.h"
-#include "shard/set.h"
-#include "shard/wildcard.h"
+#include "pattern/pattern.h"
+#include "pattern/wildcard.h"
+#include "sets/set.h"
 
 typedef enum { TN_BY_SIZE, TN_BY_MARKS, TN_BY_RECORDS } tn_depth;
 

@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "check/job.h"
 #include "check/records.h"
-#include "shard/map.h"
+#include "sets/map.h"
 
 static uint64_t bytes_of(const tn_group *group)
 {

@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "check/job.h"
-#include "dataset/scan.h"
+#include "lookup/scan.h"
 #include "shard/numbering.h"
 
 /* Past this many missing names, a wildcard is taken to cover them all. */

@@ -1,7 +1,7 @@
 /* The files that a pattern's wildcards matched. */
 #include "base/path.h"
 #include "check/job.h"
-#include "shard/words.h"
+#include "pattern/words.h"
 
 /* The wildcards by their literal start, so that a missing file is tried against few of them.
  * Where the directory has wildcards too, the start is that of the last component. */

@@ -4,10 +4,10 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "check/job.h"
-#include "shard/escape.h"
-#include "shard/expand.h"
+#include "pattern/escape.h"
+#include "pattern/expand.h"
+#include "pattern/wildcard.h"
 #include "shard/numbering.h"
-#include "shard/wildcard.h"
 
 /* A longer run is compared with a listing, so that time follows the files and not the claim. */
 enum { MOST_LOOKED_UP = 64 };

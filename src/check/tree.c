@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "check/job.h"
-#include "dataset/lookup.h"
-#include "dataset/scan.h"
+#include "lookup/lookup.h"
+#include "lookup/scan.h"
 #include "name/version.h"
 #include "shard/numbering.h"
 

@@ -4,8 +4,8 @@
 
 #include <tfdsname/dataset.h>
 
-#include "dataset/json.h"
-#include "shard/template.h"
+#include "layout/tfds.h"
+#include "template/template.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_dataset, tfdsname_dataset_free)
 

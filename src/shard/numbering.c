@@ -1,7 +1,7 @@
 #include "shard/numbering.h"
 
 #include "base/number.h"
-#include "shard/indexes.h"
+#include "sets/indexes.h"
 
 enum { OF_LENGTH = 4 };
 

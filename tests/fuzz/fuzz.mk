@@ -26,13 +26,13 @@ $(FUZZERS:%=fuzz-%): fuzz-%: fuzz-programs
 
 $(BUILD)/tests/fuzz/%.o: tests/fuzz/%.c | test-packages
 	@mkdir -p $(@D)
-	$(COMPILE) -MMD -MP -c $< -o $@
+	$(COMPILE) -iquote cli -MMD -MP -c $< -o $@
 
 $(BUILD)/tests/fuzz/unit-support.o: tests/unit/support.c | test-packages
 	@mkdir -p $(@D)
 	$(COMPILE) -Wno-unused-parameter -MMD -MP -c $< -o $@
 
-$(BUILD)/tests/fuzz/listing: $(patsubst %,$(BUILD)/cli/%.o,listing input output report terminal)
+$(BUILD)/tests/fuzz/listing: $(patsubst %,$(BUILD)/cli/io/%.o,listing input output report terminal)
 
 $(FUZZ_PROGRAMS): %: %.o $(BUILD)/tests/fuzz/support.o $(BUILD)/tests/fuzz/unit-support.o $(BUILD)/libtfdsname.a
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) \

@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../../cli/listing.h"
-#include "../../cli/output.h"
+#include "../../cli/io/listing.h"
+#include "../../cli/io/output.h"
 #include "support.h"
 
 static void read_listing(tfdsname_sets *sets, const void *data, size_t size)

@@ -1,0 +1,67 @@
+#include <unistd.h>
+
+#include "commands/commands.h"
+#include "io/records.h"
+#include "setup.h"
+
+enum { PATH, SKIP, TAKE, SPLIT, INDEX };
+static const char *const fields[] = {"path", "skip", "take", "split", "index", NULL};
+
+typedef struct {
+    const tfdsname_plan *plan;
+    size_t i;
+} row;
+
+static value get_field(const void *record, field which, G_GNUC_UNUSED GString *scratch)
+{
+    const row *r = record;
+    switch (which.id) {
+    case PATH:
+        return text_value(tfdsname_plan_path(r->plan, r->i));
+    case SKIP:
+        return number_value(VALUE_COUNT, tfdsname_plan_skip(r->plan, r->i));
+    case TAKE:
+        return number_value(VALUE_COUNT, tfdsname_plan_take(r->plan, r->i));
+    case SPLIT:
+        return text_value(tfdsname_plan_split(r->plan, r->i));
+    default:
+        return number_value(VALUE_NUMBER, tfdsname_plan_index(r->plan, r->i));
+    }
+}
+
+static void run(const arguments *args)
+{
+    g_auto(printer) records = {0};
+    if (!printer_init(&records, args, get_field, "path,skip,take", isatty(STDOUT_FILENO)))
+        return;
+    g_autoptr(tfdsname_options) options = options_from(args);
+    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options);
+    tfdsname_error *error = NULL;
+    tfdsname_plan *plan =
+        dataset ? tfdsname_plan_new(dataset, value_of(args, OPT_SPLIT), options, &error) : NULL;
+    report(error);
+    if (!plan)
+        return;
+    report_all(tfdsname_plan_warnings(plan));
+    for (size_t i = 0; i < tfdsname_plan_count(plan); i++)
+        print_record(&records, &(row){plan, i});
+    tfdsname_plan_free(plan);
+}
+
+const command plan_command = {
+    .name = "plan",
+    .operands = "DATASET",
+    .summary = "print which examples of which files to read",
+    .details = "Prints a file, the examples to skip in it and those to take, as TFDS would read\n"
+               "them. In a pipe, the default is --get path,skip,take. Workers share by examples.\n"
+               "DATASET is a reference, or a directory that holds dataset_info.json.",
+    .examples = "tfdsname plan digits --split 'train[:20%]'\n"
+                "tfdsname plan digits --split train --worker 1/2 --worker 0/4 --json",
+    .least_operands = 1,
+    .most_operands = 1,
+    .takes_datasets = true,
+    .options = {LOOKUP_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE, SHARING_OPTIONS, OPT_JSON,
+                OPT_GET},
+    .fields = fields,
+    .run = run,
+};

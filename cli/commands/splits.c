@@ -1,0 +1,53 @@
+#include "commands/commands.h"
+#include "io/records.h"
+#include "setup.h"
+
+enum { SPLIT, SHARDS, EXAMPLES, BYTES };
+static const char *const fields[] = {"split", "shards", "examples", "bytes", NULL};
+
+typedef struct {
+    const tfdsname_dataset *dataset;
+    size_t split;
+} row;
+
+static value get_field(const void *record, field which, G_GNUC_UNUSED GString *scratch)
+{
+    const row *r = record;
+    switch (which.id) {
+    case SPLIT:
+        return text_value(tfdsname_dataset_split_name(r->dataset, r->split));
+    case SHARDS:
+        return number_value(VALUE_COUNT, tfdsname_dataset_shards(r->dataset, r->split));
+    case EXAMPLES:
+        return number_value(VALUE_COUNT, tfdsname_dataset_examples(r->dataset, r->split));
+    default:
+        return number_value(VALUE_SIZE, tfdsname_dataset_bytes(r->dataset, r->split));
+    }
+}
+
+static void run(const arguments *args)
+{
+    g_auto(printer) records = {0};
+    if (!printer_init(&records, args, get_field, "split,shards,examples,bytes", true))
+        return;
+    g_autoptr(tfdsname_options) options = options_from(args);
+    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options);
+    for (size_t i = 0; dataset && i < tfdsname_dataset_split_count(dataset); i++)
+        print_record(&records, &(row){dataset, i});
+}
+
+const command splits_command = {
+    .name = "splits",
+    .operands = "DATASET",
+    .summary = "list a dataset's splits",
+    .details = "Lists the splits in stored order, with the counts that the metadata gives.\n"
+               "DATASET is a reference, or a directory that holds dataset_info.json.",
+    .examples = "tfdsname splits digits\n"
+                "tfdsname splits web_corpus/en --get split,examples",
+    .least_operands = 1,
+    .most_operands = 1,
+    .takes_datasets = true,
+    .options = {LOOKUP_OPTIONS, OPT_JSON, OPT_GET},
+    .fields = fields,
+    .run = run,
+};

@@ -1,0 +1,54 @@
+/* Standard output, buffered. A failed write ends the program with status 3. */
+#ifndef CLI_IO_OUTPUT_H
+#define CLI_IO_OUTPUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <tfdsname/paths.h>
+
+enum { OUT_SIZE = 128 * 1024 };
+
+typedef struct {
+    char separator; /* what ends an item: a newline, or NUL with -0 */
+    size_t used;
+    char bytes[OUT_SIZE];
+} output;
+
+extern output out;
+
+void out_flush(void);
+void out_spill(const char *text, size_t length);
+
+static inline void out_bytes(const char *text, size_t length)
+{
+    if (length > OUT_SIZE - out.used) {
+        out_spill(text, length);
+        return;
+    }
+    memcpy(out.bytes + out.used, text, length);
+    out.used += length;
+}
+
+static inline void out_char(char c)
+{
+    if (out.used == OUT_SIZE)
+        out_flush();
+    out.bytes[out.used++] = c;
+}
+
+static inline void out_text(const char *text)
+{
+    out_bytes(text, strlen(text));
+}
+
+void out_number(uint64_t number);
+void out_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints one path as an item, or reports that it holds the separator. */
+void out_path(const char *path);
+
+/* Reports the stream's warnings, prints its paths and frees it. */
+void out_paths(tfdsname_paths *paths);
+
+#endif

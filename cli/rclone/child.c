@@ -1,0 +1,134 @@
+/* The life of one rclone process. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "rclone/rclone.h"
+
+enum { LOG_TAIL = 4096, SHORTEST_SECRET = 4 };
+
+/* However we end, even by SIGKILL, the child ends too. */
+static void tie_to_parent(void *parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != GPOINTER_TO_INT(parent))
+        _exit(1);
+}
+
+bool rclone_start(rclone_child *child, const rclone_place *place, const char *const *words,
+                  int input, tfdsname_error **error)
+{
+    *child = (rclone_child){.output = -1, .log = memfd_create("rclone", MFD_CLOEXEC)};
+    g_autoptr(GPtrArray) argv = g_ptr_array_new();
+    g_ptr_array_add(argv, "rclone");
+    do
+        g_ptr_array_add(argv, (char *)*words);
+    while (*words++);
+
+    int ends[2] = {-1, -1};
+    g_autoptr(GError) cause = NULL;
+    bool started = child->log >= 0 && pipe2(ends, O_CLOEXEC) == 0 &&
+                   g_spawn_async_with_fds(NULL, (char **)argv->pdata, place->environment,
+                                          G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                                          tie_to_parent, GINT_TO_POINTER(getpid()), &child->pid,
+                                          input, ends[1], child->log, &cause);
+    if (g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
+        *error =
+            tfdsname_error_new(TFDSNAME_ERROR_IO, "object stores need rclone, which is not on PATH",
+                               "install it, with apt install rclone or from rclone.org");
+    else if (!started)
+        *error =
+            tfdsname_error_new(TFDSNAME_ERROR_IO, cause ? cause->message : g_strerror(errno), NULL);
+    child->output = ends[0];
+    if (ends[1] >= 0)
+        close(ends[1]);
+    if (!started)
+        rclone_stop(child);
+    return started;
+}
+
+static void replace_all(char **text, const char *pattern, const char *replacement)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    char *changed = regex ? g_regex_replace(regex, *text, -1, 0, replacement, 0, NULL) : NULL;
+    g_free(*text);
+    *text = changed ? changed : g_strdup("(withheld)");
+}
+
+/* A server may echo a key, and a URL may carry a password or a signature. */
+static void hide_secrets(char **text)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        const char *value = g_getenv(*name);
+        if (strlen(value) >= SHORTEST_SECRET &&
+            g_regex_match_simple(
+                "^(AWS|AZURE|GOOGLE|RCLONE)_.*(SECRET|KEY|TOKEN|PASS|SAS|CREDENTIAL)", *name,
+                G_REGEX_RAW, 0)) {
+            g_auto(GStrv) parts = g_strsplit(*text, value, -1);
+            g_free(*text);
+            *text = g_strjoinv("***", parts);
+        }
+    }
+    replace_all(text, "://[^/\\s\"]*@", "://");
+    replace_all(text, "(://[^\\s\"?]*)\\?[^\\s\"]*", "\\1");
+}
+
+static tfdsname_error *last_words(const rclone_child *child)
+{
+    char tail[LOG_TAIL + 1] = "";
+    off_t size = lseek(child->log, 0, SEEK_END);
+    ssize_t got = pread(child->log, tail, LOG_TAIL, MAX(size - LOG_TAIL, 0));
+    g_autofree char *text = g_strndup(tail, (size_t)MAX(got, 0));
+    hide_secrets(&text);
+    /* Each entry of its log starts with the time, and may take several lines. */
+    replace_all(&text, "(?s)^.*(?:^|\\n)\\d{4}/\\d\\d/\\d\\d [\\d:]+ (?:[A-Z]+ *: )?", "");
+    replace_all(&text, "\\s+", " ");
+    g_autofree char *message = *g_strstrip(text) ? g_strconcat("rclone: ", text, NULL)
+                                                 : g_strdup("rclone failed without a word");
+    return tfdsname_error_new(TFDSNAME_ERROR_IO, message,
+                              "check the address and the credentials; see tfdsname-remote(7)");
+}
+
+static void reap(rclone_child *child)
+{
+    int status = -1;
+    while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    child->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    child->pid = 0;
+}
+
+int64_t rclone_read(rclone_child *child, void *buffer, size_t size, tfdsname_error **error)
+{
+    ssize_t got;
+    while ((got = read(child->output, buffer, size)) < 0 && errno == EINTR)
+        continue;
+    if (got > 0)
+        return got;
+    if (child->pid && got < 0)
+        kill(child->pid, SIGKILL);
+    if (child->pid)
+        reap(child);
+    if (!child->status)
+        return 0;
+    *error = last_words(child);
+    return -1;
+}
+
+void rclone_stop(rclone_child *child)
+{
+    if (child->pid) {
+        kill(child->pid, SIGKILL);
+        reap(child);
+    }
+    if (child->output >= 0)
+        close(child->output);
+    if (child->log >= 0)
+        close(child->log);
+    child->output = child->log = -1;
+}

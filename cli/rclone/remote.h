@@ -1,0 +1,9 @@
+/* The library's storage interface, on rclone. */
+#ifndef CLI_RCLONE_REMOTE_H
+#define CLI_RCLONE_REMOTE_H
+
+#include <tfdsname/storage.h>
+
+void use_rclone(tfdsname_options *options);
+
+#endif

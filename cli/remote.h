@@ -1,9 +1,0 @@
-/* The library's storage interface, on rclone. */
-#ifndef CLI_REMOTE_H
-#define CLI_REMOTE_H
-
-#include <tfdsname/storage.h>
-
-void use_rclone(tfdsname_options *options);
-
-#endif

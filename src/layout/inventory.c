@@ -1,0 +1,141 @@
+#include "layout/inventory.h"
+
+#include <tfdsname/matcher.h>
+
+#include "base/number.h"
+#include "base/path.h"
+
+typedef struct {
+    tn_store *store;
+    const char *top;
+    size_t most_depth;
+    GArray *files;
+} walker;
+
+static bool walk(const walker *w, const char *relative, size_t depth, tfdsname_error **error)
+{
+    g_autofree char *dir = *relative ? tn_path_join(w->top, relative) : g_strdup(w->top);
+    g_autoptr(GArray) entries = tn_store_list(w->store, dir, error);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        tn_entry entry = g_array_index(entries, tn_entry, i);
+        entry.name = tn_path_join(relative, entry.name);
+        g_array_append_val(w->files, entry);
+        if (entry.kind == TN_DIR && depth < w->most_depth && !walk(w, entry.name, depth + 1, error))
+            return false;
+    }
+    return entries != NULL;
+}
+
+static size_t count_slashes(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '/';
+    return count;
+}
+
+/* Shard numbers have five digits or more, so all paths of a split have one shape. */
+static char *shape_of(const char *path)
+{
+    GString *shape = g_string_new(NULL);
+    for (const char *end; *path; path = end) {
+        end = MAX(tn_skip_digits(path), path + 1);
+        g_string_append_len(shape, end - path < 5 ? path : "#", end - path < 5 ? end - path : 1);
+    }
+    return g_string_free(shape, FALSE);
+}
+
+bool tn_inventory_init(tn_inventory *inventory, tn_store *store, const tfdsname_dataset *dataset,
+                       tfdsname_error **error)
+{
+    GArray *files = inventory->entries = tn_entries_new();
+    inventory->by_shape =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    walker w = {store, dataset->dir, 0, files};
+    for (size_t i = 0; i < dataset->split_count; i++) {
+        char path[TFDSNAME_TEXT_MAX + 1];
+        g_autoptr(tfdsname_template) tmpl =
+            tn_split_template(dataset, &dataset->splits[i], dataset->file_format, true, NULL);
+        tn_template_put(tmpl, 0, 1, &(tn_buffer){path, sizeof path, 0});
+        w.most_depth = MAX(w.most_depth, count_slashes(path));
+    }
+    if (!tn_store_preload(store, dataset->dir, error) || !walk(&w, "", 0, error))
+        return false;
+    tn_entries_sort(files);
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *shape = shape_of(g_array_index(files, tn_entry, i).name);
+        GArray *places = g_hash_table_lookup(inventory->by_shape, shape);
+        if (!places) {
+            places = g_array_new(FALSE, FALSE, sizeof i);
+            g_hash_table_insert(inventory->by_shape, g_steal_pointer(&shape), places);
+        }
+        g_array_append_val(places, i);
+    }
+    return true;
+}
+
+void tn_inventory_clear(tn_inventory *inventory)
+{
+    g_clear_pointer(&inventory->entries, g_array_unref);
+    g_clear_pointer(&inventory->by_shape, g_hash_table_unref);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_matcher, tfdsname_matcher_free)
+
+/* Looks each of the split's own names up. */
+static void claim_declared(const GArray *entries, const tfdsname_template *tmpl, uint64_t shards,
+                           GArray *claims)
+{
+    for (uint64_t index = 0; index < shards; index++) {
+        char path[TFDSNAME_TEXT_MAX + 1];
+        tn_template_put(tmpl, index, shards, &(tn_buffer){path, sizeof path, 0});
+        const tn_entry *entry = tn_entries_find(entries, path);
+        if (entry)
+            g_array_append_vals(claims,
+                                &(tn_claim){(guint)(entry - (tn_entry *)(void *)entries->data),
+                                            index, shards, true},
+                                1);
+    }
+}
+
+/* Matches the names at `places`, which finds other numberings too. */
+static bool claim_fitting(const GArray *entries, const GArray *places,
+                          const tfdsname_template *tmpl, uint64_t declared, GArray *claims,
+                          tfdsname_error **error)
+{
+    g_autoptr(tfdsname_matcher) matcher = tfdsname_matcher_new(tmpl, error);
+    for (guint k = 0; matcher && k < places->len; k++) {
+        guint i = g_array_index(places, guint, k);
+        const char *name = g_array_index(entries, tn_entry, i).name;
+        if (tfdsname_matcher_match(matcher, name, strlen(name), NULL) != 1)
+            continue;
+        uint64_t index = tfdsname_matcher_index(matcher);
+        uint64_t shards = tfdsname_matcher_shards(matcher);
+        tn_claim claim = {i, index == TFDSNAME_UNKNOWN ? 0 : index,
+                          shards == TFDSNAME_UNKNOWN ? declared : shards, false};
+        char path[TFDSNAME_TEXT_MAX + 1];
+        tn_template_put(tmpl, claim.index, claim.shards, &(tn_buffer){path, sizeof path, 0});
+        claim.exact = tn_equal(path, name);
+        g_array_append_val(claims, claim);
+    }
+    return matcher != NULL;
+}
+
+GArray *tn_claim_files(const tn_inventory *inventory, const tfdsname_dataset *dataset,
+                       const tn_split *split, const char *file_format, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_template) tmpl = tn_split_template(dataset, split, file_format, true, NULL);
+    char first[TFDSNAME_TEXT_MAX + 1];
+    tn_template_put(tmpl, 0, split->shards, &(tn_buffer){first, sizeof first, 0});
+    g_autofree char *shape = shape_of(first);
+    const GArray *places = g_hash_table_lookup(inventory->by_shape, shape);
+    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(tn_claim));
+    /* With its first shard there, a split is not numbered in some other way. */
+    if (places && split->shards && split->shards <= places->len &&
+        tn_entries_find(inventory->entries, first))
+        claim_declared(inventory->entries, tmpl, split->shards, claims);
+    else if (places &&
+             !claim_fitting(inventory->entries, places, tmpl, split->shards, claims, error))
+        return NULL;
+    return g_steal_pointer(&claims);
+}

@@ -1,0 +1,248 @@
+#include "lookup/diagnose.h"
+
+#include <tfdsname/name.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "layout/tfds.h"
+#include "lookup/scan.h"
+#include "name/version.h"
+
+enum { MOST_SHOWN = 12, MOST_PROBED = 200 };
+
+static GPtrArray *datasets_in(tn_store *store, const char *data_dir, const char *name)
+{
+    GPtrArray *found = tn_texts_new();
+    tn_scan(store, data_dir, name, found, NULL, NULL);
+    tn_found_sort(found);
+    return found;
+}
+
+static bool has_datasets(tn_store *store, const char *data_dir, const char *name)
+{
+    g_autoptr(GPtrArray) found = datasets_in(store, data_dir, name);
+    return found->len;
+}
+
+static bool suggest_data_dir(const char *problem, const char *dir, tfdsname_error **error)
+{
+    g_autofree char *quoted = tn_quote(dir);
+    tn_hint(error, "the data dir is %s; use --data-dir %s", problem, quoted);
+    return true;
+}
+
+/* The name of a directory, even one given as "." */
+static char *real_name(const char *dir)
+{
+    const char *name = tn_path_name(dir);
+    g_autofree char *real = *name == '.' ? tn_store_identity(dir) : g_strdup(dir);
+    return g_strdup(tn_path_name(real));
+}
+
+/* Tries the directories around `data_dir`. A remote probe is a round trip, so those go by name. */
+static bool hint_other_level(tn_store *store, const char *data_dir, const char *name,
+                             tfdsname_error **error)
+{
+    bool remote = tn_scheme_length(data_dir);
+    g_autofree char *above = g_strdup(data_dir);
+    for (int level = 1; level <= 3; level++) {
+        g_autofree char *left = real_name(above);
+        g_autofree char *below = above;
+        above = tn_path_parent(below);
+        bool likely = tn_equal(left, name) || (level == 1 && !remote);
+        if (likely && !tn_equal(above, below) && has_datasets(store, above, name))
+            return suggest_data_dir(level == 1 ? "one level too deep" : "too deep", above, error);
+    }
+    g_autoptr(GArray) entries = tn_store_list(store, data_dir, NULL);
+    for (guint i = 0; entries && i < MIN(entries->len, MOST_PROBED); i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        g_autofree char *below = tn_path_join(data_dir, entry->name);
+        bool likely = !remote || entries->len == 1 || tn_equal(entry->name, "tensorflow_datasets");
+        if (likely && tn_is_searched(entry) && has_datasets(store, below, name))
+            return suggest_data_dir("one level too high", below, error);
+    }
+    return false;
+}
+
+static int compare_by_typo(const void *a, const void *b, void *typed)
+{
+    unsigned first = tn_typo_distance(typed, *(char *const *)a);
+    unsigned second = tn_typo_distance(typed, *(char *const *)b);
+    return (first > second) - (first < second);
+}
+
+static bool hint_near_names(tn_store *store, const tn_request *request, tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) near = tn_texts_new();
+    for (guint d = 0; d < request->data_dirs->len; d++) {
+        const char *data_dir = request->data_dirs->pdata[d];
+        g_autoptr(GArray) entries = tn_store_list(store, data_dir, NULL);
+        for (guint i = 0; entries && i < entries->len; i++) {
+            const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+            if (!tn_is_searched(entry) || tn_equal(entry->name, request->name))
+                continue;
+            g_autofree char *snake = tfdsname_name_to_snake(entry->name, NULL);
+            if (tn_equal(snake, request->name) || !g_ascii_strcasecmp(entry->name, request->name)) {
+                g_autoptr(GPtrArray) found = datasets_in(store, data_dir, entry->name);
+                const char *dir =
+                    found->len ? ((tn_found *)found->pdata[found->len - 1])->dir : entry->name;
+                tn_hint(
+                    error,
+                    "names are looked up in snake case, so rename the directory %s to %s, or give a path such as %s",
+                    entry->name, request->name, dir);
+                return true;
+            }
+            if (tn_typo_distance(request->name, entry->name) != G_MAXUINT)
+                g_ptr_array_add(near, g_strdup(entry->name));
+        }
+    }
+    g_ptr_array_sort_with_data(near, compare_by_typo, (char *)request->name);
+    g_ptr_array_set_size(near, (int)MIN(near->len, 3));
+    g_autofree char *names = tn_join_some(near, 3);
+    if (near->len)
+        tn_hint(error, near->len == 1 ? "did you mean %s?" : "did you mean one of %s?", names);
+    return near->len;
+}
+
+/* How well a dataset that is there stands in for the one that was asked for. */
+static unsigned likeness(const tn_request *request, const char *default_config,
+                         const tn_found *found)
+{
+    const char *config = found->parts[TFDSNAME_PART_CONFIG];
+    const char *version = found->parts[TFDSNAME_PART_VERSION];
+    const char *wanted = request->config ? request->config : default_config;
+    unsigned score = 0;
+    if (tn_equal(config, wanted) || (!config && !request->config))
+        score = 1000;
+    else if (wanted && !config && tn_equal(wanted, version))
+        score = 2000; /* name/1.0.0, for name:1.0.0 */
+    else if (wanted && config && tn_typo_distance(wanted, config) != G_MAXUINT)
+        score = 900 - 8 * tn_typo_distance(wanted, config);
+    else if (wanted && g_str_has_prefix(version, wanted))
+        score = 100;
+    if (request->version && tfdsname_version_matches(version, request->version))
+        return score + 7;
+    for (size_t i = 0; request->version && i < 6 && version[i] && version[i] == request->version[i];
+         i++)
+        score++;
+    return score;
+}
+
+static void hint_what_is_there(const tn_request *request, const char *default_config,
+                               const GPtrArray *found, tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) references = g_ptr_array_new();
+    const tn_found *best = found->pdata[0];
+    for (guint i = 0; i < found->len; i++) {
+        const tn_found *one = found->pdata[i];
+        g_ptr_array_add(references, (char *)one->reference);
+        unsigned score = likeness(request, default_config, one);
+        unsigned top = likeness(request, default_config, best);
+        if (score > top || (score == top && tn_equal(one->parts[TFDSNAME_PART_CONFIG],
+                                                     best->parts[TFDSNAME_PART_CONFIG])))
+            best = one;
+    }
+    g_autofree char *all = tn_join_some(references, MOST_SHOWN);
+    if (found->len == 1)
+        tn_hint(error, "did you mean %s?", best->reference);
+    else if (likeness(request, default_config, best) >= 100)
+        tn_hint(error, "did you mean %s? There are %s", best->reference, all);
+    else
+        tn_hint(error, "choose one of %s", all);
+}
+
+static const char *data_dir_fault(tn_store *store, const char *data_dir)
+{
+    if (tn_scheme_length(data_dir)) {
+        g_autoptr(GArray) entries = tn_store_list(store, data_dir, NULL);
+        return entries && !entries->len ? "does not exist" : NULL;
+    }
+    tn_kind kind = tn_store_peek(store, data_dir);
+    return kind == TN_DIR ? NULL : kind == TN_ABSENT ? "does not exist" : "is not a directory";
+}
+
+static const char set_data_dir[] =
+    "name the directory that holds your datasets with --data-dir or TFDS_DATA_DIR";
+
+bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *default_config,
+                       tfdsname_error **error)
+{
+    if (!error)
+        return false;
+    g_autofree char *wanted = tn_reference_text(request->name, request->config, request->version);
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_string_printf(message, "there is no dataset %s in ", wanted);
+    g_autoptr(GPtrArray) found = tn_texts_new();
+    bool any_exists = false;
+    for (guint i = 0; i < request->data_dirs->len; i++) {
+        const char *data_dir = request->data_dirs->pdata[i];
+        const char *fault = data_dir_fault(store, data_dir);
+        g_string_append_printf(message, "%s%s", i ? " or " : "", data_dir);
+        if (fault)
+            g_string_append_printf(message, ", which %s", fault);
+        any_exists |= !fault;
+        tn_scan(store, data_dir, request->name, found, NULL, NULL);
+    }
+    tn_found_sort(found);
+    if (default_config)
+        g_string_append_printf(message, " (its default config is %s)", default_config);
+    else if (found->len && !request->config &&
+             ((tn_found *)found->pdata[0])->parts[TFDSNAME_PART_CONFIG])
+        g_string_append(message, " without a config");
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s", message->str);
+
+    if (found->len) {
+        hint_what_is_there(request, default_config, found, error);
+        return false;
+    }
+    for (guint i = 0; i < request->data_dirs->len; i++) {
+        g_autofree char *dir = tn_path_join(request->data_dirs->pdata[i], request->name);
+        if (hint_other_level(store, request->data_dirs->pdata[i], request->name, error))
+            return false;
+        if (tn_store_peek(store, dir) == TN_DIR)
+            return tn_hint(error, "%s is there, but no finished version in it holds " TN_INFO_NAME,
+                           dir);
+    }
+    if (!any_exists)
+        return tn_hint(error, set_data_dir);
+    return hint_near_names(store, request, error)
+               ? false
+               : tn_hint(error, "tfdsname list shows what is there");
+}
+
+bool tn_fail_no_datasets(tn_store *store, const char *data_dir, tfdsname_code code,
+                         tfdsname_error **error)
+{
+    const char *fault = data_dir_fault(store, data_dir);
+    tn_fail(error, fault ? TFDSNAME_ERROR_NOT_FOUND : code, "the data dir %s %s", data_dir,
+            fault ? fault : "holds no dataset");
+    g_autofree char *name = real_name(data_dir);
+    bool is_dataset = false;
+    if (!fault && tn_holds_info(store, data_dir, &is_dataset, NULL) && is_dataset)
+        return tn_hint(error,
+                       "it is a dataset's own directory; the data dir is two or three levels up");
+    if (!fault && hint_other_level(store, data_dir, name, error))
+        return false;
+    return tn_hint(error, set_data_dir);
+}
+
+bool tn_hint_for_path(tn_store *store, const char *path, tfdsname_error **error)
+{
+    g_autofree char *parent = tn_path_parent(path);
+    bool holds = false;
+    if (tn_store_peek(store, path) == TN_FILE && tn_holds_info(store, parent, &holds, NULL) &&
+        holds) {
+        tn_hint(error, "did you mean its directory, %s?", parent);
+        return true;
+    }
+    /* The scan of a name finds the versions below a config's directory too. */
+    g_autoptr(GPtrArray) found = datasets_in(store, parent, tn_path_name(path));
+    g_autoptr(GPtrArray) dirs = g_ptr_array_new();
+    for (guint i = found->len; i-- > 0;)
+        g_ptr_array_add(dirs, (char *)((tn_found *)found->pdata[i])->dir);
+    g_autofree char *some = tn_join_some(dirs, 4);
+    if (dirs->len)
+        tn_hint(error, dirs->len == 1 ? "did you mean %s?" : "did you mean one of %s?", some);
+    return dirs->len;
+}

@@ -1,0 +1,333 @@
+#include "lookup/lookup.h"
+
+#include "base/error.h"
+#include "base/path.h"
+#include "lookup/diagnose.h"
+#include "lookup/scan.h"
+#include "name/grammar.h"
+#include "name/repair.h"
+#include "name/version.h"
+
+void tn_location_clear(tn_location *location)
+{
+    g_free(location->dir);
+    g_free(location->file_format);
+    g_free(location->data_dir);
+    g_clear_pointer(&location->passed_over, g_ptr_array_unref);
+    tfdsname_error_free(location->warnings);
+    *location = (tn_location){0};
+}
+
+bool tn_default_config(tn_store *store, const char *name_dir, char **config, tfdsname_error **error)
+{
+    *config = NULL;
+    g_autofree char *path = tn_path_join(name_dir, TN_DEFAULT_CONFIG_PATH);
+    tn_entry entry;
+    if (!tn_store_stat(store, path, &entry, error))
+        return false;
+    if (entry.kind == TN_ABSENT)
+        return true;
+    g_autoptr(tn_json_doc) doc = tn_store_read_json(store, path, NULL, error);
+    if (!doc)
+        return false;
+    const tn_json *value = tn_json_member(tn_json_root(doc), "defaultConfigName");
+    const char *text = tn_json_text(value);
+    if (value && (!text || (*text && !tn_part_validate(text, TFDSNAME_PART_CONFIG, NULL)))) {
+        tn_fail(error, TFDSNAME_ERROR_METADATA,
+                "%s: default_config_name is not the name of a config", path);
+        return tn_hint(error, "give the config yourself, as in name/config");
+    }
+    *config = text && *text ? g_strdup(text) : NULL;
+    return true;
+}
+
+static int compare_newest_first(const void *a, const void *b)
+{
+    return tfdsname_version_compare(*(char *const *)b, *(char *const *)a);
+}
+
+static void pass_over(const char *above, const GArray *entries, const GPtrArray *versions,
+                      const char *chosen, tn_location *location)
+{
+    for (int dangling = 0; dangling < 2; dangling++) {
+        g_autoptr(GPtrArray) some = g_ptr_array_new();
+        for (guint i = 0; i < versions->len; i++) {
+            if ((tn_entries_find(entries, versions->pdata[i])->kind == TN_DANGLING) != dangling)
+                continue;
+            g_ptr_array_add(some, versions->pdata[i]);
+            g_ptr_array_add(location->passed_over, tn_path_join(above, versions->pdata[i]));
+        }
+        g_autofree char *names = tn_join_some(some, 5);
+        if (some->len)
+            tn_warn(&location->warnings, TFDSNAME_WARNING_PASSED_OVER,
+                    "using %s; passed over %s, %s", chosen, names,
+                    dangling ? "whose symlink leads nowhere" : "without " TN_INFO_NAME);
+    }
+}
+
+/* Sets `dir` to the highest version in `above` that fits and holds metadata, if there is one. */
+static bool find_version(tn_store *store, const char *above, const char *wanted, char **dir,
+                         tn_location *location, tfdsname_error **error)
+{
+    g_autoptr(GArray) entries =
+        tn_store_preload(store, above, error) ? tn_store_list(store, above, error) : NULL;
+    if (!entries)
+        return false;
+    g_autoptr(GPtrArray) versions = g_ptr_array_new();
+    for (guint i = 0; i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        if (entry->kind != TN_FILE &&
+            tfdsname_version_matches(entry->name, wanted ? wanted : "*.*.*"))
+            g_ptr_array_add(versions, entry->name);
+    }
+    g_ptr_array_sort(versions, compare_newest_first);
+    for (guint i = 0; i < versions->len; i++) {
+        g_autofree char *candidate = tn_path_join(above, versions->pdata[i]);
+        bool holds;
+        if (!tn_holds_info(store, candidate, &holds, error))
+            return false;
+        if (!holds)
+            continue;
+        g_ptr_array_set_size(versions, (int)i);
+        pass_over(above, entries, versions, candidate, location);
+        *dir = g_steal_pointer(&candidate);
+        break;
+    }
+    return true;
+}
+
+/* The rules of look-up in one data dir. `dir` stays NULL if the dataset is not there. */
+static bool find_in(tn_store *store, const tn_request *request, const char *data_dir, char **dir,
+                    char **default_config, tn_location *location, tfdsname_error **error)
+{
+    g_autofree char *name_dir = tn_path_join(data_dir, request->name);
+    /* Without a config, the answer may be anywhere below the name. */
+    if (!request->config && !tn_store_preload(store, name_dir, error))
+        return false;
+    if (request->version && tn_version_is_exact(request->version)) {
+        g_autofree char *exact = tfdsname_reference_dir(request->reference, data_dir, error);
+        bool holds;
+        if (!exact || !tn_store_preload(store, exact, error) ||
+            !tn_holds_info(store, exact, &holds, error))
+            return false;
+        if (holds) {
+            *dir = g_steal_pointer(&exact);
+            return true;
+        }
+    }
+    g_autofree char *config = g_strdup(request->config);
+    if (!config && !tn_default_config(store, name_dir, &config, error))
+        return false;
+    if (!request->config && !*default_config)
+        *default_config = g_strdup(config);
+    g_autofree char *above = config ? tn_path_join(name_dir, config) : g_strdup(name_dir);
+    return find_version(store, above, request->version, dir, location, error);
+}
+
+/* Leaves location->dir NULL if the dataset is in no data dir. */
+static bool find_anywhere(tn_store *store, const char *text, const tn_request *request,
+                          char **default_config, tn_location *location, tfdsname_error **error)
+{
+    location->passed_over = tn_texts_new();
+    location->file_format = g_strdup(request->file_format);
+    for (guint i = 0; i < request->data_dirs->len; i++) {
+        g_autofree char *dir = NULL;
+        if (!find_in(store, request, request->data_dirs->pdata[i], &dir, default_config, location,
+                     error))
+            return false;
+        if (dir && location->dir) {
+            tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is in two data dirs, as %s and as %s", text,
+                    location->dir, dir);
+            return tn_hint(error, "give just one --data-dir, or the directory itself");
+        }
+        if (dir) {
+            location->dir = g_steal_pointer(&dir);
+            location->data_dir = g_strdup(request->data_dirs->pdata[i]);
+        }
+    }
+    return true;
+}
+
+/* Whether `text` is a reference that is found. If not, it searches for a hint, which is slow. */
+static bool explain_reference(tn_store *store, const char *text, const tfdsname_options *options,
+                              tfdsname_error **error)
+{
+    g_auto(tn_request) request = {0};
+    g_auto(tn_location) location = {0};
+    g_autofree char *default_config = NULL;
+    return tn_request_init(&request, text, options, NULL, error) &&
+           find_anywhere(store, text, &request, &default_config, &location, error) &&
+           (location.dir || tn_fail_not_found(store, &request, default_config, error));
+}
+
+/* A corrected spelling only helps if it is on disk; otherwise, what is on disk helps more. */
+static void check_repair(tn_store *store, const char *text, const tfdsname_options *options,
+                         tfdsname_error **error)
+{
+    g_autofree char *fixed = tn_reference_repair(text);
+    g_autoptr(tfdsname_error) cause = NULL;
+    if (!fixed || explain_reference(store, fixed, options, &cause) || !tfdsname_error_hint(cause))
+        return;
+    if (g_str_has_prefix(tfdsname_error_hint(cause), "did you mean"))
+        tn_hint(error, "%s", tfdsname_error_hint(cause));
+    else
+        tn_hint(error, "write %s, though %s: %s", fixed, tfdsname_error_message(cause),
+                tfdsname_error_hint(cause));
+}
+
+bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *options,
+                     tfdsname_error **error)
+{
+    if (!error)
+        return false;
+    g_autoptr(tfdsname_error) cause = NULL;
+    tfdsname_error **as_reference = &cause;
+    if (explain_reference(store, text, options, as_reference))
+        tn_fail(as_reference, TFDSNAME_ERROR_NOT_FOUND,
+                "'%s' is no reference, as the directory before its = is here", text);
+    if (tfdsname_error_code(cause) == TFDSNAME_ERROR_SYNTAX)
+        check_repair(store, text, options, as_reference);
+    else if (tfdsname_error_code(cause) != TFDSNAME_ERROR_NOT_FOUND)
+        return tn_pass(error, as_reference);
+    g_autofree char *path = tn_path_clean(text);
+    tn_kind kind = tn_store_peek(store, path);
+    const char *reason = kind == TN_ABSENT ? "does not exist"
+                         : kind == TN_DIR  ? "holds no " TN_INFO_NAME
+                                           : "is not a directory";
+    g_autofree char *parent = tn_path_parent(path);
+    bool in_real_dir = strchr(text, '/') && !strchr(text, '=') &&
+                       tfdsname_error_code(*as_reference) == TFDSNAME_ERROR_SYNTAX &&
+                       tn_store_peek(store, parent) == TN_DIR;
+    g_autofree char *fixed = in_real_dir ? tn_reference_repair(text) : NULL;
+    if (tn_looks_like_path(text) || (in_real_dir && !fixed)) {
+        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "'%s' is not a reference, and as a path it %s",
+                text, reason);
+        tn_hint(
+            error,
+            "a dataset's directory is DATA_DIR/name[/config]/x.y.z; tfdsname list --data-dir DATA_DIR shows them");
+    } else {
+        tn_reword(as_reference, tfdsname_error_code(*as_reference), "%s; and as a path, '%s' %s",
+                  tfdsname_error_message(*as_reference), text, reason);
+        tn_pass(error, as_reference);
+    }
+    if (kind != TN_ABSENT)
+        tn_hint_for_path(store, path, error);
+    return false;
+}
+
+/* Whether it stands for anything but itself. Text that does not parse is judged by its look. */
+static bool is_pattern(const char *text)
+{
+    g_autoptr(tfdsname_pattern) pattern = tfdsname_pattern_parse(text, NULL);
+    if (!pattern)
+        return strpbrk(text, "{}@") || strstr(text, "::");
+    if (pattern->count > 1 || tn_pattern_reads_files(pattern))
+        return true;
+    g_autoptr(tfdsname_paths) paths = tfdsname_pattern_paths(pattern, NULL, NULL);
+    return !tn_equal(tfdsname_paths_next(paths, NULL), text);
+}
+
+/* Spark and Hive name directories like split=train, so a path through one parses as a reference
+ * with a kwarg. It is a path if the directory before the kwarg is here, and either holds such a
+ * partition or is followed by a pattern. */
+static bool leads_through_partition(tn_store *store, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    const char *slash = equals ? memrchr(text, '/', (size_t)(equals - text)) : NULL;
+    g_autofree char *dir = slash ? g_strndup(text, (size_t)(slash - text)) : NULL;
+    if (!dir || tn_store_peek(store, dir) != TN_DIR)
+        return false;
+    g_autofree char *key = g_strndup(slash + 1, (size_t)(equals - slash));
+    g_autofree char *path = tn_path_clean(text);
+    if (tn_store_peek(store, path) != TN_ABSENT || is_pattern(equals))
+        return true;
+    g_autoptr(GArray) entries = tn_store_list(store, dir, NULL);
+    return entries && tn_entries_from(entries, key) < tn_entries_past(entries, key);
+}
+
+/* `wants_version` is set for a reference such as digits:9.*.*, whose stars are no wildcards. */
+static bool resolve_reference(tn_store *store, const char *text, const tfdsname_options *options,
+                              tn_location *location, bool *wants_version, tfdsname_error **error)
+{
+    g_auto(tn_request) request = {0};
+    g_autoptr(tfdsname_error) cause = NULL;
+    bool usable = tn_request_init(&request, text, options, &location->warnings, &cause);
+    if (request.reference && leads_through_partition(store, text))
+        return true;
+    if (!usable) {
+        bool may_be_path = *text && (tfdsname_error_code(cause) == TFDSNAME_ERROR_SYNTAX ||
+                                     strlen(text) > TFDSNAME_TEXT_MAX);
+        return may_be_path || tn_pass(error, &cause);
+    }
+    *wants_version = request.version;
+    g_autofree char *default_config = NULL;
+    return find_anywhere(store, text, &request, &default_config, location, error);
+}
+
+bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *options,
+                tn_location *location, tfdsname_error **error)
+{
+    bool wants_version = false;
+    if (!resolve_reference(store, text, options, location, &wants_version, error))
+        return false;
+    if (location->dir) {
+        location->meaning = TN_IS_REFERENCE;
+        return true;
+    }
+    tn_location_clear(location);
+    location->file_format = g_strdup(tn_options(options)->file_format);
+    g_autofree char *path = tn_path_clean(text);
+    bool patterned = !wants_version && is_pattern(text);
+    /* Asking a store about a pattern's own text would only cost round trips. */
+    bool may_exist = strlen(text) <= TFDSNAME_TEXT_MAX && !(patterned && tn_scheme_length(path));
+    tn_entry entry = {.kind = TN_ABSENT};
+    if (may_exist &&
+        !(tn_store_preload(store, path, error) && tn_store_stat(store, path, &entry, error)))
+        return false;
+    if (entry.kind != TN_ABSENT) {
+        location->meaning = entry.kind == TN_DIR                         ? TN_IS_DIR
+                            : tn_equal(tn_path_name(path), TN_INFO_NAME) ? TN_IS_MANIFEST
+                                                                         : TN_IS_FILE;
+        location->dir =
+            location->meaning == TN_IS_MANIFEST ? tn_path_parent(path) : g_steal_pointer(&path);
+    } else if (patterned) {
+        location->meaning = TN_IS_PATTERN;
+    }
+    return true;
+}
+
+void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *location)
+{
+    g_autofree char *path = tn_path_clean(text);
+    if (tn_store_peek(store, path) == TN_ABSENT)
+        return;
+    g_autofree char *here = tn_store_identity(path);
+    g_autofree char *in_data_dir = tn_path_join(location->data_dir, path);
+    g_autofree char *there = tn_store_identity(in_data_dir);
+    if (!tn_equal(here, there))
+        tn_hint(tn_warn(&location->warnings, TFDSNAME_WARNING_AMBIGUOUS,
+                        "'%s' is taken for the dataset %s, not for ./%s", text, location->dir,
+                        path),
+                "write ./%s for the one here", path);
+}
+
+bool tn_locate(tn_store *store, const char *text, const tfdsname_options *options,
+               tn_location *location, tfdsname_error **error)
+{
+    bool holds = false;
+    if (!tn_resolve(store, text, options, location, error))
+        return false;
+    if (location->meaning == TN_IS_REFERENCE) {
+        if (tn_holds_info(store, text, &holds, NULL) && holds)
+            tn_warn_of_namesake(store, text, location);
+        return true;
+    }
+    /* In a bucket, a directory's name may look like a pattern. */
+    if (location->meaning == TN_IS_PATTERN && strlen(text) <= TFDSNAME_TEXT_MAX)
+        location->dir = tn_path_clean(text);
+    if (location->dir && location->meaning != TN_IS_MANIFEST &&
+        !(tn_store_preload(store, location->dir, error) &&
+          tn_holds_info(store, location->dir, &holds, error)))
+        return false;
+    return holds || tn_fail_neither(store, text, options, error);
+}

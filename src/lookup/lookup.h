@@ -1,0 +1,49 @@
+/* From what a user typed to a directory. */
+#ifndef TN_LOOKUP_LOOKUP_H
+#define TN_LOOKUP_LOOKUP_H
+
+#include "dataset/dataset.h"
+#include "pattern/pattern.h"
+
+typedef enum {
+    TN_IS_NOTHING,
+    TN_IS_REFERENCE,
+    TN_IS_DIR,
+    TN_IS_MANIFEST,
+    TN_IS_FILE,
+    TN_IS_PATTERN
+} tn_meaning;
+
+typedef struct {
+    tn_meaning meaning;
+    char *dir;              /* of a reference or a manifest; or else the path itself */
+    char *file_format;      /* that the options or the kwargs ask for, or NULL */
+    char *data_dir;         /* of a reference */
+    GPtrArray *passed_over; /* the directories of its higher versions that are no dataset */
+    tfdsname_error *warnings;
+} tn_location;
+
+void tn_location_clear(tn_location *location);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_location, tn_location_clear)
+
+/* Takes `text` for the first that fits: a reference that is found, a path that exists, a pattern.
+ * It is no failure if none does. */
+bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *options,
+                tn_location *location, tfdsname_error **error);
+
+/* The same, but it fails unless that is a dataset's directory. */
+bool tn_locate(tn_store *store, const char *text, const tfdsname_options *options,
+               tn_location *location, tfdsname_error **error);
+
+/* Fails with why `text` is neither a reference that is found nor a dataset's directory. */
+bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *options,
+                     tfdsname_error **error);
+
+/* Warns if a reference is also the path of something other than its own directories. */
+void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *location);
+
+/* Sets `config` to the default config of the name whose directory this is, or to NULL. */
+bool tn_default_config(tn_store *store, const char *name_dir, char **config,
+                       tfdsname_error **error);
+
+#endif

@@ -1,0 +1,109 @@
+#include "lookup/request.h"
+
+#include "base/error.h"
+#include "base/path.h"
+#include "base/text.h"
+
+/* No shell expands the ~ of data_dir=~/x, and TFDS does. */
+static char *clean_data_dir(const char *dir)
+{
+    if (dir[0] != '~' || (dir[1] && dir[1] != '/'))
+        return tn_path_clean(dir);
+    const char *home = g_getenv("HOME");
+    g_autofree char *whole = g_strconcat(home && *home ? home : g_get_home_dir(), dir + 1, NULL);
+    return tn_path_clean(whole);
+}
+
+static bool has_data_dir(const tn_request *request, const char *dir)
+{
+    g_autofree char *identity = tn_store_identity(dir);
+    for (guint i = 0; i < request->data_dirs->len; i++) {
+        g_autofree char *other = tn_store_identity(request->data_dirs->pdata[i]);
+        if (tn_equal(identity, other))
+            return true;
+    }
+    return false;
+}
+
+/* `seen` holds the identities of `dirs`, and is NULL if there is only this one. */
+static bool add_data_dir(GPtrArray *dirs, GHashTable *seen, const char *dir, tfdsname_error **error)
+{
+    if (!*dir)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                       "a data dir can't be empty; the current directory is .");
+    g_autofree char *clean = clean_data_dir(dir);
+    if (!tn_check_length(strlen(clean), "path", error))
+        return false;
+    if (!seen || g_hash_table_add(seen, tn_store_identity(clean)))
+        g_ptr_array_add(dirs, g_steal_pointer(&clean));
+    return true;
+}
+
+static bool apply_kwarg(tn_request *request, const char *key, const char *value,
+                        tfdsname_error **warnings, tfdsname_error **error)
+{
+    if (tn_equal(key, "file_format")) {
+        if (request->file_format && !tn_equal(request->file_format, value))
+            return tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                           "file_format=%s contradicts --file-format %s", value,
+                           request->file_format);
+        request->file_format = value;
+    } else if (tn_equal(key, "data_dir")) {
+        g_autofree char *clean = clean_data_dir(value);
+        if (request->data_dirs->len && !has_data_dir(request, clean))
+            return tn_fail(error, TFDSNAME_ERROR_CONFLICT, "data_dir=%s contradicts --data-dir %s",
+                           value, (char *)request->data_dirs->pdata[0]);
+        g_ptr_array_set_size(request->data_dirs, 0);
+        return add_data_dir(request->data_dirs, NULL, value, error);
+    } else {
+        tn_warn(warnings, TFDSNAME_WARNING_IGNORED,
+                "%s=%s is ignored: it does not change where the files are", key, value);
+    }
+    return true;
+}
+
+static bool apply_reference(tn_request *request, tfdsname_error **warnings, tfdsname_error **error)
+{
+    const tfdsname_reference *reference = request->reference;
+    request->name = tfdsname_reference_get(reference, TFDSNAME_PART_NAME);
+    request->config = tfdsname_reference_get(reference, TFDSNAME_PART_CONFIG);
+    request->version = tfdsname_reference_get(reference, TFDSNAME_PART_VERSION);
+    const char *namespace = tfdsname_reference_get(reference, TFDSNAME_PART_NAMESPACE);
+    if (namespace)
+        tn_warn(warnings, TFDSNAME_WARNING_IGNORED,
+                "the namespace '%s' is ignored: it is not part of the path", namespace);
+    for (size_t i = 0; i < tfdsname_reference_kwarg_count(reference); i++) {
+        if (!apply_kwarg(request, tfdsname_reference_kwarg_key(reference, i),
+                         tfdsname_reference_kwarg_text(reference, i), warnings, error))
+            return false;
+    }
+    return true;
+}
+
+bool tn_request_init(tn_request *request, const char *text, const tfdsname_options *options,
+                     tfdsname_error **warnings, tfdsname_error **error)
+{
+    options = tn_options(options);
+    *request = (tn_request){.data_dirs = tn_texts_new(), .file_format = options->file_format};
+    g_autoptr(GHashTable) seen = options->data_dir_count > 1 ? tn_text_set_new() : NULL;
+    for (size_t i = 0; i < options->data_dir_count; i++) {
+        if (!add_data_dir(request->data_dirs, seen, options->data_dirs[i], error))
+            return false;
+    }
+    if (text) {
+        g_autofree char *trimmed = g_strstrip(g_strdup(text));
+        request->reference = tfdsname_reference_parse(trimmed, error);
+        if (!request->reference || !apply_reference(request, warnings, error))
+            return false;
+    }
+    const char *variable = g_getenv("TFDS_DATA_DIR");
+    return request->data_dirs->len ||
+           add_data_dir(request->data_dirs, NULL,
+                        variable && *variable ? variable : "~/tensorflow_datasets", error);
+}
+
+void tn_request_clear(tn_request *request)
+{
+    g_clear_pointer(&request->reference, tfdsname_reference_free);
+    g_clear_pointer(&request->data_dirs, g_ptr_array_unref);
+}

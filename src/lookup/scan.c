@@ -1,0 +1,188 @@
+#include "lookup/scan.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "layout/tfds.h"
+#include "name/reference.h"
+#include "name/version.h"
+
+bool tn_holds_info(tn_store *store, const char *dir, bool *holds, tfdsname_error **error)
+{
+    g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
+    tn_entry entry;
+    bool known = tn_store_stat(store, path, &entry, error);
+    *holds = known && entry.kind != TN_ABSENT;
+    return known;
+}
+
+bool tn_is_unfinished(const char *name)
+{
+    const char *mark = strstr(name, ".incomplete");
+    if (!mark)
+        return g_str_has_prefix(name, "incomplete.");
+    g_autofree char *version = g_strndup(name, (size_t)(mark - name));
+    return tn_version_is_exact(version);
+}
+
+bool tn_is_searched(const tn_entry *entry)
+{
+    return entry->kind != TN_FILE && entry->kind != TN_DANGLING && *entry->name != '.' &&
+           !tn_is_unfinished(entry->name);
+}
+
+static tn_found *found_new(const char *name, const char *config, const char *version,
+                           const char *dir)
+{
+    g_autofree char *reference = tn_reference_text(name, config, version);
+    size_t reference_size = strlen(reference) + 1;
+    tn_found *found = g_malloc(sizeof *found + 2 * reference_size + strlen(dir) + 1);
+    char *at = (char *)(found + 1);
+    const char *texts[] = {name, config, version, reference, dir};
+    const char **places[] = {&found->parts[TFDSNAME_PART_NAME], &found->parts[TFDSNAME_PART_CONFIG],
+                             &found->parts[TFDSNAME_PART_VERSION], &found->reference, &found->dir};
+    found->parts[TFDSNAME_PART_NAMESPACE] = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        *places[i] = texts[i] ? at : NULL;
+        at = texts[i] ? g_stpcpy(at, texts[i]) + 1 : at;
+    }
+    return found;
+}
+
+typedef struct {
+    tn_store *store;
+    GPtrArray *found;
+    tfdsname_error **problems; /* the end of the list */
+} scanner;
+
+static tfdsname_error **next_problem(scanner *scan)
+{
+    return scan->problems = tn_list_end(scan->problems);
+}
+
+/* Adds `dir` if it is a dataset. Returns whether it may be a config's directory instead. */
+static bool visit(scanner *scan, const char *dir, const char *name, const char *config,
+                  const char *leaf)
+{
+    bool holds = false;
+    if (tn_version_is_exact(leaf) && !tn_holds_info(scan->store, dir, &holds, next_problem(scan)))
+        return false;
+    if (holds)
+        g_ptr_array_add(scan->found, found_new(name, config, leaf, dir));
+    return !holds;
+}
+
+static void note_dangling(scanner *scan, const tn_entry *entry, const char *path)
+{
+    if (entry->kind == TN_DANGLING && tn_version_is_exact(entry->name))
+        tn_warn(next_problem(scan), TFDSNAME_WARNING_BROKEN_LINK,
+                "%s is a symlink that leads nowhere", path);
+}
+
+static void scan_config(scanner *scan, const char *dir, const char *name, const char *config)
+{
+    g_autoptr(GArray) entries = tn_store_list(scan->store, dir, next_problem(scan));
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        g_autofree char *below = tn_path_join(dir, entry->name);
+        note_dangling(scan, entry, below);
+        if (tn_is_searched(entry))
+            visit(scan, below, name, config, entry->name);
+    }
+}
+
+static void scan_name(scanner *scan, const char *dir, const char *name)
+{
+    g_autoptr(GArray) entries = tn_store_list(scan->store, dir, next_problem(scan));
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        g_autofree char *below = tn_path_join(dir, entry->name);
+        note_dangling(scan, entry, below);
+        if (tn_is_searched(entry) && visit(scan, below, name, NULL, entry->name))
+            scan_config(scan, below, name, entry->name);
+    }
+}
+
+/* Some of a data dir's names. Nearly all the time goes to the kernel, so cores share them out. */
+typedef struct {
+    scanner scan;
+    const char *data_dir;
+    const tn_entry *entries;
+    tfdsname_error *problems;
+    pthread_t thread;
+    guint count;
+    bool started;
+} stretch;
+
+enum { NAMES_PER_THREAD = 64, MOST_THREADS = 8 };
+
+static void *scan_stretch(void *data)
+{
+    stretch *part = data;
+    for (guint i = 0; i < part->count; i++) {
+        const tn_entry *entry = &part->entries[i];
+        g_autofree char *below = tn_path_join(part->data_dir, entry->name);
+        if (tn_is_searched(entry) && !tn_equal(entry->name, "downloads") &&
+            !tn_equal(entry->name, "lost+found"))
+            scan_name(&part->scan, below, entry->name);
+    }
+    return NULL;
+}
+
+static void scan_names(scanner *scan, const char *data_dir, const GArray *entries)
+{
+    guint count = tn_scheme_length(data_dir) ? 1
+                                             : MIN(entries->len / NAMES_PER_THREAD + 1,
+                                                   MIN(tn_thread_count(0), MOST_THREADS));
+    stretch parts[MOST_THREADS];
+    for (guint i = 0, first = 0; i < count; first += parts[i++].count) {
+        stretch *part = &parts[i];
+        *part = (stretch){.scan = {scan->store, g_ptr_array_new(), &part->problems},
+                          .data_dir = data_dir,
+                          .entries = &g_array_index(entries, tn_entry, first),
+                          .count = (entries->len - first) / (count - i)};
+        part->started = i > 0 && tn_thread_start(&part->thread, scan_stretch, part);
+    }
+    for (stretch *part = parts; part < parts + count; part++) {
+        if (part->started)
+            pthread_join(part->thread, NULL);
+        else
+            scan_stretch(part);
+        g_ptr_array_extend_and_steal(scan->found, part->scan.found);
+        tn_pass(next_problem(scan), &part->problems);
+    }
+}
+
+bool tn_scan(tn_store *store, const char *data_dir, const char *name, GPtrArray *found,
+             tfdsname_error **problems, tfdsname_error **error)
+{
+    scanner scan = {store, found, problems};
+    g_autofree char *top = name ? tn_path_join(data_dir, name) : g_strdup(data_dir);
+    if (!tn_store_preload(store, top, error))
+        return false;
+    if (name) {
+        scan_name(&scan, top, name);
+        return true;
+    }
+    g_autoptr(GArray) entries = tn_store_list(store, top, error);
+    if (entries && entries->len)
+        scan_names(&scan, top, entries);
+    return entries != NULL;
+}
+
+static int compare_found(const void *first, const void *second)
+{
+    const char *const *a = (*(tn_found *const *)first)->parts;
+    const char *const *b = (*(tn_found *const *)second)->parts;
+    int order = strcmp(a[TFDSNAME_PART_NAME], b[TFDSNAME_PART_NAME]);
+    if (!order)
+        order = g_strcmp0(a[TFDSNAME_PART_CONFIG], b[TFDSNAME_PART_CONFIG]);
+    return order ? order
+                 : tfdsname_version_compare(a[TFDSNAME_PART_VERSION], b[TFDSNAME_PART_VERSION]);
+}
+
+void tn_found_sort(GPtrArray *found)
+{
+    g_ptr_array_sort(found, compare_found);
+}

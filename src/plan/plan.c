@@ -1,0 +1,201 @@
+#include <tfdsname/plan.h>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "plan/files.h"
+
+/* The limits keep every one of the small fields in range. */
+typedef struct {
+    uint64_t skip;
+    uint64_t take;
+    uint32_t path; /* offsets in `texts` */
+    uint32_t split;
+    uint32_t index;
+} row;
+
+struct tfdsname_plan {
+    row *rows;
+    size_t count;
+    char *texts;
+    tfdsname_error *warnings;
+};
+
+/* What the rows of one split share. */
+typedef struct {
+    tfdsname_template *tmpl;
+    size_t path_size; /* the same for all its shards */
+    uint32_t name;
+    unsigned terms;
+    uint64_t first; /* the shards that they reach */
+    uint64_t end;
+    uint32_t *paths; /* by shard from `first`, where several terms may name one */
+} split_texts;
+
+/* Rows are walked twice: to measure them against the limits, and then to store them. */
+typedef struct {
+    tn_selection selection;
+    tn_files files; /* only when they are dealt */
+    split_texts *splits;
+    uint64_t row_count;
+    uint64_t path_bytes;
+    GString *texts;
+    row *rows;
+} builder;
+
+static void builder_clear(builder *b)
+{
+    for (size_t i = 0; b->splits && i < b->selection.dataset->split_count; i++) {
+        tfdsname_template_free(b->splits[i].tmpl);
+        g_free(b->splits[i].paths);
+    }
+    g_free(b->splits);
+    tn_files_clear(&b->files);
+    tn_selection_clear(&b->selection);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
+
+static bool gives_row(const builder *b, const tn_split *split, uint64_t index)
+{
+    return tn_shard_length(split, index) &&
+           (!b->files.runs || tn_files_has(&b->files, split, index));
+}
+
+static bool measure(builder *b, const tn_slice *slice, tfdsname_error **error)
+{
+    const tfdsname_dataset *dataset = b->selection.dataset;
+    split_texts *texts = &b->splits[slice->split - dataset->splits];
+    uint64_t first;
+    uint64_t end;
+    tn_slice_shards(slice, &first, &end);
+    if (first == end)
+        return true;
+    if (!texts->terms++) {
+        texts->tmpl = tn_split_template(dataset, slice->split, dataset->file_format,
+                                        b->selection.options->relative, NULL);
+        texts->path_size =
+            tfdsname_template_format(texts->tmpl, 0, slice->split->shards, NULL, 0, NULL) + 1;
+        texts->first = first;
+    }
+    texts->first = MIN(texts->first, first);
+    texts->end = MAX(texts->end, end);
+    for (uint64_t index = first; index < end; index++) {
+        bool gives = gives_row(b, slice->split, index);
+        b->row_count += gives;
+        b->path_bytes += gives * texts->path_size;
+    }
+    if (b->row_count > TN_MAX_PLAN_ROWS)
+        return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the plan is over the limit of 10^7 rows");
+    return b->path_bytes <= TN_MAX_PLAN_BYTES ||
+           tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                   "the paths of the plan are over the limit of 1 GiB");
+}
+
+static uint32_t store_path(builder *b, split_texts *texts, const tn_split *split, uint64_t index)
+{
+    uint32_t unshared = 0;
+    uint32_t *offset = texts->paths ? &texts->paths[index - texts->first] : &unshared;
+    if (!*offset) {
+        *offset = (uint32_t)b->texts->len;
+        g_string_set_size(b->texts, *offset + texts->path_size);
+        tn_template_put(texts->tmpl, index, split->shards,
+                        &(tn_buffer){b->texts->str + *offset, texts->path_size, 0});
+    }
+    return *offset;
+}
+
+static void store(builder *b, const tn_slice *slice)
+{
+    const tn_split *split = slice->split;
+    split_texts *texts = &b->splits[split - b->selection.dataset->splits];
+    uint64_t index;
+    uint64_t end;
+    for (tn_slice_shards(slice, &index, &end); index < end; index++) {
+        if (!gives_row(b, split, index))
+            continue;
+        if (!texts->name) {
+            texts->name = (uint32_t)b->texts->len;
+            g_string_append_len(b->texts, split->name, (gssize)strlen(split->name) + 1);
+            texts->paths = texts->terms > 1 ? g_new0(uint32_t, texts->end - texts->first) : NULL;
+        }
+        uint64_t from = MAX(slice->from, split->starts[index]);
+        b->rows[b->row_count++] =
+            (row){from - split->starts[index], MIN(slice->to, split->starts[index + 1]) - from,
+                  store_path(b, texts, split, index), texts->name, (uint32_t)index};
+    }
+}
+
+tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *expression,
+                                 const tfdsname_options *options, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_error) warnings = NULL;
+    g_auto(builder) b = {0};
+    if (!tn_selection_init(&b.selection, dataset, expression, options, TFDSNAME_BY_EXAMPLES, true,
+                           &warnings, error))
+        return NULL;
+    if (b.selection.options->worker_count && !b.selection.by_examples)
+        tn_files_init(&b.files, &b.selection, &warnings);
+    b.splits = g_new0(split_texts, dataset->split_count);
+    tn_slice slice;
+    while (tn_selection_next(&b.selection, &slice)) {
+        if (!measure(&b, &slice, error))
+            return NULL;
+    }
+    if (!b.row_count && b.files.share.count)
+        tn_warn(&warnings, TFDSNAME_WARNING_EMPTY, "this worker gets nothing: its files are empty");
+
+    b.rows = g_new(row, b.row_count);
+    b.row_count = 0;
+    b.texts = g_string_new_len("", 1); /* so that no offset is 0 */
+    while (tn_selection_next(&b.selection, &slice))
+        store(&b, &slice);
+    tfdsname_plan *plan = g_new(tfdsname_plan, 1);
+    *plan = (tfdsname_plan){b.rows, (size_t)b.row_count, g_string_free(b.texts, FALSE),
+                            g_steal_pointer(&warnings)};
+    return plan;
+}
+
+void tfdsname_plan_free(tfdsname_plan *plan)
+{
+    if (!plan)
+        return;
+    g_free(plan->rows);
+    g_free(plan->texts);
+    tfdsname_error_free(plan->warnings);
+    g_free(plan);
+}
+
+const tfdsname_error *tfdsname_plan_warnings(const tfdsname_plan *plan)
+{
+    return plan->warnings;
+}
+
+size_t tfdsname_plan_count(const tfdsname_plan *plan)
+{
+    return plan->count;
+}
+
+const char *tfdsname_plan_path(const tfdsname_plan *plan, size_t i)
+{
+    return i < plan->count ? plan->texts + plan->rows[i].path : NULL;
+}
+
+uint64_t tfdsname_plan_skip(const tfdsname_plan *plan, size_t i)
+{
+    return i < plan->count ? plan->rows[i].skip : TFDSNAME_UNKNOWN;
+}
+
+uint64_t tfdsname_plan_take(const tfdsname_plan *plan, size_t i)
+{
+    return i < plan->count ? plan->rows[i].take : TFDSNAME_UNKNOWN;
+}
+
+const char *tfdsname_plan_split(const tfdsname_plan *plan, size_t i)
+{
+    return i < plan->count ? plan->texts + plan->rows[i].split : NULL;
+}
+
+uint64_t tfdsname_plan_index(const tfdsname_plan *plan, size_t i)
+{
+    return i < plan->count ? plan->rows[i].index : TFDSNAME_UNKNOWN;
+}

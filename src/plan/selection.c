@@ -1,0 +1,232 @@
+#include "plan/selection.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/number.h"
+#include "plan/expression.h"
+
+typedef struct {
+    const char *text;
+    const tn_term *term;
+    const tn_split *split;
+    tfdsname_error **warnings;
+    tfdsname_error **error;
+} resolver;
+
+static bool need_lengths_of(const tn_split *split, tfdsname_error **error)
+{
+    if (split->starts)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_METADATA,
+            "the metadata has no shardLengths for the split '%s', so its examples can't be counted",
+            split->name);
+    return tn_hint(error,
+                   "an old TFDS wrote it; the paths of whole splits still work, shared by files");
+}
+
+/* Python's round(). nearbyint() would follow the caller's rounding mode. */
+static uint64_t round_half_even(double value)
+{
+    uint64_t whole = (uint64_t)value;
+    double rest = value - (double)whole;
+    return whole + (rest > 0.5 || (rest == 0.5 && whole % 2));
+}
+
+static bool resolve_bound(const resolver *r, const tn_bound *bound, uint64_t *example)
+{
+    const tn_split *split = r->split;
+    uint64_t size = bound->size;
+    if (!bound->given)
+        return true;
+    if (r->term->unit == TN_SHARDS_UNIT) {
+        size = MIN(size, split->shards);
+        *example = split->starts[bound->negative && bound->size ? split->shards - size : size];
+        return true;
+    }
+    if (r->term->unit == TN_PERCENT) {
+        /* Past 2^53 examples, doubles can miss the end in either direction. */
+        size = ABS(bound->percent) == 100
+                   ? split->examples
+                   : round_half_even(ABS(bound->percent) * (double)split->examples / 100.0);
+        size = MIN(size, split->examples);
+        if (bound->percent < 0 && !size && split->examples)
+            tn_warn(
+                r->warnings, TFDSNAME_WARNING_LOST_SIGN,
+                "a negative percent of the %" PRIu64
+                " examples in '%s' rounds to 0, which means the start and not the end, as in TFDS",
+                split->examples, split->name);
+    }
+    if (size > split->examples)
+        return tn_fail_at(r->error, TFDSNAME_ERROR_RANGE, r->text, bound->offset,
+                          "this bound is out of range: '%s' has %" PRIu64 " example%s", split->name,
+                          split->examples, tn_plural(split->examples));
+    *example = bound->negative && size ? split->examples - size : size;
+    return true;
+}
+
+static bool resolve_single(const resolver *r, tn_slice *slice)
+{
+    const tn_bound *bound = &r->term->from;
+    uint64_t shards = r->split->shards;
+    uint64_t index = bound->negative && bound->size ? shards - bound->size : bound->size;
+    if (bound->size > shards || index >= shards)
+        return tn_fail_at(r->error, TFDSNAME_ERROR_RANGE, r->text, bound->offset,
+                          "there is no such shard: '%s' has %" PRIu64 ", counted from 0",
+                          r->split->name, shards);
+    slice->from = r->split->starts[index];
+    slice->to = r->split->starts[index + 1];
+    return true;
+}
+
+static bool resolve_slice(const resolver *r, tn_slice *slice)
+{
+    if (!need_lengths_of(r->split, r->error))
+        return false;
+    if (r->term->single)
+        return resolve_single(r, slice);
+    if (!resolve_bound(r, &r->term->from, &slice->from) ||
+        !resolve_bound(r, &r->term->to, &slice->to))
+        return false;
+    slice->to = MAX(slice->from, slice->to);
+    return true;
+}
+
+static tn_slice whole_split(const tn_split *split)
+{
+    return (tn_slice){split, 0, split->starts ? split->examples : 0, true};
+}
+
+static bool add_term(tn_selection *selection, resolver *r)
+{
+    GHashTable *map = selection->options->split_map;
+    const char *mapped = map ? g_hash_table_lookup(map, r->term->split) : NULL;
+    const char *name = mapped ? mapped : r->term->split;
+    tn_slice slice = {0};
+    if (r->term->sliced || !tn_equal(name, "all")) {
+        r->split = tn_dataset_split(selection->dataset, name, r->error);
+        if (!r->split)
+            return false;
+        slice = whole_split(r->split);
+        slice.whole = !r->term->sliced;
+        if (r->term->sliced && !resolve_slice(r, &slice))
+            return false;
+    }
+    g_array_append_val(selection->slices, slice);
+    return true;
+}
+
+static bool next_uncut(tn_selection *selection, tn_slice *slice)
+{
+    for (; selection->slice < selection->slices->len; selection->slice++, selection->split = 0) {
+        *slice = g_array_index(selection->slices, tn_slice, selection->slice);
+        if (slice->split) {
+            selection->slice++;
+            return true;
+        }
+        if (selection->split < selection->dataset->split_count) {
+            *slice = whole_split(&selection->dataset->splits[selection->split++]);
+            return true;
+        }
+    }
+    selection->slice = 0;
+    return false;
+}
+
+bool tn_selection_next(tn_selection *selection, tn_slice *slice)
+{
+    if (!next_uncut(selection, slice))
+        return false;
+    if (selection->by_examples) {
+        tn_share share = tn_share_cut(selection->options, slice->to - slice->from);
+        *slice = (tn_slice){slice->split, slice->from + share.first,
+                            slice->from + share.first + share.count, false};
+    }
+    return true;
+}
+
+/* Goes over all terms once, for what only their sum can tell. */
+static bool review(tn_selection *selection, const char *text, bool need_lengths,
+                   tfdsname_error **warnings, tfdsname_error **error)
+{
+    uint64_t terms = 0;
+    uint64_t examples = 0;
+    bool has_files = false;
+    tn_share sum = {0};
+    for (tn_slice slice; next_uncut(selection, &slice);) {
+        if (++terms > TN_MAX_PLAN_ROWS)
+            return tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                           "the expression is over the limit of 10^7 terms");
+        if ((need_lengths || selection->by_examples) && !need_lengths_of(slice.split, error))
+            return false;
+        tn_share share = tn_share_cut(selection->options, slice.to - slice.from);
+        examples = tn_add(examples, slice.to - slice.from);
+        sum.count = tn_add(sum.count, share.count);
+        sum.dropped = tn_add(sum.dropped, share.dropped);
+        has_files |= slice.whole && slice.split->shards && !need_lengths && !selection->by_examples;
+    }
+    if (!examples && !has_files)
+        tn_warn(warnings, TFDSNAME_WARNING_EMPTY, "'%s' selects no examples of %s", text,
+                selection->dataset->dir);
+    bool starved_by_terms = terms > 1 && examples && !sum.count;
+    if (selection->by_examples && starved_by_terms) {
+        tn_warn_dropped(sum.dropped, examples, "example", warnings);
+        tn_warn(warnings, TFDSNAME_WARNING_EMPTY,
+                "this worker gets nothing: each of the %" PRIu64
+                " terms is shared separately, and none has enough examples to reach it",
+                terms);
+    } else if (selection->by_examples) {
+        tn_share_warn(sum, examples, "example", warnings);
+    }
+    return true;
+}
+
+bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
+                       const char *expression, const tfdsname_options *options, tfdsname_unit unit,
+                       bool need_lengths, tfdsname_error **warnings, tfdsname_error **error)
+{
+    options = tn_options(options);
+    *selection = (tn_selection){
+        .dataset = dataset,
+        .options = options,
+        .by_examples =
+            options->worker_count && (options->unit ? options->unit : unit) == TFDSNAME_BY_EXAMPLES,
+        .slices = g_array_new(FALSE, FALSE, sizeof(tn_slice)),
+    };
+    resolver r = {.text = expression ? expression : "all", .warnings = warnings, .error = error};
+    g_autoptr(GArray) terms = tn_expression_parse(r.text, error);
+    for (guint i = 0; terms && i < terms->len; i++) {
+        r.term = &g_array_index(terms, tn_term, i);
+        if (!add_term(selection, &r))
+            return false;
+    }
+    return terms && review(selection, r.text, need_lengths, warnings, error);
+}
+
+void tn_selection_clear(tn_selection *selection)
+{
+    g_clear_pointer(&selection->slices, g_array_unref);
+}
+
+/* The shard that holds an example. */
+static uint64_t shard_of(const tn_split *split, uint64_t example)
+{
+    uint64_t low = 0;
+    for (uint64_t high = split->shards; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (split->starts[middle + 1] <= example)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void tn_slice_shards(const tn_slice *slice, uint64_t *first, uint64_t *end)
+{
+    *first = 0;
+    *end = slice->whole ? slice->split->shards : 0;
+    if (!slice->whole && slice->from < slice->to) {
+        *first = shard_of(slice->split, slice->from);
+        *end = shard_of(slice->split, slice->to - 1) + 1;
+    }
+}

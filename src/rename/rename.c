@@ -1,0 +1,204 @@
+/* Planning a rename, and what a plan can be asked. */
+#include "rename/rename.h"
+
+#include "base/error.h"
+#include "base/json_writer.h"
+#include "base/limits.h"
+#include "base/path.h"
+#include "lookup/request.h"
+#include "name/version.h"
+
+static char *absolute(const char *path)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *whole = *path == '/' ? g_strdup(path) : tn_path_join(here, path);
+    /* Only the file system knows where .. leads. Otherwise symlinks stay, as they hold the names.
+     */
+    return strstr(whole, "/..") ? tn_store_identity(whole) : tn_path_clean(whole);
+}
+
+tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *options,
+                                 tn_location *location, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_rename) plan = g_new0(tfdsname_rename, 1);
+    tn_journal_init(&plan->journal);
+    plan->store = tn_store_new(NULL);
+    plan->shown = tn_texts_new();
+    plan->edits = tn_texts_new();
+    g_auto(tn_request) request = {0};
+    tn_request_init(&request, dataset, options, NULL, NULL);
+    const char *remote = tn_scheme_length(dataset) ? dataset : NULL;
+    for (guint i = 0; request.reference && i < request.data_dirs->len; i++)
+        remote =
+            tn_scheme_length(request.data_dirs->pdata[i]) ? request.data_dirs->pdata[i] : remote;
+    if (remote) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                "only a local dataset can be renamed, and %s is not local", remote);
+        return NULL;
+    }
+    if (!tn_locate(plan->store, dataset, options, location, error))
+        return NULL;
+    plan->warnings = g_steal_pointer(&location->warnings);
+    if (location->data_dir) {
+        g_autofree char *start = tn_path_join(location->data_dir, "");
+        plan->data_dir = absolute(location->data_dir);
+        plan->dir = tn_path_join(plan->data_dir, location->dir + strlen(start));
+    } else {
+        plan->dir = absolute(location->dir);
+    }
+    return g_steal_pointer(&plan);
+}
+
+bool tn_read_content(const tfdsname_rename *plan, const char *base, const char *relative,
+                     GBytes **content, tfdsname_error **error)
+{
+    *content = NULL;
+    g_autofree char *path = tn_path_join(base, relative);
+    tn_entry entry;
+    if (!tn_store_stat(plan->store, path, &entry, error))
+        return false;
+    size_t length = 0;
+    char *bytes = entry.kind == TN_ABSENT
+                      ? NULL
+                      : tn_store_read(plan->store, path, TN_MAX_JSON, &length, error);
+    *content = bytes ? g_bytes_new_take(bytes, length) : NULL;
+    return bytes || entry.kind == TN_ABSENT;
+}
+
+bool tn_same_content(GBytes *a, GBytes *b)
+{
+    return a && b ? g_bytes_equal(a, b) : a == b;
+}
+
+static void show(tfdsname_rename *plan, char *old_path, char *new_path)
+{
+    g_ptr_array_add(plan->shown, plan->is_undo ? new_path : old_path);
+    g_ptr_array_add(plan->shown, plan->is_undo ? old_path : new_path);
+}
+
+void tn_rename_show(tfdsname_rename *plan, const tn_location *location)
+{
+    const tn_renaming *dir = &plan->journal.dir;
+    const char *data_dir = location->data_dir ? location->data_dir : plan->data_dir;
+    g_autofree char *from = dir->from ? tn_path_join(data_dir, dir->from) : g_strdup(location->dir);
+    g_autofree char *to = dir->from ? tn_path_join(data_dir, dir->to) : g_strdup(location->dir);
+    if (dir->from)
+        show(plan, g_strdup(from), g_strdup(to));
+    for (guint i = 0; i < plan->journal.files->len; i++) {
+        const tn_renaming *file = &g_array_index(plan->journal.files, tn_renaming, i);
+        show(plan, tn_path_join(from, file->from), tn_path_join(to, file->to));
+    }
+}
+
+static tfdsname_reference *parse_new_name(const char *text, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_reference) to = tfdsname_reference_parse(text, error);
+    if (!to)
+        return NULL;
+    const char *version = tfdsname_reference_get(to, TFDSNAME_PART_VERSION);
+    if (tfdsname_reference_get(to, TFDSNAME_PART_NAMESPACE) || tfdsname_reference_kwarg_count(to) ||
+        (version && !tn_version_is_exact(version))) {
+        tn_fail(error, TFDSNAME_ERROR_SYNTAX,
+                "the new name '%s' can't have a namespace, kwargs or wildcards", text);
+        return NULL;
+    }
+    return g_steal_pointer(&to);
+}
+
+/* What can't be read back must not be written. */
+static bool check_size(const tfdsname_rename *plan, tfdsname_error **error)
+{
+    g_autoptr(GBytes) written = tn_journal_write(&plan->journal);
+    size_t size;
+    const char *text = g_bytes_get_data(written, &size);
+    const char *body = strchr(text, '\n') + 1;
+    g_autoptr(tn_json_doc) doc =
+        size <= TN_MAX_JOURNAL ? tn_json_parse(body, strlen(body), "", NULL, NULL) : NULL;
+    return (doc && g_bytes_get_size(plan->journal.metadata.after) <= TN_MAX_JSON) ||
+           tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                   "the journal or the new metadata would be over its limit");
+}
+
+static bool plan_all(tfdsname_rename *plan, const tn_location *location,
+                     const tfdsname_reference *to, const char *text,
+                     const tfdsname_options *options, tfdsname_error **error)
+{
+    tn_edit *metadata = &plan->journal.metadata;
+    g_autofree char *path = tn_path_join(location->dir, TN_INFO_NAME);
+    if (!tn_check_finished(plan->store, location->dir, error) ||
+        !tn_read_content(plan, plan->dir, TN_INFO_NAME, &metadata->before, error))
+        return false;
+    size_t size = 0;
+    const char *bytes = metadata->before ? g_bytes_get_data(metadata->before, &size) : NULL;
+    g_autoptr(tn_json_doc) doc = tn_json_parse(bytes ? bytes : "", size, path, NULL, error);
+    const tn_json *root = doc ? tn_json_root(doc) : NULL;
+    g_autoptr(tfdsname_dataset) before =
+        root ? tn_dataset_from_json(root, location->dir, NULL, error) : NULL;
+    if (!before || !tn_plan_metadata(plan, doc, to, text, options, before, error))
+        return false;
+    g_autoptr(tfdsname_dataset) after = tn_dataset_from_json(root, location->dir, NULL, error);
+    if (!after)
+        return error ? tn_reword(error, TFDSNAME_ERROR_CONFLICT, "the result would be wrong: %s",
+                                 tfdsname_error_message(*error))
+                     : false;
+    metadata->after = plan->edits->len ? tn_json_bytes(root) : g_bytes_ref(metadata->before);
+    plan->number = tn_finished_count(plan->store, plan->dir) + 1;
+    return (!to || tn_plan_dir(plan, to, before, error)) &&
+           tn_plan_files(plan, before, after, error) && tn_check_staging_free(plan, error) &&
+           tn_find_broken_links(plan, error) && check_size(plan, error);
+}
+
+tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *tmpl,
+                                     const tfdsname_options *options, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_reference) name = to ? parse_new_name(to, error) : NULL;
+    g_auto(tn_location) location = {0};
+    g_autoptr(tfdsname_rename) plan =
+        name || !to ? tn_rename_start(dataset, options, &location, error) : NULL;
+    if (!plan || !plan_all(plan, &location, name, tmpl, tn_options(options), error))
+        return NULL;
+    tn_rename_show(plan, &location);
+    if (!plan->shown->len && !plan->edits->len)
+        tn_warn(&plan->warnings, TFDSNAME_WARNING_EMPTY, "%s has those names already",
+                location.dir);
+    return g_steal_pointer(&plan);
+}
+
+void tfdsname_rename_free(tfdsname_rename *rename)
+{
+    if (!rename)
+        return;
+    tn_journal_clear(&rename->journal);
+    tn_store_free(rename->store);
+    g_free(rename->dir);
+    g_free(rename->data_dir);
+    g_ptr_array_unref(rename->shown);
+    g_ptr_array_unref(rename->edits);
+    tfdsname_error_free(rename->warnings);
+    g_free(rename);
+}
+
+const tfdsname_error *tfdsname_rename_warnings(const tfdsname_rename *rename)
+{
+    return rename->warnings;
+}
+
+size_t tfdsname_rename_count(const tfdsname_rename *rename)
+{
+    return rename->shown->len / 2;
+}
+
+const char *tfdsname_rename_from(const tfdsname_rename *rename, size_t i)
+{
+    return i < tfdsname_rename_count(rename) ? rename->shown->pdata[2 * i] : NULL;
+}
+
+const char *tfdsname_rename_to(const tfdsname_rename *rename, size_t i)
+{
+    return i < tfdsname_rename_count(rename) ? rename->shown->pdata[2 * i + 1] : NULL;
+}
+
+const char *tfdsname_rename_edit(const tfdsname_rename *rename, size_t i)
+{
+    return i < rename->edits->len ? rename->edits->pdata[i] : NULL;
+}

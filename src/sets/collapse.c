@@ -1,0 +1,336 @@
+/*
+ * Sorting paths into shard sets, in one pass that keeps no path twice.
+ *
+ * A total or a hash marks the index, so such a name goes straight to its set. Other names that
+ * differ only in digits form a family, whose index is the last run of digits seen to vary so far.
+ * When a later run starts to vary, the family's sets are taken apart and sorted again.
+ */
+#include "base/error.h"
+#include "base/number.h"
+#include "sets/set.h"
+#include "shard/numbering.h"
+
+/* How many members a family remembers the arrival of, for first-seen order after such a change. */
+enum { MOST_ARRIVALS = 1 << 18 };
+
+typedef struct {
+    uint64_t order;
+    const tn_set *set;
+    tn_index index;
+} arrival;
+
+typedef struct {
+    char *first; /* path */
+    size_t run;  /* which of its runs of digits is the index */
+    GPtrArray *sets;
+    GArray *arrivals;
+} family;
+
+struct tfdsname_sets {
+    GHashTable *by_key; /* owns the sets until they are finished */
+    GHashTable *families;
+    size_t most_runs; /* that may be the index */
+    uint64_t added;
+    GPtrArray *finished;
+};
+
+typedef struct {
+    const char *text;
+    size_t length;
+    uint64_t order;
+    tn_numbering at;
+} input;
+
+static void family_free(void *data)
+{
+    family *of = data;
+    g_free(of->first);
+    g_ptr_array_unref(of->sets);
+    if (of->arrivals)
+        g_array_unref(of->arrivals);
+    g_free(of);
+}
+
+/* Eight bytes at a time: g_str_hash() took a fifth of all the time. */
+static guint hash_path(const void *key)
+{
+    const char *text = key;
+    size_t length = strlen(text);
+    uint64_t hash = length;
+    if (length < sizeof hash)
+        return g_str_hash(key);
+    for (size_t at = 0; at < length; at += sizeof hash) {
+        uint64_t word;
+        memcpy(&word, text + MIN(at, length - sizeof word), sizeof word);
+        hash = (hash ^ word ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return (guint)(hash >> 32);
+}
+
+tfdsname_sets *tfdsname_sets_new(void)
+{
+    tfdsname_sets *sets = g_new0(tfdsname_sets, 1);
+    sets->by_key = g_hash_table_new_full(hash_path, g_str_equal, NULL, tn_set_free);
+    sets->families = g_hash_table_new_full(hash_path, g_str_equal, g_free, family_free);
+    sets->most_runs = SIZE_MAX;
+    return sets;
+}
+
+void tfdsname_sets_free(tfdsname_sets *sets)
+{
+    if (!sets)
+        return;
+    g_hash_table_unref(sets->by_key);
+    g_hash_table_unref(sets->families);
+    if (sets->finished)
+        g_ptr_array_unref(sets->finished);
+    g_free(sets);
+}
+
+static tn_index index_of(const input *path)
+{
+    return (tn_index){tn_number(path->text + path->at.index, path->text + path->at.index_end),
+                      (int)(path->at.index_end - path->at.index)};
+}
+
+/* The set that a path belongs to, which is empty if it is new. */
+static tn_set *set_for(tfdsname_sets *sets, const input *path)
+{
+    const tn_numbering *at = &path->at;
+    size_t rest = at->total_end + (at->has_hash ? TN_HASH_LENGTH : 0);
+    char key[TFDSNAME_TEXT_MAX + 3];
+    key[0] = (char)(at->has_hash                    ? 'h'
+                    : at->total_end > at->index_end ? 't'
+                    : at->index_end > at->index     ? 'i'
+                                                    : '-');
+    char *end = mempcpy(key + 1, path->text, at->index);
+    *end++ = '/';
+    end = mempcpy(end, path->text + at->index_end, at->total_end - at->index_end);
+    end = mempcpy(end, path->text + rest, path->length - rest);
+    *end++ = '\0';
+    size_t size = (size_t)(end - key);
+    tn_set *set = g_hash_table_lookup(sets->by_key, key);
+    if (!set) {
+        set = g_malloc0(sizeof *set + size);
+        memcpy(set->key, key, size);
+        set->order = path->order;
+        set->prefix_length = (uint16_t)at->index;
+        set->total_length = (uint16_t)(at->total_end - at->index_end);
+        set->total = set->total_length ? tn_number(path->text + at->index_end + strlen("-of-"),
+                                                   path->text + at->total_end)
+                                       : TFDSNAME_UNKNOWN;
+        set->hashed = at->has_hash ? g_array_new(FALSE, FALSE, sizeof(tn_hashed)) : NULL;
+        g_hash_table_insert(sets->by_key, set->key, set);
+    }
+    return set;
+}
+
+static void add_marked(tfdsname_sets *sets, const input *path)
+{
+    tn_set *set = set_for(sets, path);
+    tn_hashed member = {index_of(path), 0};
+    tn_indexes_add(&set->indexes, member.index);
+    for (size_t i = 1; set->hashed && i < TN_HASH_LENGTH; i++)
+        member.hash =
+            member.hash << 4 | (uint64_t)g_ascii_xdigit_value(path->text[path->at.total_end + i]);
+    if (set->hashed)
+        g_array_append_val(set->hashed, member);
+}
+
+static void add_to_family(tfdsname_sets *sets, family *to, input path)
+{
+    tn_numbering *at = &path.at;
+    size_t limit = tn_extension_start(path.text, at->name, path.length);
+    at->index_end = at->name;
+    for (size_t run = 0; run <= to->run; run++)
+        tn_next_digits(path.text, limit, &at->index, &at->index_end);
+    at->total_end = at->index_end;
+    tn_set *set = set_for(sets, &path);
+    if (!set->indexes.count)
+        g_ptr_array_add(to->sets, set);
+    arrival now = {path.order, set, index_of(&path)};
+    bool later_runs = tn_next_digits(path.text, limit, &at->index, &at->index_end);
+    if (!tn_indexes_add(&set->indexes, now.index) || set->indexes.count == 1 || !later_runs)
+        return;
+    if (!to->arrivals)
+        to->arrivals = g_array_new(FALSE, FALSE, sizeof now);
+    if (to->arrivals->len < MOST_ARRIVALS)
+        g_array_append_val(to->arrivals, now);
+}
+
+typedef struct {
+    tfdsname_sets *sets;
+    family *family;
+    size_t name;
+    uint64_t order;
+} move;
+
+static void move_member(const char *path, size_t length, G_GNUC_UNUSED tn_index index, void *data)
+{
+    const move *m = data;
+    add_to_family(m->sets, m->family, (input){path, length, m->order, {.name = m->name}});
+}
+
+static void move_one(move m, arrival member)
+{
+    char path[TFDSNAME_TEXT_MAX + 1];
+    m.order = member.order;
+    move_member(path, tn_set_path(member.set, member.index, 0, path), member.index, &m);
+}
+
+static void change_run(tfdsname_sets *sets, family *of, size_t run, const input *cause)
+{
+    g_autoptr(GPtrArray) old = of->sets;
+    g_autoptr(GArray) arrivals = g_steal_pointer(&of->arrivals);
+    g_ptr_array_set_free_func(old, tn_set_free);
+    of->sets = g_ptr_array_new();
+    of->run = run;
+    move m = {sets, of, cause->at.name, cause->order - 1};
+    for (guint i = 0; i < old->len; i++) {
+        tn_set *set = old->pdata[i];
+        g_hash_table_steal(sets->by_key, set->key);
+        tn_indexes_sort(&set->indexes);
+        move_one(m, (arrival){set->order, set, set->indexes.only});
+    }
+    for (guint i = 0; arrivals && i < arrivals->len; i++)
+        move_one(m, g_array_index(arrivals, arrival, i));
+    for (guint i = 0; arrivals && arrivals->len == MOST_ARRIVALS && i < old->len; i++)
+        tn_set_each(old->pdata[i], move_member, &m);
+}
+
+/* The last run of digits in which a path differs from the first of its family, or 0. */
+static size_t last_varying(const family *of, const input *path, size_t limit, size_t runs)
+{
+    size_t found = 0;
+    size_t ours[2] = {0, path->at.name};
+    size_t theirs[2] = {0, path->at.name};
+    size_t their_limit = strlen(of->first);
+    for (size_t run = 0; run < runs; run++) {
+        tn_next_digits(path->text, limit, &ours[0], &ours[1]);
+        tn_next_digits(of->first, their_limit, &theirs[0], &theirs[1]);
+        if (ours[1] - ours[0] != theirs[1] - theirs[0] ||
+            memcmp(path->text + ours[0], of->first + theirs[0], ours[1] - ours[0]) != 0)
+            found = run;
+    }
+    return found;
+}
+
+static void add_unmarked(tfdsname_sets *sets, input path)
+{
+    /* The family's name is the path with a 0 for each run of digits. */
+    char skeleton[TFDSNAME_TEXT_MAX + 1];
+    tn_buffer out = {skeleton, sizeof skeleton, 0};
+    size_t limit = tn_extension_start(path.text, path.at.name, path.length);
+    size_t runs = 0;
+    size_t copied = 0;
+    for (size_t start, end = path.at.name;
+         runs < sets->most_runs && tn_next_digits(path.text, limit, &start, &end); runs++) {
+        tn_put(&out, path.text + copied, start - copied);
+        tn_put(&out, "0", 1);
+        copied = end;
+    }
+    tn_put(&out, path.text + copied, path.length - copied);
+    tn_finish(&out);
+    if (!runs) {
+        path.at.index = path.at.index_end = path.at.total_end = path.length;
+        set_for(sets, &path);
+        return;
+    }
+    family *of = g_hash_table_lookup(sets->families, skeleton);
+    if (!of) {
+        of = g_new(family, 1);
+        *of = (family){.first = g_strndup(path.text, path.length), .sets = g_ptr_array_new()};
+        g_hash_table_insert(sets->families, g_strdup(skeleton), of);
+    }
+    size_t varying = of->run + 1 < runs ? last_varying(of, &path, limit, runs) : 0;
+    if (varying > of->run)
+        change_run(sets, of, varying, &path);
+    add_to_family(sets, of, path);
+}
+
+static void add_path(tfdsname_sets *sets, const char *text, size_t length, uint64_t order)
+{
+    input path = {text, length, order, {0}};
+    if (tn_find_marked_index(text, length, &path.at))
+        add_marked(sets, &path);
+    else
+        add_unmarked(sets, path);
+}
+
+bool tfdsname_sets_add(tfdsname_sets *sets, const char *path, size_t length, tfdsname_error **error)
+{
+    if (sets->finished)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "finished sets take no more paths");
+    if (!length || memchr(path, '\0', length))
+        return tn_fail(error, TFDSNAME_ERROR_SYNTAX, "a path can't %s",
+                       length ? "hold a NUL" : "be empty");
+    if (!tn_check_length(length, "path", error))
+        return false;
+    add_path(sets, path, length, sets->added++);
+    return true;
+}
+
+static int compare_order(const void *first, const void *second)
+{
+    const tn_set *a = *(tn_set *const *)first;
+    const tn_set *b = *(tn_set *const *)second;
+    return a->order != b->order ? tn_order(a->order, b->order) : strcmp(a->key, b->key);
+}
+
+/* Names that the family's index left alone may still differ only in an earlier run. */
+static tfdsname_sets *regroup_singles(tfdsname_sets *sets, const family *of)
+{
+    if (!of->run || of->sets->len < 2)
+        return NULL;
+    tfdsname_sets *singles = tfdsname_sets_new();
+    singles->most_runs = of->run;
+    g_ptr_array_sort(of->sets, compare_order);
+    for (guint i = 0; i < of->sets->len; i++) {
+        const tn_set *set = of->sets->pdata[i];
+        if (set->indexes.count > 1)
+            continue;
+        char path[TFDSNAME_TEXT_MAX + 1];
+        add_path(singles, path, tn_set_path(set, set->indexes.only, 0, path), set->order);
+        g_hash_table_remove(sets->by_key, set->key);
+    }
+    return singles;
+}
+
+static void move_sets(tfdsname_sets *sets, GPtrArray *finished, GPtrArray *waiting)
+{
+    GHashTableIter each;
+    void *value;
+    for (g_hash_table_iter_init(&each, sets->families);
+         g_hash_table_iter_next(&each, NULL, &value);) {
+        tfdsname_sets *singles = regroup_singles(sets, value);
+        if (singles)
+            g_ptr_array_add(waiting, singles);
+    }
+    for (g_hash_table_iter_init(&each, sets->by_key);
+         g_hash_table_iter_next(&each, NULL, &value);) {
+        tn_set_finish(value);
+        g_ptr_array_add(finished, value);
+    }
+    g_hash_table_steal_all(sets->by_key);
+    g_hash_table_remove_all(sets->families);
+}
+
+size_t tfdsname_sets_finish(tfdsname_sets *sets)
+{
+    if (sets->finished)
+        return sets->finished->len;
+    sets->finished = g_ptr_array_new_with_free_func(tn_set_free);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    move_sets(sets, sets->finished, waiting);
+    while (waiting->len) {
+        g_autoptr(tfdsname_sets) singles = g_ptr_array_steal_index(waiting, waiting->len - 1);
+        move_sets(singles, sets->finished, waiting);
+    }
+    g_ptr_array_sort(sets->finished, compare_order);
+    return sets->finished->len;
+}
+
+const tn_set *tn_sets_at(const tfdsname_sets *sets, size_t i)
+{
+    return sets->finished && i < sets->finished->len ? sets->finished->pdata[i] : NULL;
+}
