@@ -1,11 +1,12 @@
 # Included by the Makefile. `make test` needs nothing outside the checkout.
 
-.PHONY: test test-unit test-cli test-docs test-install test-mpi test-remote test-packages lint
+.PHONY: test test-unit test-cli test-docs test-structure test-install test-mpi test-remote \
+	test-packages lint
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_ENV = BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 G_SLICE=always-malloc
 
-test: test-unit test-cli test-docs
+test: test-unit test-cli test-docs test-structure
 
 test-packages: packages
 	@$(PKG_CONFIG) --exists cmocka && command -v python3 >/dev/null || \
@@ -27,10 +28,13 @@ test-unit: $(UNIT_TESTS)
 	@for test in $^; do $(TEST_ENV) $$test || exit; done
 
 test-cli: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader | test-packages
-	@$(TEST_ENV) python3 tests/sessions.py tests/cli/*.cases
+	@$(TEST_ENV) python3 tests/sessions.py tests/cli/*.cases tests/cli/conformance/*.cases
 
 test-docs: all | test-packages
 	@$(TEST_ENV) EXAMPLE_CC='$(CC) $(CFLAGS) $(LDFLAGS)' python3 tests/docs.py
+
+test-structure: $(LIB_OBJECTS) $(CLI_OBJECTS) | test-packages
+	@$(TEST_ENV) python3 tests/structure.py
 
 test-install: dist
 	tests/install.sh $(BUILD)/tfdsname-$(VERSION).tar.gz

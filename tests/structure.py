@@ -1,0 +1,145 @@
+"""Holds the source to the README's table of folders, and its object files to having no circle."""
+
+import os
+import re
+from collections import Counter
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from sessions import BUILD, ROOT, finish, run
+
+MOST_C_FILES = 20
+PUBLIC_ONLY = "the public headers"
+SOURCES = sorted(
+    path.relative_to(ROOT) for top in ("src", "cli") for path in (ROOT / top).rglob("*.[ch]")
+)
+
+
+def read_table():
+    """Maps each folder of src and cli to the text under "may use"."""
+    section = (ROOT / "README.md").read_text().partition("## Working on it")[2]
+    rows = re.findall(r"^\| `((?:src|cli)\b[^`]*)` \|.*\|(.*)\|$", section, re.MULTILINE)
+    return {folder: uses.strip() for folder, uses in rows}
+
+
+TABLE = read_table()
+USES = {
+    folder: [f"src/{name}" for name in re.findall(r"[^\s,`]+", text)]
+    for folder, text in TABLE.items()
+    if not text.startswith(PUBLIC_ONLY)
+}
+
+
+def row_of(path):
+    """The Python package has one row for all its folders."""
+    return "src/python" if path.is_relative_to("src/python") else str(path.parent)
+
+
+def find_circle(graph):
+    """Returns nodes of which each uses the next, ending with the first again, or []."""
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return error.args[1][::-1]
+    return []
+
+
+def below(folder):
+    found = [folder, "src/base"]
+    for one in found:
+        found.extend([used for used in USES.get(one, []) if used not in found])
+    return found
+
+
+def resolve(source, name):
+    for folder in (source.parent, source.parts[0], "src", "include"):
+        path = Path(os.path.normpath(Path(folder, name)))
+        if (ROOT / path).is_file():
+            return path
+    return None
+
+
+def may_include(row, header):
+    if header.is_relative_to("include"):
+        return True
+    if row in USES:
+        return row_of(header) in below(row)
+    program = "cli" if Path(row).is_relative_to("cli") else row
+    exceptions = [Path("src", name) for name in re.findall(r"`(.*?)`", TABLE[row])]
+    return header.is_relative_to(program) or header in exceptions
+
+
+def check_table():
+    folders = set(map(row_of, SOURCES))
+    faults = [f"{folder} has no row" for folder in sorted(folders - set(TABLE))]
+    faults += [f"{folder} has a row but no source" for folder in sorted(set(TABLE) - folders)]
+    faults += [
+        f"{folder} may use {used}, which is no folder of the library in the table"
+        for folder, uses in USES.items()
+        for used in uses
+        if used not in USES
+    ]
+    if circle := find_circle(USES):
+        faults.append(f"the table has a circle: {' -> '.join(circle)}")
+    return "\n".join(faults)
+
+
+def check_includes():
+    faults = []
+    for source in SOURCES:
+        row = row_of(source)
+        for number, line in enumerate((ROOT / source).read_text().split("\n"), 1):
+            include = re.match(r'\s*#\s*include\s*"(.*?)"', line)
+            if not include or row not in TABLE:
+                continue
+            header = resolve(source, include[1])
+            if not header:
+                faults.append(f"{source}:{number}: {include[0]}: there is no such header")
+            elif not may_include(row, header):
+                faults.append(f"{source}:{number}: {include[0]}: {row} may not use {header.parent}")
+    return "\n".join(faults)
+
+
+def check_sizes():
+    counts = Counter(source.parent for source in SOURCES if source.suffix == ".c")
+    return "\n".join(
+        f"{folder} has {count} C files, and may have {MOST_C_FILES}"
+        for folder, count in counts.items()
+        if count > MOST_C_FILES
+    )
+
+
+def check_symbols():
+    homes, needs = {}, {}
+    for source in SOURCES:
+        # The Python extension is compiled and linked in one step, and leaves no objects.
+        if source.suffix != ".c" or row_of(source) == "src/python":
+            continue
+        done = run(["nm", "-gP", BUILD / source.with_suffix(".o")], ROOT, None)
+        if done.returncode:
+            return done.stdout
+        symbols = [line.split()[:2] for line in done.stdout.splitlines()]
+        needs[source] = [name for name, kind in symbols if kind in "Uvw"]
+        homes.update({name: source for name, kind in symbols if kind not in "Uvw"})
+    graph = {
+        source: {homes[name]: name for name in names if name in homes}
+        for source, names in needs.items()
+    }
+    faults = []
+    while circle := find_circle(graph):
+        faults.append("a circle:")
+        for user, used in zip(circle, circle[1:]):  # noqa: RUF007 (Debian 11 has Python 3.9)
+            faults.append(f"    {user} uses {graph[user][used]} of {used}")
+        del graph[circle[0]][circle[1]]
+    return "\n".join(faults)
+
+
+finish(
+    "structure",
+    [
+        ("the README's table", check_table),
+        ("includes", check_includes),
+        ("folder sizes", check_sizes),
+        ("symbols", check_symbols),
+    ],
+)
