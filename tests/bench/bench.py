@@ -19,13 +19,12 @@ TFDS_SAMPLE = 100_000
 
 @dataclass
 class Side:
-    """A command. One that is `self_timed` reports its own seconds, for 1/`share` of the job."""
+    """A command. One that is `self_timed` reports its own seconds."""
 
     command: list
     stdin: Path = Path(os.devnull)
     times: int = 1
     self_timed: bool = False
-    share: float = 1
     stdout: Path = Path(os.devnull)
 
     def run(self, stdout):
@@ -52,7 +51,7 @@ class Side:
         with self.stdout.open("w") as stdout:
             lines = self.run(stdout).stderr.splitlines()
         seconds, peak = lines[-1].split()
-        return float(lines[-2] if self.self_timed else seconds) * self.share, int(peak) / 1024
+        return float(lines[-2] if self.self_timed else seconds), int(peak) / 1024
 
 
 @dataclass
@@ -88,9 +87,15 @@ def parse(work, scale):
     inputs.references(work / "all", count)
     inputs.references(work / "some", TFDS_SAMPLE)
     fields = "parse", "--get", "name,config,version,kwargs.rate"
-    peer = tfds("parse", work / "some", share=count / TFDS_SAMPLE)
-    agree = not peer or peer.output() == tool(*fields, stdin=work / "some").output()
-    return Job(tool(*fields, stdin=work / "all"), peer, "TFDS", 250, agree)
+    ours = tool(*fields, stdin=work / "all")
+    # A line is NAME/CONFIG:VERSION/seed=S,rate=R.
+    peer = Side(["awk", "-F[:/,=]", "-v", r"OFS=\t", "{ print $1, $2, $3, $7 }"], work / "all")
+    oracle = tfds("parse", work / "some")
+    # awk leaves a name in camel case as it is.
+    agree = ours.output().replace("_", "") == peer.output().replace("_", "").lower()
+    if oracle:
+        agree &= oracle.output() == tool(*fields, stdin=work / "some").output()
+    return Job(ours, peer, "awk", 1, agree)
 
 
 def match(work, scale):
