@@ -52,7 +52,7 @@ $(BUILD)/src/%.o: src/%.c | packages
 
 $(BUILD)/cli/%.o: cli/%.c | packages
 	@mkdir -p $(@D)
-	$(COMPILE) -iquote cli -MMD -MP -c $< -o $@
+	$(COMPILE) -iquote cli -iquote src -MMD -MP -c $< -o $@
 
 $(BUILD)/libtfdsname.a: $(LIB_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^

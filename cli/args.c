@@ -1,8 +1,7 @@
 #include "args.h"
+#include "base/typo.h"
 
 #include <getopt.h>
-
-#include "io/terminal.h"
 
 /* getopt_long() gives this plus an option's id, above every letter. */
 enum { LONG_BASE = 256 };
@@ -21,7 +20,7 @@ int find_word(const char *word, const char *const *words, const char *what)
         if (strcmp(word, words[i]) == 0)
             return i;
     }
-    const char *likely = likely_word(word, words);
+    const char *likely = tn_closest(word, words);
     g_autofree char *all = g_strjoinv(", ", (char **)words);
     g_autofree char *hint =
         likely ? g_strdup_printf("did you mean %s? The choices are %s", likely, all)
@@ -37,7 +36,7 @@ static bool fail_option(const command *which, const char *typed)
         names[i] = option_specs[command_option(which, i)].name;
     g_autofree char *shown = g_strndup(typed, strcspn(typed, "="));
     const char *name = shown + strspn(shown, "-");
-    const char *likely = name[0] && name[1] ? likely_word(name, names) : NULL;
+    const char *likely = name[0] && name[1] ? tn_closest(name, names) : NULL;
     if (shown[1] == '-' && g_strcmp0(likely, name) == 0)
         return fail_usage(NULL, "%s takes no value", shown);
     g_autofree char *hint =

@@ -1,7 +1,5 @@
 #include "commands/commands.h"
 
-#include "io/output.h"
-
 const command *const commands[] = {
     &list_command,  &dir_command,      &splits_command,   &paths_command,
     &plan_command,  &check_command,    &rename_command,   &undo_command,
@@ -15,57 +13,4 @@ const command *command_named(const char *name)
     while (*which && strcmp((*which)->name, name) != 0)
         which++;
     return *which;
-}
-
-static const command *require_command(const char *name)
-{
-    const char *names[G_N_ELEMENTS(commands)] = {NULL};
-    for (size_t i = 0; commands[i]; i++)
-        names[i] = commands[i]->name;
-    if (*name == '-') {
-        fail_usage("see tfdsname --help", "expected a command before '%s'", name);
-        return NULL;
-    }
-    int found = find_word(name, names, "command");
-    return found < 0 ? NULL : commands[found];
-}
-
-static void run(const command *which, int argc, char **argv)
-{
-    /* Looked for first, as parsing may stop before it: `eval` must fail on wrong usage too. */
-    bool for_eval =
-        which == &parse_command && g_strv_contains((const char *const *)argv, "--shell");
-    g_auto(arguments) args = {0};
-    if (arguments_parse(&args, which, argc, argv)) {
-        out.separator = given(&args, OPT_NULL) ? '\0' : '\n';
-        if (given(&args, OPT_HELP))
-            print_help(which);
-        else
-            which->run(&args);
-    }
-    if (for_eval && exit_status())
-        out_text("false\n");
-}
-
-void run_command_line(int argc, char **argv)
-{
-    const char *first = argc > 1 ? argv[1] : NULL;
-    out.separator = '\n';
-    if (!first) {
-        fail_usage("tfdsname --help lists the commands", "expected a command");
-    } else if (strcmp(first, "--version") == 0) {
-        out_format("tfdsname %s\n", tfdsname_version());
-    } else if (strcmp(first, "--complete") == 0) {
-        complete(argc - 2, argv + 2);
-    } else {
-        bool help =
-            strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
-        const command *which = help && argc == 2 ? NULL : require_command(argv[1 + help]);
-        if (help && argc == 2)
-            print_overview();
-        else if (which && help)
-            print_help(which);
-        else if (which)
-            run(which, argc - 1, argv + 1);
-    }
 }

@@ -14,9 +14,6 @@ extern const command *const commands[];
 /* NULL if there is none of that name. */
 const command *command_named(const char *name);
 
-/* Runs a whole command line. */
-void run_command_line(int argc, char **argv);
-
 void print_overview(void);
 void print_help(const command *which);
 

@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 #include "io/input.h"
 #include "io/output.h"
+#include "io/records.h"
 #include "setup.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 #include "io/output.h"
+#include "io/records.h"
 #include "setup.h"
 
 /* A variable without a value is wrong usage here, and the message names the option. */

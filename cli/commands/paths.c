@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 #include "io/output.h"
+#include "io/records.h"
 #include "setup.h"
 
 static void run(const arguments *args)

@@ -65,7 +65,7 @@ static bool convert(reader *r, bool more)
                  : fail(TFDSNAME_ERROR_SYNTAX, NULL, "standard input starts as UTF-16, but is not");
 }
 
-static void give_line(reader *r, char *line, size_t length, bool suspect)
+static void give_line(reader *r, char *line, size_t length)
 {
     current_line++;
     if (out.separator) {
@@ -80,10 +80,10 @@ static void give_line(reader *r, char *line, size_t length, bool suspect)
     line[length] = '\0';
     if (r->discarding || length > LINE_MAX_BYTES)
         fail(TFDSNAME_ERROR_LIMIT, NULL, "this line is over the limit of 16 MiB");
-    else if (suspect && out.separator && memchr(line, '\r', length))
+    else if (out.separator && memchr(line, '\r', length))
         fail(TFDSNAME_ERROR_SYNTAX, "end lines with LF or CRLF, or use -0",
              "this line holds a carriage return");
-    else if (suspect && strlen(line) != length)
+    else if (strlen(line) != length)
         fail(TFDSNAME_ERROR_SYNTAX, "use -0 for items that are separated by NUL",
              "this line holds a NUL");
     else if (length && !(out.separator && is_blank(*line) && !line[strspn(line, " \t")]))
@@ -97,10 +97,8 @@ static void give_lines(reader *r, size_t searched)
     char *line = r->text->str;
     char *end = line + r->text->len;
     char *stop = memchr(line + searched, out.separator, r->text->len - searched);
-    /* One look at the whole chunk spares most lines a search for NULs and carriage returns. */
-    bool suspect = stop && strchrnul(line, '\r') != end;
     for (; stop; stop = memchr(line, out.separator, (size_t)(end - line))) {
-        give_line(r, line, (size_t)(stop - line), suspect);
+        give_line(r, line, (size_t)(stop - line));
         line = stop + 1;
     }
     r->discarding |= end - line > LINE_MAX_BYTES + CHUNK;
@@ -129,7 +127,7 @@ void for_each_line(item_fn *take, void *data)
         give_lines(&r, searched);
     }
     if (text->len || r.discarding)
-        give_line(&r, text->str, text->len, true);
+        give_line(&r, text->str, text->len);
     if (r.utf16)
         g_iconv_close(r.utf16);
     current_line = 0;

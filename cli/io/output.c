@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "io/report.h"
+#include "io/terminal.h"
 
 output out;
 
@@ -21,7 +22,9 @@ void out_flush(void)
         } else if (errno == EAGAIN) {
             poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
         } else if (errno != EINTR) {
-            fail(TFDSNAME_ERROR_IO, NULL, "can't write to standard output: %s", strerror(errno));
+            (void)fprintf(stderr, "tfdsname: %serror:%s can't write to standard output: %s\n",
+                          colour(STDERR_FILENO, RED), colour(STDERR_FILENO, PLAIN),
+                          strerror(errno));
             exit(STATUS_IO);
         }
     }
@@ -58,33 +61,4 @@ void out_format(const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, values);
     va_end(values);
     out_text(text);
-}
-
-void out_path(const char *path)
-{
-    if (out.separator && strchr(path, out.separator)) {
-        fail(TFDSNAME_ERROR_CONFLICT, "separate paths by NUL (-0)", "the path '%s' holds a newline",
-             path);
-        return;
-    }
-    out_text(path);
-    out_char(out.separator);
-}
-
-void out_paths(tfdsname_paths *paths)
-{
-    report_all(tfdsname_paths_warnings(paths));
-    for (int64_t got = 1; got;) {
-        if (OUT_SIZE - out.used <= TFDSNAME_TEXT_MAX)
-            out_flush();
-        tfdsname_error *error = NULL;
-        got = tfdsname_paths_read(paths, out.separator, out.bytes + out.used, OUT_SIZE - out.used,
-                                  &error);
-        if (got < 0) {
-            report(error);
-            break;
-        }
-        out.used += (size_t)got;
-    }
-    tfdsname_paths_free(paths);
 }

@@ -5,7 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
-#include <tfdsname/paths.h>
 
 enum { OUT_SIZE = 128 * 1024 };
 
@@ -44,11 +43,5 @@ static inline void out_text(const char *text)
 
 void out_number(uint64_t number);
 void out_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* Prints one path as an item, or reports that it holds the separator. */
-void out_path(const char *path);
-
-/* Reports the stream's warnings, prints its paths and frees it. */
-void out_paths(tfdsname_paths *paths);
 
 #endif

@@ -118,3 +118,32 @@ void print_record(printer *p, const void *record)
             table_add(p->table, get_field(p, record, i));
     }
 }
+
+void out_path(const char *path)
+{
+    if (out.separator && strchr(path, out.separator)) {
+        fail(TFDSNAME_ERROR_CONFLICT, "separate paths by NUL (-0)", "the path '%s' holds a newline",
+             path);
+        return;
+    }
+    out_text(path);
+    out_char(out.separator);
+}
+
+void out_paths(tfdsname_paths *paths)
+{
+    report_all(tfdsname_paths_warnings(paths));
+    for (int64_t got = 1; got;) {
+        if (OUT_SIZE - out.used <= TFDSNAME_TEXT_MAX)
+            out_flush();
+        tfdsname_error *error = NULL;
+        got = tfdsname_paths_read(paths, out.separator, out.bytes + out.used, OUT_SIZE - out.used,
+                                  &error);
+        if (got < 0) {
+            report(error);
+            break;
+        }
+        out.used += (size_t)got;
+    }
+    tfdsname_paths_free(paths);
+}

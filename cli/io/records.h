@@ -1,4 +1,4 @@
-/* Records: as --json, as --get, or as a table. */
+/* Results: records as --json, as --get or as a table, and paths. */
 #ifndef CLI_IO_RECORDS_H
 #define CLI_IO_RECORDS_H
 
@@ -42,5 +42,11 @@ static inline bool for_scripts(const arguments *args)
 {
     return given(args, OPT_JSON) || given(args, OPT_GET);
 }
+
+/* Prints one path as an item, or reports that it holds the separator. */
+void out_path(const char *path);
+
+/* Reports the stream's warnings, prints its paths and frees it. */
+void out_paths(tfdsname_paths *paths);
 
 #endif

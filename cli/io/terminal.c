@@ -53,35 +53,3 @@ char *readable_size(uint64_t bytes)
         size /= 1024;
     return g_strdup_printf("%.1f %ciB", size, *unit);
 }
-
-/* The length of the longest subsequence that two words share. */
-static size_t shared_letters(const char *a, const char *b)
-{
-    size_t length = strlen(b);
-    g_autofree size_t *row = g_new0(size_t, length + 1);
-    for (; *a; a++) {
-        for (size_t j = 1, diagonal = 0; j <= length; j++) {
-            size_t above = row[j];
-            row[j] = g_ascii_tolower(*a) == b[j - 1] ? diagonal + 1 : MAX(above, row[j - 1]);
-            diagonal = above;
-        }
-    }
-    return row[length];
-}
-
-const char *likely_word(const char *typed, const char *const *words)
-{
-    const char *best = NULL;
-    double best_score = 0.6;
-    for (; *words; words++) {
-        double score =
-            2.0 * (double)shared_letters(typed, *words) / (double)(strlen(typed) + strlen(*words));
-        if (*typed && g_str_has_prefix(*words, typed))
-            score += 0.5;
-        if (score > best_score) {
-            best_score = score;
-            best = *words;
-        }
-    }
-    return best;
-}

@@ -20,7 +20,4 @@ size_t display_width(const char *text);
 char *readable_count(uint64_t count);
 char *readable_size(uint64_t bytes);
 
-/* The word of a list that ends in NULL which `typed` is most likely a slip for, or NULL. */
-const char *likely_word(const char *typed, const char *const *words);
-
 #endif

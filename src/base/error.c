@@ -82,7 +82,7 @@ bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path)
     return false;
 }
 
-bool tn_check_length(size_t length, const char *what, tfdsname_error **error)
+bool tn_limit_length(size_t length, const char *what, tfdsname_error **error)
 {
     return length <= TFDSNAME_TEXT_MAX ||
            tn_fail(error, TFDSNAME_ERROR_LIMIT, "a %s of %zu bytes is over the limit of 4 KiB",

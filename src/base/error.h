@@ -28,7 +28,7 @@ bool tn_fail_character(tfdsname_error **error, const char *input, size_t offset,
 bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path);
 
 /* Fails with LIMIT if `length` is past TFDSNAME_TEXT_MAX. `what` is a noun. */
-bool tn_check_length(size_t length, const char *what, tfdsname_error **error);
+bool tn_limit_length(size_t length, const char *what, tfdsname_error **error);
 
 /* These edit the error that was just stored. The first two give false. */
 bool tn_hint(tfdsname_error **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

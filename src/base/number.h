@@ -35,8 +35,6 @@ static inline const char *tn_skip_digits(const char *at)
 static inline uint64_t tn_number(const char *at, const char *end)
 {
     uint64_t value = 0;
-    for (const char *safe = at + MIN(end - at, 19); at < safe; at++) /* too few to overflow */
-        value = value * 10 + (uint64_t)(*at - '0');
     for (; at < end; at++)
         value = tn_add(tn_multiply(value, 10), (uint64_t)(*at - '0'));
     return value;
@@ -48,12 +46,6 @@ static inline int tn_digit_count(uint64_t value)
     for (; value >= 10; value /= 10)
         count++;
     return count;
-}
-
-/* How wide shard numbers are padded, for a count that may be UINT64_MAX for unknown. */
-static inline int tn_shard_width(uint64_t shards)
-{
-    return shards == UINT64_MAX || shards < 100000 ? 5 : tn_digit_count(shards);
 }
 
 /* Puts `value`, padded with zeros to `width`. */

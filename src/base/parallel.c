@@ -1,13 +1,27 @@
 #include "base/parallel.h"
 
 #include <glib.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 
 #include "base/limits.h"
 
-bool tn_thread_start(pthread_t *thread, void *(*work)(void *), void *data)
+/* With their buffers, this many stay under 64 MiB. */
+enum { MOST_THREADS = 96, WAIT_MICROSECONDS = 50000 };
+
+static void *work(void *data)
+{
+    tn_loop *loop = data;
+    for (size_t i;
+         !atomic_load(&loop->stop) && (i = atomic_fetch_add(&loop->next, 1)) < loop->count;)
+        loop->work(loop->data, i);
+    return NULL;
+}
+
+/* It starts with all signals blocked, as those are the caller's business. */
+static bool start_thread(pthread_t *thread, tn_loop *loop)
 {
     sigset_t all;
     sigset_t before;
@@ -18,7 +32,7 @@ bool tn_thread_start(pthread_t *thread, void *(*work)(void *), void *data)
     pthread_attr_setstacksize(&attributes, TN_MIB);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, &attributes, work, data) == 0;
+    bool started = pthread_create(thread, &attributes, work, loop) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return started;
@@ -31,7 +45,7 @@ static unsigned core_count(void)
                                                                : CPU_SETSIZE;
 }
 
-unsigned tn_thread_count(unsigned wanted)
+static unsigned thread_count(unsigned wanted)
 {
     /* glibc maps 128 MiB to set up each thread's malloc arena. Unchecked, the arenas fill a cap to
      * the brim and some small allocation fails, so they get half of it at most. */
@@ -40,5 +54,30 @@ unsigned tn_thread_count(unsigned wanted)
     struct rlimit cap;
     if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY)
         count = (unsigned)MIN(count, cap.rlim_cur / room_per_thread);
-    return MAX(count, 1);
+    return CLAMP(count, 1, MOST_THREADS);
+}
+
+static bool join_soon(pthread_t thread)
+{
+    int64_t until = g_get_real_time() + WAIT_MICROSECONDS;
+    return pthread_timedjoin_np(
+               thread, NULL,
+               &(struct timespec){until / G_USEC_PER_SEC, until % G_USEC_PER_SEC * 1000}) == 0;
+}
+
+void tn_run_loop(tn_loop *loop)
+{
+    pthread_t threads[MOST_THREADS];
+    size_t wanted = loop->count > 1 ? MIN(thread_count(loop->threads), loop->count) : loop->count;
+    size_t started = 0;
+    while (started + !loop->wait < wanted && start_thread(&threads[started], loop))
+        started++;
+    if (!loop->wait || !started)
+        work(loop);
+    while (started) {
+        if (join_soon(threads[started - 1]))
+            started--;
+        else if (loop->wait)
+            loop->wait(loop->data);
+    }
 }

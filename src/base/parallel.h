@@ -1,15 +1,22 @@
-/* Threads that live within one call. A pool of them would hang in a forked child. */
+/* The one parallel loop. Its threads live within the call, as a pool would hang after a fork. */
 #ifndef TN_BASE_PARALLEL_H
 #define TN_BASE_PARALLEL_H
 
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
-/* Starts one with all signals blocked, as those are the caller's business. */
-bool tn_thread_start(pthread_t *thread, void *(*work)(void *), void *data);
+typedef struct {
+    size_t count;
+    unsigned threads; /* at most; 0 is one for each core */
+    void (*work)(void *data, size_t i);
+    void (*wait)(void *data); /* if set, the caller calls this often instead of working */
+    void *data;
+    atomic_bool stop; /* set it to leave the rest undone */
+    atomic_size_t next;
+} tn_loop;
 
-/* How many threads to work on, at least 1: `wanted`, or one for each core if that is 0, but no
- * more than a cap on address space has room for. */
-unsigned tn_thread_count(unsigned wanted);
+/* Calls `work` for each i below `count`. */
+void tn_run_loop(tn_loop *loop);
 
 #endif

@@ -13,7 +13,6 @@ typedef enum {
     TN_CONFIG = 4,     /* W, `+`, `-` and `.` */
     TN_VALUE = 8,      /* all but commas and control characters */
     TN_PRINTABLE = 16, /* all but control characters */
-    TN_SNAKE = 32,     /* a-z, 0-9 and `_`, which snake case leaves alone */
 } tn_class;
 
 extern const unsigned char tn_ascii_classes[256];
@@ -58,8 +57,6 @@ static inline GPtrArray *tn_texts_new(void)
     return g_ptr_array_new_with_free_func(g_free);
 }
 
-bool tn_is_ascii(const char *text, size_t length);
-
 size_t tn_count_byte(const char *bytes, size_t length, char byte);
 
 /* Whether a file that starts so is what Git LFS leaves in place of the data. */
@@ -70,12 +67,6 @@ char *tn_escape(const char *text);
 
 /* A copy that a shell reads as one word, quoted only if it has to be. */
 char *tn_quote(const char *text);
-
-/* How far a typo is from a word, ignoring ASCII case, or G_MAXUINT if it is no typo of it. */
-unsigned tn_typo_distance(const char *typed, const char *word);
-
-/* The closest of `words` that `typed` may be a typo of, or NULL. */
-const char *tn_closest(const char *typed, const GPtrArray *words);
 
 /* "a, b, c and 7 more" */
 char *tn_join_some(const GPtrArray *words, unsigned most);

@@ -24,10 +24,10 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
     *tn_job_warnings(job) = g_steal_pointer(&location->warnings);
     for (guint i = 0; !job->narrowed && i < location->passed_over->len; i++)
         tn_add_passed_over(job, location->passed_over->pdata[i]);
-    bool is_foreign;
-    return tn_store_prefetch_named(job->store, location->dir, tn_metadata_names, error) &&
-           tn_add_dataset_dir(job, location->dir, location->file_format, &is_foreign, error) &&
-           (!is_foreign || tn_add_tree(job, location->dir, error));
+    bool is_loose;
+    return tn_prefetch_manifests(job->store, location->dir, error) &&
+           tn_add_dataset_dir(job, location->dir, location->file_format, &is_loose, error) &&
+           (!is_loose || tn_add_tree(job, location->dir, error));
 }
 
 static bool add_target(tn_job *job, const char *text, tfdsname_error **error)

@@ -1,16 +1,11 @@
 /* A dataset's files, held to its metadata. */
 #include "base/error.h"
-#include "base/limits.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "check/job.h"
+#include "layout/interrupted.h"
 #include "layout/inventory.h"
-#include "pattern/escape.h"
 #include "plan/files.h"
-#include "rename/journal.h"
-#include "shard/numbering.h"
-
-const char *const tn_metadata_names[] = {TN_INFO_NAME, TN_FEATURES_NAME, "metadata.json", NULL};
 
 typedef struct {
     tn_job *job;
@@ -18,37 +13,14 @@ typedef struct {
     const GArray *inventory;
     const tn_split **claimed; /* the split of each of the inventory, or NULL */
     const tn_files *files;
-    guint next_run; /* in files->sorted */
+    guint next_range; /* in files->sorted */
 } checker;
 
-static char *pattern_of(const tfdsname_template *tmpl, uint64_t shards, const GArray *series)
-{
-    tn_run run;
-    tn_template_run(tmpl, 0, 1, shards, &run);
-    if (tn_template_uses(tmpl, TN_VAR_INDEX) == 1)
-        return tn_stem_pattern(run.path, run.digits_start, series, run.path + run.digits_end);
-    /* A repeated index has to be spelled out, as far as a pattern can go. */
-    g_autoptr(GString) out = g_string_new(NULL);
-    for (guint i = 0; i < series->len; i++) {
-        tn_series one = g_array_index(series, tn_series, i);
-        for (; one.count && out->len < TN_MAX_PATTERN; one.count--, one.first += one.step) {
-            tn_template_run(tmpl, one.first, 1, shards, &run);
-            g_autoptr(GString) item = g_string_new(NULL);
-            tn_escape_pattern(item, run.path, run.length, 0);
-            g_string_append_printf(out, "%s%s", out->len ? "::" : "", item->str);
-        }
-    }
-    return out->len < TN_MAX_PATTERN
-               ? g_strdup(out->str)
-               : tfdsname_template_describe(tmpl, TFDSNAME_AS_GLOB, TFDSNAME_UNKNOWN, shards, NULL,
-                                            NULL);
-}
-
-static char *pattern_from(const tfdsname_template *tmpl, uint64_t shards, uint64_t first)
+static char *pattern_from(const checker *c, const tn_split *split, uint64_t first)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(tn_series));
-    tn_series_append(all, (tn_series){first, shards, 1, tn_shard_width(shards)});
-    return pattern_of(tmpl, shards, all);
+    tn_series_append(all, (tn_series){first, split->shards, 1, tn_shard_width(split->shards)});
+    return tn_shards_pattern(c->dataset, split, all);
 }
 
 /* The shards of a split that this check is about, in order. */
@@ -57,15 +29,15 @@ static GArray *wanted_of(checker *c, const tn_split *split)
     GArray *wanted = g_array_new(FALSE, FALSE, sizeof(tn_series));
     tn_share share = c->files->share;
     uint64_t share_end = share.count ? share.first + (share.count - 1) * share.stride + 1 : 0;
-    for (; c->next_run < c->files->sorted->len; c->next_run++) {
-        const tn_file_run *run = &g_array_index(c->files->sorted, tn_file_run, c->next_run);
-        if (run->split != split)
+    for (; c->next_range < c->files->sorted->len; c->next_range++) {
+        const tn_shard_range *range = &g_array_index(c->files->sorted, tn_shard_range, c->next_range);
+        if (range->split != split)
             break;
-        uint64_t place = MAX(run->place, share.first);
+        uint64_t place = MAX(range->place, share.first);
         place += (share.stride - (place - share.first) % share.stride) % share.stride;
-        uint64_t end = MIN(run->place + run->count, share_end);
+        uint64_t end = MIN(range->place + range->count, share_end);
         if (place < end)
-            tn_series_append(wanted, (tn_series){run->first + place - run->place,
+            tn_series_append(wanted, (tn_series){range->first + place - range->place,
                                                  (end - place - 1) / share.stride + 1, share.stride,
                                                  tn_shard_width(split->shards)});
     }
@@ -73,8 +45,7 @@ static GArray *wanted_of(checker *c, const tn_split *split)
 }
 
 /* Reports faults that explain all of a split's files at once. */
-static bool find_mismatch(checker *c, const tn_split *split, const tfdsname_template *tmpl,
-                          const GArray *claims)
+static bool find_mismatch(checker *c, const tn_split *split, const GArray *claims)
 {
     const tn_claim *all = (const tn_claim *)(void *)claims->data;
     uint64_t from_one = 0;
@@ -87,15 +58,14 @@ static bool find_mismatch(checker *c, const tn_split *split, const tfdsname_temp
         from_one += own && all[i].exact && all[i].index && all[i].index <= split->shards;
     }
     if (claims->len && !has_own_total) {
-        g_autofree char *path = tn_path_join(c->dataset->dir, TN_INFO_NAME);
-        tn_job_find(c->job, tn_finding_new(TN_ERROR, "metadata", path,
+        tn_job_find(c->job, tn_finding_new(TN_ERROR, "metadata", c->dataset->manifest,
                                            "it gives '%s' %" PRIu64
                                            " shard%s, but the files carry the total %" PRIu64
                                            "; fetch the metadata and the files of one build",
                                            split->name, split->shards, tn_plural(split->shards),
                                            all[0].shards));
-    } else if (split->shards && !has_zero && from_one == split->shards) {
-        g_autofree char *pattern = pattern_from(tmpl, split->shards, 1);
+    } else if (split->shards && tn_counts_from_one(has_zero, from_one == split->shards)) {
+        g_autofree char *pattern = pattern_from(c, split, 1);
         tn_job_find(
             c->job,
             tn_finding_new(
@@ -114,7 +84,7 @@ static bool find_mismatch(checker *c, const tn_split *split, const tfdsname_temp
 
 /* Adds the wanted files that are there, and notes the rest, without counting through those. */
 static bool add_shards(checker *c, tn_group *group, const tn_split *split, const GArray *wanted,
-                       const GArray *claims, tfdsname_error **error)
+                       const GArray *claims, uint64_t *examples, tfdsname_error **error)
 {
     guint next = 0;
     for (guint i = 0; i < wanted->len; i++) {
@@ -132,14 +102,10 @@ static bool add_shards(checker *c, tn_group *group, const tn_split *split, const
                                 : tn_group_add(c->job, group, path, claim->index);
             if (!file)
                 continue;
-            file->format = tn_format_named(c->dataset->file_format);
+            file->container = tn_container_named(c->dataset->file_format);
             file->examples = tn_shard_length(split, claim->index);
-            group->examples = tn_add(group->examples, file->examples);
-            uint64_t skipped = (claim->index - rest.first) / rest.step;
-            tn_series_append(group->missing,
-                             (tn_series){rest.first, skipped, rest.step, rest.width});
-            rest.first = claim->index + rest.step;
-            rest.count -= skipped + 1;
+            *examples = tn_add(*examples, file->examples);
+            tn_series_skip_to(&rest, claim->index, group->missing);
             if (!tn_job_progress(c->job, 0, TFDSNAME_UNKNOWN, error))
                 return false;
         }
@@ -152,26 +118,26 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
                         tfdsname_error **error)
 {
     g_autoptr(GArray) wanted = wanted_of(c, split);
-    g_autoptr(tfdsname_template) tmpl =
-        tn_split_template(c->dataset, split, c->dataset->file_format, false, NULL);
-    if ((c->job->narrowed && !wanted->len) || find_mismatch(c, split, tmpl, claims))
+    const tn_container *container = tn_container_named(c->dataset->file_format);
+    uint64_t examples = 0;
+    if ((c->job->narrowed && !wanted->len) || find_mismatch(c, split, claims))
         return true;
     tn_group *group = tn_group_new(c->job);
-    group->has_metadata = true;
+    group->is_declared = true;
     group->missing = g_array_new(FALSE, FALSE, sizeof(tn_series));
-    if (!add_shards(c, group, split, wanted, claims, error))
+    if (!add_shards(c, group, split, wanted, claims, &examples, error))
         return false;
     if (group->missing->len) {
-        g_autofree char *pattern = pattern_of(tmpl, split->shards, group->missing);
+        g_autofree char *pattern = tn_shards_pattern(c->dataset, split, group->missing);
         g_autofree char *what =
             g_strdup_printf("%sshards of '%s'",
                             tn_series_sum(wanted) < split->shards ? "selected " : "", split->name);
         tn_group_find_missing(group, pattern, tn_series_sum(wanted), what);
-    } else if (tn_format_named(c->dataset->file_format) == TN_TFRECORD && split->starts &&
-               split->shards && group->examples == split->examples &&
-               split->bytes != TFDSNAME_UNKNOWN) {
+    } else if (container && container->framing && split->starts && split->shards &&
+               examples == split->examples && split->bytes != TFDSNAME_UNKNOWN) {
         group->bytes = split->bytes;
-        group->pattern = pattern_from(tmpl, split->shards, 0);
+        group->framing = tn_multiply(examples, container->framing);
+        group->pattern = pattern_from(c, split, 0);
     }
     return true;
 }
@@ -188,11 +154,10 @@ static void take_claims(checker *c, const tn_split *split, const GArray *claims)
             tn_path_join(c->dataset->dir, g_array_index(c->inventory, tn_entry, claim->entry).name);
         const tn_split *other = c->claimed[claim->entry];
         if (other && other != split && !reported) {
-            g_autofree char *manifest = tn_path_join(c->dataset->dir, TN_INFO_NAME);
             tn_job_find(
                 c->job,
                 tn_finding_new(
-                    TN_ERROR, "metadata", manifest,
+                    TN_ERROR, "metadata", c->dataset->manifest,
                     "the splits '%s' and '%s' both name %s; build the dataset again, with {SPLIT} in its template",
                     other->name, split->name, path));
             reported = true;
@@ -206,8 +171,8 @@ static void take_claims(checker *c, const tn_split *split, const GArray *claims)
 static bool is_in_other_dataset(const checker *c, const char *relative)
 {
     for (const char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/')) {
-        g_autofree char *manifest =
-            g_strdup_printf("%.*s/" TN_INFO_NAME, (int)(slash - relative), relative);
+        g_autofree char *manifest = g_strdup_printf("%.*s/%s", (int)(slash - relative), relative,
+                                                    tn_path_name(c->dataset->manifest));
         if (tn_entries_find(c->inventory, manifest))
             return true;
     }
@@ -226,15 +191,15 @@ bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
     return true;
 }
 
-/* What TFDS reads beside the shards. Old datasets have no features.json. */
+/* What the layout's own library reads beside the shards. */
 static bool check_other_files(const checker *c, tfdsname_error **error)
 {
     const tfdsname_dataset *dataset = c->dataset;
-    g_autofree char *manifest = tn_path_join(dataset->dir, TN_INFO_NAME);
+    const tn_layout *layout = dataset->layout;
     if (dataset->blocked)
         tn_job_find(
             c->job,
-            tn_finding_new(TN_WARNING, "metadata", manifest,
+            tn_finding_new(TN_WARNING, "metadata", dataset->manifest,
                            "TFDS refuses this dataset, which is blocked: %s; use another version",
                            dataset->blocked));
     for (guint i = 0; i < c->inventory->len; i++) {
@@ -242,16 +207,12 @@ static bool check_other_files(const checker *c, tfdsname_error **error)
         if (c->claimed[i] || strchr(entry->name, '/') || *entry->name == '.')
             continue;
         g_autofree char *path = tn_path_join(dataset->dir, entry->name);
-        bool is_features = tn_equal(entry->name, TN_FEATURES_NAME);
         g_autoptr(tfdsname_error) cause = NULL;
         if (entry->kind == TN_DANGLING)
-            tn_group_add_listed(c->job, tn_group_new(c->job), path, 0, is_features);
-        else if (is_features || tn_equal(entry->name, "metadata.json"))
-            tn_json_free(tn_store_read_json(c->job->store, path, NULL, &cause));
-        /* Our limits are not TFDS's, and it lets a user's metadata.json hold a NaN. */
-        bool may_load = !cause || tfdsname_error_code(cause) == TFDSNAME_ERROR_LIMIT ||
-                        (!is_features && !tfdsname_error_hint(cause));
-        if (!may_load && !tn_find_bad_metadata(c->job, path, &cause, error))
+            tn_group_add_listed(c->job, tn_group_new(c->job), path, 0,
+                                layout->is_vital && layout->is_vital(entry->name));
+        else if (layout->verify_other && !layout->verify_other(c->job->store, path, &cause) &&
+                 !tn_find_bad_metadata(c->job, path, &cause, error))
             return false;
     }
     return true;
@@ -263,10 +224,11 @@ static void find_strays(const checker *c)
     for (guint i = 0; i < c->inventory->len; i++) {
         const tn_entry *entry = &g_array_index(c->inventory, tn_entry, i);
         g_autofree char *path = tn_path_join(c->dataset->dir, entry->name);
-        tn_numbering at;
-        if (!c->claimed[i] && entry->kind == TN_FILE && *tn_path_name(path) != '.' &&
-            !g_str_has_suffix(path, TN_SIDECAR_SUFFIX) &&
-            tn_find_marked_index(path, strlen(path), &at) && at.total_end > at.index_end &&
+        const tn_layout *layout = c->dataset->layout;
+        bool is_companion = *tn_path_name(path) == '.' ||
+                            (layout->is_companion && layout->is_companion(tn_path_name(path)));
+        if (!c->claimed[i] && entry->kind == TN_FILE && !is_companion &&
+            tn_find_total(path, strlen(path), &(tn_numbering){0}) &&
             !is_in_other_dataset(c, entry->name))
             tfdsname_sets_add(sets, path, strlen(path), NULL);
     }
@@ -284,7 +246,7 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
 {
     g_autoptr(tfdsname_error) cause = NULL;
     if (!tn_store_preload(job->store, dataset->dir, &cause) ||
-        !tn_check_finished(job->store, dataset->dir, &cause)) {
+        !tn_require_no_rename(job->store, dataset->dir, &cause)) {
         if (tfdsname_error_code(cause) != TFDSNAME_ERROR_INTERRUPTED)
             return tn_pass(error, &cause);
         tn_job_find(job, tn_finding_new(TN_ERROR, "interrupted", dataset->dir, "%s; %s",
@@ -316,23 +278,19 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
         return false;
     if (!job->narrowed)
         find_strays(&c);
-    tn_group_new(job)->has_metadata = true; /* so that even one without splits counts as checked */
+    tn_group_new(job)->is_declared = true; /* so that even one without splits counts as checked */
     job->report->tallies[TFDSNAME_TALLY_DATASETS]++;
     return true;
 }
 
-bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, bool *is_foreign,
+bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, bool *is_loose,
                         tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) cause = NULL;
-    g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
-    g_autoptr(tn_json_doc) doc = tn_store_read_json(job->store, path, NULL, &cause);
-    const tn_json *root = doc ? tn_json_root(doc) : NULL;
-    *is_foreign = root && tn_is_foreign(root);
-    if (*is_foreign)
-        return true;
-    g_autoptr(tfdsname_dataset) dataset =
-        root ? tn_dataset_from_json(root, dir, file_format, &cause) : NULL;
-    return dataset ? tn_add_dataset(job, dataset, error)
-                   : tn_find_bad_metadata(job, path, &cause, error);
+    g_auto(tn_loading) loading = {job->store, dir, file_format};
+    tn_outcome outcome = tn_load_dir(&loading, &cause);
+    *is_loose = outcome == TN_FOREIGN;
+    return *is_loose || (outcome == TN_LOADED
+                             ? tn_add_dataset(job, loading.dataset, error)
+                             : tn_find_bad_metadata(job, loading.dataset->manifest, &cause, error));
 }

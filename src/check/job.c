@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "pattern/escape.h"
 
-enum { PROGRESS_INTERVAL = G_USEC_PER_SEC / 10, MOST_RANGES_SHOWN = 6 };
+enum { PROGRESS_INTERVAL = G_USEC_PER_SEC / 10 };
 
 static void file_free(void *file)
 {
@@ -80,7 +80,7 @@ bool tn_job_found_any(const tn_job *job, guint first, guint end)
 {
     for (guint i = first; i < end; i++) {
         const tn_group *group = job->groups->pdata[i];
-        if (group->has_metadata || group->findings->len)
+        if (group->is_declared || group->findings->len)
             return true;
         for (guint k = 0; k < group->files->len; k++) {
             if (tn_file_counts(group->files->pdata[k]))
@@ -118,7 +118,7 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
     file->is_dir = entry.kind == TN_DIR;
     file->index = index;
     file->examples = TFDSNAME_UNKNOWN;
-    file->format = tn_format_of_path(clean, &(bool){false});
+    file->container = tn_container_of_path(clean, &(bool){false});
     if (cause)
         file->finding = tn_finding_unreadable(clean, cause);
     else if (entry.kind != TN_FILE)
@@ -143,39 +143,6 @@ tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uin
                                                         ? "it is a symlink that leads nowhere"
                                                         : "it vanished during the check"));
     return NULL;
-}
-
-void tn_series_append(GArray *all, tn_series series)
-{
-    tn_series *last = all->len ? &g_array_index(all, tn_series, all->len - 1) : NULL;
-    if (last && last->width == series.width && last->step == series.step &&
-        tn_series_last(*last) + last->step == series.first)
-        last->count += series.count;
-    else if (series.count)
-        g_array_append_val(all, series);
-}
-
-uint64_t tn_series_sum(const GArray *series)
-{
-    uint64_t sum = 0;
-    for (guint i = 0; i < series->len; i++)
-        sum += g_array_index(series, tn_series, i).count;
-    return sum;
-}
-
-char *tn_series_text(const GArray *series)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(series->len, MOST_RANGES_SHOWN); i++) {
-        tn_series one = g_array_index(series, tn_series, i);
-        g_string_append_printf(text, "%s%" PRIu64, i ? ", " : "", one.first);
-        if (one.count > 1)
-            g_string_append_printf(text, "-%" PRIu64, tn_series_last(one));
-        if (one.count > 1 && one.step > 1)
-            g_string_append_printf(text, " in steps of %" PRIu64, one.step);
-    }
-    return g_string_free(g_string_append(text, series->len > MOST_RANGES_SHOWN ? ", ..." : ""),
-                         FALSE);
 }
 
 void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what)

@@ -9,37 +9,40 @@
 #include "pattern/wildcard.h"
 #include "sets/set.h"
 
-typedef enum { TN_BY_SIZE, TN_BY_MARKS, TN_BY_RECORDS } tn_depth;
-
 /* A file that is there. Only the thread that reads it writes to it. */
 typedef struct {
     uint64_t size;
     uint64_t index;
-    uint64_t examples; /* that it should hold, or TFDSNAME_UNKNOWN */
-    tn_format format;
+    uint64_t examples;             /* that it should hold, or TFDSNAME_UNKNOWN */
+    uint64_t found;                /* the same, as reading found */
+    const tn_container *container; /* or NULL */
     bool is_dir;
-    bool incidental; /* in no set and of no data format: it counts only if reading shows more */
-    tn_depth depth;
-    uint64_t records;
+    bool incidental;  /* in no set and of no data format: it counts only if reading shows more */
+    bool is_verified; /* its container judged it */
     tn_finding *finding;
     char path[];
 } tn_file;
 
 static inline bool tn_file_counts(const tn_file *file)
 {
-    return !file->incidental || file->depth != TN_BY_SIZE || file->finding;
+    return !file->incidental || file->is_verified || file->finding;
+}
+
+static inline bool tn_by_checksums(const tn_file *file)
+{
+    return file->is_verified && file->container->framing;
 }
 
 /* A split or a set; or, without files, just a place for findings. */
 typedef struct {
     GPtrArray *findings; /* from names and metadata */
     GPtrArray *files;
-    GArray *missing; /* of tn_series, or NULL */
-    bool has_metadata;
-    uint64_t bytes;    /* the numBytes of a whole TFRecord split, or 0 */
-    uint64_t examples; /* of that split */
-    char *pattern;     /* for its files */
-    char *map;         /* if it can't be drawn from `files` */
+    GArray *missing;  /* of tn_series, or NULL */
+    bool is_declared; /* by a manifest or a listing, so it counts as checked even without files */
+    uint64_t bytes;   /* that a whole split's examples should have, or 0 */
+    uint64_t framing; /* the bytes around them */
+    char *pattern;    /* for its files */
+    char *map;        /* if it can't be drawn from `files` */
 } tn_group;
 
 /* A place that the user named, whose groups from `first` up to `end` must not be all idle. */
@@ -98,19 +101,9 @@ tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uin
 /* Adds the finding for group->missing. `of` is how many there should be, and `what` names them. */
 void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what);
 
-/* "2-3, 7" */
-char *tn_series_text(const GArray *series);
-uint64_t tn_series_sum(const GArray *series);
-
-/* Appends to an array of tn_series, joining neighbours. */
-void tn_series_append(GArray *all, tn_series series);
-
-/* The small files that a check of a dataset reads, up to a NULL. */
-extern const char *const tn_metadata_names[];
-
 /* The ways that targets become groups. Those that can fail give false. */
 bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error);
-bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, bool *is_foreign,
+bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, bool *is_loose,
                         tfdsname_error **error);
 /* Makes a finding of why a metadata file did not load, unless the store or the request is at fault.
  */

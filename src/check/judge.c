@@ -1,7 +1,6 @@
 /* The verdicts that need a whole group: sizes, counts and its map. */
 #include "base/number.h"
 #include "check/job.h"
-#include "check/records.h"
 #include "sets/map.h"
 
 static uint64_t bytes_of(const tn_group *group)
@@ -12,31 +11,26 @@ static uint64_t bytes_of(const tn_group *group)
     return sum;
 }
 
-static uint64_t framed_bytes(const tn_group *group)
-{
-    return tn_add(group->bytes, tn_multiply(group->examples, TN_RECORD_HEADER + TN_RECORD_FOOTER));
-}
-
 bool tn_group_size_fits(const tn_group *group)
 {
     uint64_t sum = bytes_of(group);
-    return group->bytes && (sum == group->bytes || sum == framed_bytes(group));
+    return group->bytes && (sum == group->bytes || sum == tn_add(group->bytes, group->framing));
 }
 
 static tn_finding *judge_file(const tn_group *group, const tn_file *file)
 {
     if (!file->size && file->examples && !file->incidental)
-        return group->has_metadata
+        return group->is_declared
                    ? tn_finding_new(TN_ERROR, "empty", file->path,
                                     "it has no bytes, but should hold examples; fetch it again")
                    : tn_finding_new(TN_WARNING, "empty", file->path,
                                     "it has no bytes; fetch it again unless that is meant");
-    if (file->depth == TN_BY_RECORDS && file->examples != TFDSNAME_UNKNOWN &&
-        file->records != file->examples)
+    if (file->is_verified && MAX(file->examples, file->found) != TFDSNAME_UNKNOWN &&
+        file->found != file->examples)
         return tn_finding_new(TN_ERROR, "count", file->path,
                               "it holds %" PRIu64 " sound record%s, and the metadata says %" PRIu64
                               "; fetch it again, from the build that this metadata is from",
-                              file->records, tn_plural(file->records), file->examples);
+                              file->found, tn_plural(file->found), file->examples);
     return NULL;
 }
 
@@ -46,7 +40,7 @@ static tn_finding *judge_size(const tn_job *job, const tn_group *group)
     return tn_finding_new(
         sound ? TN_WARNING : TN_ERROR, "size", group->pattern,
         "the files hold %" PRIu64 " bytes, and the metadata implies %" PRIu64 "; %s",
-        bytes_of(group), framed_bytes(group),
+        bytes_of(group), tn_add(group->bytes, group->framing),
         sound
             ? "every record is sound, so nothing need be done if they were compressed or rewritten"
             : "check --deep finds the damaged file");
@@ -92,9 +86,9 @@ static void judge_group(tn_job *job, tn_group *group)
             file->finding = judge_file(group, file);
         damaged |= file->finding != NULL;
         report->tallies[TFDSNAME_TALLY_FILES] += tn_file_counts(file);
-        report->tallies[TFDSNAME_TALLY_RECORD_FILES] += file->depth == TN_BY_RECORDS;
-        report->tallies[TFDSNAME_TALLY_MARKED_FILES] += file->depth == TN_BY_MARKS;
-        report->tallies[TFDSNAME_TALLY_RECORDS] += file->records;
+        report->tallies[TFDSNAME_TALLY_RECORD_FILES] += tn_by_checksums(file);
+        report->tallies[TFDSNAME_TALLY_MARKED_FILES] += file->is_verified && !tn_by_checksums(file);
+        report->tallies[TFDSNAME_TALLY_RECORDS] += tn_by_checksums(file) ? file->found : 0;
     }
     if (!damaged && !group->findings->len && group->bytes && !tn_group_size_fits(group))
         g_ptr_array_add(group->findings, judge_size(job, group));

@@ -1,8 +1,9 @@
 /* Shard sets without metadata, judged by what their names promise. */
+#include "base/extensions.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "check/job.h"
-#include "lookup/scan.h"
+#include "layout/data_dir.h"
 #include "shard/numbering.h"
 
 /* Past this many missing names, a wildcard is taken to cover them all. */
@@ -18,10 +19,8 @@ typedef struct {
 bool tn_is_shard_name(const char *path)
 {
     bool is_data;
-    tn_format_of_path(path, &is_data);
-    tn_numbering at;
-    return is_data ||
-           (tn_find_marked_index(path, strlen(path), &at) && at.total_end > at.index_end);
+    tn_container_of_path(path, &is_data);
+    return is_data || tn_find_total(path, strlen(path), &(tn_numbering){0});
 }
 
 /* A listing has no files to look at, and may be a tool's error message: "ls: can't list x.tar". */
@@ -124,18 +123,9 @@ static void find_past_total(tn_group *group, const tn_set *set)
                                                     set->total));
 }
 
-static bool has_suffix_among(const tn_set *set, const char *const *suffixes)
-{
-    while (*suffixes && !g_str_has_suffix(tn_set_suffix(set), *suffixes))
-        suffixes++;
-    return *suffixes;
-}
-
 /* What a download or a build leaves while it runs. Its numbers promise nothing. */
 static bool is_temporary(const tn_set *set, bool on_disk)
 {
-    static const char *const suffixes[] = {".aria2",      ".gstmp", ".incomplete", ".partial",
-                                           ".crdownload", ".tmp",   NULL};
     g_autofree char *prefix = g_strndup(tn_set_prefix(set), set->prefix_length);
     g_auto(GStrv) components = g_strsplit(prefix, "/", -1);
     /* On disk, the search has passed over such directories, unless it was asked to look there. */
@@ -143,15 +133,14 @@ static bool is_temporary(const tn_set *set, bool on_disk)
         if (tn_is_unfinished(*dir))
             return true;
     }
-    return set->total != TFDSNAME_UNKNOWN && has_suffix_among(set, suffixes);
+    return set->total != TFDSNAME_UNKNOWN && tn_path_roles(tn_set_suffix(set)) & TN_TEMPORARY;
 }
 
 /* Hidden files, locks and checksums follow the shards, and need not be there for each. */
 static bool is_companion(const tn_set *set)
 {
-    static const char *const suffixes[] = {".lock", ".metadata", ".crc", ".md5", ".sha256", NULL};
     g_autofree char *prefix = g_strndup(tn_set_prefix(set), set->prefix_length);
-    return *tn_path_name(prefix) == '.' || has_suffix_among(set, suffixes);
+    return *tn_path_name(prefix) == '.' || tn_path_roles(tn_set_suffix(set)) & TN_COMPANION;
 }
 
 void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted_fn *wanted,
@@ -192,7 +181,7 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
         if (on_disk) {
             tn_set_each(set, add_member, &(adder){job, group, set, wanted != NULL});
         } else {
-            group->has_metadata = names_shards(set);
+            group->is_declared = names_shards(set);
             job->report->tallies[TFDSNAME_TALLY_FILES] += tn_set_present(set);
             group->map = g_malloc(TFDSNAME_MAP_MAX + 1);
             tfdsname_sets_map(sets, i, group->map, TFDSNAME_MAP_MAX + 1);

@@ -1,6 +1,7 @@
 /* The files that a pattern's wildcards matched. */
 #include "base/path.h"
 #include "check/job.h"
+#include "layout/layout.h"
 #include "pattern/words.h"
 
 /* The wildcards by their literal start, so that a missing file is tried against few of them.
@@ -53,8 +54,7 @@ void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildca
     g_autoptr(GHashTable) datasets = tn_text_set_new();
     for (guint i = 0; i < paths->len; i++) {
         g_autofree char *dir = tn_path_parent(paths->pdata[i]);
-        if (tn_equal(tn_path_name(paths->pdata[i]), TN_INFO_NAME) &&
-            g_hash_table_add(datasets, g_strdup(dir)))
+        if (tn_is_manifest(paths->pdata[i]) && g_hash_table_add(datasets, g_strdup(dir)))
             tn_add_named_dir(job, dir);
     }
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();

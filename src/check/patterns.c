@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "check/job.h"
+#include "layout/layout.h"
 #include "pattern/escape.h"
 #include "pattern/expand.h"
 #include "pattern/wildcard.h"
@@ -132,7 +133,7 @@ static bool add_path(checker *c, stem *to, const char *path, uint64_t index)
         return false;
     if (file->is_dir) {
         g_ptr_array_add(to->dirs, g_strdup(file->path));
-    } else if (tn_equal(tn_path_name(file->path), TN_INFO_NAME)) {
+    } else if (tn_is_manifest(file->path)) {
         g_ptr_array_add(to->dirs, tn_path_parent(file->path));
     } else {
         c->has_shards = c->has_shards || tn_is_shard_name(path);
@@ -177,12 +178,8 @@ static bool add_run(checker *c, stem *to, tn_run *run, tfdsname_error **error)
         uint64_t place = g_array_index(places, uint64_t, i);
         tn_run_advance(run, place - (all.count - run->count));
         uint64_t index = all.first + place * all.step;
-        if (!add_path(c, to, run->path, index))
-            continue;
-        tn_series_append(
-            to->group->missing,
-            (tn_series){rest.first, (index - rest.first) / all.step, all.step, all.width});
-        rest = (tn_series){index + all.step, all.count - place - 1, all.step, all.width};
+        if (add_path(c, to, run->path, index))
+            tn_series_skip_to(&rest, index, to->group->missing);
     }
     tn_series_append(to->group->missing, rest);
     return tn_job_progress(c->job, 0, TFDSNAME_UNKNOWN, error);
@@ -194,7 +191,7 @@ static void find_missing(const stem *of)
         return;
     if (of->numbered) {
         g_autofree char *pattern =
-            tn_stem_pattern(of->prefix, strlen(of->prefix), of->group->missing, of->suffix);
+            tn_series_pattern(of->prefix, strlen(of->prefix), of->group->missing, of->suffix);
         tn_group_find_missing(of->group, pattern, of->count, "files");
         return;
     }
@@ -248,7 +245,7 @@ bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
         tn_job_find(job, tn_finding_new(TN_ERROR, "missing", unmatched->pdata[i],
                                         "no file fits this wildcard; fetch it"));
     if (!tfdsname_paths_count(paths))
-        tn_group_new(job)->has_metadata = true; /* an empty share is whole */
+        tn_group_new(job)->is_declared = true; /* an empty share is whole */
 
     for (tn_run run; tn_paths_next_run(paths, &run);) {
         if (run.is_match && !job->narrowed) {

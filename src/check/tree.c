@@ -10,9 +10,7 @@
 /* An empty directory with a shard's number and total, as a copy that went wrong leaves one. */
 static bool stands_for_shard(tn_job *job, const tn_entry *entry, const char *path)
 {
-    tn_numbering at;
-    if (entry->kind != TN_DIR || !tn_find_marked_index(path, strlen(path), &at) ||
-        at.total_end == at.index_end)
+    if (entry->kind != TN_DIR || !tn_find_total(path, strlen(path), &(tn_numbering){0}))
         return false;
     g_autoptr(GArray) inside = tn_store_list(job->store, path, NULL);
     return inside && !inside->len;
@@ -25,7 +23,7 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_path_join(dir, entry->name);
         bool is_dangling = entry->kind == TN_DANGLING;
-        bool is_vital = tn_version_is_exact(entry->name) || tn_equal(entry->name, TN_INFO_NAME);
+        bool is_vital = tn_version_is_exact(entry->name) || tn_is_manifest(entry->name);
         if (is_dangling && is_vital)
             tn_group_add_listed(job, tn_group_new(job), path, 0, true);
         else if ((entry->kind == TN_FILE || is_dangling || stands_for_shard(job, entry, path)) &&
@@ -36,13 +34,12 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
     tn_add_sets(job, sets, true, NULL, NULL);
 }
 
-/* TFDS keeps what it downloaded in the data dir. That is no part of any dataset. */
+/* TFDS keeps what it downloaded in the data dir, which need not be where the search began. */
 static bool is_downloads(tn_job *job, const char *path, bool at_top)
 {
-    if (!tn_equal(tn_path_name(path), "downloads"))
-        return at_top && tn_equal(tn_path_name(path), "lost+found");
     g_autofree char *extracted = tn_path_join(path, "extracted");
-    return at_top || tn_store_peek(job->store, extracted) == TN_DIR;
+    return tn_is_never_dataset(tn_path_name(path)) &&
+           (at_top || tn_store_peek(job->store, extracted) == TN_DIR);
 }
 
 /* Other tools number their directories x.y.z too, so it takes files such as TFDS writes. */
@@ -50,9 +47,9 @@ static bool is_from_tfds(const tn_file *file)
 {
     tn_numbering at;
     size_t length = strlen(file->path);
-    return file->format == TN_TFRECORD || file->format == TN_RIEGELI ||
-           file->format == TN_ARRAY_RECORD ||
-           tn_equal(tn_path_name(file->path), TN_FEATURES_NAME) ||
+    static const char *const formats[] = {"tfrecord", "riegeli", "array_record", NULL};
+    return (file->container && g_strv_contains(formats, file->container->name)) ||
+           tn_tfds.is_vital(tn_path_name(file->path)) ||
            (tn_find_marked_index(file->path, length, &at) && at.total_end == length);
 }
 
@@ -62,15 +59,15 @@ static void find_lost_metadata(tn_job *job, const char *dir, guint first)
     bool has_files = false;
     for (guint i = first; i < job->groups->len; i++) {
         const tn_group *group = job->groups->pdata[i];
-        if (group->has_metadata)
+        if (group->is_declared)
             return;
         for (guint k = 0; !has_files && k < group->files->len; k++)
             has_files = is_from_tfds(group->files->pdata[k]);
     }
-    g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
+    g_autofree char *path = tn_path_join(dir, TN_TFDS_MANIFEST);
     if (has_files)
         tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path,
-                                        "this version has files but not TFDS's " TN_INFO_NAME
+                                        "this version has files but not TFDS's " TN_TFDS_MANIFEST
                                         ", so it can't be opened; copy that again"));
 }
 
@@ -96,13 +93,13 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
         return true;
     }
     guint first = job->groups->len;
-    const tn_entry *manifest = tn_entries_find(entries, TN_INFO_NAME);
-    bool is_loose = !manifest || manifest->kind == TN_DANGLING;
-    if (!is_loose && !tn_add_dataset_dir(job, dir, job->options->file_format, &is_loose, &cause)) {
+    const tn_entry *manifest = tn_entries_find(entries, TN_TFDS_MANIFEST);
+    bool is_loose;
+    if (!tn_add_dataset_dir(job, dir, job->options->file_format, &is_loose, &cause)) {
         if (is_top || tfdsname_error_code(cause) == TFDSNAME_ERROR_CANCELLED)
             return tn_pass(error, &cause);
         *tn_job_warnings(job) = cause;
-        tn_group_new(job)->has_metadata = true; /* there was something to check */
+        tn_group_new(job)->is_declared = true; /* there was something to check */
     }
     g_autofree char *real = tn_store_identity(dir);
     bool is_version = tn_version_is_exact(tn_path_name(*tn_path_name(dir) == '.' ? real : dir));
@@ -115,13 +112,10 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_path_join(dir, entry->name);
-        if (entry->kind == TN_FILE || entry->kind == TN_DANGLING || *entry->name == '.' ||
-            is_downloads(job, path, is_top))
-            continue;
-        if (!tn_is_unfinished(entry->name)) {
-            if (!add_dir(job, path, false, error))
+        if (tn_is_searched(entry)) {
+            if (!is_downloads(job, path, is_top) && !add_dir(job, path, false, error))
                 return false;
-        } else if (!job->narrowed) {
+        } else if (entry->kind == TN_DIR && tn_is_unfinished(entry->name) && !job->narrowed) {
             tn_job_find(
                 job,
                 tn_finding_new(
@@ -139,8 +133,7 @@ bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error)
     g_hash_table_remove_all(job->visited);
     g_hash_table_remove_all(job->covered);
     return tn_store_preload(job->store, dir, error) &&
-           tn_store_prefetch_named(job->store, dir, tn_metadata_names, error) &&
-           add_dir(job, dir, true, error);
+           tn_prefetch_manifests(job->store, dir, error) && add_dir(job, dir, true, error);
 }
 
 void tn_add_named_dir(tn_job *job, const char *dir)
@@ -160,11 +153,11 @@ void tn_add_named_dir(tn_job *job, const char *dir)
 void tn_add_passed_over(tn_job *job, const char *dir)
 {
     g_autoptr(GArray) entries = tn_store_list(job->store, dir, NULL);
-    g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
+    g_autofree char *path = tn_path_join(dir, TN_TFDS_MANIFEST);
     if (tn_store_peek(job->store, dir) == TN_ABSENT)
         tn_group_add_listed(job, tn_group_new(job), dir, 0, false);
     else if (entries && entries->len)
         tn_job_find(job, tn_finding_new(TN_WARNING, "metadata", path,
-                                        "this version has no " TN_INFO_NAME
+                                        "this version has no " TN_TFDS_MANIFEST
                                         ", so it was passed over; copy that again"));
 }

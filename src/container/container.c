@@ -1,53 +1,83 @@
 #include "container/container.h"
 
+#include "base/extensions.h"
 #include "base/path.h"
 #include "base/text.h"
 
-static const struct {
-    const char *name;
-    tn_format format;
-} extensions[] = {
-    {"tfrecord", TN_TFRECORD},        {"tfrecords", TN_TFRECORD}, {"tfrec", TN_TFRECORD},
-    {"parquet", TN_PARQUET},          {"riegeli", TN_RIEGELI},    {"array_record", TN_ARRAY_RECORD},
-    {"arrayrecord", TN_ARRAY_RECORD},
-};
+extern const tn_container tn_tfrecord, tn_parquet, tn_riegeli, tn_array_record;
+static const tn_container *const containers[] = {&tn_tfrecord, &tn_parquet, &tn_riegeli,
+                                                 &tn_array_record};
+static const tn_codec *const codecs[] = {&tn_gzip, &tn_zlib};
 
-static const char *const compressions[] = {"gz", "gzip", "z", "zz", "zlib", NULL};
-static const char *const other_data[] = {"tar",   "safetensors", "gguf", "bin", "arrow", "mds",
-                                         "jsonl", "npy",         "npz",  "h5",  "pt",    NULL};
+enum { SNIFFED = 512 };
 
-tn_format tn_format_named(const char *name)
+const tn_container *tn_container_named(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
-        if (tn_equal(name, extensions[i].name))
-            return extensions[i].format;
+    for (size_t i = 0; i < G_N_ELEMENTS(containers); i++) {
+        if (g_strv_contains(containers[i]->extensions, name))
+            return containers[i];
     }
-    return TN_UNKNOWN_FORMAT;
+    return NULL;
 }
 
-tn_format tn_format_of_path(const char *path, bool *is_data)
+const tn_container *tn_container_of_path(const char *path, bool *is_data)
 {
     g_autofree char *name = g_ascii_strdown(tn_path_name(path), -1);
     bool compressed = false;
-    /* The last extension decides, as x.tfrecord.idx is no TFRecord. Shard numbers are passed over.
-     */
+    /* The last extension decides, as x.tfrecord.idx is no TFRecord. Shard numbers don't count. */
     for (char *dot; (dot = strrchr(name, '.')); *dot = '\0') {
         char *word = dot + 1;
         size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz_");
-        if (g_strv_contains(other_data, word)) {
-            *is_data = true;
-            return TN_UNKNOWN_FORMAT;
-        }
+        *is_data = tn_extension_roles(word) & TN_DATA;
         if (!length)
             continue;
         word[length - (word[length - 1] == '_')] = '\0';
-        if (!g_strv_contains(compressions, word)) {
-            tn_format format = tn_format_named(word);
-            *is_data = format != TN_UNKNOWN_FORMAT;
-            return compressed && format != TN_TFRECORD ? TN_UNKNOWN_FORMAT : format;
+        if (!(tn_extension_roles(word) & TN_COMPRESSED)) {
+            const tn_container *container = tn_container_named(word);
+            *is_data |= container != NULL;
+            return compressed && container != &tn_tfrecord ? NULL : container;
         }
         compressed = true;
     }
     *is_data = false;
-    return TN_UNKNOWN_FORMAT;
+    return NULL;
+}
+
+static const tn_container *sniff(tn_stream *stream)
+{
+    const guchar *bytes;
+    size_t length = tn_peek(stream, SNIFFED, &bytes);
+    for (size_t i = 0; i < G_N_ELEMENTS(containers); i++) {
+        if (containers[i]->starts && containers[i]->starts(bytes, length))
+            return containers[i];
+    }
+    return NULL;
+}
+
+static void unwrap(tn_stream *stream)
+{
+    const guchar *bytes;
+    size_t length = tn_peek(stream, SNIFFED, &bytes);
+    for (size_t i = 0; !stream->codec && i < G_N_ELEMENTS(codecs); i++) {
+        if (codecs[i]->starts(bytes, length))
+            tn_stream_decode(stream, codecs[i]);
+    }
+}
+
+tn_verdict tn_verify(tn_stream *stream, const tn_container **container)
+{
+    /* A record's length can look like the mark of a compression, so its checksum decides first. */
+    if ((!*container || *container == &tn_tfrecord) && !sniff(stream))
+        unwrap(stream);
+    if (!*container && !(*container = sniff(stream)))
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    tn_verdict verdict = (*container)->verify(stream);
+    if (verdict.is != TN_CORRUPT && stream->flow == TN_GARBLED)
+        return (tn_verdict){TN_CORRUPT, stream->codec->damaged, verdict.offset, verdict.examples};
+    if (verdict.is == TN_WHOLE && stream->flow == TN_CUT)
+        return (tn_verdict){TN_TRUNCATED,
+                            stream->codec ? "the compressed stream ends too soon"
+                                          : "the file shrank while it was read",
+                            stream->offset, verdict.examples};
+    return verdict;
 }

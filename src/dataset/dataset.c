@@ -1,19 +1,31 @@
-/* What an open dataset can be asked. */
 #include "dataset/dataset.h"
 
 #include "base/error.h"
+#include "base/path.h"
+#include "base/typo.h"
 
 static void dataset_clear(void *data)
 {
     tfdsname_dataset *dataset = data;
-    for (size_t i = 0; i < dataset->split_count; i++)
+    for (size_t i = 0; i < dataset->split_count; i++) {
         g_free(dataset->splits[i].starts);
+        g_free(dataset->splits[i].listed);
+    }
     g_free(dataset->splits);
     g_hash_table_unref(dataset->by_name);
     g_ptr_array_unref(dataset->formats);
     g_string_chunk_free(dataset->strings);
-    g_free(dataset->dir);
     tfdsname_error_free(dataset->warnings);
+}
+
+tfdsname_dataset *tn_dataset_new(const char *dir)
+{
+    tfdsname_dataset *dataset = g_atomic_rc_box_new0(tfdsname_dataset);
+    dataset->strings = g_string_chunk_new(256);
+    dataset->dir = g_string_chunk_insert(dataset->strings, dir);
+    dataset->formats = g_ptr_array_new();
+    dataset->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    return dataset;
 }
 
 tfdsname_dataset *tn_dataset_ref(const tfdsname_dataset *dataset)
@@ -30,27 +42,96 @@ void tfdsname_dataset_free(tfdsname_dataset *dataset)
 const tn_split *tn_dataset_split(const tfdsname_dataset *dataset, const char *name,
                                  tfdsname_error **error)
 {
-    const tn_split *split = g_hash_table_lookup(dataset->by_name, name);
-    if (split)
-        return split;
+    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(dataset->by_name, name));
+    if (place)
+        return &dataset->splits[place - 1];
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < dataset->split_count; i++)
         g_ptr_array_add(names, (char *)dataset->splits[i].name);
     g_autofree char *real = tn_join_some(names, 20);
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s has no split '%s'; it has %s", dataset->dir, name,
             names->len ? real : "none");
-    const char *closest = tn_closest(name, names);
+    g_ptr_array_add(names, NULL);
+    const char *closest = tn_closest(name, (const char *const *)names->pdata);
     if (closest)
         tn_hint(error, "did you mean %s?", closest);
     return NULL;
 }
 
-tfdsname_template *tn_split_template(const tfdsname_dataset *dataset, const tn_split *split,
-                                     const char *file_format, bool relative, tfdsname_error **error)
+static tfdsname_template *template_of(const tn_namer *namer, const tn_split *split,
+                                      tfdsname_error **error)
 {
-    const char *fields[] = {dataset->parts[TFDSNAME_PART_NAME], split->name, file_format,
-                            relative ? NULL : dataset->dir, split->template_text};
+    const char *fields[] = {namer->dataset->parts[TFDSNAME_PART_NAME], split->name,
+                            namer->file_format, namer->relative ? NULL : namer->dataset->dir,
+                            split->template_text};
     return tn_template_new(fields, error);
+}
+
+static bool validate_template(tfdsname_dataset *dataset, const tn_split *split,
+                              tfdsname_error **error)
+{
+    for (guint i = 0; i < dataset->formats->len; i++) {
+        char path[TFDSNAME_TEXT_MAX + 1];
+        g_autoptr(tfdsname_template) tmpl =
+            template_of(&(tn_namer){dataset, dataset->formats->pdata[i]}, split, error);
+        if (!tmpl ||
+            !tfdsname_template_format(tmpl, 0, MAX(split->shards, 1), path, sizeof path, error))
+            return false;
+        if (split->shards > 1 && !tn_template_uses(tmpl, TN_VAR_INDEX))
+            return tn_fail(error, TFDSNAME_ERROR_METADATA,
+                           "the template '%s' gives all shards one name", split->template_text);
+        const char *relative = path + strlen(tmpl->prefix);
+        dataset->depth = MAX(dataset->depth, tn_count_byte(relative, strlen(relative), '/'));
+    }
+    return true;
+}
+
+static bool add_to_sum(uint64_t *sum, uint64_t count, tfdsname_error **error)
+{
+    *sum = tn_add(*sum, count);
+    return *sum <= INT64_MAX || *sum == TFDSNAME_UNKNOWN ||
+           tn_fail(error, TFDSNAME_ERROR_LIMIT, "the splits add up to over the limit of 2^63 - 1");
+}
+
+bool tn_dataset_add(tfdsname_dataset *dataset, tn_split split, tfdsname_error **error)
+{
+    size_t count = dataset->split_count++;
+    if (!(count & (count - 1)))
+        dataset->splits = g_renew(tn_split, dataset->splits, MAX(2 * count, 1));
+    dataset->splits[count] = split;
+    if (!g_hash_table_insert(dataset->by_name, (char *)split.name, GSIZE_TO_POINTER(count + 1)))
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "there are two of that name");
+    return (!split.template_text || validate_template(dataset, &split, error)) &&
+           add_to_sum(&dataset->all.shards, split.shards, error) &&
+           add_to_sum(&dataset->all.examples, split.examples, error) &&
+           add_to_sum(&dataset->all.bytes, split.bytes, error);
+}
+
+void tn_namer_clear(tn_namer *namer)
+{
+    g_clear_pointer(&namer->tmpl, tfdsname_template_free);
+}
+
+const tfdsname_template *tn_namer_template(tn_namer *namer, const tn_split *split)
+{
+    if (namer->split != split) {
+        tn_namer_clear(namer);
+        namer->split = split;
+        namer->tmpl = split->template_text ? template_of(namer, split, NULL) : NULL;
+    }
+    return namer->tmpl;
+}
+
+void tn_name_shards(tn_namer *namer, const tn_split *split, uint64_t index, uint64_t count,
+                    tn_run *run)
+{
+    if (tn_namer_template(namer, split)) {
+        tn_template_run(namer->tmpl, index, count, split->shards, run);
+        return;
+    }
+    g_autofree char *path =
+        tn_path_join(namer->relative ? "" : namer->dataset->dir, split->listed[index].path);
+    tn_run_of_one(run, path);
 }
 
 const tfdsname_error *tfdsname_dataset_warnings(const tfdsname_dataset *dataset)

@@ -1,17 +1,21 @@
-/* The body of a dataset. */
+/* The model of a dataset: splits of shards, whatever manifest they came from. */
 #ifndef TN_DATASET_DATASET_H
 #define TN_DATASET_DATASET_H
 
 #include <tfdsname/dataset.h>
 
-#include "layout/tfds.h"
 #include "template/template.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_dataset, tfdsname_dataset_free)
 
 typedef struct {
+    const char *path; /* from the dataset's directory */
+} tn_shard;
+
+typedef struct {
     const char *name;
-    const char *template_text;
+    const char *template_text; /* this gives the paths, unless they are listed */
+    tn_shard *listed;
     uint64_t shards;
     uint64_t examples; /* this and `bytes` may be TFDSNAME_UNKNOWN */
     uint64_t bytes;
@@ -20,43 +24,55 @@ typedef struct {
 
 /* It is reference counted, so that streams of paths can outlive the caller's handle. */
 struct tfdsname_dataset {
-    char *dir;
-    GStringChunk *strings; /* holds all other text */
+    const struct tn_layout *layout;
+    GStringChunk *strings; /* holds all text */
+    const char *dir;
+    const char *manifest; /* its path */
     const char *parts[TFDSNAME_PART_VERSION + 1];
     const char *file_format; /* the one in use */
     GPtrArray *formats;      /* the main one, then the alternatives */
-    const char *blocked;     /* why TFDS refuses it, or NULL */
+    const char *blocked;     /* why its own library refuses it, or NULL */
     tn_split *splits;
     size_t split_count;
-    GHashTable *by_name;
-    tn_split all; /* the sums */
+    GHashTable *by_name; /* to a split's place, plus one */
+    size_t depth;        /* the most slashes in a shard's relative path */
+    tn_split all;        /* the sums */
     tfdsname_error *warnings;
 };
 
-/* Reads and checks the metadata of the dataset in `dir`. `file_format` may be NULL. */
-tfdsname_dataset *tn_dataset_from_json(const tn_json *root, const char *dir,
-                                       const char *file_format, tfdsname_error **error);
-tfdsname_dataset *tn_dataset_load(tn_store *store, const char *dir, const char *file_format,
-                                  tfdsname_error **error);
-
-/* Hugging Face and other tools write other kinds of file under the same name. */
-bool tn_is_foreign(const tn_json *root);
-
+tfdsname_dataset *tn_dataset_new(const char *dir);
 tfdsname_dataset *tn_dataset_ref(const tfdsname_dataset *dataset);
+
+/* Takes over a split whose texts are the dataset's. Fails with METADATA, or as its template does.
+ */
+bool tn_dataset_add(tfdsname_dataset *dataset, tn_split split, tfdsname_error **error);
 
 /* A split by its name. Fails with NOT_FOUND, and lists the real ones. */
 const tn_split *tn_dataset_split(const tfdsname_dataset *dataset, const char *name,
                                  tfdsname_error **error);
 
-/* The template of a split's files in one of the dataset's formats. Loading showed that it exists.
- */
-tfdsname_template *tn_split_template(const tfdsname_dataset *dataset, const tn_split *split,
-                                     const char *file_format, bool relative,
-                                     tfdsname_error **error);
-
 static inline uint64_t tn_shard_length(const tn_split *split, uint64_t index)
 {
     return split->starts ? split->starts[index + 1] - split->starts[index] : TFDSNAME_UNKNOWN;
 }
+
+/* Gives the paths of a dataset's shards in one of its formats. */
+typedef struct {
+    const tfdsname_dataset *dataset;
+    const char *file_format;
+    bool relative;
+    const tn_split *split;   /* the last one asked for, */
+    tfdsname_template *tmpl; /* and its template */
+} tn_namer;
+
+void tn_namer_clear(tn_namer *namer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_namer, tn_namer_clear)
+
+/* Sets `run` to shard `index`, and to as many as it can of the `count` from there. */
+void tn_name_shards(tn_namer *namer, const tn_split *split, uint64_t index, uint64_t count,
+                    tn_run *run);
+
+/* For those that match or rename files by it. NULL for a listed split. */
+const tfdsname_template *tn_namer_template(tn_namer *namer, const tn_split *split);
 
 #endif

@@ -2,8 +2,10 @@
 
 #include <tfdsname/matcher.h>
 
+#include "base/limits.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "pattern/escape.h"
 
 typedef struct {
     tn_store *store;
@@ -26,14 +28,6 @@ static bool walk(const walker *w, const char *relative, size_t depth, tfdsname_e
     return entries != NULL;
 }
 
-static size_t count_slashes(const char *text)
-{
-    size_t count = 0;
-    for (; *text; text++)
-        count += *text == '/';
-    return count;
-}
-
 /* Shard numbers have five digits or more, so all paths of a split have one shape. */
 static char *shape_of(const char *path)
 {
@@ -51,14 +45,7 @@ bool tn_inventory_init(tn_inventory *inventory, tn_store *store, const tfdsname_
     GArray *files = inventory->entries = tn_entries_new();
     inventory->by_shape =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    walker w = {store, dataset->dir, 0, files};
-    for (size_t i = 0; i < dataset->split_count; i++) {
-        char path[TFDSNAME_TEXT_MAX + 1];
-        g_autoptr(tfdsname_template) tmpl =
-            tn_split_template(dataset, &dataset->splits[i], dataset->file_format, true, NULL);
-        tn_template_put(tmpl, 0, 1, &(tn_buffer){path, sizeof path, 0});
-        w.most_depth = MAX(w.most_depth, count_slashes(path));
-    }
+    walker w = {store, dataset->dir, dataset->depth, files};
     if (!tn_store_preload(store, dataset->dir, error) || !walk(&w, "", 0, error))
         return false;
     tn_entries_sort(files);
@@ -83,17 +70,17 @@ void tn_inventory_clear(tn_inventory *inventory)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_matcher, tfdsname_matcher_free)
 
 /* Looks each of the split's own names up. */
-static void claim_declared(const GArray *entries, const tfdsname_template *tmpl, uint64_t shards,
+static void claim_declared(const GArray *entries, tn_namer *namer, const tn_split *split,
                            GArray *claims)
 {
-    for (uint64_t index = 0; index < shards; index++) {
-        char path[TFDSNAME_TEXT_MAX + 1];
-        tn_template_put(tmpl, index, shards, &(tn_buffer){path, sizeof path, 0});
-        const tn_entry *entry = tn_entries_find(entries, path);
+    for (uint64_t index = 0; index < split->shards; index++) {
+        tn_run run;
+        tn_name_shards(namer, split, index, 1, &run);
+        const tn_entry *entry = tn_entries_find(entries, run.path);
         if (entry)
             g_array_append_vals(claims,
                                 &(tn_claim){(guint)(entry - (tn_entry *)(void *)entries->data),
-                                            index, shards, true},
+                                            index, split->shards, true},
                                 1);
     }
 }
@@ -124,18 +111,46 @@ static bool claim_fitting(const GArray *entries, const GArray *places,
 GArray *tn_claim_files(const tn_inventory *inventory, const tfdsname_dataset *dataset,
                        const tn_split *split, const char *file_format, tfdsname_error **error)
 {
-    g_autoptr(tfdsname_template) tmpl = tn_split_template(dataset, split, file_format, true, NULL);
-    char first[TFDSNAME_TEXT_MAX + 1];
-    tn_template_put(tmpl, 0, split->shards, &(tn_buffer){first, sizeof first, 0});
-    g_autofree char *shape = shape_of(first);
-    const GArray *places = g_hash_table_lookup(inventory->by_shape, shape);
+    g_auto(tn_namer) namer = {dataset, file_format, true};
     g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(tn_claim));
+    const tfdsname_template *tmpl = tn_namer_template(&namer, split);
+    tn_run first;
+    if (tmpl)
+        tn_name_shards(&namer, split, 0, 1, &first);
+    g_autofree char *shape = tmpl ? shape_of(first.path) : NULL;
+    const GArray *places = tmpl ? g_hash_table_lookup(inventory->by_shape, shape) : NULL;
     /* With its first shard there, a split is not numbered in some other way. */
-    if (places && split->shards && split->shards <= places->len &&
-        tn_entries_find(inventory->entries, first))
-        claim_declared(inventory->entries, tmpl, split->shards, claims);
+    if (!tmpl || (places && split->shards && split->shards <= places->len &&
+                  tn_entries_find(inventory->entries, first.path)))
+        claim_declared(inventory->entries, &namer, split, claims);
     else if (places &&
              !claim_fitting(inventory->entries, places, tmpl, split->shards, claims, error))
         return NULL;
     return g_steal_pointer(&claims);
+}
+
+char *tn_shards_pattern(const tfdsname_dataset *dataset, const tn_split *split,
+                        const GArray *series)
+{
+    g_auto(tn_namer) namer = {dataset, dataset->file_format};
+    const tfdsname_template *tmpl = tn_namer_template(&namer, split);
+    tn_run run;
+    tn_name_shards(&namer, split, 0, 1, &run);
+    if (tmpl && tn_template_uses(tmpl, TN_VAR_INDEX) == 1)
+        return tn_series_pattern(run.path, run.digits_start, series, run.path + run.digits_end);
+    /* Other names have to be spelled out, as far as a pattern can go. */
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (guint i = 0; i < series->len; i++) {
+        tn_series one = g_array_index(series, tn_series, i);
+        for (; one.count && out->len < TN_MAX_PATTERN; one.count--, one.first += one.step) {
+            tn_name_shards(&namer, split, one.first, 1, &run);
+            g_autoptr(GString) item = g_string_new(NULL);
+            tn_escape_pattern(item, run.path, run.length, 0);
+            g_string_append_printf(out, "%s%s", out->len ? "::" : "", item->str);
+        }
+    }
+    return out->len < TN_MAX_PATTERN || !tmpl
+               ? g_strdup(out->str)
+               : tfdsname_template_describe(tmpl, TFDSNAME_AS_GLOB, TFDSNAME_UNKNOWN, split->shards,
+                                            NULL, NULL);
 }

@@ -2,11 +2,10 @@
 #ifndef TN_LAYOUT_INVENTORY_H
 #define TN_LAYOUT_INVENTORY_H
 
-#include "dataset/dataset.h"
+#include "layout/layout.h"
+#include "pattern/series.h"
 
-#define TN_SIDECAR_SUFFIX "_index.json"
-
-/* What is in the directory, as deep as its templates reach. */
+/* What is in the directory, as deep as its shards lie. */
 typedef struct {
     GArray *entries;      /* sorted tn_entry items, each named by its relative path */
     GHashTable *by_shape; /* a name without its shard numbers, to the places of such entries */
@@ -17,12 +16,12 @@ bool tn_inventory_init(tn_inventory *inventory, tn_store *store, const tfdsname_
 void tn_inventory_clear(tn_inventory *inventory);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_inventory, tn_inventory_clear)
 
-/* A file whose name fits a split's template. */
+/* A file with the name of one of a split's shards, or with other numbers in such a name. */
 typedef struct {
     guint entry;
     uint64_t index;
     uint64_t shards; /* the total in its name, or else the split's */
-    bool exact;      /* spelled just as the template would with these numbers */
+    bool exact;      /* spelled just as the split would with these numbers */
 } tn_claim;
 
 static inline bool tn_is_declared(const tn_claim *claim, const tn_split *split)
@@ -33,5 +32,9 @@ static inline bool tn_is_declared(const tn_claim *claim, const tn_split *split)
 /* The tn_claim array for one split in one format, in the order of the inventory. */
 GArray *tn_claim_files(const tn_inventory *inventory, const tfdsname_dataset *dataset,
                        const tn_split *split, const char *file_format, tfdsname_error **error);
+
+/* The pattern of the shards that have these indexes, which may be past the split's. */
+char *tn_shards_pattern(const tfdsname_dataset *dataset, const tn_split *split,
+                        const GArray *series);
 
 #endif

@@ -1,11 +1,11 @@
 /* From the JSON of dataset_info.json to a dataset. */
+#include "layout/tfds.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "dataset/dataset.h"
+#include "layout/interrupted.h"
 #include "name/case.h"
-#include "rename/journal.h"
 
 enum { MOST_FORMATS = 16 };
 
@@ -76,28 +76,6 @@ static bool read_shards(tn_split *split, const tn_json *object, tfdsname_error *
     return true;
 }
 
-static bool check_paths(const tfdsname_dataset *dataset, const tn_split *split,
-                        tfdsname_error **error)
-{
-    for (guint i = 0; i < dataset->formats->len; i++) {
-        g_autoptr(tfdsname_template) tmpl =
-            tn_split_template(dataset, split, dataset->formats->pdata[i], false, error);
-        if (!tmpl || !tfdsname_template_format(tmpl, 0, MAX(split->shards, 1), NULL, 0, error))
-            return false;
-        if (split->shards > 1 && !tn_template_uses(tmpl, TN_VAR_INDEX))
-            return tn_fail(error, TFDSNAME_ERROR_METADATA,
-                           "the template '%s' gives all shards one name", split->template_text);
-    }
-    return true;
-}
-
-static bool add_to_sum(uint64_t *sum, uint64_t count, tfdsname_error **error)
-{
-    *sum = tn_add(*sum, count);
-    return *sum <= INT64_MAX || *sum == TFDSNAME_UNKNOWN ||
-           tn_fail(error, TFDSNAME_ERROR_LIMIT, "the splits add up to over the limit of 2^63 - 1");
-}
-
 static bool read_split(tfdsname_dataset *dataset, tn_split *split, const tn_json *object,
                        tfdsname_error **error)
 {
@@ -107,18 +85,12 @@ static bool read_split(tfdsname_dataset *dataset, tn_split *split, const tn_json
         return false;
     if (!split->name)
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "a split has no name");
-    if (!g_hash_table_insert(dataset->by_name, (char *)split->name, split))
-        return tn_fail(error, TFDSNAME_ERROR_METADATA, "there are two of that name");
     if (!read_shards(split, object, error))
         return false;
     split->template_text = TFDSNAME_DEFAULT_TEMPLATE;
     split->bytes = split->shards ? TFDSNAME_UNKNOWN : 0;
     return read_text(dataset, object, "filepathTemplate", &split->template_text, error) &&
-           read_count(object, "numBytes", &split->bytes, error) &&
-           check_paths(dataset, split, error) &&
-           add_to_sum(&dataset->all.shards, split->shards, error) &&
-           add_to_sum(&dataset->all.examples, split->examples, error) &&
-           add_to_sum(&dataset->all.bytes, split->bytes, error);
+           read_count(object, "numBytes", &split->bytes, error);
 }
 
 static bool read_formats(tfdsname_dataset *dataset, const tn_json *root, tfdsname_error **error)
@@ -142,11 +114,11 @@ static bool read_formats(tfdsname_dataset *dataset, const tn_json *root, tfdsnam
             g_ptr_array_add(dataset->formats, g_string_chunk_insert(dataset->strings, format));
     }
     for (guint i = 0; i < dataset->formats->len; i++) {
-        if (!tn_is_all(dataset->formats->pdata[i], TN_SNAKE))
+        const char *format = dataset->formats->pdata[i];
+        if (!*format || format[strspn(format, "abcdefghijklmnopqrstuvwxyz0123456789_")])
             return tn_fail(
                 error, TFDSNAME_ERROR_METADATA,
-                "'%s' is no file format: those are spelled like tfrecord or array_record",
-                (char *)dataset->formats->pdata[i]);
+                "'%s' is no file format: those are spelled like tfrecord or array_record", format);
     }
     return true;
 }
@@ -165,12 +137,6 @@ static bool is_hugging_face(const tn_json *root)
 {
     return tn_json_is(tn_json_member(root, "splits"), TN_JSON_OBJECT) ||
            (!tn_json_member(root, "name") && tn_json_member(root, "features"));
-}
-
-bool tn_is_foreign(const tn_json *root)
-{
-    return is_hugging_face(root) || (!tn_json_member(root, "name") &&
-                                     !tn_json_is(tn_json_member(root, "splits"), TN_JSON_LIST));
 }
 
 static bool read_root(tfdsname_dataset *dataset, const tn_json *root, tfdsname_error **error)
@@ -193,11 +159,13 @@ static bool read_root(tfdsname_dataset *dataset, const tn_json *root, tfdsname_e
     const char *blocked = tn_json_text(tn_json_member(root, "isBlocked"));
     if (blocked && *blocked)
         dataset->blocked = g_string_chunk_insert(dataset->strings, blocked);
-    dataset->splits = g_new0(tn_split, count);
-    while (dataset->split_count < count) {
-        tn_split *split = &dataset->splits[dataset->split_count];
-        if (!read_split(dataset, split, &splits->items[dataset->split_count++], error))
-            return split->name ? blame("split '", split->name, "'", error) : false;
+    for (size_t i = 0; i < count; i++) {
+        tn_split split = {0};
+        bool is_read = read_split(dataset, &split, &splits->items[i], error);
+        if (!is_read)
+            g_free(split.starts);
+        if (!is_read || !tn_dataset_add(dataset, split, error))
+            return split.name ? blame("split '", split.name, "'", error) : false;
     }
     return true;
 }
@@ -214,28 +182,76 @@ static bool choose_format(tfdsname_dataset *dataset, const char *wanted, tfdsnam
                    dataset->dir, wanted, formats);
 }
 
-tfdsname_dataset *tn_dataset_from_json(const tn_json *root, const char *dir,
-                                       const char *file_format, tfdsname_error **error)
+static bool fill(tfdsname_dataset *dataset, const tn_json *root, const char *file_format,
+                 tfdsname_error **error)
 {
-    g_autoptr(tfdsname_dataset) dataset = g_atomic_rc_box_new0(tfdsname_dataset);
-    dataset->dir = g_strdup(dir);
-    dataset->strings = g_string_chunk_new(128);
-    dataset->formats = g_ptr_array_new();
-    dataset->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!read_root(dataset, root, error)) {
-        g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
-        blame("", path, "", error);
-        return NULL;
-    }
-    return !file_format || choose_format(dataset, file_format, error) ? g_steal_pointer(&dataset)
-                                                                      : NULL;
+    if (!read_root(dataset, root, error))
+        return blame("", dataset->manifest, "", error);
+    return !file_format || choose_format(dataset, file_format, error);
 }
 
-tfdsname_dataset *tn_dataset_load(tn_store *store, const char *dir, const char *file_format,
-                                  tfdsname_error **error)
+static void begin(tfdsname_dataset *dataset)
 {
-    g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
-    g_autoptr(tn_json_doc) doc =
-        tn_check_finished(store, dir, error) ? tn_store_read_json(store, path, NULL, error) : NULL;
-    return doc ? tn_dataset_from_json(tn_json_root(doc), dir, file_format, error) : NULL;
+    g_autofree char *path = tn_path_join(dataset->dir, TN_TFDS_MANIFEST);
+    dataset->manifest = g_string_chunk_insert(dataset->strings, path);
+    dataset->layout = &tn_tfds;
 }
+
+tfdsname_dataset *tn_tfds_from_json(const tn_json *root, const char *dir, const char *file_format,
+                                    tfdsname_error **error)
+{
+    g_autoptr(tfdsname_dataset) dataset = tn_dataset_new(dir);
+    begin(dataset);
+    return fill(dataset, root, file_format, error) ? g_steal_pointer(&dataset) : NULL;
+}
+
+tfdsname_dataset *tn_tfds_load(tn_store *store, const char *dir, const char *file_format,
+                               tfdsname_error **error)
+{
+    g_autofree char *path = tn_path_join(dir, TN_TFDS_MANIFEST);
+    g_autoptr(tn_json_doc) doc = tn_require_no_rename(store, dir, error)
+                                     ? tn_store_read_json(store, path, NULL, error)
+                                     : NULL;
+    return doc ? tn_tfds_from_json(tn_json_root(doc), dir, file_format, error) : NULL;
+}
+
+static tn_outcome load(tn_loading *loading, tfdsname_error **error)
+{
+    begin(loading->dataset);
+    const char *path = loading->dataset->manifest;
+    if (tn_store_peek(loading->store, path) == TN_ABSENT)
+        return TN_FOREIGN;
+    g_autoptr(tn_json_doc) doc = tn_store_read_json(loading->store, path, NULL, error);
+    const tn_json *root = doc ? tn_json_root(doc) : NULL;
+    bool has_own_keys =
+        tn_json_member(root, "name") || tn_json_is(tn_json_member(root, "splits"), TN_JSON_LIST);
+    if (root && (!has_own_keys || is_hugging_face(root)))
+        return TN_FOREIGN;
+    return root && fill(loading->dataset, root, loading->file_format, error) ? TN_LOADED
+                                                                             : TN_BROKEN;
+}
+
+static bool is_companion(const char *name)
+{
+    return g_str_has_suffix(name, TN_SIDECAR_SUFFIX);
+}
+
+/* Old datasets have none, but one that is there must load. */
+static bool is_vital(const char *name)
+{
+    return tn_equal(name, TN_FEATURES_NAME);
+}
+
+static bool verify_other(tn_store *store, const char *path, tfdsname_error **error)
+{
+    const char *name = tn_path_name(path);
+    g_autoptr(tfdsname_error) cause = NULL;
+    if (is_vital(name) || tn_equal(name, "metadata.json"))
+        tn_json_free(tn_store_read_json(store, path, NULL, &cause));
+    /* Our limits are not TFDS's. It lets metadata.json hold a NaN, so there only a cut counts,
+     * which has a hint. */
+    return !cause || tfdsname_error_code(cause) == TFDSNAME_ERROR_LIMIT ||
+           (!is_vital(name) && !tfdsname_error_hint(cause)) || tn_pass(error, &cause);
+}
+
+const tn_layout tn_tfds = {"tfds", {TN_TFDS_MANIFEST}, load, is_companion, is_vital, verify_other};

@@ -45,14 +45,14 @@ static bool read_metadata(tfdsname_catalog *catalog, tn_store *store, const char
 {
     g_autoptr(GPtrArray) paths = tn_texts_new();
     for (guint i = 0; i < catalog->found->len; i++)
-        g_ptr_array_add(paths, tn_path_join(tfdsname_catalog_dir(catalog, i), TN_INFO_NAME));
+        g_ptr_array_add(paths, tn_path_join(tfdsname_catalog_dir(catalog, i), TN_TFDS_MANIFEST));
     if (!tn_store_prefetch(store, paths, error))
         return false;
     tfdsname_error **end = &catalog->warnings;
     for (guint i = 0; i < catalog->found->len; i++) {
         end = tn_list_end(end);
         const char *dir = tfdsname_catalog_dir(catalog, i);
-        g_ptr_array_add(catalog->datasets, tn_dataset_load(store, dir, file_format, end));
+        g_ptr_array_add(catalog->datasets, tn_tfds_load(store, dir, file_format, end));
         /* One local file that can't be read is a fault of that dataset, not of the place. */
         if (*end && tfdsname_error_code(*end) == TFDSNAME_ERROR_IO && !tn_scheme_length(dir))
             tn_reword(end, TFDSNAME_ERROR_METADATA, "%s", tfdsname_error_message(*end));

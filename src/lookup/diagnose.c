@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/typo.h"
 #include "layout/tfds.h"
 #include "lookup/scan.h"
 #include "name/version.h"
@@ -201,8 +202,8 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *d
         if (hint_other_level(store, request->data_dirs->pdata[i], request->name, error))
             return false;
         if (tn_store_peek(store, dir) == TN_DIR)
-            return tn_hint(error, "%s is there, but no finished version in it holds " TN_INFO_NAME,
-                           dir);
+            return tn_hint(
+                error, "%s is there, but no finished version in it holds " TN_TFDS_MANIFEST, dir);
     }
     if (!any_exists)
         return tn_hint(error, set_data_dir);
@@ -219,7 +220,7 @@ bool tn_fail_no_datasets(tn_store *store, const char *data_dir, tfdsname_code co
             fault ? fault : "holds no dataset");
     g_autofree char *name = real_name(data_dir);
     bool is_dataset = false;
-    if (!fault && tn_holds_info(store, data_dir, &is_dataset, NULL) && is_dataset)
+    if (!fault && tn_holds_tfds(store, data_dir, &is_dataset, NULL) && is_dataset)
         return tn_hint(error,
                        "it is a dataset's own directory; the data dir is two or three levels up");
     if (!fault && hint_other_level(store, data_dir, name, error))
@@ -231,7 +232,7 @@ bool tn_hint_for_path(tn_store *store, const char *path, tfdsname_error **error)
 {
     g_autofree char *parent = tn_path_parent(path);
     bool holds = false;
-    if (tn_store_peek(store, path) == TN_FILE && tn_holds_info(store, parent, &holds, NULL) &&
+    if (tn_store_peek(store, path) == TN_FILE && tn_holds_tfds(store, parent, &holds, NULL) &&
         holds) {
         tn_hint(error, "did you mean its directory, %s?", parent);
         return true;

@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "lookup/diagnose.h"
 #include "lookup/scan.h"
-#include "name/grammar.h"
 #include "name/repair.h"
 #include "name/version.h"
 
@@ -16,29 +15,6 @@ void tn_location_clear(tn_location *location)
     g_clear_pointer(&location->passed_over, g_ptr_array_unref);
     tfdsname_error_free(location->warnings);
     *location = (tn_location){0};
-}
-
-bool tn_default_config(tn_store *store, const char *name_dir, char **config, tfdsname_error **error)
-{
-    *config = NULL;
-    g_autofree char *path = tn_path_join(name_dir, TN_DEFAULT_CONFIG_PATH);
-    tn_entry entry;
-    if (!tn_store_stat(store, path, &entry, error))
-        return false;
-    if (entry.kind == TN_ABSENT)
-        return true;
-    g_autoptr(tn_json_doc) doc = tn_store_read_json(store, path, NULL, error);
-    if (!doc)
-        return false;
-    const tn_json *value = tn_json_member(tn_json_root(doc), "defaultConfigName");
-    const char *text = tn_json_text(value);
-    if (value && (!text || (*text && !tn_part_validate(text, TFDSNAME_PART_CONFIG, NULL)))) {
-        tn_fail(error, TFDSNAME_ERROR_METADATA,
-                "%s: default_config_name is not the name of a config", path);
-        return tn_hint(error, "give the config yourself, as in name/config");
-    }
-    *config = text && *text ? g_strdup(text) : NULL;
-    return true;
 }
 
 static int compare_newest_first(const void *a, const void *b)
@@ -61,7 +37,7 @@ static void pass_over(const char *above, const GArray *entries, const GPtrArray 
         if (some->len)
             tn_warn(&location->warnings, TFDSNAME_WARNING_PASSED_OVER,
                     "using %s; passed over %s, %s", chosen, names,
-                    dangling ? "whose symlink leads nowhere" : "without " TN_INFO_NAME);
+                    dangling ? "whose symlink leads nowhere" : "without " TN_TFDS_MANIFEST);
     }
 }
 
@@ -84,7 +60,7 @@ static bool find_version(tn_store *store, const char *above, const char *wanted,
     for (guint i = 0; i < versions->len; i++) {
         g_autofree char *candidate = tn_path_join(above, versions->pdata[i]);
         bool holds;
-        if (!tn_holds_info(store, candidate, &holds, error))
+        if (!tn_holds_tfds(store, candidate, &holds, error))
             return false;
         if (!holds)
             continue;
@@ -108,7 +84,7 @@ static bool find_in(tn_store *store, const tn_request *request, const char *data
         g_autofree char *exact = tfdsname_reference_dir(request->reference, data_dir, error);
         bool holds;
         if (!exact || !tn_store_preload(store, exact, error) ||
-            !tn_holds_info(store, exact, &holds, error))
+            !tn_holds_tfds(store, exact, &holds, error))
             return false;
         if (holds) {
             *dir = g_steal_pointer(&exact);
@@ -161,8 +137,8 @@ static bool explain_reference(tn_store *store, const char *text, const tfdsname_
 }
 
 /* A corrected spelling only helps if it is on disk; otherwise, what is on disk helps more. */
-static void check_repair(tn_store *store, const char *text, const tfdsname_options *options,
-                         tfdsname_error **error)
+static void validate_repair(tn_store *store, const char *text, const tfdsname_options *options,
+                            tfdsname_error **error)
 {
     g_autofree char *fixed = tn_reference_repair(text);
     g_autoptr(tfdsname_error) cause = NULL;
@@ -186,13 +162,13 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
         tn_fail(as_reference, TFDSNAME_ERROR_NOT_FOUND,
                 "'%s' is no reference, as the directory before its = is here", text);
     if (tfdsname_error_code(cause) == TFDSNAME_ERROR_SYNTAX)
-        check_repair(store, text, options, as_reference);
+        validate_repair(store, text, options, as_reference);
     else if (tfdsname_error_code(cause) != TFDSNAME_ERROR_NOT_FOUND)
         return tn_pass(error, as_reference);
     g_autofree char *path = tn_path_clean(text);
     tn_kind kind = tn_store_peek(store, path);
     const char *reason = kind == TN_ABSENT ? "does not exist"
-                         : kind == TN_DIR  ? "holds no " TN_INFO_NAME
+                         : kind == TN_DIR  ? "holds no " TN_TFDS_MANIFEST
                                            : "is not a directory";
     g_autofree char *parent = tn_path_parent(path);
     bool in_real_dir = strchr(text, '/') && !strchr(text, '=') &&
@@ -285,9 +261,9 @@ bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *optio
         !(tn_store_preload(store, path, error) && tn_store_stat(store, path, &entry, error)))
         return false;
     if (entry.kind != TN_ABSENT) {
-        location->meaning = entry.kind == TN_DIR                         ? TN_IS_DIR
-                            : tn_equal(tn_path_name(path), TN_INFO_NAME) ? TN_IS_MANIFEST
-                                                                         : TN_IS_FILE;
+        location->meaning = entry.kind == TN_DIR   ? TN_IS_DIR
+                            : tn_is_manifest(path) ? TN_IS_MANIFEST
+                                                   : TN_IS_FILE;
         location->dir =
             location->meaning == TN_IS_MANIFEST ? tn_path_parent(path) : g_steal_pointer(&path);
     } else if (patterned) {
@@ -318,7 +294,7 @@ bool tn_locate(tn_store *store, const char *text, const tfdsname_options *option
     if (!tn_resolve(store, text, options, location, error))
         return false;
     if (location->meaning == TN_IS_REFERENCE) {
-        if (tn_holds_info(store, text, &holds, NULL) && holds)
+        if (tn_holds_tfds(store, text, &holds, NULL) && holds)
             tn_warn_of_namesake(store, text, location);
         return true;
     }
@@ -327,7 +303,7 @@ bool tn_locate(tn_store *store, const char *text, const tfdsname_options *option
         location->dir = tn_path_clean(text);
     if (location->dir && location->meaning != TN_IS_MANIFEST &&
         !(tn_store_preload(store, location->dir, error) &&
-          tn_holds_info(store, location->dir, &holds, error)))
+          tn_holds_tfds(store, location->dir, &holds, error)))
         return false;
     return holds || tn_fail_neither(store, text, options, error);
 }

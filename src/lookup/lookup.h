@@ -2,7 +2,7 @@
 #ifndef TN_LOOKUP_LOOKUP_H
 #define TN_LOOKUP_LOOKUP_H
 
-#include "dataset/dataset.h"
+#include "layout/tfds.h"
 #include "pattern/pattern.h"
 
 typedef enum {
@@ -41,9 +41,5 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
 
 /* Warns if a reference is also the path of something other than its own directories. */
 void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *location);
-
-/* Sets `config` to the default config of the name whose directory this is, or to NULL. */
-bool tn_default_config(tn_store *store, const char *name_dir, char **config,
-                       tfdsname_error **error);
 
 #endif

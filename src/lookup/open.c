@@ -1,9 +1,9 @@
 /* The public ways to a dataset. */
 #include "base/error.h"
 #include "base/path.h"
+#include "layout/interrupted.h"
 #include "lookup/lookup.h"
 #include "lookup/request.h"
-#include "rename/journal.h"
 
 static void warn_if_blocked(const tfdsname_dataset *dataset, tfdsname_error **warnings)
 {
@@ -19,7 +19,7 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
     g_auto(tn_location) location = {0};
     if (!tn_locate(store, text, options, &location, error))
         return NULL;
-    tfdsname_dataset *dataset = tn_dataset_load(store, location.dir, location.file_format, error);
+    tfdsname_dataset *dataset = tn_tfds_load(store, location.dir, location.file_format, error);
     if (dataset)
         dataset->warnings = g_steal_pointer(&location.warnings);
     warn_if_blocked(dataset, dataset ? &dataset->warnings : NULL);
@@ -32,10 +32,10 @@ char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,
     g_autoptr(tn_store) store = tn_store_new(options);
     g_auto(tn_location) location = {0};
     bool found = tn_locate(store, text, options, &location, error) &&
-                 tn_check_finished(store, location.dir, error);
+                 tn_require_no_rename(store, location.dir, error);
     /* Metadata that does not load is no failure here, and in a store it is not worth a request. */
     g_autoptr(tfdsname_dataset) dataset = found && warnings && !tn_scheme_length(location.dir)
-                                              ? tn_dataset_load(store, location.dir, NULL, NULL)
+                                              ? tn_tfds_load(store, location.dir, NULL, NULL)
                                               : NULL;
     warn_if_blocked(dataset, &location.warnings);
     if (warnings)

@@ -32,7 +32,7 @@ static bool add_data_dir(GPtrArray *dirs, GHashTable *seen, const char *dir, tfd
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
                        "a data dir can't be empty; the current directory is .");
     g_autofree char *clean = clean_data_dir(dir);
-    if (!tn_check_length(strlen(clean), "path", error))
+    if (!tn_limit_length(strlen(clean), "path", error))
         return false;
     if (!seen || g_hash_table_add(seen, tn_store_identity(clean)))
         g_ptr_array_add(dirs, g_steal_pointer(&clean));

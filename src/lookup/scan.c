@@ -4,33 +4,8 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "layout/tfds.h"
 #include "name/reference.h"
 #include "name/version.h"
-
-bool tn_holds_info(tn_store *store, const char *dir, bool *holds, tfdsname_error **error)
-{
-    g_autofree char *path = tn_path_join(dir, TN_INFO_NAME);
-    tn_entry entry;
-    bool known = tn_store_stat(store, path, &entry, error);
-    *holds = known && entry.kind != TN_ABSENT;
-    return known;
-}
-
-bool tn_is_unfinished(const char *name)
-{
-    const char *mark = strstr(name, ".incomplete");
-    if (!mark)
-        return g_str_has_prefix(name, "incomplete.");
-    g_autofree char *version = g_strndup(name, (size_t)(mark - name));
-    return tn_version_is_exact(version);
-}
-
-bool tn_is_searched(const tn_entry *entry)
-{
-    return entry->kind != TN_FILE && entry->kind != TN_DANGLING && *entry->name != '.' &&
-           !tn_is_unfinished(entry->name);
-}
 
 static tn_found *found_new(const char *name, const char *config, const char *version,
                            const char *dir)
@@ -66,7 +41,7 @@ static bool visit(scanner *scan, const char *dir, const char *name, const char *
                   const char *leaf)
 {
     bool holds = false;
-    if (tn_version_is_exact(leaf) && !tn_holds_info(scan->store, dir, &holds, next_problem(scan)))
+    if (tn_version_is_exact(leaf) && !tn_holds_tfds(scan->store, dir, &holds, next_problem(scan)))
         return false;
     if (holds)
         g_ptr_array_add(scan->found, found_new(name, config, leaf, dir));
@@ -104,53 +79,40 @@ static void scan_name(scanner *scan, const char *dir, const char *name)
     }
 }
 
-/* Some of a data dir's names. Nearly all the time goes to the kernel, so cores share them out. */
+/* Nearly all the time goes to the kernel, so cores share the names out, in batches. */
+enum { NAMES_PER_BATCH = 64 };
+
 typedef struct {
-    scanner scan;
+    tn_store *store;
     const char *data_dir;
-    const tn_entry *entries;
-    tfdsname_error *problems;
-    pthread_t thread;
-    guint count;
-    bool started;
-} stretch;
+    const GArray *entries;
+    GPtrArray **found; /* these two by batch */
+    tfdsname_error **problems;
+} batches;
 
-enum { NAMES_PER_THREAD = 64, MOST_THREADS = 8 };
-
-static void *scan_stretch(void *data)
+static void scan_batch(void *data, size_t batch)
 {
-    stretch *part = data;
-    for (guint i = 0; i < part->count; i++) {
-        const tn_entry *entry = &part->entries[i];
-        g_autofree char *below = tn_path_join(part->data_dir, entry->name);
-        if (tn_is_searched(entry) && !tn_equal(entry->name, "downloads") &&
-            !tn_equal(entry->name, "lost+found"))
-            scan_name(&part->scan, below, entry->name);
+    const batches *all = data;
+    scanner scan = {all->store, all->found[batch] = g_ptr_array_new(), &all->problems[batch]};
+    for (size_t i = batch * NAMES_PER_BATCH;
+         i < MIN(all->entries->len, (batch + 1) * NAMES_PER_BATCH); i++) {
+        const tn_entry *entry = &g_array_index(all->entries, tn_entry, i);
+        g_autofree char *below = tn_path_join(all->data_dir, entry->name);
+        if (tn_is_searched(entry) && !tn_is_never_dataset(entry->name))
+            scan_name(&scan, below, entry->name);
     }
-    return NULL;
 }
 
 static void scan_names(scanner *scan, const char *data_dir, const GArray *entries)
 {
-    guint count = tn_scheme_length(data_dir) ? 1
-                                             : MIN(entries->len / NAMES_PER_THREAD + 1,
-                                                   MIN(tn_thread_count(0), MOST_THREADS));
-    stretch parts[MOST_THREADS];
-    for (guint i = 0, first = 0; i < count; first += parts[i++].count) {
-        stretch *part = &parts[i];
-        *part = (stretch){.scan = {scan->store, g_ptr_array_new(), &part->problems},
-                          .data_dir = data_dir,
-                          .entries = &g_array_index(entries, tn_entry, first),
-                          .count = (entries->len - first) / (count - i)};
-        part->started = i > 0 && tn_thread_start(&part->thread, scan_stretch, part);
-    }
-    for (stretch *part = parts; part < parts + count; part++) {
-        if (part->started)
-            pthread_join(part->thread, NULL);
-        else
-            scan_stretch(part);
-        g_ptr_array_extend_and_steal(scan->found, part->scan.found);
-        tn_pass(next_problem(scan), &part->problems);
+    size_t count = (entries->len - 1) / NAMES_PER_BATCH + 1;
+    g_autofree GPtrArray **found = g_new0(GPtrArray *, count);
+    g_autofree tfdsname_error **problems = g_new0(tfdsname_error *, count);
+    tn_run_loop(&(tn_loop){count, tn_scheme_length(data_dir) ? 1 : 0, scan_batch, NULL,
+                           &(batches){scan->store, data_dir, entries, found, problems}});
+    for (size_t i = 0; i < count; i++) {
+        g_ptr_array_extend_and_steal(scan->found, found[i]);
+        tn_pass(next_problem(scan), &problems[i]);
     }
 }
 

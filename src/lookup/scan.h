@@ -1,10 +1,11 @@
-/* The layout of a data dir: DATA_DIR/name[/config]/x.y.z/dataset_info.json. */
+/* Finding all the datasets in a data dir. */
 #ifndef TN_LOOKUP_SCAN_H
 #define TN_LOOKUP_SCAN_H
 
 #include <tfdsname/dataset.h>
 
-#include "storage/store.h"
+#include "layout/data_dir.h"
+#include "layout/tfds.h"
 
 /* A dataset, as its path describes it. One allocation, for g_free(). */
 typedef struct {
@@ -12,15 +13,6 @@ typedef struct {
     const char *reference;
     const char *dir;
 } tn_found;
-
-/* Whether `dir` holds dataset_info.json. */
-bool tn_holds_info(tn_store *store, const char *dir, bool *holds, tfdsname_error **error);
-
-/* Whether TFDS gave a directory this name while it wrote it. */
-bool tn_is_unfinished(const char *name);
-
-/* Whether an entry is a directory that datasets may be in. */
-bool tn_is_searched(const tn_entry *entry);
 
 /* Adds the datasets of one name, or of all for NULL, to `found`. A directory below the data dir
  * that can't be read adds an error to `problems`, which may be NULL, and the scan goes on. A

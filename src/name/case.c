@@ -76,9 +76,9 @@ char *tn_snake_write(const char *text, size_t length, char *out)
     return out;
 }
 
-static bool check_text(const char *text, tfdsname_error **error)
+static bool validate_text(const char *text, tfdsname_error **error)
 {
-    if (!tn_check_length(strlen(text), "name", error))
+    if (!tn_limit_length(strlen(text), "name", error))
         return false;
     const char *end = tn_skip(text, TN_PRINTABLE);
     return !*end || tn_fail_character(error, text, (size_t)(end - text), "a name");
@@ -86,7 +86,7 @@ static bool check_text(const char *text, tfdsname_error **error)
 
 char *tfdsname_name_to_snake(const char *text, tfdsname_error **error)
 {
-    if (!check_text(text, error))
+    if (!validate_text(text, error))
         return NULL;
     size_t length = strlen(text);
     char *snake = g_malloc(length * TN_SNAKE_GROWTH + 1);
@@ -110,7 +110,7 @@ static void append_title(GString *out, const char *at)
 
 char *tfdsname_name_to_camel(const char *text, tfdsname_error **error)
 {
-    if (!check_text(text, error))
+    if (!validate_text(text, error))
         return NULL;
     GString *camel = g_string_new(NULL);
     for (const char *piece = text; *piece;) {

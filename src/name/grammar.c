@@ -27,18 +27,15 @@ static const char *bad_character(const scanner *s, const char *at, const char *c
     return NULL;
 }
 
-/* Skips a part, which must be followed by one of `followers` or the end of the text. What lies
- * before `known` has the right characters. */
-__attribute__((always_inline)) static inline const char *skip_part(const scanner *s, const char *at,
-                                                                   const char *known,
-                                                                   tfdsname_part part,
-                                                                   const char *followers)
+/* Skips a part, which must be followed by one of `followers` or the end of the text. */
+static const char *skip_part(const scanner *s, const char *at, tfdsname_part part,
+                             const char *followers)
 {
     static const tn_class classes[] = {TN_DASHED, TN_WORD, TN_CONFIG};
     bool whole = true;
     const char *end =
-        part == TFDSNAME_PART_VERSION ? tn_version_skip(at, &whole) : tn_skip(known, classes[part]);
-    bool followed = !*end || *end == followers[0] || (followers[0] && *end == followers[1]);
+        part == TFDSNAME_PART_VERSION ? tn_version_skip(at, &whole) : tn_skip(at, classes[part]);
+    bool followed = strchr(followers, *end);
 
     if (part == TFDSNAME_PART_VERSION && !(whole && followed))
         return fault(s, end, "a version is three numbers joined by dots, any of which may be *");
@@ -56,11 +53,10 @@ __attribute__((always_inline)) static inline const char *skip_part(const scanner
     return end;
 }
 
-__attribute__((always_inline)) static inline const char *
-take_part(const scanner *s, const char *at, const char *known, tfdsname_part part,
-          const char *followers, tn_reference_syntax *syntax)
+static const char *take_part(const scanner *s, const char *at, tfdsname_part part,
+                             const char *followers, tn_reference_syntax *syntax)
 {
-    const char *end = skip_part(s, at, known, part, followers);
+    const char *end = skip_part(s, at, part, followers);
     if (end)
         syntax->parts[part] = (tn_span){at, (size_t)(end - at)};
     return end;
@@ -106,8 +102,7 @@ static const char *take_kwargs(const scanner *s, const char *at, tn_reference_sy
             break;
     }
     for (int part = TFDSNAME_PART_CONFIG; part < TN_PART_COUNT; part++) {
-        if (part_values[part] &&
-            !take_part(s, part_values[part], part_values[part], part, ",", syntax))
+        if (part_values[part] && !take_part(s, part_values[part], part, ",", syntax))
             return NULL;
     }
     return at;
@@ -118,25 +113,19 @@ bool tn_reference_scan(const char *text, tn_reference_syntax *syntax, tfdsname_e
     const scanner s = {text, error};
     memset(syntax, 0, offsetof(tn_reference_syntax, kwargs));
     syntax->length = strlen(text);
-    if (!tn_check_length(syntax->length, "reference", error))
+    if (!tn_limit_length(syntax->length, "reference", error))
         return false;
 
     /* A name starts with a letter and a version never does, which tells the two colons apart. */
-    const char *known = tn_skip(text, TN_SNAKE);
-    const char *at = tn_skip(known, TN_DASHED);
-    if (at > text && *at == ':' && g_ascii_isalpha(at[1])) {
+    const char *at = tn_skip(text, TN_DASHED);
+    bool has_namespace = at > text && *at == ':' && g_ascii_isalpha(at[1]);
+    if (has_namespace)
         syntax->parts[TFDSNAME_PART_NAMESPACE] = (tn_span){text, (size_t)(at - text)};
-        known = ++at;
-    } else {
-        syntax->is_snake = known == at;
-        at = text;
-    }
-
-    at = take_part(&s, at, known, TFDSNAME_PART_NAME, "/:", syntax);
-    if (at && *at == '/' && *(known = tn_skip(at + 1, TN_CONFIG)) != '=')
-        at = take_part(&s, at + 1, known, TFDSNAME_PART_CONFIG, "/:", syntax);
+    at = take_part(&s, has_namespace ? at + 1 : text, TFDSNAME_PART_NAME, "/:", syntax);
+    if (at && *at == '/' && *tn_skip(at + 1, TN_CONFIG) != '=')
+        at = take_part(&s, at + 1, TFDSNAME_PART_CONFIG, "/:", syntax);
     if (at && *at == ':')
-        at = take_part(&s, at + 1, at + 1, TFDSNAME_PART_VERSION, "/", syntax);
+        at = take_part(&s, at + 1, TFDSNAME_PART_VERSION, "/", syntax);
     if (at && *at == '/')
         at = take_kwargs(&s, at + 1, syntax);
     return at != NULL;
@@ -145,7 +134,7 @@ bool tn_reference_scan(const char *text, tn_reference_syntax *syntax, tfdsname_e
 bool tn_part_validate(const char *text, tfdsname_part part, tfdsname_error **error)
 {
     const scanner s = {text, error};
-    return tn_check_length(strlen(text), "reference", error) && skip_part(&s, text, text, part, "");
+    return tn_limit_length(strlen(text), "reference", error) && skip_part(&s, text, part, "");
 }
 
 bool tfdsname_name_validate(const char *text, tfdsname_error **error)

@@ -17,10 +17,9 @@ typedef struct {
 } tn_kwarg_offsets;
 
 typedef struct {
-    size_t length;                /* of the text */
-    tn_span parts[TN_PART_COUNT]; /* with those that kwargs set */
-    bool is_snake;                /* there is no namespace, and the name needs no converting */
-    size_t kwarg_count;           /* without those that set parts */
+    size_t length;                                  /* of the text */
+    tn_span parts[TN_PART_COUNT];                   /* with those that kwargs set */
+    size_t kwarg_count;                             /* without those that set parts */
     tn_kwarg_offsets kwargs[TFDSNAME_TEXT_MAX / 4]; /* the shortest is ",k=v" */
 } tn_reference_syntax;
 

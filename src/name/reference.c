@@ -39,7 +39,7 @@ tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **
         return NULL;
     }
 
-    /* Parts point into a copy of the text, but for those that snake case changes. */
+    /* Parts point into a copy of the text, but for those that are put in snake case. */
     size_t length = syntax.length;
     size_t names =
         syntax.parts[TFDSNAME_PART_NAMESPACE].length + syntax.parts[TFDSNAME_PART_NAME].length;
@@ -54,13 +54,12 @@ tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **
         keep_kwarg(reference->kwargs, &count, (kwarg){copy + at.key, copy + at.equals + 1});
     }
     reference->kwarg_count = count;
-#pragma GCC unroll 4
     for (int part = 0; part < TN_PART_COUNT; part++) {
         tn_span span = syntax.parts[part];
         char *start = span.start ? copy + (span.start - text) : NULL;
         if (start)
             start[span.length] = '\0';
-        if (start && part <= TFDSNAME_PART_NAME && !syntax.is_snake) {
+        if (start && part <= TFDSNAME_PART_NAME) {
             start = spare;
             spare = tn_snake_write(span.start, span.length, spare);
             *spare++ = '\0';
@@ -122,7 +121,7 @@ static tfdsname_reference *publish(const tfdsname_reference *draft, tfdsname_err
 {
     char text[TFDSNAME_TEXT_MAX + 1];
     size_t length = tfdsname_reference_format(draft, TFDSNAME_REFERENCE_KWARGS, text, sizeof text);
-    return tn_check_length(length, "reference", error) ? tfdsname_reference_parse(text, error)
+    return tn_limit_length(length, "reference", error) ? tfdsname_reference_parse(text, error)
                                                        : NULL;
 }
 
@@ -141,8 +140,8 @@ tfdsname_reference *tfdsname_reference_with(const tfdsname_reference *reference,
     return publish(draft, error);
 }
 
-static bool check_kwarg_text(const char *text, tn_class class, const char *noun,
-                             tfdsname_error **error)
+static bool validate_kwarg_text(const char *text, tn_class class, const char *noun,
+                                tfdsname_error **error)
 {
     if (!*text)
         return tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, text, 0, "%s can't be empty", noun);
@@ -157,8 +156,8 @@ tfdsname_reference *tfdsname_reference_with_kwarg(const tfdsname_reference *refe
     int part = tn_part_of_key(key, strlen(key));
     if (part >= 0)
         return tfdsname_reference_with(reference, part, value, error);
-    if (!check_kwarg_text(key, TN_WORD, "a key", error) ||
-        (value && !check_kwarg_text(value, TN_VALUE, "a value", error)))
+    if (!validate_kwarg_text(key, TN_WORD, "a key", error) ||
+        (value && !validate_kwarg_text(value, TN_VALUE, "a value", error)))
         return NULL;
     g_autofree tfdsname_reference *draft = draft_of(reference);
     draft->kwarg_count = 0;
@@ -223,5 +222,5 @@ char *tfdsname_reference_dir(const tfdsname_reference *reference, const char *da
     g_autofree char *leaf = tn_version_dir_name(version);
     g_autofree char *relative = g_build_path("/", name, config ? config : "", leaf, NULL);
     g_autofree char *dir = tn_path_join(base, relative);
-    return tn_check_length(strlen(dir), "path", error) ? g_steal_pointer(&dir) : NULL;
+    return tn_limit_length(strlen(dir), "path", error) ? g_steal_pointer(&dir) : NULL;
 }

@@ -7,7 +7,6 @@ enum { PARTS = 3 };
 const char *tn_version_skip(const char *at, bool *whole)
 {
     *whole = false;
-#pragma GCC unroll 3
     for (int part = 0; part < PARTS; part++) {
         if (part && *at != '.')
             return at;

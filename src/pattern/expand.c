@@ -46,19 +46,18 @@ static dependence spell_raw(tn_words *words, tn_word *word)
     return wild ? TOTAL | WILDCARDS : TOTAL;
 }
 
-/* Reads the last -INDEX-of-TOTAL of a path, if it is padded as @N would. */
-static bool read_numbers(const char *path, uint64_t *index, uint64_t *total)
+/* Whether a path is one that the word's @* could give, and with which numbers. */
+static bool read_numbers(const tn_word *word, const char *path, uint64_t *index, uint64_t *total)
 {
-    for (const char *of = g_strrstr(path, "-of-"); of;
-         of = g_strrstr_len(path, of - path + 3, "-of-")) {
-        const char *end = tn_skip_digits(of + 4);
-        ptrdiff_t width = end - (of + 4);
-        *total = tn_number(of + 4, end);
-        if (width != tn_shard_width(*total) || (*end && *end != '.') || of - path <= width ||
-            of[-width - 1] != '-' || tn_skip_digits(of - width) != of)
-            continue;
-        *index = tn_number(of - width, of);
-        return *total > 0;
+    tn_numbering at;
+    for (size_t end = strlen(path); tn_find_total(path, end, &at); end = at.index_end) {
+        *index = tn_number(path + at.index, path + at.index_end);
+        *total = tn_total_of(path, &at);
+        g_autofree char *exact = g_strdup_printf("%.*s%s%s", (int)word->shards_at, word->text,
+                                                 tn_spell_numbers(*index, *total).text,
+                                                 word->text + word->shards_at + 2);
+        if (*total && tn_wildcard_fits(tn_path_name(exact), tn_path_name(path)))
+            return true;
     }
     return false;
 }
@@ -73,13 +72,7 @@ static bool find_total(tn_finder *finder, tn_word *word, tfdsname_error **error)
     for (guint i = 0; found && i < found->len; i++) {
         uint64_t index;
         uint64_t total;
-        if (!read_numbers(found->pdata[i], &index, &total))
-            continue;
-        int width = tn_shard_width(total);
-        g_autofree char *exact = g_strdup_printf("%.*s-%0*" PRIu64 "-of-%0*" PRIu64 "%s",
-                                                 (int)word->shards_at, word->text, width, index,
-                                                 width, total, word->text + word->shards_at + 2);
-        if (!tn_wildcard_fits(tn_path_name(exact), tn_path_name(found->pdata[i])))
+        if (!read_numbers(word, found->pdata[i], &index, &total))
             continue;
         if (word->shards != TFDSNAME_UNKNOWN && word->shards != total) {
             tn_fail(error, TFDSNAME_ERROR_CONFLICT,
@@ -96,7 +89,7 @@ static bool find_total(tn_finder *finder, tn_word *word, tfdsname_error **error)
     if (word->shards == TFDSNAME_UNKNOWN)
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "no file fits '%s', so its total is not known",
                 word->text);
-    else if (has_total && !has_zero)
+    else if (tn_counts_from_one(has_zero, has_total))
         tn_fail(error, TFDSNAME_ERROR_CONFLICT,
                 "the files of '%s' are numbered from 1, and @ counts from 0", word->text);
     else if (has_total)
@@ -146,7 +139,7 @@ static bool resolve_word(expansion *state, tn_finder *finder, tn_word *word, dep
     size_t index_end = word->shards_length ? tn_word_apply_shards(word) : 0;
     if (result.is_total) {
         result.count = shards;
-        if (!tn_check_length(word->length, "path", error))
+        if (!tn_limit_length(word->length, "path", error))
             return false;
     }
     for (uint64_t i = 0; !result.is_total && i < shards; i++) {
@@ -213,9 +206,7 @@ static void expansion_next(void *data, tn_run *run)
         next_word(state, run);
     if (run->count)
         return;
-    run->length = g_strlcpy(run->path, state->matches->str + state->next_match, sizeof run->path);
-    run->count = run->step = 1;
-    run->digits_start = run->digits_end = 0;
+    tn_run_of_one(run, state->matches->str + state->next_match);
     run->is_match = true;
     state->next_match += run->length + 1;
     state->matches_left--;

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "pattern/pattern.h"
+#include "shard/numbering.h"
 
 typedef struct {
     uint64_t open;   /* endings that are empty or start with a dot: an @N before them counts */
@@ -56,7 +57,7 @@ static endings after_shards(endings after, const char *text, size_t length)
     if (!after.open || text[1] == '*')
         return after_text(after, text, length);
     uint64_t shards = tn_number(text + 1, text + length);
-    uint64_t numbers = strlen("--of-") + 2 * (uint64_t)tn_shard_width(shards);
+    uint64_t numbers = strlen(tn_spell_numbers(0, shards).text);
     return (endings){0, after.name, tn_add(after.closed, tn_multiply(after.open, shards)),
                      after.longest + MAX(numbers, length)};
 }
@@ -111,5 +112,10 @@ bool tn_program_measure(tn_program *program, tfdsname_error **error)
     program->count = total(items);
     if (program->count > TN_MAX_PATHS)
         return tn_fail_too_many_paths(error);
-    return tn_check_length((size_t)items.longest, "path", error);
+    return tn_limit_length((size_t)items.longest, "path", error);
+}
+
+bool tn_fail_too_many_paths(tfdsname_error **error)
+{
+    return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the pattern is over the limit of 10^9 paths");
 }

@@ -191,11 +191,6 @@ size_t tn_opaque_length(const char *text)
     return 0;
 }
 
-bool tn_fail_too_many_paths(tfdsname_error **error)
-{
-    return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the pattern is over the limit of 10^9 paths");
-}
-
 bool tfdsname_pattern_append(tfdsname_pattern *pattern, const char *text, tfdsname_error **error)
 {
     tn_program *program = tn_program_parse(text, error);

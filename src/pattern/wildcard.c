@@ -241,7 +241,7 @@ static bool add_fitting(tn_finder *finder, const char *base, const char *raw, co
         char *path = g_strconcat(base, name, separator, NULL);
         g_ptr_array_add(found, path);
         *bytes += strlen(path) + 32;
-        if (!tn_check_length(strlen(path), "path", error))
+        if (!tn_limit_length(strlen(path), "path", error))
             return false;
         if (*bytes > TN_MAX_WILDCARD_BYTES)
             return tn_fail(error, TFDSNAME_ERROR_LIMIT,
@@ -258,7 +258,7 @@ static bool add_literal(tn_finder *finder, const char *base, const char *raw, co
     g_string_append(path, separator);
     tn_entry entry = {.kind = TN_DIR};
     g_autofree char *clean = tn_path_clean(path->str);
-    if (!tn_check_length(path->len, "path", error) ||
+    if (!tn_limit_length(path->len, "path", error) ||
         (is_last && !tn_store_stat(finder->store, clean, &entry, error)))
         return false;
     if (*separator ? entry.kind == TN_DIR : entry.kind != TN_ABSENT)

@@ -100,19 +100,13 @@ void tn_words_spell(tn_words *words, bool raw, tn_word *word)
 
 size_t tn_word_apply_shards(tn_word *word)
 {
-    char numbers[64];
-    tn_buffer out = {numbers, sizeof numbers, 0};
-    tn_put(&out, "-", 1);
-    tn_put_number(&out, 0, tn_shard_width(word->shards));
-    size_t index_end = word->shards_at + out.length;
-    tn_put(&out, "-of-", strlen("-of-"));
-    tn_put_number(&out, word->shards, tn_shard_width(word->shards));
-
+    tn_shard_numbers numbers = tn_spell_numbers(0, word->shards);
+    size_t length = strlen(numbers.text);
     char *at = word->text + word->shards_at;
-    memmove(at + out.length, at + word->shards_length, strlen(at + word->shards_length) + 1);
-    memcpy(at, numbers, out.length);
-    word->length += out.length - word->shards_length;
-    return index_end;
+    memmove(at + length, at + word->shards_length, strlen(at + word->shards_length) + 1);
+    memcpy(at, numbers.text, length);
+    word->length += length - word->shards_length;
+    return word->shards_at + 1 + (size_t)tn_shard_width(word->shards);
 }
 
 /* How many values from the current one count up without getting wider. */

@@ -5,29 +5,20 @@
 
 typedef struct {
     tfdsname_dataset *dataset;
-    bool relative;
-    GArray *runs;
-    guint run;
-    uint64_t done; /* of that run */
-    const tn_split *split;
-    tfdsname_template *tmpl; /* of that split */
+    tn_namer namer;
+    GArray *ranges;
+    guint range;
+    uint64_t done; /* of that range */
 } cursor;
 
 static void cursor_next(void *state, tn_run *run)
 {
     cursor *at = state;
-    const tn_file_run *files = &g_array_index(at->runs, tn_file_run, at->run);
-    if (at->split != files->split) {
-        at->split = files->split;
-        tfdsname_template_free(at->tmpl);
-        at->tmpl =
-            tn_split_template(at->dataset, at->split, at->dataset->file_format, at->relative, NULL);
-    }
-    tn_template_run(at->tmpl, files->first + at->done, files->count - at->done, at->split->shards,
-                    run);
+    const tn_shard_range *files = &g_array_index(at->ranges, tn_shard_range, at->range);
+    tn_name_shards(&at->namer, files->split, files->first + at->done, files->count - at->done, run);
     at->done += run->count;
     if (at->done == files->count) {
-        at->run++;
+        at->range++;
         at->done = 0;
     }
 }
@@ -35,8 +26,8 @@ static void cursor_next(void *state, tn_run *run)
 static void cursor_free(void *state)
 {
     cursor *at = state;
-    tfdsname_template_free(at->tmpl);
-    g_array_unref(at->runs);
+    tn_namer_clear(&at->namer);
+    g_array_unref(at->ranges);
     tfdsname_dataset_free(at->dataset);
     g_free(at);
 }
@@ -59,9 +50,9 @@ tfdsname_paths *tfdsname_dataset_paths(const tfdsname_dataset *dataset, const ch
                         files.unselected, tn_plural(files.unselected)),
                 "a plan gives the exact ranges");
     cursor *at = g_new(cursor, 1);
-    *at = (cursor){.dataset = tn_dataset_ref(dataset),
-                   .relative = tn_options(options)->relative,
-                   .runs = g_array_ref(files.runs)};
+    *at = (cursor){tn_dataset_ref(dataset),
+                   {dataset, dataset->file_format, tn_options(options)->relative},
+                   g_array_ref(files.ranges)};
     return tn_paths_new((tn_source){cursor_next, cursor_free, at}, files.share,
                         g_steal_pointer(&warnings));
 }

@@ -73,7 +73,7 @@ static bool read_bound(parser *p, tn_bound *bound, int *unit, bool *fraction)
     return true;
 }
 
-static bool check_slice(const parser *p, const tn_term *term, bool fraction)
+static bool validate_slice(const parser *p, const tn_term *term, bool fraction)
 {
     if (fraction && term->unit != TN_PERCENT) {
         fault(p, term->from.offset, "only a percent can have a fraction");
@@ -118,7 +118,7 @@ static bool read_slice(parser *p, tn_term *term)
         return false;
     term->unit = unit;
     if (accept(p, "]"))
-        return check_slice(p, term, fraction);
+        return validate_slice(p, term, fraction);
     fault(p, offset_of(p),
           *p->at == ':' ? "a slice has no step"
           : *p->at      ? "expected ]"

@@ -41,12 +41,12 @@ static void cover(GArray **intervals, interval added, GArray *fresh)
 
 static void add_file(tn_files *files, const tn_split *split, uint64_t first, uint64_t count)
 {
-    tn_file_run *last =
-        files->runs->len ? &g_array_index(files->runs, tn_file_run, files->runs->len - 1) : NULL;
+    tn_shard_range *last =
+        files->ranges->len ? &g_array_index(files->ranges, tn_shard_range, files->ranges->len - 1) : NULL;
     if (last && last->split == split && last->first + last->count == first)
         last->count += count;
     else if (count)
-        g_array_append_vals(files->runs, &(tn_file_run){split, first, count, files->count}, 1);
+        g_array_append_vals(files->ranges, &(tn_shard_range){split, first, count, files->count}, 1);
     files->count += count;
 }
 
@@ -102,17 +102,17 @@ static uint64_t unselected(const tn_split *split, const taken *all)
     return count;
 }
 
-static int compare_runs(const void *first, const void *second)
+static int compare_ranges(const void *first, const void *second)
 {
-    const tn_file_run *a = first;
-    const tn_file_run *b = second;
+    const tn_shard_range *a = first;
+    const tn_shard_range *b = second;
     return a->split != b->split ? (a->split > b->split ? 1 : -1) : tn_order(a->first, b->first);
 }
 
 void tn_files_init(tn_files *files, tn_selection *selection, tfdsname_error **warnings)
 {
     const tfdsname_dataset *dataset = selection->dataset;
-    *files = (tn_files){.runs = g_array_new(FALSE, FALSE, sizeof(tn_file_run))};
+    *files = (tn_files){.ranges = g_array_new(FALSE, FALSE, sizeof(tn_shard_range))};
     g_autofree taken *splits = g_new0(taken, dataset->split_count);
     for (tn_slice slice; tn_selection_next(selection, &slice);)
         add_slice(files, &slice, &splits[slice.split - dataset->splits]);
@@ -121,8 +121,8 @@ void tn_files_init(tn_files *files, tn_selection *selection, tfdsname_error **wa
         g_clear_pointer(&splits[i].shards, g_array_unref);
         g_clear_pointer(&splits[i].examples, g_array_unref);
     }
-    files->sorted = g_array_copy(files->runs);
-    g_array_sort(files->sorted, compare_runs);
+    files->sorted = g_array_copy(files->ranges);
+    g_array_sort(files->sorted, compare_ranges);
     files->share =
         tn_share_deal(selection->by_examples ? tn_options(NULL) : selection->options, files->count);
     tn_share_warn(files->share, files->count, "file", warnings);
@@ -130,22 +130,22 @@ void tn_files_init(tn_files *files, tn_selection *selection, tfdsname_error **wa
 
 void tn_files_clear(tn_files *files)
 {
-    g_clear_pointer(&files->runs, g_array_unref);
+    g_clear_pointer(&files->ranges, g_array_unref);
     g_clear_pointer(&files->sorted, g_array_unref);
 }
 
 bool tn_files_has(const tn_files *files, const tn_split *split, uint64_t index)
 {
-    const tn_file_run wanted = {.split = split, .first = index};
+    const tn_shard_range wanted = {.split = split, .first = index};
     guint after = 0;
     for (guint high = files->sorted->len; after < high;) {
         guint middle = after + (high - after) / 2;
-        if (compare_runs(&g_array_index(files->sorted, tn_file_run, middle), &wanted) <= 0)
+        if (compare_ranges(&g_array_index(files->sorted, tn_shard_range, middle), &wanted) <= 0)
             after = middle + 1;
         else
             high = middle;
     }
-    const tn_file_run *run = after ? &g_array_index(files->sorted, tn_file_run, after - 1) : NULL;
-    return run && run->split == split && index - run->first < run->count &&
-           tn_share_has(files->share, run->place + index - run->first);
+    const tn_shard_range *range = after ? &g_array_index(files->sorted, tn_shard_range, after - 1) : NULL;
+    return range && range->split == split && index - range->first < range->count &&
+           tn_share_has(files->share, range->place + index - range->first);
 }

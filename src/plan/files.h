@@ -10,10 +10,10 @@ typedef struct {
     uint64_t first;
     uint64_t count;
     uint64_t place;
-} tn_file_run;
+} tn_shard_range;
 
 typedef struct {
-    GArray *runs;   /* in order of place */
+    GArray *ranges;   /* in order of place */
     GArray *sorted; /* the same, by split and shard */
     uint64_t count;
     uint64_t unselected; /* examples that are in the files, but in no term */

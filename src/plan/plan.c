@@ -22,8 +22,6 @@ struct tfdsname_plan {
 
 /* What the rows of one split share. */
 typedef struct {
-    tfdsname_template *tmpl;
-    size_t path_size; /* the same for all its shards */
     uint32_t name;
     unsigned terms;
     uint64_t first; /* the shards that they reach */
@@ -35,6 +33,7 @@ typedef struct {
 typedef struct {
     tn_selection selection;
     tn_files files; /* only when they are dealt */
+    tn_namer namer;
     split_texts *splits;
     uint64_t row_count;
     uint64_t path_bytes;
@@ -44,10 +43,9 @@ typedef struct {
 
 static void builder_clear(builder *b)
 {
-    for (size_t i = 0; b->splits && i < b->selection.dataset->split_count; i++) {
-        tfdsname_template_free(b->splits[i].tmpl);
+    for (size_t i = 0; b->splits && i < b->selection.dataset->split_count; i++)
         g_free(b->splits[i].paths);
-    }
+    tn_namer_clear(&b->namer);
     g_free(b->splits);
     tn_files_clear(&b->files);
     tn_selection_clear(&b->selection);
@@ -58,7 +56,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 static bool gives_row(const builder *b, const tn_split *split, uint64_t index)
 {
     return tn_shard_length(split, index) &&
-           (!b->files.runs || tn_files_has(&b->files, split, index));
+           (!b->files.ranges || tn_files_has(&b->files, split, index));
 }
 
 static bool measure(builder *b, const tn_slice *slice, tfdsname_error **error)
@@ -70,19 +68,17 @@ static bool measure(builder *b, const tn_slice *slice, tfdsname_error **error)
     tn_slice_shards(slice, &first, &end);
     if (first == end)
         return true;
-    if (!texts->terms++) {
-        texts->tmpl = tn_split_template(dataset, slice->split, dataset->file_format,
-                                        b->selection.options->relative, NULL);
-        texts->path_size =
-            tfdsname_template_format(texts->tmpl, 0, slice->split->shards, NULL, 0, NULL) + 1;
-        texts->first = first;
-    }
-    texts->first = MIN(texts->first, first);
+    texts->first = texts->terms++ ? MIN(texts->first, first) : first;
     texts->end = MAX(texts->end, end);
-    for (uint64_t index = first; index < end; index++) {
+    tn_run run;
+    for (uint64_t index = first, named = first; index < end; index++) {
+        if (index == named) {
+            tn_name_shards(&b->namer, slice->split, index, end - index, &run);
+            named += run.count;
+        }
         bool gives = gives_row(b, slice->split, index);
         b->row_count += gives;
-        b->path_bytes += gives * texts->path_size;
+        b->path_bytes += gives * (run.length + 1);
     }
     if (b->row_count > TN_MAX_PLAN_ROWS)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the plan is over the limit of 10^7 rows");
@@ -97,9 +93,9 @@ static uint32_t store_path(builder *b, split_texts *texts, const tn_split *split
     uint32_t *offset = texts->paths ? &texts->paths[index - texts->first] : &unshared;
     if (!*offset) {
         *offset = (uint32_t)b->texts->len;
-        g_string_set_size(b->texts, *offset + texts->path_size);
-        tn_template_put(texts->tmpl, index, split->shards,
-                        &(tn_buffer){b->texts->str + *offset, texts->path_size, 0});
+        tn_run run;
+        tn_name_shards(&b->namer, split, index, 1, &run);
+        g_string_append_len(b->texts, run.path, (gssize)run.length + 1);
     }
     return *offset;
 }
@@ -129,7 +125,7 @@ tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *ex
                                  const tfdsname_options *options, tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) warnings = NULL;
-    g_auto(builder) b = {0};
+    g_auto(builder) b = {.namer = {dataset, dataset->file_format, tn_options(options)->relative}};
     if (!tn_selection_init(&b.selection, dataset, expression, options, TFDSNAME_BY_EXAMPLES, true,
                            &warnings, error))
         return NULL;

@@ -46,7 +46,7 @@ static bool open_staging(const tfdsname_rename *plan, tfdsname_error **error)
     g_autoptr(GHashTable) accesses = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_hash_table_insert(accesses, TN_STAGING_DIR,
                         g_strdup_printf("0700 %u %u", geteuid(), getegid()));
-    return tn_plan_parents(plan, plan->dir, TN_STAGING_DIR "/", false, NULL, error) &&
+    return tn_prepare_parents(plan, plan->dir, TN_STAGING_DIR "/", false, NULL, error) &&
            tn_make_parents(plan->dir, TN_STAGING_DIR "/", accesses, error);
 }
 
@@ -261,12 +261,12 @@ static bool lock(int fd, const char *dir, tfdsname_error **error)
 }
 
 /* Whether the journals and the metadata are still those that the plan was made from. */
-static bool check_current(const tfdsname_rename *plan, tfdsname_error **error)
+static bool validate_current(const tfdsname_rename *plan, tfdsname_error **error)
 {
     tn_stage stage;
     g_autoptr(GBytes) now = NULL;
     if (!tn_unfinished_stage(plan->store, plan->dir, &stage, error) ||
-        !tn_read_content(plan, plan->dir, TN_INFO_NAME, &now, error))
+        !tn_read_content(plan, plan->dir, TN_TFDS_MANIFEST, &now, error))
         return false;
     bool same_journals = stage == (plan->stage == TN_FINISHED ? TN_NO_JOURNAL : plan->stage) &&
                          tn_finished_count(plan->store, plan->dir) + !plan->is_undo == plan->number;
@@ -286,7 +286,7 @@ static bool rename_locked(tfdsname_rename *plan, int *fd, tfdsname_error **error
         return false;
     plan->stage = TN_WRITING;
     g_autoptr(GBytes) bytes = tn_journal_write(&plan->journal);
-    if (lock(*fd, plan->dir, error) && check_current(plan, error) &&
+    if (lock(*fd, plan->dir, error) && validate_current(plan, error) &&
         tn_write(*fd, path, bytes, error))
         return go_forward(plan, error);
     if (tn_remove_file(path, NULL))
@@ -301,7 +301,7 @@ static bool undo_locked(tfdsname_rename *plan, int *fd, tfdsname_error **error)
     if (*fd < 0 && errno == EACCES)
         *fd = open(path, O_RDONLY | O_CLOEXEC);
     return (*fd >= 0 || tn_fail_errno(error, "open", path)) && lock(*fd, plan->dir, error) &&
-           check_current(plan, error) && go_back(plan, error);
+           validate_current(plan, error) && go_back(plan, error);
 }
 
 bool tfdsname_rename_apply(tfdsname_rename *rename, tfdsname_error **error)

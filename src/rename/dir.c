@@ -28,8 +28,8 @@ static bool find_data_dir(tfdsname_rename *plan, const tfdsname_dataset *dataset
     return true;
 }
 
-static bool check_free(const tfdsname_rename *plan, const char *name, const char *config,
-                       tfdsname_error **error)
+static bool validate_free(const tfdsname_rename *plan, const char *name, const char *config,
+                          tfdsname_error **error)
 {
     g_autofree char *target = tn_path_join(plan->data_dir, plan->journal.dir.to);
     g_autofree char *parent = tn_path_parent(target);
@@ -41,22 +41,22 @@ static bool check_free(const tfdsname_rename *plan, const char *name, const char
         return tn_fail(error, TFDSNAME_ERROR_CONFLICT,
                        "%s is a symlink; rename the dataset where it really is", plan->dir);
     if (!tn_examine(target, &status, error) ||
-        (config && !tn_holds_info(plan->store, parent, &in_dataset, error)))
+        (config && !tn_holds_tfds(plan->store, parent, &in_dataset, error)))
         return false;
     if (status.st_mode || in_dataset)
         return tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is taken", in_dataset ? parent : target);
-    if (tn_equal(name, "downloads") ||
+    if (tn_is_never_dataset(name) ||
         (config && !tn_is_searched(&(tn_entry){(char *)config, TN_DIR, 0})))
         return tn_fail(error, TFDSNAME_ERROR_CONFLICT, "no listing would show a dataset in %s",
                        target);
     if (strlen(name) > NAME_MAX || (config && strlen(config) > NAME_MAX))
         return tn_fail(error, TFDSNAME_ERROR_LIMIT, "a name in %s is over the limit of %d bytes",
                        target, NAME_MAX);
-    tn_plan_accesses(plan->data_dir, plan->journal.dir.from, plan->journal.dir.to,
-                     plan->journal.outer_accesses);
-    return tn_plan_parents(plan, plan->data_dir, plan->journal.dir.from, true, NULL, error) &&
-           tn_plan_parents(plan, plan->data_dir, plan->journal.dir.to, true,
-                           plan->journal.new_outer_dirs, error);
+    tn_prepare_accesses(plan->data_dir, plan->journal.dir.from, plan->journal.dir.to,
+                        plan->journal.outer_accesses);
+    return tn_prepare_parents(plan, plan->data_dir, plan->journal.dir.from, true, NULL, error) &&
+           tn_prepare_parents(plan, plan->data_dir, plan->journal.dir.to, true,
+                              plan->journal.new_outer_dirs, error);
 }
 
 bool tn_count_with_config(const tfdsname_rename *plan, const char *name, const char *config,
@@ -97,8 +97,8 @@ static bool edit_default(tfdsname_rename *plan, const char *name, const char *co
     g_ptr_array_add(plan->edits,
                     config ? g_strdup_printf("%s: the default config is %s", edit->path, config)
                            : g_strdup_printf("%s: removed", edit->path));
-    return tn_plan_parents(plan, plan->data_dir, edit->path, true, plan->journal.new_outer_dirs,
-                           error);
+    return tn_prepare_parents(plan, plan->data_dir, edit->path, true, plan->journal.new_outer_dirs,
+                              error);
 }
 
 static bool plan_defaults(tfdsname_rename *plan, const char *const old[2], const char *const new[2],
@@ -120,7 +120,7 @@ static bool plan_defaults(tfdsname_rename *plan, const char *const old[2], const
         return false;
     g_autofree char *old_file = tn_path_join(old[0], TN_DEFAULT_CONFIG_PATH);
     g_autofree char *new_file = tn_path_join(new[0], TN_DEFAULT_CONFIG_PATH);
-    tn_plan_accesses(plan->data_dir, old_file, new_file, plan->journal.outer_accesses);
+    tn_prepare_accesses(plan->data_dir, old_file, new_file, plan->journal.outer_accesses);
     bool was_last = versions == 1;
     if (tn_equal(old[0], new[0]))
         return !was_last || tn_equal(old[1], new[1]) || edit_default(plan, new[0], new[1], error);
@@ -133,8 +133,8 @@ static bool plan_defaults(tfdsname_rename *plan, const char *const old[2], const
     return !was_last || edit_default(plan, old[0], NULL, error);
 }
 
-bool tn_plan_dir(tfdsname_rename *plan, const tfdsname_reference *to,
-                 const tfdsname_dataset *before, tfdsname_error **error)
+bool tn_prepare_dir(tfdsname_rename *plan, const tfdsname_reference *to,
+                    const tfdsname_dataset *before, tfdsname_error **error)
 {
     if (!plan->data_dir && !find_data_dir(plan, before, error))
         return false;
@@ -150,5 +150,5 @@ bool tn_plan_dir(tfdsname_rename *plan, const tfdsname_reference *to,
     if (tn_equal(from, target))
         return true;
     plan->journal.dir = (tn_renaming){g_strdup(from), g_steal_pointer(&target)};
-    return check_free(plan, new[0], new[1], error) && plan_defaults(plan, old, new, error);
+    return validate_free(plan, new[0], new[1], error) && plan_defaults(plan, old, new, error);
 }

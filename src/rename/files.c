@@ -36,7 +36,8 @@ static char *link_end(const char *link, const char *text)
 }
 
 /* A symlink must lead to the same file from its new place. */
-static bool check_link(const planner *p, const char *from, const char *to, tfdsname_error **error)
+static bool validate_link(const planner *p, const char *from, const char *to,
+                          tfdsname_error **error)
 {
     g_autofree char *old_path = tn_path_join(p->plan->dir, from);
     g_autofree char *text =
@@ -85,8 +86,7 @@ static bool add_split(const planner *p, const tfdsname_dataset *before,
 {
     const tn_split *split = &before->splits[i];
     g_autoptr(GArray) claims = tn_claim_files(p->inventory, before, split, format, error);
-    g_autoptr(tfdsname_template) tmpl =
-        tn_split_template(after, &after->splits[i], format, true, NULL);
+    g_auto(tn_namer) namer = {after, format, true};
     uint64_t found = 0;
     for (guint k = 0; claims && k < claims->len; k++) {
         const tn_claim *claim = &g_array_index(claims, tn_claim, k);
@@ -94,8 +94,9 @@ static bool add_split(const planner *p, const tfdsname_dataset *before,
         if (!tn_is_declared(claim, split) || entry->kind != TN_FILE)
             continue;
         found++;
-        char to[TFDSNAME_TEXT_MAX + 1];
-        tn_template_put(tmpl, claim->index, split->shards, &(tn_buffer){to, sizeof to, 0});
+        tn_run run;
+        tn_name_shards(&namer, &after->splits[i], claim->index, 1, &run);
+        const char *to = run.path;
         g_autofree char *sidecar = g_strconcat(entry->name, TN_SIDECAR_SUFFIX, NULL);
         g_autofree char *new_sidecar = g_strconcat(to, TN_SIDECAR_SUFFIX, NULL);
         if (!add_move(p, entry->name, to, error) ||
@@ -111,7 +112,7 @@ static bool add_split(const planner *p, const tfdsname_dataset *before,
     return tn_hint(error, "tfdsname check names them");
 }
 
-static bool check_move(const planner *p, const tn_renaming *move, tfdsname_error **error)
+static bool validate_move(const planner *p, const tn_renaming *move, tfdsname_error **error)
 {
     tfdsname_rename *plan = p->plan;
     g_auto(GStrv) components = g_strsplit(move->to, "/", -1);
@@ -124,10 +125,10 @@ static bool check_move(const planner *p, const tn_renaming *move, tfdsname_error
     struct stat status;
     guint known = plan->journal.new_dirs->len;
     if (!tn_examine(target, &status, error) ||
-        !tn_plan_parents(plan, plan->dir, move->from, false, NULL, error) ||
-        !tn_plan_parents(plan, plan->dir, move->to, false, plan->journal.new_dirs, error))
+        !tn_prepare_parents(plan, plan->dir, move->from, false, NULL, error) ||
+        !tn_prepare_parents(plan, plan->dir, move->to, false, plan->journal.new_dirs, error))
         return false;
-    tn_plan_accesses(plan->dir, move->from, move->to, plan->journal.accesses);
+    tn_prepare_accesses(plan->dir, move->from, move->to, plan->journal.accesses);
     bool taken = (status.st_mode && !g_hash_table_contains(p->sources, move->to)) ||
                  g_str_has_prefix(move->to, TN_JOURNAL_PREFIX) ||
                  g_str_has_prefix(move->from, TN_JOURNAL_PREFIX);
@@ -150,8 +151,8 @@ static void drop_repeats(GPtrArray *texts)
     g_ptr_array_set_size(texts, (int)kept);
 }
 
-bool tn_plan_files(tfdsname_rename *plan, const tfdsname_dataset *before,
-                   const tfdsname_dataset *after, tfdsname_error **error)
+bool tn_prepare_files(tfdsname_rename *plan, const tfdsname_dataset *before,
+                      const tfdsname_dataset *after, tfdsname_error **error)
 {
     g_auto(tn_inventory) files = {0};
     if (!tn_inventory_init(&files, plan->store, before, error))
@@ -169,14 +170,14 @@ bool tn_plan_files(tfdsname_rename *plan, const tfdsname_dataset *before,
             return false;
     }
     for (guint i = 0; i < plan->journal.files->len; i++) {
-        if (!check_move(&p, &g_array_index(plan->journal.files, tn_renaming, i), error))
+        if (!validate_move(&p, &g_array_index(plan->journal.files, tn_renaming, i), error))
             return false;
     }
     for (guint i = 0; i < inventory->len; i++) {
         const char *name = g_array_index(inventory, tn_entry, i).name;
         const char *renamed = g_hash_table_lookup(sources, name);
         if (g_array_index(inventory, tn_entry, i).kind != TN_DANGLING &&
-            !check_link(&p, name, renamed ? renamed : name, error))
+            !validate_link(&p, name, renamed ? renamed : name, error))
             return false;
     }
     drop_repeats(plan->journal.new_dirs);

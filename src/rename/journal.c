@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "layout/data_dir.h"
 #include "layout/tfds.h"
 
 #define MAGIC "tfdsname-journal "
@@ -27,7 +28,7 @@ static void edit_clear(void *data)
 void tn_journal_init(tn_journal *journal)
 {
     *journal = (tn_journal){
-        .metadata.path = g_strdup(TN_INFO_NAME),
+        .metadata.path = g_strdup(TN_TFDS_MANIFEST),
         .files = g_array_new(FALSE, FALSE, sizeof(tn_renaming)),
         .new_dirs = tn_texts_new(),
         .defaults = g_array_new(FALSE, FALSE, sizeof(tn_edit)),
@@ -203,8 +204,8 @@ static void read_lists(tn_journal *journal, reader *r)
     open_list(r, "metadata");
     edit_clear(&journal->metadata);
     journal->metadata = take_edit(r);
-    r->damaged |= !tn_equal(journal->metadata.path, TN_INFO_NAME) || !journal->metadata.before ||
-                  !journal->metadata.after;
+    r->damaged |= !tn_equal(journal->metadata.path, TN_TFDS_MANIFEST) ||
+                  !journal->metadata.before || !journal->metadata.after;
     for (open_list(r, "defaults"); has_more(r);) {
         tn_edit edit = take_edit(r);
         r->damaged |= !g_str_has_suffix(edit.path, "/" TN_DEFAULT_CONFIG_PATH);
@@ -244,43 +245,6 @@ bool tn_journal_read(tn_journal *journal, tn_store *store, const char *path, tfd
     tn_fail(error, TFDSNAME_ERROR_METADATA, "the journal %s %s", path,
             r.damaged ? "is damaged" : "points outside the data dir");
     return tn_hint(error, "nothing was changed; tfdsname-rename(7) says how to read it by hand");
-}
-
-char *tn_journal_path(const char *dir, tn_stage stage, unsigned number)
-{
-    static const char *const words[] = {[TN_WRITING] = "writing", "staging", "placing"};
-    g_autofree char *name = stage == TN_FINISHED
-                                ? g_strdup_printf(TN_JOURNAL_PREFIX "-finished-%u", number)
-                                : g_strconcat(TN_JOURNAL_PREFIX "-", words[stage], NULL);
-    return tn_path_join(dir, name);
-}
-
-bool tn_unfinished_stage(tn_store *store, const char *dir, tn_stage *stage, tfdsname_error **error)
-{
-    for (*stage = TN_PLACING; *stage != TN_NO_JOURNAL; --*stage) {
-        g_autofree char *path = tn_journal_path(dir, *stage, 0);
-        tn_entry entry;
-        if (!tn_store_stat(store, path, &entry, error))
-            return false;
-        if (entry.kind != TN_ABSENT)
-            break;
-    }
-    return true;
-}
-
-bool tn_check_finished(tn_store *store, const char *dir, tfdsname_error **error)
-{
-    tn_stage stage;
-    if (!tn_unfinished_stage(store, dir, &stage, error))
-        return false;
-    if (stage == TN_NO_JOURNAL)
-        return true;
-    g_autofree char *operand =
-        g_strconcat(*dir == '/' || *dir == '.' || tn_scheme_length(dir) ? "" : "./", dir, NULL);
-    g_autofree char *quoted = tn_quote(operand);
-    tn_fail(error, TFDSNAME_ERROR_INTERRUPTED,
-            "a rename of %s was interrupted, or is still running", dir);
-    return tn_hint(error, "run tfdsname undo %s", quoted);
 }
 
 unsigned tn_finished_count(tn_store *store, const char *dir)

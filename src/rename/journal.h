@@ -2,19 +2,8 @@
 #ifndef TN_RENAME_JOURNAL_H
 #define TN_RENAME_JOURNAL_H
 
-#include "storage/store.h"
-
-#define TN_JOURNAL_PREFIX ".tfdsname"
+#include "layout/interrupted.h"
 #define TN_STAGING_DIR ".tfdsname-files"
-
-/* The journal's file name says how far the rename has come, as a rename of it is atomic. */
-typedef enum {
-    TN_NO_JOURNAL,
-    TN_WRITING,  /* nothing else has changed yet */
-    TN_STAGING,  /* each file has its old name, or is in the staging directory */
-    TN_PLACING,  /* each file is in the staging directory, or has its new name */
-    TN_FINISHED, /* these are numbered from 1, so that undo can go back several */
-} tn_stage;
 
 typedef struct {
     char *from;
@@ -47,14 +36,6 @@ GBytes *tn_journal_write(const tn_journal *journal);
 /* Fails with METADATA if it is damaged, too new, or leads out of the data dir. */
 bool tn_journal_read(tn_journal *journal, tn_store *store, const char *path,
                      tfdsname_error **error);
-
-char *tn_journal_path(const char *dir, tn_stage stage, unsigned number);
-
-/* The stage of an unfinished rename in `dir`, or TN_NO_JOURNAL. */
-bool tn_unfinished_stage(tn_store *store, const char *dir, tn_stage *stage, tfdsname_error **error);
-
-/* Fails with INTERRUPTED if there is one. */
-bool tn_check_finished(tn_store *store, const char *dir, tfdsname_error **error);
 
 unsigned tn_finished_count(tn_store *store, const char *dir);
 

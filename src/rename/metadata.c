@@ -16,13 +16,13 @@ static void set_text(tfdsname_rename *plan, tn_json_doc *doc, tn_json *object, c
     key =
         other_key && tn_json_get(object, other_key) && !tn_json_get(object, key) ? other_key : key;
     g_autofree char *line =
-        g_strdup_printf(TN_INFO_NAME ": %s%s%s: %s -> %s", key, split ? " of the split " : "",
+        g_strdup_printf(TN_TFDS_MANIFEST ": %s%s%s: %s -> %s", key, split ? " of the split " : "",
                         split ? split : "", old ? old : "(none)", value);
     g_ptr_array_add(plan->edits, tn_escape(line));
     tn_json_set(doc, object, key, value);
 }
 
-static bool check_split_names(GHashTable *map, const tfdsname_dataset *dataset,
+static bool validate_split_names(GHashTable *map, const tfdsname_dataset *dataset,
                               tfdsname_error **error)
 {
     GHashTableIter each;
@@ -40,9 +40,9 @@ static bool check_split_names(GHashTable *map, const tfdsname_dataset *dataset,
     return true;
 }
 
-static bool check_rewritable(const tfdsname_rename *plan, tfdsname_error **error)
+static bool validate_rewritable(const tfdsname_rename *plan, tfdsname_error **error)
 {
-    g_autofree char *path = tn_path_join(plan->dir, TN_INFO_NAME);
+    g_autofree char *path = tn_path_join(plan->dir, TN_TFDS_MANIFEST);
     struct stat status;
     if (!tn_examine(path, &status, error))
         return false;
@@ -53,13 +53,13 @@ static bool check_rewritable(const tfdsname_rename *plan, tfdsname_error **error
     return true;
 }
 
-bool tn_plan_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_reference *to,
+bool tn_prepare_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_reference *to,
                       const char *text, const tfdsname_options *options,
                       const tfdsname_dataset *before, tfdsname_error **error)
 {
     g_autoptr(tfdsname_template) tmpl = text ? tfdsname_template_parse(text, error) : NULL;
     if ((text && !tmpl) ||
-        (options->new_splits && !check_split_names(options->new_splits, before, error)))
+        (options->new_splits && !validate_split_names(options->new_splits, before, error)))
         return false;
     tn_json *root = tn_json_root(doc);
     if (to) {
@@ -80,5 +80,5 @@ bool tn_plan_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_re
             set_text(plan, doc, split, "filepathTemplate", "filepath_template",
                      tmpl->fields[TFDSNAME_FIELD_TEXT], name);
     }
-    return !plan->edits->len || check_rewritable(plan, error);
+    return !plan->edits->len || validate_rewritable(plan, error);
 }

@@ -1,11 +1,12 @@
 /* The directories that a rename or an undo will write in, make and remove. */
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/path.h"
 #include "rename/rename.h"
 #include "storage/change.h"
 
-bool tn_plan_parents(const tfdsname_rename *plan, const char *base, const char *relative,
-                     bool through_links, GPtrArray *new_dirs, tfdsname_error **error)
+bool tn_prepare_parents(const tfdsname_rename *plan, const char *base, const char *relative,
+                        bool through_links, GPtrArray *new_dirs, tfdsname_error **error)
 {
     g_autofree char *deepest = g_strdup(base);
     struct stat status;
@@ -34,10 +35,10 @@ bool tn_plan_parents(const tfdsname_rename *plan, const char *base, const char *
         return tn_fail(error, TFDSNAME_ERROR_CONFLICT,
                        "%s in %s is on another file system, and a rename copies no bytes", relative,
                        base);
-    return tn_check_writable(deepest, error);
+    return tn_require_writable(deepest, error);
 }
 
-void tn_plan_accesses(const char *base, const char *from, const char *to, GHashTable *accesses)
+void tn_prepare_accesses(const char *base, const char *from, const char *to, GHashTable *accesses)
 {
     const char *access = NULL;
     const char *old = strchr(from, '/');
@@ -59,11 +60,11 @@ void tn_plan_accesses(const char *base, const char *from, const char *to, GHashT
     }
 }
 
-bool tn_check_staging_free(const tfdsname_rename *plan, tfdsname_error **error)
+bool tn_require_staging_free(const tfdsname_rename *plan, tfdsname_error **error)
 {
     g_autofree char *staging = tn_path_join(plan->dir, TN_STAGING_DIR);
     g_autoptr(GArray) entries =
-        tn_plan_parents(plan, plan->dir, TN_STAGING_DIR "/", false, NULL, error)
+        tn_prepare_parents(plan, plan->dir, TN_STAGING_DIR "/", false, NULL, error)
             ? tn_store_list(plan->store, staging, error)
             : NULL;
     if (!entries || !entries->len)
@@ -71,4 +72,25 @@ bool tn_check_staging_free(const tfdsname_rename *plan, tfdsname_error **error)
     tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s holds files of a rename whose journal is gone",
             staging);
     return tn_hint(error, "they may be shards; move them out first");
+}
+
+bool tn_read_content(const tfdsname_rename *plan, const char *base, const char *relative,
+                     GBytes **content, tfdsname_error **error)
+{
+    *content = NULL;
+    g_autofree char *path = tn_path_join(base, relative);
+    tn_entry entry;
+    if (!tn_store_stat(plan->store, path, &entry, error))
+        return false;
+    size_t length = 0;
+    char *bytes = entry.kind == TN_ABSENT
+                      ? NULL
+                      : tn_store_read(plan->store, path, TN_MAX_JSON, &length, error);
+    *content = bytes ? g_bytes_new_take(bytes, length) : NULL;
+    return bytes || entry.kind == TN_ABSENT;
+}
+
+bool tn_same_content(GBytes *a, GBytes *b)
+{
+    return a && b ? g_bytes_equal(a, b) : a == b;
 }

@@ -49,27 +49,6 @@ tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *op
     return g_steal_pointer(&plan);
 }
 
-bool tn_read_content(const tfdsname_rename *plan, const char *base, const char *relative,
-                     GBytes **content, tfdsname_error **error)
-{
-    *content = NULL;
-    g_autofree char *path = tn_path_join(base, relative);
-    tn_entry entry;
-    if (!tn_store_stat(plan->store, path, &entry, error))
-        return false;
-    size_t length = 0;
-    char *bytes = entry.kind == TN_ABSENT
-                      ? NULL
-                      : tn_store_read(plan->store, path, TN_MAX_JSON, &length, error);
-    *content = bytes ? g_bytes_new_take(bytes, length) : NULL;
-    return bytes || entry.kind == TN_ABSENT;
-}
-
-bool tn_same_content(GBytes *a, GBytes *b)
-{
-    return a && b ? g_bytes_equal(a, b) : a == b;
-}
-
 static void show(tfdsname_rename *plan, char *old_path, char *new_path)
 {
     g_ptr_array_add(plan->shown, plan->is_undo ? new_path : old_path);
@@ -106,7 +85,7 @@ static tfdsname_reference *parse_new_name(const char *text, tfdsname_error **err
 }
 
 /* What can't be read back must not be written. */
-static bool check_size(const tfdsname_rename *plan, tfdsname_error **error)
+static bool validate_size(const tfdsname_rename *plan, tfdsname_error **error)
 {
     g_autoptr(GBytes) written = tn_journal_write(&plan->journal);
     size_t size;
@@ -124,28 +103,28 @@ static bool plan_all(tfdsname_rename *plan, const tn_location *location,
                      const tfdsname_options *options, tfdsname_error **error)
 {
     tn_edit *metadata = &plan->journal.metadata;
-    g_autofree char *path = tn_path_join(location->dir, TN_INFO_NAME);
-    if (!tn_check_finished(plan->store, location->dir, error) ||
-        !tn_read_content(plan, plan->dir, TN_INFO_NAME, &metadata->before, error))
+    g_autofree char *path = tn_path_join(location->dir, TN_TFDS_MANIFEST);
+    if (!tn_require_no_rename(plan->store, location->dir, error) ||
+        !tn_read_content(plan, plan->dir, TN_TFDS_MANIFEST, &metadata->before, error))
         return false;
     size_t size = 0;
     const char *bytes = metadata->before ? g_bytes_get_data(metadata->before, &size) : NULL;
     g_autoptr(tn_json_doc) doc = tn_json_parse(bytes ? bytes : "", size, path, NULL, error);
     const tn_json *root = doc ? tn_json_root(doc) : NULL;
     g_autoptr(tfdsname_dataset) before =
-        root ? tn_dataset_from_json(root, location->dir, NULL, error) : NULL;
-    if (!before || !tn_plan_metadata(plan, doc, to, text, options, before, error))
+        root ? tn_tfds_from_json(root, location->dir, NULL, error) : NULL;
+    if (!before || !tn_prepare_metadata(plan, doc, to, text, options, before, error))
         return false;
-    g_autoptr(tfdsname_dataset) after = tn_dataset_from_json(root, location->dir, NULL, error);
+    g_autoptr(tfdsname_dataset) after = tn_tfds_from_json(root, location->dir, NULL, error);
     if (!after)
         return error ? tn_reword(error, TFDSNAME_ERROR_CONFLICT, "the result would be wrong: %s",
                                  tfdsname_error_message(*error))
                      : false;
     metadata->after = plan->edits->len ? tn_json_bytes(root) : g_bytes_ref(metadata->before);
     plan->number = tn_finished_count(plan->store, plan->dir) + 1;
-    return (!to || tn_plan_dir(plan, to, before, error)) &&
-           tn_plan_files(plan, before, after, error) && tn_check_staging_free(plan, error) &&
-           tn_find_broken_links(plan, error) && check_size(plan, error);
+    return (!to || tn_prepare_dir(plan, to, before, error)) &&
+           tn_prepare_files(plan, before, after, error) && tn_require_staging_free(plan, error) &&
+           tn_find_broken_links(plan, error) && validate_size(plan, error);
 }
 
 tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *tmpl,

@@ -4,6 +4,8 @@
 
 #include <tfdsname/rename.h>
 
+#include "layout/data_dir.h"
+#include "layout/tfds.h"
 #include "lookup/lookup.h"
 #include "rename/journal.h"
 
@@ -37,13 +39,13 @@ bool tn_read_content(const tfdsname_rename *plan, const char *base, const char *
 bool tn_same_content(GBytes *a, GBytes *b);
 
 /* The parts of planning, in order. The first changes `doc`, and the second moves the directory. */
-bool tn_plan_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_reference *to,
-                      const char *text, const tfdsname_options *options,
-                      const tfdsname_dataset *before, tfdsname_error **error);
-bool tn_plan_dir(tfdsname_rename *plan, const tfdsname_reference *to,
-                 const tfdsname_dataset *before, tfdsname_error **error);
-bool tn_plan_files(tfdsname_rename *plan, const tfdsname_dataset *before,
-                   const tfdsname_dataset *after, tfdsname_error **error);
+bool tn_prepare_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_reference *to,
+                         const char *text, const tfdsname_options *options,
+                         const tfdsname_dataset *before, tfdsname_error **error);
+bool tn_prepare_dir(tfdsname_rename *plan, const tfdsname_reference *to,
+                    const tfdsname_dataset *before, tfdsname_error **error);
+bool tn_prepare_files(tfdsname_rename *plan, const tfdsname_dataset *before,
+                      const tfdsname_dataset *after, tfdsname_error **error);
 
 /* Looks for symlinks around the dataset that the moves would break. They stop a rename, and draw a
  * warning from an undo. */
@@ -52,15 +54,15 @@ bool tn_find_broken_links(tfdsname_rename *plan, tfdsname_error **error);
 /* Lists the parents of base/relative that are not there yet in `new_dirs`. Fails if one is on
  * another file system than the dataset, or is no directory; a symlink is one only `through_links`.
  * The deepest that is there must be writable. */
-bool tn_plan_parents(const tfdsname_rename *plan, const char *base, const char *relative,
-                     bool through_links, GPtrArray *new_dirs, tfdsname_error **error);
+bool tn_prepare_parents(const tfdsname_rename *plan, const char *base, const char *relative,
+                        bool through_links, GPtrArray *new_dirs, tfdsname_error **error);
 
 /* Notes who may use the parents of `from`, and gives the new parents of `to` the same, level by
  * level. */
-void tn_plan_accesses(const char *base, const char *from, const char *to, GHashTable *accesses);
+void tn_prepare_accesses(const char *base, const char *from, const char *to, GHashTable *accesses);
 
 /* Staging overwrites, so the directory for it must start out empty. */
-bool tn_check_staging_free(const tfdsname_rename *plan, tfdsname_error **error);
+bool tn_require_staging_free(const tfdsname_rename *plan, tfdsname_error **error);
 
 /* Counts the datasets of a name that have this config, which may be NULL. */
 bool tn_count_with_config(const tfdsname_rename *plan, const char *name, const char *config,

@@ -34,7 +34,7 @@ static bool find_data_dir(tfdsname_rename *plan, tfdsname_error **error)
     return true;
 }
 
-static bool check_place(const char *base, const char *relative, bool wanted, tfdsname_error **error)
+static bool validate_place(const char *base, const char *relative, bool wanted, tfdsname_error **error)
 {
     g_autofree char *path = tn_path_join(base, relative);
     struct stat status;
@@ -46,7 +46,7 @@ static bool check_place(const char *base, const char *relative, bool wanted, tfd
 
 /* An unfinished rename is always taken back as far as it can be; a finished one, all or not at all.
  */
-static bool check_files(const tfdsname_rename *plan, tfdsname_error **error)
+static bool validate_files(const tfdsname_rename *plan, tfdsname_error **error)
 {
     const GArray *files = plan->journal.files;
     bool finished = plan->stage == TN_FINISHED;
@@ -55,21 +55,21 @@ static bool check_files(const tfdsname_rename *plan, tfdsname_error **error)
         g_hash_table_add(freed, g_array_index(files, tn_renaming, i).to);
     for (guint i = 0; i < files->len; i++) {
         const tn_renaming *file = &g_array_index(files, tn_renaming, i);
-        if (!tn_plan_parents(plan, plan->dir, file->from, false, NULL, error) ||
-            !tn_plan_parents(plan, plan->dir, file->to, false, NULL, error))
+        if (!tn_prepare_parents(plan, plan->dir, file->from, false, NULL, error) ||
+            !tn_prepare_parents(plan, plan->dir, file->to, false, NULL, error))
             return false;
-        if (finished && (!check_place(plan->dir, file->to, true, error) ||
+        if (finished && (!validate_place(plan->dir, file->to, true, error) ||
                          (!g_hash_table_contains(freed, file->from) &&
-                          !check_place(plan->dir, file->from, false, error))))
+                          !validate_place(plan->dir, file->from, false, error))))
             return false;
     }
     const char *home = plan->journal.dir.from;
-    if (finished && !tn_check_staging_free(plan, error))
+    if (finished && !tn_require_staging_free(plan, error))
         return false;
     return !finished || !home ||
-           (check_place(plan->data_dir, home, false, error) &&
-            tn_plan_parents(plan, plan->data_dir, plan->journal.dir.to, true, NULL, error) &&
-            tn_plan_parents(plan, plan->data_dir, home, true, NULL, error));
+           (validate_place(plan->data_dir, home, false, error) &&
+            tn_prepare_parents(plan, plan->data_dir, plan->journal.dir.to, true, NULL, error) &&
+            tn_prepare_parents(plan, plan->data_dir, home, true, NULL, error));
 }
 
 /* A default that the rename made must stay if other versions have joined its config since. */
@@ -88,7 +88,7 @@ static bool keep_shared_default(tfdsname_rename *plan, tfdsname_error **error)
 }
 
 /* The newest version must not be taken back by a user who means to repair another. */
-static bool check_no_other_is_meant(const tfdsname_rename *plan, const char *text,
+static bool validate_no_other_is_meant(const tfdsname_rename *plan, const char *text,
                                     const tn_location *location, tfdsname_error **error)
 {
     g_autoptr(tfdsname_reference) reference =
@@ -101,13 +101,13 @@ static bool check_no_other_is_meant(const tfdsname_rename *plan, const char *tex
     tn_scan(plan->store, location->data_dir, tfdsname_reference_get(reference, TFDSNAME_PART_NAME),
             found, NULL, NULL);
     for (guint i = 0; i < found->len; i++) {
-        if (!tn_check_finished(plan->store, ((tn_found *)found->pdata[i])->dir, error))
+        if (!tn_require_no_rename(plan->store, ((tn_found *)found->pdata[i])->dir, error))
             return false;
     }
     return true;
 }
 
-static bool check_edits(tfdsname_rename *plan, tfdsname_error **error)
+static bool validate_edits(tfdsname_rename *plan, tfdsname_error **error)
 {
     for (guint i = 0; i <= plan->journal.defaults->len; i++) {
         tn_edit *edit =
@@ -142,7 +142,7 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
     g_autoptr(tfdsname_rename) plan = tn_rename_start(dataset, options, &location, error);
     if (!plan || !tn_unfinished_stage(plan->store, plan->dir, &plan->stage, error))
         return NULL;
-    if (plan->stage == TN_NO_JOURNAL && !check_no_other_is_meant(plan, dataset, &location, error))
+    if (plan->stage == TN_NO_JOURNAL && !validate_no_other_is_meant(plan, dataset, &location, error))
         return NULL;
     plan->is_undo = true;
     plan->number = tn_finished_count(plan->store, plan->dir);
@@ -156,8 +156,8 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
     plan->stage = plan->stage == TN_NO_JOURNAL ? TN_FINISHED : plan->stage;
     g_autofree char *path = tn_journal_path(location.dir, plan->stage, plan->number);
     if (!tn_journal_read(&plan->journal, plan->store, path, error) ||
-        (plan->journal.dir.from && !find_data_dir(plan, error)) || !check_files(plan, error) ||
-        !keep_shared_default(plan, error) || !check_edits(plan, error) ||
+        (plan->journal.dir.from && !find_data_dir(plan, error)) || !validate_files(plan, error) ||
+        !keep_shared_default(plan, error) || !validate_edits(plan, error) ||
         !tn_find_broken_links(plan, error))
         return NULL;
     tn_rename_show(plan, &location);

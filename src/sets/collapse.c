@@ -2,8 +2,8 @@
  * Sorting paths into shard sets, in one pass that keeps no path twice.
  *
  * A total or a hash marks the index, so such a name goes straight to its set. Other names that
- * differ only in digits form a family, whose index is the last run of digits seen to vary so far.
- * When a later run starts to vary, the family's sets are taken apart and sorted again.
+ * differ only in numbers form a family, whose index is the last number seen to vary so far.
+ * When a later number starts to vary, the family's sets are taken apart and sorted again.
  */
 #include "base/error.h"
 #include "base/number.h"
@@ -20,19 +20,11 @@ typedef struct {
 } arrival;
 
 typedef struct {
-    char *first; /* path */
-    size_t run;  /* which of its runs of digits is the index */
+    char *first;   /* path */
+    size_t number; /* which of its numbers is the index */
     GPtrArray *sets;
     GArray *arrivals;
 } family;
-
-struct tfdsname_sets {
-    GHashTable *by_key; /* owns the sets until they are finished */
-    GHashTable *families;
-    size_t most_runs; /* that may be the index */
-    uint64_t added;
-    GPtrArray *finished;
-};
 
 typedef struct {
     const char *text;
@@ -72,7 +64,7 @@ tfdsname_sets *tfdsname_sets_new(void)
     tfdsname_sets *sets = g_new0(tfdsname_sets, 1);
     sets->by_key = g_hash_table_new_full(hash_path, g_str_equal, NULL, tn_set_free);
     sets->families = g_hash_table_new_full(hash_path, g_str_equal, g_free, family_free);
-    sets->most_runs = SIZE_MAX;
+    sets->most_numbers = SIZE_MAX;
     return sets;
 }
 
@@ -99,10 +91,10 @@ static tn_set *set_for(tfdsname_sets *sets, const input *path)
     const tn_numbering *at = &path->at;
     size_t rest = at->total_end + (at->has_hash ? TN_HASH_LENGTH : 0);
     char key[TFDSNAME_TEXT_MAX + 3];
-    key[0] = (char)(at->has_hash                    ? 'h'
-                    : at->total_end > at->index_end ? 't'
-                    : at->index_end > at->index     ? 'i'
-                                                    : '-');
+    key[0] = (char)(at->has_hash                ? 'h'
+                    : tn_has_total(at)          ? 't'
+                    : at->index_end > at->index ? 'i'
+                                                : '-');
     char *end = mempcpy(key + 1, path->text, at->index);
     *end++ = '/';
     end = mempcpy(end, path->text + at->index_end, at->total_end - at->index_end);
@@ -116,9 +108,7 @@ static tn_set *set_for(tfdsname_sets *sets, const input *path)
         set->order = path->order;
         set->prefix_length = (uint16_t)at->index;
         set->total_length = (uint16_t)(at->total_end - at->index_end);
-        set->total = set->total_length ? tn_number(path->text + at->index_end + strlen("-of-"),
-                                                   path->text + at->total_end)
-                                       : TFDSNAME_UNKNOWN;
+        set->total = tn_total_of(path->text, at);
         set->hashed = at->has_hash ? g_array_new(FALSE, FALSE, sizeof(tn_hashed)) : NULL;
         g_hash_table_insert(sets->by_key, set->key, set);
     }
@@ -142,15 +132,15 @@ static void add_to_family(tfdsname_sets *sets, family *to, input path)
     tn_numbering *at = &path.at;
     size_t limit = tn_extension_start(path.text, at->name, path.length);
     at->index_end = at->name;
-    for (size_t run = 0; run <= to->run; run++)
+    for (size_t number = 0; number <= to->number; number++)
         tn_next_digits(path.text, limit, &at->index, &at->index_end);
     at->total_end = at->index_end;
     tn_set *set = set_for(sets, &path);
     if (!set->indexes.count)
         g_ptr_array_add(to->sets, set);
     arrival now = {path.order, set, index_of(&path)};
-    bool later_runs = tn_next_digits(path.text, limit, &at->index, &at->index_end);
-    if (!tn_indexes_add(&set->indexes, now.index) || set->indexes.count == 1 || !later_runs)
+    bool later_numbers = tn_next_digits(path.text, limit, &at->index, &at->index_end);
+    if (!tn_indexes_add(&set->indexes, now.index) || set->indexes.count == 1 || !later_numbers)
         return;
     if (!to->arrivals)
         to->arrivals = g_array_new(FALSE, FALSE, sizeof now);
@@ -178,13 +168,13 @@ static void move_one(move m, arrival member)
     move_member(path, tn_set_path(member.set, member.index, 0, path), member.index, &m);
 }
 
-static void change_run(tfdsname_sets *sets, family *of, size_t run, const input *cause)
+static void change_number(tfdsname_sets *sets, family *of, size_t number, const input *cause)
 {
     g_autoptr(GPtrArray) old = of->sets;
     g_autoptr(GArray) arrivals = g_steal_pointer(&of->arrivals);
     g_ptr_array_set_free_func(old, tn_set_free);
     of->sets = g_ptr_array_new();
-    of->run = run;
+    of->number = number;
     move m = {sets, of, cause->at.name, cause->order - 1};
     for (guint i = 0; i < old->len; i++) {
         tn_set *set = old->pdata[i];
@@ -198,40 +188,41 @@ static void change_run(tfdsname_sets *sets, family *of, size_t run, const input 
         tn_set_each(old->pdata[i], move_member, &m);
 }
 
-/* The last run of digits in which a path differs from the first of its family, or 0. */
-static size_t last_varying(const family *of, const input *path, size_t limit, size_t runs)
+/* The last number in which a path differs from the first of its family, or 0. */
+static size_t last_varying(const family *of, const input *path, size_t limit, size_t numbers)
 {
     size_t found = 0;
     size_t ours[2] = {0, path->at.name};
     size_t theirs[2] = {0, path->at.name};
     size_t their_limit = strlen(of->first);
-    for (size_t run = 0; run < runs; run++) {
+    for (size_t number = 0; number < numbers; number++) {
         tn_next_digits(path->text, limit, &ours[0], &ours[1]);
         tn_next_digits(of->first, their_limit, &theirs[0], &theirs[1]);
         if (ours[1] - ours[0] != theirs[1] - theirs[0] ||
             memcmp(path->text + ours[0], of->first + theirs[0], ours[1] - ours[0]) != 0)
-            found = run;
+            found = number;
     }
     return found;
 }
 
 static void add_unmarked(tfdsname_sets *sets, input path)
 {
-    /* The family's name is the path with a 0 for each run of digits. */
+    /* The family's name is the path with a 0 for each number. */
     char skeleton[TFDSNAME_TEXT_MAX + 1];
     tn_buffer out = {skeleton, sizeof skeleton, 0};
     size_t limit = tn_extension_start(path.text, path.at.name, path.length);
-    size_t runs = 0;
+    size_t numbers = 0;
     size_t copied = 0;
     for (size_t start, end = path.at.name;
-         runs < sets->most_runs && tn_next_digits(path.text, limit, &start, &end); runs++) {
+         numbers < sets->most_numbers && tn_next_digits(path.text, limit, &start, &end);
+         numbers++) {
         tn_put(&out, path.text + copied, start - copied);
         tn_put(&out, "0", 1);
         copied = end;
     }
     tn_put(&out, path.text + copied, path.length - copied);
     tn_finish(&out);
-    if (!runs) {
+    if (!numbers) {
         path.at.index = path.at.index_end = path.at.total_end = path.length;
         set_for(sets, &path);
         return;
@@ -242,9 +233,9 @@ static void add_unmarked(tfdsname_sets *sets, input path)
         *of = (family){.first = g_strndup(path.text, path.length), .sets = g_ptr_array_new()};
         g_hash_table_insert(sets->families, g_strdup(skeleton), of);
     }
-    size_t varying = of->run + 1 < runs ? last_varying(of, &path, limit, runs) : 0;
-    if (varying > of->run)
-        change_run(sets, of, varying, &path);
+    size_t varying = of->number + 1 < numbers ? last_varying(of, &path, limit, numbers) : 0;
+    if (varying > of->number)
+        change_number(sets, of, varying, &path);
     add_to_family(sets, of, path);
 }
 
@@ -264,7 +255,7 @@ bool tfdsname_sets_add(tfdsname_sets *sets, const char *path, size_t length, tfd
     if (!length || memchr(path, '\0', length))
         return tn_fail(error, TFDSNAME_ERROR_SYNTAX, "a path can't %s",
                        length ? "hold a NUL" : "be empty");
-    if (!tn_check_length(length, "path", error))
+    if (!tn_limit_length(length, "path", error))
         return false;
     add_path(sets, path, length, sets->added++);
     return true;
@@ -277,13 +268,13 @@ static int compare_order(const void *first, const void *second)
     return a->order != b->order ? tn_order(a->order, b->order) : strcmp(a->key, b->key);
 }
 
-/* Names that the family's index left alone may still differ only in an earlier run. */
+/* Names that the family's index left alone may still differ only in an earlier number. */
 static tfdsname_sets *regroup_singles(tfdsname_sets *sets, const family *of)
 {
-    if (!of->run || of->sets->len < 2)
+    if (!of->number || of->sets->len < 2)
         return NULL;
     tfdsname_sets *singles = tfdsname_sets_new();
-    singles->most_runs = of->run;
+    singles->most_numbers = of->number;
     g_ptr_array_sort(of->sets, compare_order);
     for (guint i = 0; i < of->sets->len; i++) {
         const tn_set *set = of->sets->pdata[i];
@@ -328,9 +319,4 @@ size_t tfdsname_sets_finish(tfdsname_sets *sets)
     }
     g_ptr_array_sort(sets->finished, compare_order);
     return sets->finished->len;
-}
-
-const tn_set *tn_sets_at(const tfdsname_sets *sets, size_t i)
-{
-    return sets->finished && i < sets->finished->len ? sets->finished->pdata[i] : NULL;
 }

@@ -15,7 +15,6 @@ typedef struct {
 struct tn_chunks {
     GHashTable *by_key;
     GPtrArray *all;
-    chunk *recent[16]; /* saves a tenth of the time for a shuffled list */
 };
 
 static uint64_t key_of(tn_index index)
@@ -73,16 +72,13 @@ static bool chunk_add(chunk *to, uint32_t low)
 static bool chunks_add(struct tn_chunks *chunks, tn_index index)
 {
     uint64_t key = key_of(index);
-    chunk **recent = &chunks->recent[(key >> WIDTH_BITS) % G_N_ELEMENTS(chunks->recent)];
-    chunk *found =
-        *recent && (*recent)->key == key ? *recent : g_hash_table_lookup(chunks->by_key, &key);
+    chunk *found = g_hash_table_lookup(chunks->by_key, &key);
     if (!found) {
         found = g_new0(chunk, 1);
         found->key = key;
         g_hash_table_add(chunks->by_key, found);
         g_ptr_array_add(chunks->all, found);
     }
-    *recent = found;
     return chunk_add(found, index.value % SPAN);
 }
 
@@ -172,7 +168,7 @@ bool tn_indexes_next(const tn_indexes *set, tn_index *at)
     return best.value != UINT64_MAX;
 }
 
-uint64_t tn_indexes_stretch(const tn_indexes *set, tn_index member)
+uint64_t tn_indexes_series_end(const tn_indexes *set, tn_index member)
 {
     uint32_t low = member.value % SPAN;
     uint32_t end = set->chunks ? SPAN : 0;

@@ -6,9 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Longer runs of digits are not indexes. */
-#define TN_INDEX_DIGITS 18
-
 /* 7 and 007 are different files, so an index has its width. */
 typedef struct {
     uint64_t value;
@@ -31,7 +28,7 @@ void tn_indexes_sort(tn_indexes *set);
 bool tn_indexes_next(const tn_indexes *set, tn_index *at);
 
 /* The end of the values from `member` on that are all there in its width, and in no other. */
-uint64_t tn_indexes_stretch(const tn_indexes *set, tn_index member);
+uint64_t tn_indexes_series_end(const tn_indexes *set, tn_index member);
 
 void tn_indexes_clear(tn_indexes *set);
 

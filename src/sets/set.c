@@ -1,7 +1,7 @@
 /* What a finished shard set can be asked. */
 #include "sets/set.h"
 
-#include "base/limits.h"
+#include "base/extensions.h"
 #include "base/number.h"
 #include "pattern/escape.h"
 #include "sets/map.h"
@@ -29,13 +29,14 @@ static void sort_hashed(GArray *hashed)
     g_array_set_size(hashed, kept);
 }
 
-/* Steps through the members, a stretch of neighbours at a time. `series` starts as zeros. */
-static bool next_stretch(const tn_set *set, tn_series *series)
+/* Steps through the members, a series of neighbours at a time. `series` starts as zeros. */
+static bool next_series(const tn_set *set, tn_series *series)
 {
     tn_index at = {series->count ? tn_series_last(*series) : series->first, series->width + 1};
     if (!tn_indexes_next(&set->indexes, &at))
         return false;
-    *series = (tn_series){at.value, tn_indexes_stretch(&set->indexes, at) - at.value, 1, at.width};
+    *series =
+        (tn_series){at.value, tn_indexes_series_end(&set->indexes, at) - at.value, 1, at.width};
     return true;
 }
 
@@ -52,18 +53,15 @@ void tn_set_finish(tn_set *set)
         sort_hashed(set->hashed);
     if (set->total == TFDSNAME_UNKNOWN) {
         set->first = UINT64_MAX;
-        for (tn_series stretch = {0}; next_stretch(set, &stretch);
-             set->last = tn_series_last(stretch))
-            set->first = MIN(set->first, stretch.first);
+        for (tn_series series = {0}; next_series(set, &series); set->last = tn_series_last(series))
+            set->first = MIN(set->first, series.first);
         set->first = MIN(set->first, set->last);
         return;
     }
     bool has_zero = has_value(set, 0);
     bool has_total = has_value(set, set->total);
-    const char *suffix = tn_set_suffix(set);
-    bool is_model = g_str_has_suffix(suffix, ".safetensors") || g_str_has_suffix(suffix, ".gguf") ||
-                    g_str_has_suffix(suffix, ".bin");
-    set->first = !has_zero && (has_total || is_model) && set->total;
+    bool is_weights = tn_path_roles(tn_set_suffix(set)) & TN_WEIGHTS;
+    set->first = set->total && tn_counts_from_one(has_zero, has_total || is_weights);
     set->last = has_total || set->first || !set->total ? set->total : set->total - 1;
 }
 
@@ -113,55 +111,13 @@ void tn_set_each(const tn_set *set, tn_member_fn *take, void *data)
         take(path, tn_set_path(set, at, 0, path), at, data);
 }
 
-/* Writes name@N if that is exactly `all` between the prefix and the suffix. */
-static bool append_shorthand(GString *out, const char *prefix, size_t prefix_length, tn_series all,
-                             const char *suffix)
-{
-    g_autofree char *total =
-        g_strdup_printf("-of-%0*" PRIu64, tn_shard_width(all.count), all.count);
-    if (all.first || (all.count > 1 && all.step != 1) || all.count > TN_MAX_PATHS ||
-        all.width != tn_shard_width(all.count) || !prefix_length ||
-        prefix[prefix_length - 1] != '-' || !g_str_has_prefix(suffix, total))
-        return false;
-    const char *rest = suffix + strlen(total);
-    if ((*rest && *rest != '.') || strchr(rest, '/'))
-        return false;
-    tn_escape_pattern(out, prefix, prefix_length - 1, 0);
-    g_string_append_printf(out, "@%" PRIu64, all.count);
-    tn_escape_pattern(out, rest, strlen(rest), 0);
-    return true;
-}
-
-static void append_series(GString *out, const char *prefix, size_t prefix_length,
-                          const GArray *series)
-{
-    tn_escape_pattern(out, prefix, prefix_length, 0);
-    tn_braces braces;
-    tn_braces_begin(&braces, out);
-    for (guint i = 0; i < series->len; i++)
-        tn_braces_add(&braces, g_array_index(series, tn_series, i));
-    tn_braces_end(&braces);
-}
-
-char *tn_stem_pattern(const char *prefix, size_t prefix_length, const GArray *series,
-                      const char *suffix)
-{
-    GString *out = g_string_new(NULL);
-    if (series->len != 1 || !append_shorthand(out, prefix, prefix_length,
-                                              g_array_index(series, tn_series, 0), suffix)) {
-        append_series(out, prefix, prefix_length, series);
-        tn_escape_pattern(out, suffix, strlen(suffix), 0);
-    }
-    return g_string_free(out, FALSE);
-}
-
 char *tn_set_pattern_of(const tn_set *set, const GArray *series)
 {
     const char *suffix = tn_set_suffix(set);
     if (!set->hashed)
-        return tn_stem_pattern(tn_set_prefix(set), set->prefix_length, series, suffix);
+        return tn_series_pattern(tn_set_prefix(set), set->prefix_length, series, suffix);
     GString *out = g_string_new(NULL);
-    append_series(out, tn_set_prefix(set), set->prefix_length, series);
+    tn_append_series(out, tn_set_prefix(set), set->prefix_length, series);
     g_string_append_printf(out, "%.*s-*", set->total_length, suffix);
     tn_escape_pattern(out, suffix + set->total_length, strlen(suffix + set->total_length), 0);
     return g_string_free(out, FALSE);
@@ -185,11 +141,10 @@ static void append_hashed(GString *out, const tn_set *set)
 static bool is_full(const tn_set *set, tn_series *all)
 {
     *all = (tn_series){0, 0, 1, 0};
-    for (tn_series stretch = {0};
-         set->indexes.count == set->total && next_stretch(set, &stretch);) {
-        if (stretch.first != all->count || (all->width && stretch.width != all->width))
+    for (tn_series series = {0}; set->indexes.count == set->total && next_series(set, &series);) {
+        if (series.first != all->count || (all->width && series.width != all->width))
             return false;
-        *all = (tn_series){0, all->count + stretch.count, 1, stretch.width};
+        *all = (tn_series){0, all->count + series.count, 1, series.width};
     }
     return all->count && !set->hashed;
 }
@@ -200,7 +155,7 @@ char *tn_set_pattern(const tn_set *set, unsigned flags)
     const char *rest = tn_set_suffix(set);
     tn_series all;
     if (!(flags & TFDSNAME_SETS_BRACES) && is_full(set, &all) &&
-        append_shorthand(out, tn_set_prefix(set), set->prefix_length, all, rest))
+        tn_append_shorthand(out, tn_set_prefix(set), set->prefix_length, all, rest))
         return g_string_free(out, FALSE);
     if (tn_set_present(set) == 1 && !set->hashed) {
         char path[TFDSNAME_TEXT_MAX + 1];
@@ -214,8 +169,8 @@ char *tn_set_pattern(const tn_set *set, unsigned flags)
     } else {
         tn_braces braces;
         tn_braces_begin(&braces, out);
-        for (tn_series stretch = {0}; next_stretch(set, &stretch);)
-            tn_braces_add(&braces, stretch);
+        for (tn_series series = {0}; next_series(set, &series);)
+            tn_braces_add(&braces, series);
         tn_braces_end(&braces);
     }
     tn_escape_pattern(out, rest, strlen(rest), 0);
@@ -233,7 +188,7 @@ static bool next_gap(const tn_set *set, uint64_t from, uint64_t *first, uint64_t
             *last = MIN(at.value - 1, set->last);
             return true;
         }
-        from = tn_indexes_stretch(&set->indexes, at);
+        from = tn_indexes_series_end(&set->indexes, at);
     }
     return false;
 }
@@ -242,8 +197,8 @@ static bool next_gap(const tn_set *set, uint64_t from, uint64_t *first, uint64_t
 static int padding_of(const tn_set *set)
 {
     int width = TN_INDEX_DIGITS;
-    for (tn_series stretch = {0}; next_stretch(set, &stretch);)
-        width = MIN(width, stretch.width);
+    for (tn_series series = {0}; next_series(set, &series);)
+        width = MIN(width, series.width);
     return width;
 }
 
@@ -297,11 +252,16 @@ size_t tfdsname_sets_map(const tfdsname_sets *sets, size_t i, char *buffer, size
     tn_map map = {0};
     if (set && set->indexes.count) {
         tn_map_init(&map, set->first, set->last);
-        for (tn_series stretch = {0}; next_stretch(set, &stretch) && stretch.first <= set->last;)
-            tn_map_add(&map, stretch, TN_MAP_PRESENT);
+        for (tn_series series = {0}; next_series(set, &series) && series.first <= set->last;)
+            tn_map_add(&map, series, TN_MAP_PRESENT);
         uint64_t first;
         for (uint64_t from = 0, last; next_gap(set, from, &first, &last); from = last + 1)
             tn_map_add(&map, (tn_series){first, last - first + 1, 1, 0}, TN_MAP_MISSING);
     }
     return tn_map_write(&map, buffer, size);
+}
+
+const tn_set *tn_sets_at(const tfdsname_sets *sets, size_t i)
+{
+    return sets->finished && i < sets->finished->len ? sets->finished->pdata[i] : NULL;
 }

@@ -5,6 +5,7 @@
 #include <tfdsname/sets.h>
 
 #include "pattern/series.h"
+#include "sets/indexes.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_sets, tfdsname_sets_free)
 
@@ -45,10 +46,6 @@ char *tn_set_pattern(const tn_set *set, unsigned flags);
 /* The pattern of the set's files with these indexes, whether present or not. A hash is `*`. */
 char *tn_set_pattern_of(const tn_set *set, const GArray *series);
 
-/* The same for any names that differ in one number. */
-char *tn_stem_pattern(const char *prefix, size_t prefix_length, const GArray *series,
-                      const char *suffix);
-
 /* The missing indexes, as tn_series in the width that their files would have. */
 GArray *tn_set_missing(const tn_set *set);
 
@@ -59,6 +56,14 @@ void tn_set_each(const tn_set *set, tn_member_fn *take, void *data);
 /* The path of an index; `hash` is used only if names have one. Returns its length. */
 size_t tn_set_path(const tn_set *set, tn_index index, uint64_t hash,
                    char path[TFDSNAME_TEXT_MAX + 1]);
+
+struct tfdsname_sets {
+    GHashTable *by_key; /* owns the sets until they are finished */
+    GHashTable *families;
+    size_t most_numbers; /* that may be the index */
+    uint64_t added;
+    GPtrArray *finished;
+};
 
 /* NULL past the count, or before they are finished. */
 const tn_set *tn_sets_at(const tfdsname_sets *sets, size_t i);

@@ -1,8 +1,5 @@
 #include "shard/numbering.h"
 
-#include "base/number.h"
-#include "sets/indexes.h"
-
 enum { OF_LENGTH = 4 };
 
 static bool is_hash(const char *path, size_t at, size_t length, bool need_letter)
@@ -26,8 +23,25 @@ static bool index_before(const char *path, size_t end, tn_numbering *found)
     return found->index < end && end - found->index <= TN_INDEX_DIGITS;
 }
 
-static bool find_total(const char *path, size_t length, tn_numbering *found)
+tn_shard_numbers tn_spell_numbers(uint64_t index, uint64_t total)
 {
+    tn_shard_numbers numbers;
+    int width = tn_shard_width(total);
+    g_snprintf(numbers.text, sizeof numbers.text, "-%0*" PRIu64 "-of-%0*" PRIu64, width, index,
+               width, total);
+    return numbers;
+}
+
+uint64_t tn_total_of(const char *path, const tn_numbering *at)
+{
+    return tn_has_total(at) ? tn_number(path + at->index_end + OF_LENGTH, path + at->total_end)
+                            : UINT64_MAX;
+}
+
+bool tn_find_total(const char *path, size_t length, tn_numbering *found)
+{
+    const char *slash = memrchr(path, '/', length);
+    *found = (tn_numbering){.name = slash ? (size_t)(slash - path) + 1 : 0};
     for (size_t total = length; total-- > found->name + OF_LENGTH;) {
         const char *of = path + total - OF_LENGTH;
         if (of[2] != 'f' ||
@@ -48,9 +62,7 @@ static bool find_total(const char *path, size_t length, tn_numbering *found)
 
 bool tn_find_marked_index(const char *path, size_t length, tn_numbering *found)
 {
-    const char *slash = memrchr(path, '/', length);
-    *found = (tn_numbering){.name = slash ? (size_t)(slash - path) + 1 : 0};
-    if (find_total(path, length, found))
+    if (tn_find_total(path, length, found))
         return true;
     /* Without a total, 16 digits are more likely a time, and a hash must end the name. */
     size_t end = tn_extension_start(path, found->name, length);

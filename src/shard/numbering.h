@@ -2,8 +2,10 @@
 #ifndef TN_SHARD_NUMBERING_H
 #define TN_SHARD_NUMBERING_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/number.h"
+
+/* Longer numbers are not indexes. */
+#define TN_INDEX_DIGITS 18
 
 #define TN_HASH_LENGTH 17 /* a dash and 16 hex digits */
 
@@ -15,6 +17,35 @@ typedef struct {
     size_t total_end; /* index_end if there is no total */
     bool has_hash;
 } tn_numbering;
+
+/* How wide shard numbers are padded, for a count that may be UINT64_MAX for unknown. */
+static inline int tn_shard_width(uint64_t shards)
+{
+    return shards == UINT64_MAX || shards < 100000 ? 5 : tn_digit_count(shards);
+}
+
+/* Spells what @N stands for in the name of one shard: -00002-of-00008. */
+typedef struct {
+    char text[48];
+} tn_shard_numbers;
+tn_shard_numbers tn_spell_numbers(uint64_t index, uint64_t total);
+
+/* The one rule for whether a set's indexes are 1 to its total. */
+static inline bool tn_counts_from_one(bool has_zero, bool has_total)
+{
+    return has_total && !has_zero;
+}
+
+static inline bool tn_has_total(const tn_numbering *at)
+{
+    return at->total_end > at->index_end;
+}
+
+/* The total's value, or UINT64_MAX. */
+uint64_t tn_total_of(const char *path, const tn_numbering *at);
+
+/* Whether a path's name has an index and a total. */
+bool tn_find_total(const char *path, size_t length, tn_numbering *found);
 
 /* Finds an index that a total or a hash marks as one. `name` is set in any case. */
 bool tn_find_marked_index(const char *path, size_t length, tn_numbering *found);

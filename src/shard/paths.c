@@ -52,6 +52,13 @@ static void add_decimal(char *end, uint64_t amount)
     }
 }
 
+void tn_run_of_one(tn_run *run, const char *path)
+{
+    run->length = g_strlcpy(run->path, path, sizeof run->path);
+    run->count = run->step = 1;
+    run->digits_start = run->digits_end = 0;
+}
+
 void tn_run_advance(tn_run *run, uint64_t by)
 {
     add_decimal(run->path + run->digits_end, by * run->step);

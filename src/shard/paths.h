@@ -4,6 +4,7 @@
 
 #include <tfdsname/paths.h>
 
+#include "shard/numbering.h"
 #include "shard/share.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_paths, tfdsname_paths_free)
@@ -18,6 +19,8 @@ typedef struct {
     size_t length;
     char path[TFDSNAME_TEXT_MAX + 1]; /* the first of them */
 } tn_run;
+
+void tn_run_of_one(tn_run *run, const char *path);
 
 /* Moves a run `by` paths on, which must be less than its count. */
 void tn_run_advance(tn_run *run, uint64_t by);

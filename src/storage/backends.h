@@ -6,7 +6,7 @@
 
 bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error);
 GArray *tn_local_list(const char *dir, tfdsname_error **error);
-bool tn_local_open(tn_reader *reader, uint64_t offset, tfdsname_error **error);
+bool tn_local_open(tn_reader *reader, tfdsname_error **error);
 int64_t tn_local_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
 
 struct tn_store {
@@ -18,7 +18,6 @@ struct tn_store {
 bool tn_remote_preload(tn_store *store, const char *dir, tfdsname_error **error);
 bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
 GArray *tn_remote_list(tn_store *store, const char *dir, tfdsname_error **error);
-bool tn_remote_open(tn_reader *reader, uint64_t offset, tfdsname_error **error);
 int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
 
 #endif

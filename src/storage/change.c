@@ -108,7 +108,7 @@ bool tn_remove_dir(const char *path, tfdsname_error **error)
     return tn_fail_errno(error, "remove", path);
 }
 
-bool tn_check_writable(const char *dir, tfdsname_error **error)
+bool tn_require_writable(const char *dir, tfdsname_error **error)
 {
     return faccessat(AT_FDCWD, dir, W_OK | X_OK, AT_EACCESS) == 0 ||
            tn_fail_errno(error, "write in", dir);

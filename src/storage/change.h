@@ -21,7 +21,7 @@ bool tn_replace(const char *from, const char *to, tfdsname_error **error);
 bool tn_remove_file(const char *path, tfdsname_error **error);
 bool tn_remove_dir(const char *path, tfdsname_error **error);
 
-bool tn_check_writable(const char *dir, tfdsname_error **error);
+bool tn_require_writable(const char *dir, tfdsname_error **error);
 
 /* Who may use a file, as "MODE UID GID"; NULL if it is absent. Setting it does what it can, as only
  * root may give a file away, and not every file system has modes. */

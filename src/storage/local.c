@@ -58,27 +58,23 @@ GArray *tn_local_list(const char *dir, tfdsname_error **error)
     return whole ? g_steal_pointer(&entries) : NULL;
 }
 
-bool tn_local_open(tn_reader *reader, uint64_t offset, tfdsname_error **error)
+bool tn_local_open(tn_reader *reader, tfdsname_error **error)
 {
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
     reader->fd = open(reader->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     struct stat status;
-    bool opened = reader->fd >= 0 && fstat(reader->fd, &status) == 0;
-    if (opened && !S_ISREG(status.st_mode))
-        tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it is not a regular file", reader->path);
-    else if (!opened || (offset && lseek(reader->fd, (off_t)offset, SEEK_SET) < 0))
-        tn_fail_errno(error, "read", reader->path);
-    else
-        return true;
-    tn_reader_close(reader);
-    return false;
+    if (reader->fd < 0 || fstat(reader->fd, &status) != 0)
+        return tn_fail_errno(error, "read", reader->path);
+    return S_ISREG(status.st_mode) ||
+           tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it is not a regular file",
+                   reader->path);
 }
 
 int64_t tn_local_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)
 {
     ssize_t got;
     do
-        got = read(reader->fd, buffer, size);
+        got = pread(reader->fd, buffer, size, (off_t)reader->offset);
     while (got < 0 && errno == EINTR);
     if (got < 0)
         tn_fail_errno(error, "read", reader->path);

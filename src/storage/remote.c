@@ -142,9 +142,9 @@ bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error *
         return true;
     g_autoptr(GPtrArray) remote = g_ptr_array_new();
     for (guint i = 0; i < paths->len; i++) {
-        tn_entry entry;
+        tn_entry entry = {0};
         if (tn_scheme_length(paths->pdata[i]) &&
-            tn_store_stat(store, paths->pdata[i], &entry, NULL) && entry.kind == TN_FILE &&
+            tn_remote_stat(store, paths->pdata[i], &entry, NULL) && entry.kind == TN_FILE &&
             entry.size <= TN_MAX_JSON)
             g_ptr_array_add(remote, paths->pdata[i]);
     }
@@ -179,20 +179,17 @@ bool tn_store_prefetch_named(tn_store *store, const char *below, const char *con
     return tn_store_prefetch(store, paths, error);
 }
 
-bool tn_remote_open(tn_reader *reader, uint64_t offset, tfdsname_error **error)
-{
-    g_autoptr(tfdsname_error) cause = NULL;
-    reader->stream = reader->callbacks->open(reader->callbacks->data, reader->path, offset, &cause);
-    return reader->stream || fail_callback(error, &cause, "read", reader->path);
-}
-
 int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) cause = NULL;
+    const tn_callbacks *storage = reader->callbacks;
+    if (!reader->stream)
+        reader->stream = storage->open(storage->data, reader->path, reader->offset, &cause);
     int64_t got =
-        reader->callbacks->read(reader->callbacks->data, reader->stream, buffer, size, &cause);
+        reader->stream ? storage->read(storage->data, reader->stream, buffer, size, &cause) : -1;
+    uint64_t left = reader->size - reader->offset;
     /* A lost connection or a deleted object must not pass for a damaged file. */
-    if (got >= 0 && (got ? (uint64_t)got > reader->left : reader->left > 0)) {
+    if (got >= 0 && (got ? (uint64_t)got > left : left > 0)) {
         tn_fail(&cause, TFDSNAME_ERROR_IO, "it is %s than its listing says; did it just change?",
                 got ? "longer" : "shorter");
         got = -1;
@@ -201,6 +198,5 @@ int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_er
         fail_callback(error, &cause, "read", reader->path);
         return -1;
     }
-    reader->left -= (uint64_t)got;
     return got;
 }

@@ -31,59 +31,6 @@ void tn_store_free(tn_store *store)
     g_free(store);
 }
 
-static void clear_entry(void *entry)
-{
-    g_free(((tn_entry *)entry)->name);
-}
-
-GArray *tn_entries_new(void)
-{
-    GArray *entries = g_array_new(FALSE, FALSE, sizeof(tn_entry));
-    g_array_set_clear_func(entries, clear_entry);
-    return entries;
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-    return strcmp(((const tn_entry *)a)->name, ((const tn_entry *)b)->name);
-}
-
-void tn_entries_sort(GArray *entries)
-{
-    g_array_sort(entries, compare_entries);
-}
-
-/* The first entry whose name's first `length` bytes compare to `name` as `least` or more. */
-static guint search(const GArray *entries, const char *name, size_t length, int least)
-{
-    guint low = 0;
-    for (guint high = entries->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (strncmp(g_array_index(entries, tn_entry, middle).name, name, length) < least)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-guint tn_entries_from(const GArray *entries, const char *name)
-{
-    return search(entries, name, strlen(name), 0);
-}
-
-guint tn_entries_past(const GArray *entries, const char *start)
-{
-    return search(entries, start, strlen(start), 1);
-}
-
-const tn_entry *tn_entries_find(const GArray *entries, const char *name)
-{
-    guint i = tn_entries_from(entries, name);
-    const tn_entry *entry = i < entries->len ? &g_array_index(entries, tn_entry, i) : NULL;
-    return entry && tn_equal(entry->name, name) ? entry : NULL;
-}
-
 bool tn_store_preload(tn_store *store, const char *dir, tfdsname_error **error)
 {
     return !tn_scheme_length(dir) || tn_remote_preload(store, dir, error);
@@ -114,13 +61,18 @@ char *tn_store_identity(const char *path)
 }
 
 bool tn_reader_open(tn_reader *reader, const tn_store *store, const char *path, uint64_t size,
-                    uint64_t offset, tfdsname_error **error)
+                    tfdsname_error **error)
 {
-    *reader = (tn_reader){.path = path, .fd = -1, .left = size - MIN(offset, size)};
-    if (!tn_scheme_length(path))
-        return tn_local_open(reader, offset, error);
-    reader->callbacks = &store->callbacks;
-    return tn_remote_open(reader, offset, error);
+    *reader = (tn_reader){tn_scheme_length(path) ? &store->callbacks : NULL, path, .fd = -1,
+                          .size = size};
+    return reader->callbacks || tn_local_open(reader, error);
+}
+
+void tn_reader_seek(tn_reader *reader, uint64_t offset)
+{
+    if (reader->stream)
+        reader->callbacks->close(reader->callbacks->data, g_steal_pointer(&reader->stream));
+    reader->offset = offset;
 }
 
 int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)
@@ -134,14 +86,14 @@ int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_er
         if (!got)
             break;
         done += (size_t)got;
+        reader->offset += (uint64_t)got;
     }
     return (int64_t)done;
 }
 
 void tn_reader_close(tn_reader *reader)
 {
-    if (reader->stream)
-        reader->callbacks->close(reader->callbacks->data, reader->stream);
+    tn_reader_seek(reader, 0);
     if (reader->fd >= 0)
         close(reader->fd);
     *reader = (tn_reader){.fd = -1};
@@ -160,7 +112,7 @@ bool tn_reader_open_small(tn_reader *reader, tn_store *store, const char *path, 
     if (entry.kind != TN_FILE)
         return tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it is %s", path,
                        entry.kind == TN_ABSENT ? "gone" : "not a regular file");
-    return tn_reader_open(reader, store, path, entry.size, 0, error);
+    return tn_reader_open(reader, store, path, entry.size, error);
 }
 
 char *tn_store_read(tn_store *store, const char *path, size_t most, size_t *length,

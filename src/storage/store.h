@@ -68,12 +68,16 @@ typedef struct {
     const char *path;
     void *stream;
     int fd;
-    uint64_t left; /* of a remote file, by its listing */
+    uint64_t offset; /* of the next byte */
+    uint64_t size;   /* of a remote file, by its listing */
 } tn_reader;
 
 /* Opens a regular file whose size was found to be `size`. Threads may call this at once. */
 bool tn_reader_open(tn_reader *reader, const tn_store *store, const char *path, uint64_t size,
-                    uint64_t offset, tfdsname_error **error);
+                    tfdsname_error **error);
+
+/* In a store, the next read then costs a new request. */
+void tn_reader_seek(tn_reader *reader, uint64_t offset);
 
 /* Fills `buffer` unless the file ends first. Returns the bytes read, or -1. */
 int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);

@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "template/template.h"
 
-bool tn_check_shard(uint64_t index, uint64_t shards, tfdsname_error **error)
+bool tn_validate_shard(uint64_t index, uint64_t shards, tfdsname_error **error)
 {
     if (shards != TFDSNAME_UNKNOWN && shards > TN_MAX_PATHS)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the shard count is over the limit of 10^9");
@@ -45,11 +45,11 @@ size_t tfdsname_template_format(const tfdsname_template *tmpl, uint64_t index, u
     if (!tn_template_require_values(tmpl, error) ||
         (shards == TFDSNAME_UNKNOWN && !tn_template_require(tmpl, TN_VAR_SHARDS, error)) ||
         (index == TFDSNAME_UNKNOWN && !tn_template_require(tmpl, TN_VAR_INDEX, error)) ||
-        !tn_check_shard(index, shards, error))
+        !tn_validate_shard(index, shards, error))
         return 0;
     tn_buffer out = {buffer, size, 0};
     tn_template_put(tmpl, index, shards, &out);
-    return tn_check_length(out.length, "path", error) ? out.length : 0;
+    return tn_limit_length(out.length, "path", error) ? out.length : 0;
 }
 
 void tn_template_run(const tfdsname_template *tmpl, uint64_t index, uint64_t count, uint64_t shards,

@@ -115,7 +115,7 @@ static bool expands_back(const tfdsname_template *tmpl, uint64_t shards, const c
            tn_equal(tfdsname_paths_next(paths, NULL), first);
 }
 
-static bool check_request(const tfdsname_template *tmpl, tfdsname_notation notation, uint64_t index,
+static bool validate_request(const tfdsname_template *tmpl, tfdsname_notation notation, uint64_t index,
                           uint64_t shards, tfdsname_error **error)
 {
     if ((unsigned)notation > TFDSNAME_AS_REGEX)
@@ -123,7 +123,7 @@ static bool check_request(const tfdsname_template *tmpl, tfdsname_notation notat
     if (notation <= TFDSNAME_AS_PREFIX && index != TFDSNAME_UNKNOWN)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
                        "a pattern or prefix stands for all shards, and takes no index");
-    if (!tn_check_shard(index, shards, error))
+    if (!tn_validate_shard(index, shards, error))
         return false;
     if (notation == TFDSNAME_AS_REGEX)
         return true;
@@ -146,7 +146,7 @@ char *tfdsname_template_describe(const tfdsname_template *tmpl, tfdsname_notatio
 {
     if (warnings)
         *warnings = NULL;
-    if (!check_request(tmpl, notation, index, shards, error))
+    if (!validate_request(tmpl, notation, index, shards, error))
         return NULL;
     if (notation == TFDSNAME_AS_REGEX)
         return tn_regex_for_users(tmpl, index, shards);

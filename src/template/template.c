@@ -3,10 +3,11 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "base/typo.h"
 
-static const char *const variable_names[] = {"DATASET",     "SPLIT",      "FILEFORMAT",
-                                             "SHARD_INDEX", "NUM_SHARDS", "SHARD_X_OF_Y"};
-enum { X_OF_Y = G_N_ELEMENTS(variable_names) - 1 };
+static const char *const variable_names[] = {
+    "DATASET", "SPLIT", "FILEFORMAT", "SHARD_INDEX", "NUM_SHARDS", "SHARD_X_OF_Y", NULL};
+enum { X_OF_Y = TN_VAR_SHARDS + 1 };
 
 static void add_piece(GArray *pieces, tn_variable variable, const char *text, size_t length,
                       size_t offset)
@@ -17,12 +18,9 @@ static void add_piece(GArray *pieces, tn_variable variable, const char *text, si
 
 static bool fail_variable(const char *text, size_t offset, const char *name, tfdsname_error **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(variable_names); i++)
-        g_ptr_array_add(names, (char *)variable_names[i]);
     tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, text, offset, "there is no variable {%s}", name);
-    const char *closest = tn_closest(name, names);
-    g_autofree char *all = tn_join_some(names, names->len);
+    const char *closest = tn_closest(name, variable_names);
+    g_autofree char *all = g_strjoinv(", ", (char **)variable_names);
     return closest ? tn_hint(error, "did you mean {%s}?", closest)
                    : tn_hint(error, "the variables are %s; write {{ and }} for braces", all);
 }
@@ -75,14 +73,14 @@ static bool split_pieces(tfdsname_template *tmpl, tfdsname_error **error)
 }
 
 /* Values may hold slashes and dots too, so this looks at the text they give together. */
-static bool check_components(const tfdsname_template *tmpl, tfdsname_error **error)
+static bool validate_components(const tfdsname_template *tmpl, tfdsname_error **error)
 {
     g_autoptr(GString) path = g_string_new(NULL);
     for (size_t i = 0; i < tmpl->piece_count; i++) {
         const tn_piece *piece = &tmpl->pieces[i];
         g_string_append_len(path, piece->text ? piece->text : "x",
                             piece->text ? (gssize)piece->length : 1);
-        if (!tn_check_length(path->len, "path", error))
+        if (!tn_limit_length(path->len, "path", error))
             return false;
     }
     if (tn_path_stays_inside(path->str))
@@ -102,11 +100,11 @@ static bool has_letter_or_digit(const char *text)
     return false;
 }
 
-static bool check_field(tfdsname_field field, const char *value, tfdsname_error **error)
+static bool validate_field(tfdsname_field field, const char *value, tfdsname_error **error)
 {
     static const char *const nouns[] = {"a dataset name", "a split", "a file format", NULL,
                                         "a template"};
-    if (!tn_check_length(strlen(value), field == TFDSNAME_FIELD_TEXT ? "template" : "path", error))
+    if (!tn_limit_length(strlen(value), field == TFDSNAME_FIELD_TEXT ? "template" : "path", error))
         return false;
     if (field == TFDSNAME_FIELD_DIR)
         return true;
@@ -126,15 +124,15 @@ tfdsname_template *tn_template_new(const char *const *fields, tfdsname_error **e
         const char *value = fields[field];
         if (field >= TFDSNAME_FIELD_DIR && (!value || !*value))
             value = field == TFDSNAME_FIELD_TEXT ? TFDSNAME_DEFAULT_TEMPLATE : NULL;
-        if (value && !check_field(field, value, error))
+        if (value && !validate_field(field, value, error))
             return NULL;
         tmpl->fields[field] =
             value && field == TFDSNAME_FIELD_DIR ? tn_path_clean(value) : g_strdup(value);
     }
     const char *dir = tmpl->fields[TFDSNAME_FIELD_DIR];
     tmpl->prefix = tn_path_join(dir ? dir : "", "");
-    return split_pieces(tmpl, error) && check_components(tmpl, error) ? g_steal_pointer(&tmpl)
-                                                                      : NULL;
+    return split_pieces(tmpl, error) && validate_components(tmpl, error) ? g_steal_pointer(&tmpl)
+                                                                         : NULL;
 }
 
 tfdsname_template *tn_template_copy(const tfdsname_template *tmpl)

@@ -46,7 +46,7 @@ bool tn_template_require(const tfdsname_template *tmpl, tn_variable variable,
 bool tn_template_require_values(const tfdsname_template *tmpl, tfdsname_error **error);
 
 /* Fails with RANGE or LIMIT. Either number may be TFDSNAME_UNKNOWN. */
-bool tn_check_shard(uint64_t index, uint64_t shards, tfdsname_error **error);
+bool tn_validate_shard(uint64_t index, uint64_t shards, tfdsname_error **error);
 
 /* Puts one path of a template that has all its values. Returns where its first index ends, or 0. */
 size_t tn_template_put(const tfdsname_template *tmpl, uint64_t index, uint64_t shards,

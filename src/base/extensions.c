@@ -1,0 +1,29 @@
+#include "base/extensions.h"
+
+#include "base/text.h"
+
+static const struct {
+    unsigned roles;
+    const char *extensions[10];
+} table[] = {
+    {TN_COMPRESSED, {"gz", "gzip", "z", "zz", "zlib"}},
+    {TN_DATA, {"tar", "arrow", "mds", "jsonl", "npy", "npz", "h5", "pt"}},
+    {TN_DATA | TN_WEIGHTS, {"safetensors", "gguf", "bin"}},
+    {TN_TEMPORARY, {"aria2", "gstmp", "incomplete", "partial", "crdownload", "tmp"}},
+    {TN_COMPANION, {"lock", "metadata", "crc", "md5", "sha256"}},
+};
+
+unsigned tn_extension_roles(const char *extension)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+        if (g_strv_contains(table[i].extensions, extension))
+            return table[i].roles;
+    }
+    return 0;
+}
+
+unsigned tn_path_roles(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot ? tn_extension_roles(dot + 1) : 0;
+}

@@ -1,0 +1,31 @@
+/* The compressions that may lie around a whole file. */
+#ifndef TN_CONTAINER_CODEC_H
+#define TN_CONTAINER_CODEC_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Small enough to stay in a core's cache between a read and its checksum. */
+enum { TN_WINDOW = 128 * 1024 };
+
+/* TN_WINDOW bytes, of which those from `at` up to `end` wait to be used. */
+typedef struct {
+    guchar *bytes;
+    size_t at;
+    size_t end;
+} tn_window;
+
+typedef enum { TN_MID_STREAM, TN_AT_BOUNDARY, TN_UNDECODABLE } tn_decoded;
+
+typedef struct {
+    const char *damaged; /* the verdict's words */
+    bool (*starts)(const guchar *bytes, size_t length);
+    void *(*begin)(void);
+    /* Takes from `in` and appends to `out`. A file may end at a boundary. */
+    tn_decoded (*decode)(void *decoder, tn_window *in, tn_window *out);
+    void (*end)(void *decoder);
+} tn_codec;
+
+extern const tn_codec tn_gzip, tn_zlib;
+
+#endif

@@ -1,0 +1,62 @@
+/* gzip and zlib, through ISA-L. */
+#include <isa-l/igzip_lib.h>
+
+#include "container/codec.h"
+
+static bool starts_gzip(const guchar *bytes, size_t length)
+{
+    return length >= 2 && bytes[0] == 0x1f && bytes[1] == 0x8b;
+}
+
+static bool starts_zlib(const guchar *bytes, size_t length)
+{
+    return length >= 2 && (bytes[0] & 0x8f) == 0x08 && !(bytes[1] & 0x20) &&
+           (bytes[0] << 8 | bytes[1]) % 31 == 0;
+}
+
+static void *begin(void)
+{
+    struct inflate_state *state = g_new(struct inflate_state, 1);
+    isal_inflate_init(state);
+    state->crc_flag = ISAL_ZLIB;
+    return state;
+}
+
+static tn_decoded inflate(struct inflate_state *state, tn_window *in, tn_window *out)
+{
+    state->next_in = in->bytes + in->at;
+    state->avail_in = (uint32_t)(in->end - in->at);
+    state->next_out = out->bytes + out->end;
+    state->avail_out = (uint32_t)(TN_WINDOW - out->end);
+    int result = isal_inflate(state);
+    in->at = in->end - state->avail_in;
+    out->end = TN_WINDOW - state->avail_out;
+    return result != ISAL_DECOMP_OK                  ? TN_UNDECODABLE
+           : state->block_state == ISAL_BLOCK_FINISH ? TN_AT_BOUNDARY
+                                                     : TN_MID_STREAM;
+}
+
+static tn_decoded decode_gzip(void *decoder, tn_window *in, tn_window *out)
+{
+    struct inflate_state *state = decoder;
+    if (state->block_state == ISAL_BLOCK_FINISH) {
+        if (in->bytes[in->at] != 0x1f)
+            return TN_UNDECODABLE;
+        isal_inflate_reset(state);
+    }
+    state->crc_flag = ISAL_GZIP;
+    return inflate(state, in, out);
+}
+
+static tn_decoded decode_zlib(void *decoder, tn_window *in, tn_window *out)
+{
+    struct inflate_state *state = decoder;
+    tn_decoded result = inflate(state, in, out);
+    /* Nothing may follow. ISA-L keeps what it has read ahead as bits. */
+    return result == TN_AT_BOUNDARY && (state->avail_in || state->read_in_length >= 8)
+               ? TN_UNDECODABLE
+               : result;
+}
+
+const tn_codec tn_gzip = {"the gzip stream is damaged", starts_gzip, begin, decode_gzip, g_free};
+const tn_codec tn_zlib = {"the zlib stream is damaged", starts_zlib, begin, decode_zlib, g_free};

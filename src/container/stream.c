@@ -1,0 +1,156 @@
+#include "container/stream.h"
+
+enum {
+    FIRST_STEP = 4096,
+    /* ISA-L 2.30 loses track of a gzip header that spans two inputs, so each starts well filled. */
+    ROOM_FOR_HEADER = 4096,
+    /* Reading through this many bytes costs less than a seek, or than a new request to a store. */
+    NEAR_ON_DISK = 8192,
+    NEAR_IN_STORE = 1 << 20,
+};
+
+static size_t waiting(const tn_window *window)
+{
+    return window->end - window->at;
+}
+
+static void compact(tn_window *window)
+{
+    memmove(window->bytes, window->bytes + window->at, waiting(window));
+    *window = (tn_window){window->bytes, 0, waiting(window)};
+}
+
+void tn_stream_open(tn_stream *stream, const tn_store *store, const char *path, uint64_t size,
+                    tn_watch *watch)
+{
+    *stream = (tn_stream){.watch = watch, .view.bytes = g_malloc(TN_WINDOW), .step = FIRST_STEP};
+    if (!tn_reader_open(&stream->reader, store, path, size, &stream->error))
+        stream->flow = TN_FAILED;
+}
+
+static void count_as_read(tn_stream *stream, uint64_t bytes)
+{
+    bytes = MIN(bytes, stream->reader.size - stream->bytes_read);
+    stream->bytes_read += bytes;
+    if (stream->watch)
+        atomic_fetch_add(&stream->watch->bytes_done, bytes);
+}
+
+void tn_stream_close(tn_stream *stream)
+{
+    count_as_read(stream, UINT64_MAX);
+    tn_reader_close(&stream->reader);
+    if (stream->codec)
+        stream->codec->end(stream->decoder);
+    g_free(stream->view.bytes);
+    g_free(stream->stored.bytes);
+    tfdsname_error_free(stream->error);
+}
+
+static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
+{
+    tn_reader *reader = &stream->reader;
+    compact(to);
+    size_t room = MIN(MAX(stream->step, at_least), TN_WINDOW - to->end);
+    uint64_t left = reader->size - reader->offset;
+    /* A store is asked for more than is left, as only its end shows that all went well. */
+    int64_t got = tn_reader_read(reader, to->bytes + to->end,
+                                 reader->callbacks ? room : MIN(room, left), &stream->error);
+    stream->step = MIN(4 * stream->step, TN_WINDOW);
+    to->end += (size_t)MAX(got, 0);
+    count_as_read(stream, (uint64_t)MAX(got, 0));
+    if (got < 0)
+        stream->flow = TN_FAILED;
+    else if ((uint64_t)got < MIN(room, left))
+        stream->flow = TN_CUT;
+}
+
+static void decode_more(tn_stream *stream)
+{
+    tn_window *in = &stream->stored;
+    bool has_more = stream->reader.offset < stream->reader.size;
+    if (has_more && waiting(in) < ROOM_FOR_HEADER)
+        read_stored(stream, in, 0);
+    if (stream->decoded == TN_AT_BOUNDARY && !waiting(in) && stream->flow == TN_FLOWING)
+        stream->flow = TN_ENDED;
+    if (stream->flow != TN_FLOWING)
+        return;
+    compact(&stream->view);
+    size_t before = in->at + stream->view.end;
+    stream->decoded = stream->codec->decode(stream->decoder, in, &stream->view);
+    if (stream->decoded == TN_UNDECODABLE)
+        stream->flow = TN_GARBLED;
+    else if (stream->decoded == TN_MID_STREAM && before == in->at + stream->view.end)
+        stream->flow = waiting(in) ? TN_GARBLED : TN_CUT;
+}
+
+size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes)
+{
+    while (waiting(&stream->view) < wanted && stream->flow == TN_FLOWING) {
+        if (stream->watch && atomic_load(stream->watch->stop))
+            stream->flow = TN_FAILED;
+        else if (stream->codec)
+            decode_more(stream);
+        else if (stream->reader.offset == stream->reader.size)
+            stream->flow = TN_ENDED;
+        else
+            read_stored(stream, &stream->view, wanted - waiting(&stream->view));
+    }
+    *bytes = stream->view.bytes + stream->view.at;
+    return waiting(&stream->view);
+}
+
+const guchar *tn_next(tn_stream *stream, size_t count)
+{
+    const guchar *bytes;
+    if (tn_peek(stream, count, &bytes) < count)
+        return NULL;
+    tn_take(stream, count);
+    return bytes;
+}
+
+void tn_stream_decode(tn_stream *stream, const tn_codec *codec)
+{
+    stream->stored = stream->view;
+    stream->view = (tn_window){g_malloc(TN_WINDOW)};
+    stream->codec = codec;
+    stream->decoder = codec->begin();
+    stream->flow = stream->flow == TN_ENDED ? TN_FLOWING : stream->flow;
+}
+
+static void jump(tn_stream *stream, uint64_t offset)
+{
+    tn_reader_seek(&stream->reader, offset);
+    stream->offset = offset;
+    stream->view.at = stream->view.end = stream->stored.at = stream->stored.end = 0;
+    stream->step = FIRST_STEP;
+    stream->flow = TN_FLOWING;
+    stream->decoded = TN_MID_STREAM;
+    if (stream->codec) {
+        stream->codec->end(stream->decoder);
+        stream->decoder = stream->codec->begin();
+    }
+}
+
+bool tn_seek(tn_stream *stream, uint64_t offset)
+{
+    uint64_t first = stream->offset - stream->view.at;
+    uint64_t near = stream->reader.offset + (stream->reader.stream ? NEAR_IN_STORE : NEAR_ON_DISK);
+    if (offset < first || (offset > near && !stream->codec)) {
+        if (stream->flow > TN_ENDED)
+            return false;
+        jump(stream, stream->codec ? 0 : MIN(offset, stream->reader.size));
+    } else if (offset < stream->offset) {
+        stream->view.at = (size_t)(offset - first);
+        stream->offset = offset;
+    }
+    const guchar *bytes;
+    for (size_t shown; stream->offset < offset && (shown = tn_peek(stream, 1, &bytes));)
+        tn_take(stream, (size_t)MIN(shown, offset - stream->offset));
+    return stream->offset == offset;
+}
+
+uint64_t tn_stream_length(tn_stream *stream)
+{
+    return !stream->codec ? stream->reader.size : (tn_seek(stream, UINT64_MAX), stream->offset);
+}

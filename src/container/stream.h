@@ -1,0 +1,78 @@
+/* The content of one file, decompressed if need be. Only what is asked for is read. */
+#ifndef TN_CONTAINER_STREAM_H
+#define TN_CONTAINER_STREAM_H
+
+#include <stdatomic.h>
+
+#include "container/codec.h"
+#include "storage/store.h"
+
+/* How other threads follow and stop the reading. */
+typedef struct {
+    atomic_uint_least64_t bytes_done;
+    const atomic_bool *stop;
+} tn_watch;
+
+typedef enum {
+    TN_FLOWING,
+    TN_ENDED,
+    TN_CUT,     /* the compression stops short, or the file shrank */
+    TN_GARBLED, /* the compression is damaged */
+    TN_FAILED,  /* with `error`, or because it was told to stop */
+} tn_flow;
+
+typedef struct {
+    uint64_t offset; /* of the next byte of content */
+    tn_flow flow;    /* of what follows the view */
+    tfdsname_error *error;
+    const tn_codec *codec; /* or NULL */
+
+    tn_reader reader;
+    tn_watch *watch;
+    tn_window view;
+    tn_window stored; /* what waits for the codec */
+    void *decoder;
+    tn_decoded decoded;
+    size_t step; /* of the next read. It starts small after a seek, and grows */
+    uint64_t bytes_read;
+} tn_stream;
+
+/* `watch` may be NULL. A failure shows as a stream that is empty and has an `error`. */
+void tn_stream_open(tn_stream *stream, const tn_store *store, const char *path, uint64_t size,
+                    tn_watch *watch);
+void tn_stream_close(tn_stream *stream);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_stream, tn_stream_close)
+
+/* Makes the content what the codec gives. Nothing may have been taken yet. */
+void tn_stream_decode(tn_stream *stream, const tn_codec *codec);
+
+/* Shows at least `wanted` bytes, at most TN_WINDOW, unless the content ends first. Returns how many
+ * there are at `*bytes`, which lasts until the next call that reads. */
+size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes);
+
+/* Moves past bytes that were shown. */
+static inline void tn_take(tn_stream *stream, size_t count)
+{
+    stream->view.at += count;
+    stream->offset += count;
+}
+
+/* Shows and takes exactly `count` bytes, at most TN_WINDOW; or gives NULL. */
+const guchar *tn_next(tn_stream *stream, size_t count);
+
+/* Gives false past the end, and then stands at the end. Going back in compressed content starts it
+ * over. */
+bool tn_seek(tn_stream *stream, uint64_t offset);
+
+/* The length of the content. Compressed content is read to its end for that. */
+uint64_t tn_stream_length(tn_stream *stream);
+
+/* A little-endian number of up to eight bytes. */
+static inline uint64_t tn_load(const guchar *bytes, size_t size)
+{
+    uint64_t value = 0;
+    memcpy(&value, bytes, size);
+    return GUINT64_FROM_LE(value);
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Layouts: the kinds of manifest. Each is one file that defines a tn_layout, and a row in layout.c.
+ */
+#ifndef TN_LAYOUT_LAYOUT_H
+#define TN_LAYOUT_LAYOUT_H
+
+#include "dataset/dataset.h"
+#include "storage/store.h"
+
+/* Foreign is a directory without such a manifest, or with another tool's file of that name. */
+typedef enum { TN_FOREIGN, TN_LOADED, TN_BROKEN } tn_outcome;
+
+typedef struct {
+    tn_store *store;
+    const char *dir;
+    const char *file_format;   /* that is asked for, or NULL */
+    tfdsname_dataset *dataset; /* after a failure, only its `manifest` means anything */
+} tn_loading;
+
+typedef struct tn_layout {
+    const char *name;
+    const char *manifests[4]; /* their names, up to a NULL */
+    tn_outcome (*load)(tn_loading *loading, tfdsname_error **error);
+    /* The rest may be NULL. The first says that a file with a shard's numbers is no stray. */
+    bool (*is_companion)(const char *name);
+    /* Whether the layout's library needs a file beside the shards, and can read it if it is there.
+     */
+    bool (*is_vital)(const char *name);
+    bool (*verify_other)(tn_store *store, const char *path, tfdsname_error **error);
+} tn_layout;
+
+void tn_loading_clear(tn_loading *loading);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_loading, tn_loading_clear)
+
+/* Loads a directory as the first layout that fits. */
+tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error);
+
+/* Whether a path has a manifest's name, and so stands for its directory. */
+bool tn_is_manifest(const char *path);
+
+/* Says that the small files which a check reads below a directory are about to be read. */
+bool tn_prefetch_manifests(tn_store *store, const char *dir, tfdsname_error **error);
+
+#endif
