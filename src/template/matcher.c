@@ -25,6 +25,7 @@ struct tfdsname_matcher {
     unsigned groups[TN_LITERAL];
     size_t slashes;
     bool is_ascii;
+    bool is_simple;    /* ASCII, and no variable repeats */
     engine engines[2]; /* for UTF-8 and, much faster, for ASCII */
     pcre2_match_context *context;
     pcre2_match_data *data;
@@ -57,6 +58,9 @@ tfdsname_matcher *tfdsname_matcher_new(const tfdsname_template *tmpl, tfdsname_e
     for (const char *at = matcher->regex; *at; at++)
         matcher->slashes += *at == '/';
     matcher->is_ascii = g_str_is_ascii(matcher->regex);
+    matcher->is_simple = matcher->is_ascii;
+    for (tn_variable variable = 0; variable < TN_LITERAL; variable++)
+        matcher->is_simple &= !matcher->groups[variable] || tn_template_uses(tmpl, variable) == 1;
     matcher->context = pcre2_match_context_create(NULL);
     matcher->data = pcre2_match_data_create(TN_LITERAL + 1, NULL);
     if (((!matcher->context || !matcher->data) && !fail_pcre2(PCRE2_ERROR_NOMEMORY, error)) ||
@@ -110,6 +114,44 @@ static inline int run_engine(tfdsname_matcher *matcher, engine *with, const char
     return result;
 }
 
+static inline size_t greedy_end(tn_variable variable, const char *subject, size_t at, size_t length)
+{
+    size_t start = at;
+    if (variable >= TN_VAR_INDEX) {
+        while (at < length && tn_is_digit(subject[at]))
+            at++;
+        return at - start >= 5 ? at : start;
+    }
+    tn_class class = variable == TN_VAR_SPLIT ? TN_DASHED : TN_WORD;
+    while (at < length && tn_ascii_classes[(guchar)subject[at]] & class)
+        at++;
+    return variable != TN_VAR_DATASET || (at > start && g_ascii_isalpha(subject[start])) ? at
+                                                                                         : start;
+}
+
+/* The regex's own first try, in which each variable takes all it can. Most names need no other, and
+ * without this `match` is slower than grep -P. */
+static bool matches_at_once(tfdsname_matcher *matcher, const char *subject, size_t length)
+{
+    size_t at = 0;
+    const tn_piece *piece = matcher->tmpl->pieces;
+    for (const tn_piece *end = piece + matcher->tmpl->piece_count; piece < end; piece++) {
+        if (piece->text) {
+            for (size_t i = 0; i < piece->length; i++) {
+                if (at == length || subject[at++] != piece->text[i])
+                    return false;
+            }
+            continue;
+        }
+        PCRE2_SIZE *span = matcher->spans + 2 * (size_t)matcher->groups[piece->variable];
+        span[0] = at;
+        span[1] = at = greedy_end(piece->variable, subject, at, length);
+        if (span[0] == at)
+            return false;
+    }
+    return at == length;
+}
+
 static uint64_t number_of(const tfdsname_matcher *matcher, tn_variable variable)
 {
     size_t group = matcher->groups[variable];
@@ -145,8 +187,9 @@ int tfdsname_matcher_match(tfdsname_matcher *matcher, const char *path, size_t l
         return 0;
     length -= (size_t)(subject - path);
     /* What an ASCII regex matches is ASCII, so only a miss can need the other engine. */
-    int result = matcher->is_ascii ? run_engine(matcher, &matcher->engines[true], subject, length)
-                                   : PCRE2_ERROR_NOMATCH;
+    int result = matcher->is_simple && matches_at_once(matcher, subject, length) ? 1
+                 : matcher->is_ascii ? run_engine(matcher, &matcher->engines[true], subject, length)
+                                     : PCRE2_ERROR_NOMATCH;
     if (result == PCRE2_ERROR_NOMATCH && g_utf8_validate_len(subject, length, NULL) &&
         (size_t)g_utf8_strlen(subject, (gssize)length) < length) {
         if (!matcher->engines[false].code && !compile(matcher, false, error))
