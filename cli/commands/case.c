@@ -1,6 +1,5 @@
 #include "commands/commands.h"
 #include "io/input.h"
-#include "io/output.h"
 #include "io/records.h"
 
 static void take(char *item, G_GNUC_UNUSED size_t length, void *data)

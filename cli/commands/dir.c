@@ -1,5 +1,4 @@
 #include "commands/commands.h"
-#include "io/output.h"
 #include "io/records.h"
 #include "setup.h"
 

@@ -48,7 +48,7 @@ static void run(const arguments *args)
     g_auto(printer) records = {0};
     if (!printer_init(&records, args, get_field, "path", false))
         return;
-    /* Only a whole path can hold one, and a line of input can't hold its own separator. */
+    /* Only the path can hold a tab or newline. Printed alone, a line of input needs no search. */
     records.is_clean = true;
     for (size_t i = 0; i < records.field_count; i++)
         records.is_clean &=

@@ -1,4 +1,4 @@
-/* rename and undo, which differ only in how their plan is made. */
+/* rename and undo, which differ only in how they are prepared. */
 #include "commands/commands.h"
 #include "io/output.h"
 #include "io/records.h"

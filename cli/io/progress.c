@@ -21,7 +21,7 @@ void progress_end(void)
         shown = false;
 }
 
-/* The check changes nothing, so there is nothing to wait for. */
+/* Wipes the bar and dies at once: a check writes no file, so it has nothing to finish. */
 static void interrupted(int number)
 {
     progress_end();

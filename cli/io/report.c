@@ -25,7 +25,6 @@ void raise_status(int status)
 
 static int status_of(tfdsname_code code)
 {
-
     return code == TFDSNAME_ERROR_IO         ? STATUS_IO
            : code == TFDSNAME_ERROR_ARGUMENT ? STATUS_USAGE
                                              : STATUS_NO;

@@ -3,12 +3,11 @@
 #include <tfdsname/name.h>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "base/typo.h"
 #include "layout/tfds.h"
 #include "lookup/scan.h"
-#include "name/version.h"
 
 enum { MOST_SHOWN = 12, MOST_PROBED = 200 };
 
@@ -41,7 +40,8 @@ static char *real_name(const char *dir)
     return g_strdup(tn_path_name(real));
 }
 
-/* Tries the directories around `data_dir`. A remote probe is a round trip, so those go by name. */
+/* Looks for the dataset above and below `data_dir`. Each look at a remote directory costs a round
+ * trip, so there it tries only those whose names make them likely. */
 static bool hint_other_level(tn_store *store, const char *data_dir, const char *name,
                              tfdsname_error **error)
 {
@@ -68,9 +68,8 @@ static bool hint_other_level(tn_store *store, const char *data_dir, const char *
 
 static int compare_by_typo(const void *a, const void *b, void *typed)
 {
-    unsigned first = tn_typo_distance(typed, *(char *const *)a);
-    unsigned second = tn_typo_distance(typed, *(char *const *)b);
-    return (first > second) - (first < second);
+    return tn_order(tn_typo_distance(typed, *(char *const *)a),
+                    tn_typo_distance(typed, *(char *const *)b));
 }
 
 static bool hint_near_names(tn_store *store, const tn_request *request, tfdsname_error **error)

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "name/reference.h"
 #include "name/version.h"
 
@@ -48,34 +47,18 @@ static bool visit(scanner *scan, const char *dir, const char *name, const char *
     return !holds;
 }
 
-static void note_dangling(scanner *scan, const tn_entry *entry, const char *path)
-{
-    if (entry->kind == TN_DANGLING && tn_version_is_exact(entry->name))
-        tn_warn(next_problem(scan), TFDSNAME_WARNING_BROKEN_LINK,
-                "%s is a symlink that leads nowhere", path);
-}
-
-static void scan_config(scanner *scan, const char *dir, const char *name, const char *config)
+/* Scans the directory of a name or, if `config` is not NULL, of that config of it. */
+static void scan_dir(scanner *scan, const char *dir, const char *name, const char *config)
 {
     g_autoptr(GArray) entries = tn_store_list(scan->store, dir, next_problem(scan));
     for (guint i = 0; entries && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *below = tn_path_join(dir, entry->name);
-        note_dangling(scan, entry, below);
-        if (tn_is_searched(entry))
-            visit(scan, below, name, config, entry->name);
-    }
-}
-
-static void scan_name(scanner *scan, const char *dir, const char *name)
-{
-    g_autoptr(GArray) entries = tn_store_list(scan->store, dir, next_problem(scan));
-    for (guint i = 0; entries && i < entries->len; i++) {
-        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        g_autofree char *below = tn_path_join(dir, entry->name);
-        note_dangling(scan, entry, below);
-        if (tn_is_searched(entry) && visit(scan, below, name, NULL, entry->name))
-            scan_config(scan, below, name, entry->name);
+        if (entry->kind == TN_DANGLING && tn_version_is_exact(entry->name))
+            tn_warn(next_problem(scan), TFDSNAME_WARNING_BROKEN_LINK,
+                    "%s is a symlink that leads nowhere", below);
+        if (tn_is_searched(entry) && visit(scan, below, name, config, entry->name) && !config)
+            scan_dir(scan, below, name, entry->name);
     }
 }
 
@@ -99,7 +82,7 @@ static void scan_batch(void *data, size_t batch)
         const tn_entry *entry = &g_array_index(all->entries, tn_entry, i);
         g_autofree char *below = tn_path_join(all->data_dir, entry->name);
         if (tn_is_searched(entry) && !tn_is_never_dataset(entry->name))
-            scan_name(&scan, below, entry->name);
+            scan_dir(&scan, below, entry->name, NULL);
     }
 }
 
@@ -124,7 +107,7 @@ bool tn_scan(tn_store *store, const char *data_dir, const char *name, GPtrArray 
     if (!tn_store_preload(store, top, error))
         return false;
     if (name) {
-        scan_name(&scan, top, name);
+        scan_dir(&scan, top, name, NULL);
         return true;
     }
     g_autoptr(GArray) entries = tn_store_list(store, top, error);

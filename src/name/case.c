@@ -61,17 +61,14 @@ static bool is_lower_or_digit(char c)
 char *tn_snake_write(const char *text, size_t length, char *out)
 {
     const char *end = text + length;
-    const char *word = text;
     for (const char *at = text; at < end; at = g_utf8_next_char(at)) {
         if (at > text && g_ascii_isupper(*at) &&
-            (is_lower_or_digit(at[-1]) || (at + 1 < end && is_lower_or_digit(at[1])))) {
+            (is_lower_or_digit(at[-1]) || (at + 1 < end && is_lower_or_digit(at[1]))))
             *out++ = '_';
-            word = at;
-        }
-        /* A `_` that is about to be added ends the word for a sigma before it. */
+        /* A sigma takes its final form before a `_`, even one that the next round adds. */
         const char *next = g_utf8_next_char(at);
         bool breaks = next + 1 < end && g_ascii_isupper(*next) && is_lower_or_digit(next[1]);
-        out = write_lower(word, at, breaks ? next : end, out);
+        out = write_lower(text, at, breaks ? next : end, out);
     }
     return out;
 }

@@ -6,7 +6,6 @@
 #include "name/case.h"
 #include "name/grammar.h"
 #include "name/repair.h"
-#include "name/value.h"
 #include "name/version.h"
 
 typedef struct {
@@ -39,7 +38,7 @@ tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **
         return NULL;
     }
 
-    /* Parts point into a copy of the text, but for those that are put in snake case. */
+    /* Parts point into a copy of the text. The namespace and name follow it, in snake case. */
     size_t length = syntax.length;
     size_t names =
         syntax.parts[TFDSNAME_PART_NAMESPACE].length + syntax.parts[TFDSNAME_PART_NAME].length;
@@ -197,13 +196,6 @@ const char *tfdsname_reference_kwarg_key(const tfdsname_reference *reference, si
 const char *tfdsname_reference_kwarg_text(const tfdsname_reference *reference, size_t i)
 {
     return i < reference->kwarg_count ? reference->kwargs[i].text : NULL;
-}
-
-tfdsname_type tfdsname_reference_kwarg_value(const tfdsname_reference *reference, size_t i,
-                                             int64_t *integer, double *real)
-{
-    return tn_value_read(i < reference->kwarg_count ? reference->kwargs[i].text : "", integer,
-                         real);
 }
 
 char *tfdsname_reference_dir(const tfdsname_reference *reference, const char *data_dir,

@@ -1,4 +1,5 @@
-#include "name/value.h"
+/* A kwarg's value, typed as Python's int() and float() would. */
+#include <tfdsname/reference.h>
 
 #include "base/number.h"
 
@@ -26,30 +27,12 @@ static char *plain_number(const char *text, char *plain)
     return plain;
 }
 
-static bool is_decimal(const char *at)
+tfdsname_type tfdsname_reference_kwarg_value(const tfdsname_reference *reference, size_t i,
+                                             int64_t *integer, double *real)
 {
-    const char *end = tn_skip_digits(at);
-    bool has_digits = end > at;
-    if (*end == '.') {
-        has_digits |= tn_is_digit(end[1]);
-        end = tn_skip_digits(end + 1);
-    }
-    if (*end == 'e' || *end == 'E') {
-        end += 1 + (end[1] == '+' || end[1] == '-');
-        has_digits &= tn_is_digit(*end);
-        end = tn_skip_digits(end);
-    }
-    return has_digits && !*end;
-}
-
-static bool is_float_word(const char *at)
-{
-    return !g_ascii_strcasecmp(at, "nan") || !g_ascii_strcasecmp(at, "inf") ||
-           !g_ascii_strcasecmp(at, "infinity");
-}
-
-tfdsname_type tn_value_read(const char *text, int64_t *integer, double *real)
-{
+    const char *text = tfdsname_reference_kwarg_text(reference, i);
+    if (!text)
+        return TFDSNAME_TYPE_STRING;
     if (tn_equal(text, "True") || tn_equal(text, "False")) {
         if (integer)
             *integer = *text == 'T';
@@ -68,9 +51,12 @@ tfdsname_type tn_value_read(const char *text, int64_t *integer, double *real)
             *integer = negative && size ? -(int64_t)(size - 1) - 1 : (int64_t)size;
         return TFDSNAME_TYPE_INT;
     }
-    if (!is_decimal(digits) && !is_float_word(digits))
+    /* strtod() reads what float() does, and also hexadecimal and nan(...). */
+    char *rest;
+    double number = g_ascii_strtod(plain, &rest);
+    if (rest == plain || *rest || strpbrk(plain, "xX("))
         return TFDSNAME_TYPE_STRING;
     if (real)
-        *real = g_ascii_strtod(plain, NULL);
+        *real = number;
     return TFDSNAME_TYPE_FLOAT;
 }

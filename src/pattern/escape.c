@@ -4,7 +4,7 @@
 #include "pattern/pattern.h"
 
 /* `end` is where the text stops, and anything may follow it. */
-static bool is_special(const char *at, const char *end, const GString *out, unsigned flags)
+static bool is_special(const char *at, const char *end, const GString *out, bool in_braces)
 {
     if (*at == '@') {
         const char *after = at + 1;
@@ -19,13 +19,13 @@ static bool is_special(const char *at, const char *end, const GString *out, unsi
         return end - at >= 4 && memcmp(at, "_OP_", 4) == 0;
     if (*at == '*' || *at == '?' || *at == '[')
         return !tn_is_opaque(out->str);
-    return *at == '\\' || *at == '{' || *at == '}' || (*at == ',' && flags & TN_IN_BRACES);
+    return *at == '\\' || *at == '{' || *at == '}' || (*at == ',' && in_braces);
 }
 
-void tn_escape_pattern(GString *out, const char *text, size_t length, unsigned flags)
+void tn_escape_pattern(GString *out, const char *text, size_t length, bool in_braces)
 {
     for (const char *at = text, *end = text + length; at < end; at++) {
-        if (is_special(at, end, out, flags))
+        if (is_special(at, end, out, in_braces))
             g_string_append_c(out, '\\');
         g_string_append_c(out, *at);
     }

@@ -3,12 +3,9 @@
 #define TN_PATTERN_ESCAPE_H
 
 #include <glib.h>
-
-enum {
-    TN_IN_BRACES = 1, /* a comma is special there */
-};
+#include <stdbool.h>
 
 /* Appends `text` with as few backslashes as are safe, whatever is appended after it. */
-void tn_escape_pattern(GString *out, const char *text, size_t length, unsigned flags);
+void tn_escape_pattern(GString *out, const char *text, size_t length, bool in_braces);
 
 #endif

@@ -12,16 +12,11 @@
 #include "pattern/words.h"
 
 typedef struct {
-    uint64_t count;
-    bool is_total; /* of an @*; otherwise `count` paths wait in `matches` */
-} answer;
-
-typedef struct {
     GPtrArray *programs;
     guint next_program;
     bool in_program;
     tn_words words;
-    GArray *answers;
+    GArray *answers; /* of uint64_t: how many paths each word that depends on files gives */
     guint next_answer;
     GString *matches; /* each ends in a NUL */
     size_t next_match;
@@ -109,7 +104,7 @@ bool tn_fail_no_match(const char *raw, tfdsname_error **error)
 }
 
 static bool add_matches(expansion *state, tn_finder *finder, const char *raw,
-                        tn_wildcards *wildcards, answer *result, tfdsname_error **error)
+                        tn_wildcards *wildcards, uint64_t *count, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) found = tn_finder_find(finder, raw, error);
     if (!found)
@@ -120,7 +115,7 @@ static bool add_matches(expansion *state, tn_finder *finder, const char *raw,
         g_ptr_array_add(found->len ? wildcards->matched : wildcards->unmatched, g_strdup(raw));
     for (guint i = 0; i < found->len && state->matches->len < TN_MAX_WILDCARD_BYTES; i++)
         g_string_append_len(state->matches, found->pdata[i], (gssize)strlen(found->pdata[i]) + 1);
-    result->count += found->len;
+    *count += found->len;
     if (wildcards && wildcards->unmatched->len > TN_MAX_UNMATCHED)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                        "over the limit of %d wildcards that fit no file", TN_MAX_UNMATCHED);
@@ -134,23 +129,20 @@ static bool resolve_word(expansion *state, tn_finder *finder, tn_word *word, dep
 {
     if (depends & TOTAL && !find_total(finder, word, error))
         return false;
-    answer result = {.is_total = depends == TOTAL};
     uint64_t shards = word->shards_length ? word->shards : 1;
     size_t index_end = word->shards_length ? tn_word_apply_shards(word) : 0;
-    if (result.is_total) {
-        result.count = shards;
-        if (!tn_limit_length(word->length, "path", error))
-            return false;
-    }
-    for (uint64_t i = 0; !result.is_total && i < shards; i++) {
+    if (depends == TOTAL && !tn_limit_length(word->length, "path", error))
+        return false;
+    uint64_t answer = depends == TOTAL ? shards : 0;
+    for (uint64_t i = 0; depends & WILDCARDS && i < shards; i++) {
         int width = tn_shard_width(shards);
         if (index_end)
             tn_put_number(&(tn_buffer){word->text + index_end - width, (size_t)width, 0}, i, width);
-        if (!add_matches(state, finder, word->text, wildcards, &result, error))
+        if (!add_matches(state, finder, word->text, wildcards, &answer, error))
             return false;
     }
-    g_array_append_val(state->answers, result);
-    *count += result.count;
+    g_array_append_val(state->answers, answer);
+    *count += answer;
     return true;
 }
 
@@ -182,16 +174,15 @@ static void next_word(expansion *state, tn_run *run)
         tn_words_start(&state->words, state->programs->pdata[state->next_program++]);
     char raw[TN_RAW_WORD_MAX];
     dependence depends = spell_raw(&state->words, &(tn_word){.text = raw});
-    answer result =
-        depends ? g_array_index(state->answers, answer, state->next_answer++) : (answer){0};
+    uint64_t answer = depends ? g_array_index(state->answers, uint64_t, state->next_answer++) : 0;
     uint64_t covered = 1;
     if (depends & WILDCARDS) {
-        state->matches_left = result.count;
+        state->matches_left = answer;
     } else {
         tn_word word = {.text = run->path};
         tn_words_spell(&state->words, false, &word);
-        if (result.is_total)
-            word.shards = result.count;
+        if (depends == TOTAL)
+            word.shards = answer;
         covered = tn_words_run(&state->words, &word, !state->words.program->reads_files, run);
     }
     state->in_program = tn_words_advance(&state->words, covered);
@@ -234,7 +225,7 @@ tfdsname_paths *tn_pattern_expand(const tfdsname_pattern *pattern, const tfdsnam
     }
     expansion *state = g_new0(expansion, 1);
     state->programs = g_ptr_array_new_with_free_func(tn_program_unref);
-    state->answers = g_array_new(FALSE, FALSE, sizeof(answer));
+    state->answers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     state->matches = g_string_new(NULL);
     uint64_t count = 0;
     for (guint i = 0; i < pattern->programs->len; i++) {

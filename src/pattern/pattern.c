@@ -150,7 +150,7 @@ void tn_program_unref(void *program)
     g_atomic_rc_box_release_full(program, program_clear);
 }
 
-tn_program *tn_program_parse(const char *text, tfdsname_error **error)
+static tn_program *parse_program(const char *text, tfdsname_error **error)
 {
     size_t length = strlen(text);
     if (length > TN_MAX_PATTERN) {
@@ -193,7 +193,7 @@ size_t tn_opaque_length(const char *text)
 
 bool tfdsname_pattern_append(tfdsname_pattern *pattern, const char *text, tfdsname_error **error)
 {
-    tn_program *program = tn_program_parse(text, error);
+    tn_program *program = parse_program(text, error);
     if (!program)
         return false;
     if (pattern->count + program->count > TN_MAX_PATHS) {

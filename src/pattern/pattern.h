@@ -47,7 +47,6 @@ struct tfdsname_pattern {
     uint64_t count;
 };
 
-tn_program *tn_program_parse(const char *text, tfdsname_error **error);
 void tn_program_unref(void *program);
 
 /* Sets `count`, and holds it and the longest path to their limits. */

@@ -21,8 +21,7 @@ static inline uint64_t tn_series_last(tn_series series)
 void tn_series_append(GArray *all, tn_series series);
 uint64_t tn_series_sum(const GArray *series);
 
-/* Moves `rest` past one of its indexes, which is there, and appends those before it to `missing`.
- */
+/* Moves `rest` past `index`, which must be one of its own. Those before it go to `missing`. */
 void tn_series_skip_to(tn_series *rest, uint64_t index, GArray *missing);
 
 /* "2-3, 7" */

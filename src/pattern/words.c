@@ -19,9 +19,7 @@ void tn_words_start(tn_words *words, const tn_program *program)
 
 void tn_words_clear(tn_words *words)
 {
-    if (words->choices)
-        g_array_unref(words->choices);
-    words->choices = NULL;
+    g_clear_pointer(&words->choices, g_array_unref);
 }
 
 /* The choice made at this token before, or else the first one. */

@@ -1,6 +1,5 @@
 /* A rename's moves of shards and their sidecars, in all of the dataset's formats. */
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/path.h"
@@ -9,12 +8,12 @@
 #include "storage/change.h"
 
 typedef struct {
-    tfdsname_rename *plan;
+    tfdsname_rename *self;
     const tn_inventory *inventory;
     GHashTable *sources; /* old name to new, for files that stay too */
     GHashTable *targets;
     char *new_dir;
-} planner;
+} mover;
 
 /* An absolute path with the symlinks of its parents resolved, as far as those exist. */
 static char *resolved(const char *path)
@@ -36,19 +35,18 @@ static char *link_end(const char *link, const char *text)
 }
 
 /* A symlink must lead to the same file from its new place. */
-static bool validate_link(const planner *p, const char *from, const char *to,
-                          tfdsname_error **error)
+static bool validate_link(const mover *p, const char *from, const char *to, tfdsname_error **error)
 {
-    g_autofree char *old_path = tn_path_join(p->plan->dir, from);
+    g_autofree char *old_path = tn_path_join(p->self->dir, from);
     g_autofree char *text =
-        g_file_test(old_path, G_FILE_TEST_IS_SYMLINK) ? g_malloc0(PATH_MAX) : NULL;
-    if (!text || readlink(old_path, text, PATH_MAX - 1) <= 0)
+        g_file_test(old_path, G_FILE_TEST_IS_SYMLINK) ? g_file_read_link(old_path, NULL) : NULL;
+    if (!text)
         return true;
     g_autofree char *new_path = tn_path_join(p->new_dir, to);
     g_autofree char *old_end = link_end(old_path, text);
     g_autofree char *new_end = link_end(new_path, text);
     /* A file in the dataset goes along with the directory, perhaps under a new name. */
-    g_autofree char *home = tn_store_identity(p->plan->dir);
+    g_autofree char *home = tn_store_identity(p->self->dir);
     if (g_str_has_prefix(old_end, home) && old_end[strlen(home)] == '/') {
         const char *relative = old_end + strlen(home) + 1;
         const char *renamed = g_hash_table_lookup(p->sources, relative);
@@ -64,7 +62,7 @@ static bool validate_link(const planner *p, const char *from, const char *to,
                    "put the file in its place, or an absolute link to a file outside the dataset");
 }
 
-static bool add_move(const planner *p, const char *from, const char *to, tfdsname_error **error)
+static bool add_move(const mover *p, const char *from, const char *to, tfdsname_error **error)
 {
     const char *known = g_hash_table_lookup(p->sources, from);
     if (known)
@@ -75,14 +73,13 @@ static bool add_move(const planner *p, const char *from, const char *to, tfdsnam
         return tn_fail(error, TFDSNAME_ERROR_CONFLICT, "two files would get the name %s", to);
     g_hash_table_insert(p->sources, g_strdup(from), g_strdup(to));
     if (!tn_equal(from, to))
-        g_array_append_vals(p->plan->journal.files, &(tn_renaming){g_strdup(from), g_strdup(to)},
+        g_array_append_vals(p->self->journal.files, &(tn_renaming){g_strdup(from), g_strdup(to)},
                             1);
     return true;
 }
 
-static bool add_split(const planner *p, const tfdsname_dataset *before,
-                      const tfdsname_dataset *after, size_t i, const char *format,
-                      tfdsname_error **error)
+static bool add_split(const mover *p, const tfdsname_dataset *before, const tfdsname_dataset *after,
+                      size_t i, const char *format, tfdsname_error **error)
 {
     const tn_split *split = &before->splits[i];
     g_autoptr(GArray) claims = tn_claim_files(p->inventory, before, split, format, error);
@@ -112,28 +109,28 @@ static bool add_split(const planner *p, const tfdsname_dataset *before,
     return tn_hint(error, "tfdsname check names them");
 }
 
-static bool validate_move(const planner *p, const tn_renaming *move, tfdsname_error **error)
+static bool validate_move(const mover *p, const tn_renaming *move, tfdsname_error **error)
 {
-    tfdsname_rename *plan = p->plan;
+    tfdsname_rename *self = p->self;
     g_auto(GStrv) components = g_strsplit(move->to, "/", -1);
     for (char **name = components; *name; name++) {
         if (strlen(*name) > NAME_MAX)
             return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the name %s is over the limit of %d bytes",
                            *name, NAME_MAX);
     }
-    g_autofree char *target = tn_path_join(plan->dir, move->to);
+    g_autofree char *target = tn_path_join(self->dir, move->to);
     struct stat status;
-    guint known = plan->journal.new_dirs->len;
+    guint known = self->journal.new_dirs->len;
     if (!tn_examine(target, &status, error) ||
-        !tn_prepare_parents(plan, plan->dir, move->from, false, NULL, error) ||
-        !tn_prepare_parents(plan, plan->dir, move->to, false, plan->journal.new_dirs, error))
+        !tn_prepare_parents(self, self->dir, move->from, false, NULL, error) ||
+        !tn_prepare_parents(self, self->dir, move->to, false, self->journal.new_dirs, error))
         return false;
-    tn_prepare_accesses(plan->dir, move->from, move->to, plan->journal.accesses);
+    tn_prepare_accesses(self->dir, move->from, move->to, self->journal.accesses);
     bool taken = (status.st_mode && !g_hash_table_contains(p->sources, move->to)) ||
                  g_str_has_prefix(move->to, TN_JOURNAL_PREFIX) ||
                  g_str_has_prefix(move->from, TN_JOURNAL_PREFIX);
-    for (guint i = known; i < plan->journal.new_dirs->len; i++)
-        taken |= g_hash_table_contains(p->targets, plan->journal.new_dirs->pdata[i]);
+    for (guint i = known; i < self->journal.new_dirs->len; i++)
+        taken |= g_hash_table_contains(p->targets, self->journal.new_dirs->pdata[i]);
     return !taken || tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is taken", target);
 }
 
@@ -151,26 +148,27 @@ static void drop_repeats(GPtrArray *texts)
     g_ptr_array_set_size(texts, (int)kept);
 }
 
-bool tn_prepare_files(tfdsname_rename *plan, const tfdsname_dataset *before,
+bool tn_prepare_files(tfdsname_rename *self, const tfdsname_dataset *before,
                       const tfdsname_dataset *after, tfdsname_error **error)
 {
     g_auto(tn_inventory) files = {0};
-    if (!tn_inventory_init(&files, plan->store, before, error))
+    if (!tn_inventory_init(&files, self->store, before, error))
         return false;
     const GArray *inventory = files.entries;
     g_autoptr(GHashTable) sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) targets = tn_text_set_new();
-    g_autofree char *new_dir = plan->journal.dir.to
-                                   ? tn_path_join(plan->data_dir, plan->journal.dir.to)
-                                   : g_strdup(plan->dir);
-    const planner p = {plan, &files, sources, targets, new_dir};
-    for (size_t i = 0; i < before->split_count * before->formats->len; i++) {
-        if (!add_split(&p, before, after, i / before->formats->len,
-                       before->formats->pdata[i % before->formats->len], error))
-            return false;
+    g_autofree char *new_dir = self->journal.dir.to
+                                   ? tn_path_join(self->data_dir, self->journal.dir.to)
+                                   : g_strdup(self->dir);
+    const mover p = {self, &files, sources, targets, new_dir};
+    for (size_t i = 0; i < before->split_count; i++) {
+        for (guint k = 0; k < before->formats->len; k++) {
+            if (!add_split(&p, before, after, i, before->formats->pdata[k], error))
+                return false;
+        }
     }
-    for (guint i = 0; i < plan->journal.files->len; i++) {
-        if (!validate_move(&p, &g_array_index(plan->journal.files, tn_renaming, i), error))
+    for (guint i = 0; i < self->journal.files->len; i++) {
+        if (!validate_move(&p, &g_array_index(self->journal.files, tn_renaming, i), error))
             return false;
     }
     for (guint i = 0; i < inventory->len; i++) {
@@ -180,7 +178,7 @@ bool tn_prepare_files(tfdsname_rename *plan, const tfdsname_dataset *before,
             !validate_link(&p, name, renamed ? renamed : name, error))
             return false;
     }
-    drop_repeats(plan->journal.new_dirs);
-    drop_repeats(plan->journal.new_outer_dirs);
+    drop_repeats(self->journal.new_dirs);
+    drop_repeats(self->journal.new_outer_dirs);
     return true;
 }

@@ -14,7 +14,7 @@
 enum { VERSION_DEPTH = 3, MOST_DEPTH = 8 };
 
 typedef struct {
-    tfdsname_rename *plan;
+    tfdsname_rename *self;
     char *home; /* the dataset's directory, without symlinks */
     char *name_dir;
     GHashTable *moved; /* its files that get another name */
@@ -32,8 +32,8 @@ static bool would_break(const search *s, const char *link)
 
 static bool report_link(const search *s, const char *link, tfdsname_error **error)
 {
-    if (s->plan->is_undo)
-        return tn_warn(&s->plan->warnings, TFDSNAME_WARNING_BROKEN_LINK,
+    if (s->self->is_undo)
+        return tn_warn(&s->self->warnings, TFDSNAME_WARNING_BROKEN_LINK,
                        "%s is a symlink that the undo breaks", link);
     tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is a symlink that the rename would break", link);
     return tn_hint(error, "remove it, and make it anew after the rename");
@@ -42,7 +42,7 @@ static bool report_link(const search *s, const char *link, tfdsname_error **erro
 static bool search_dir(const search *s, const char *dir, int depth, tfdsname_error **error)
 {
     depth = tn_equal(dir, s->name_dir) ? MOST_DEPTH : depth;
-    DIR *stream = depth && !tn_equal(dir, s->plan->dir) ? opendir(dir) : NULL;
+    DIR *stream = depth && !tn_equal(dir, s->self->dir) ? opendir(dir) : NULL;
     bool fine = true;
     for (const struct dirent *entry; fine && stream && (entry = readdir(stream));) {
         if (entry->d_type == DT_REG || *entry->d_name == '.' ||
@@ -53,7 +53,7 @@ static bool search_dir(const search *s, const char *dir, int depth, tfdsname_err
         tn_examine(path, &status, NULL);
         if (S_ISDIR(status.st_mode) || tn_equal(path, s->name_dir))
             fine = search_dir(s, path, depth - 1, error);
-        else if (S_ISLNK(status.st_mode) && !tn_equal(path, s->plan->dir) && would_break(s, path))
+        else if (S_ISLNK(status.st_mode) && !tn_equal(path, s->self->dir) && would_break(s, path))
             fine = report_link(s, path, error);
     }
     if (stream)
@@ -61,15 +61,15 @@ static bool search_dir(const search *s, const char *dir, int depth, tfdsname_err
     return fine;
 }
 
-bool tn_find_broken_links(tfdsname_rename *plan, tfdsname_error **error)
+bool tn_find_broken_links(tfdsname_rename *self, tfdsname_error **error)
 {
-    const tn_journal *journal = &plan->journal;
-    if (!plan->data_dir && !tn_version_is_exact(tn_path_name(plan->dir)))
+    const tn_journal *journal = &self->journal;
+    if (!self->data_dir && !tn_version_is_exact(tn_path_name(self->dir)))
         return true;
-    g_autofree char *home = tn_store_identity(plan->dir);
-    g_autofree char *name_dir = tn_path_parent(plan->dir);
-    if (plan->data_dir) {
-        g_autofree char *start = tn_path_join(plan->data_dir, "");
+    g_autofree char *home = tn_store_identity(self->dir);
+    g_autofree char *name_dir = tn_path_parent(self->dir);
+    if (self->data_dir) {
+        g_autofree char *start = tn_path_join(self->data_dir, "");
         char *config = strchr(name_dir + strlen(start), '/');
         if (config)
             *config = '\0';
@@ -77,9 +77,9 @@ bool tn_find_broken_links(tfdsname_rename *plan, tfdsname_error **error)
     g_autoptr(GHashTable) moved = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < journal->files->len; i++) {
         const tn_renaming *file = &g_array_index(journal->files, tn_renaming, i);
-        g_hash_table_add(moved, plan->is_undo ? file->to : file->from);
+        g_hash_table_add(moved, self->is_undo ? file->to : file->from);
     }
-    search s = {plan, home, name_dir, moved,
-                journal->dir.from && (!plan->is_undo || plan->stage == TN_FINISHED)};
-    return search_dir(&s, plan->data_dir ? plan->data_dir : name_dir, VERSION_DEPTH, error);
+    search s = {self, home, name_dir, moved,
+                journal->dir.from && (!self->is_undo || self->stage == TN_FINISHED)};
+    return search_dir(&s, self->data_dir ? self->data_dir : name_dir, VERSION_DEPTH, error);
 }

@@ -1,5 +1,4 @@
 /* A rename's edits of dataset_info.json. Each sets one member, and all else keeps its value. */
-
 #include "base/error.h"
 #include "base/path.h"
 #include "name/version.h"
@@ -7,7 +6,7 @@
 #include "storage/change.h"
 
 /* `other_key` is the snake_case spelling, which is kept if the file uses it. */
-static void set_text(tfdsname_rename *plan, tn_json_doc *doc, tn_json *object, const char *key,
+static void set_text(tfdsname_rename *self, tn_json_doc *doc, tn_json *object, const char *key,
                      const char *other_key, const char *value, const char *split)
 {
     const char *old = tn_json_text(tn_json_member(object, key));
@@ -18,12 +17,12 @@ static void set_text(tfdsname_rename *plan, tn_json_doc *doc, tn_json *object, c
     g_autofree char *line =
         g_strdup_printf(TN_TFDS_MANIFEST ": %s%s%s: %s -> %s", key, split ? " of the split " : "",
                         split ? split : "", old ? old : "(none)", value);
-    g_ptr_array_add(plan->edits, tn_escape(line));
+    g_ptr_array_add(self->edits, tn_escape(line));
     tn_json_set(doc, object, key, value);
 }
 
 static bool validate_split_names(GHashTable *map, const tfdsname_dataset *dataset,
-                              tfdsname_error **error)
+                                 tfdsname_error **error)
 {
     GHashTableIter each;
     void *old;
@@ -40,9 +39,9 @@ static bool validate_split_names(GHashTable *map, const tfdsname_dataset *datase
     return true;
 }
 
-static bool validate_rewritable(const tfdsname_rename *plan, tfdsname_error **error)
+static bool validate_rewritable(const tfdsname_rename *self, tfdsname_error **error)
 {
-    g_autofree char *path = tn_path_join(plan->dir, TN_TFDS_MANIFEST);
+    g_autofree char *path = tn_path_join(self->dir, TN_TFDS_MANIFEST);
     struct stat status;
     if (!tn_examine(path, &status, error))
         return false;
@@ -53,9 +52,9 @@ static bool validate_rewritable(const tfdsname_rename *plan, tfdsname_error **er
     return true;
 }
 
-bool tn_prepare_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_reference *to,
-                      const char *text, const tfdsname_options *options,
-                      const tfdsname_dataset *before, tfdsname_error **error)
+bool tn_prepare_metadata(tfdsname_rename *self, tn_json_doc *doc, const tfdsname_reference *to,
+                         const char *text, const tfdsname_options *options,
+                         const tfdsname_dataset *before, tfdsname_error **error)
 {
     g_autoptr(tfdsname_template) tmpl = text ? tfdsname_template_parse(text, error) : NULL;
     if ((text && !tmpl) ||
@@ -65,20 +64,20 @@ bool tn_prepare_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname
     if (to) {
         const char *version = tfdsname_reference_get(to, TFDSNAME_PART_VERSION);
         g_autofree char *plain = version ? tn_version_dir_name(version) : NULL;
-        set_text(plan, doc, root, "name", NULL, tfdsname_reference_get(to, TFDSNAME_PART_NAME),
+        set_text(self, doc, root, "name", NULL, tfdsname_reference_get(to, TFDSNAME_PART_NAME),
                  NULL);
-        set_text(plan, doc, root, "configName", "config_name",
+        set_text(self, doc, root, "configName", "config_name",
                  tfdsname_reference_get(to, TFDSNAME_PART_CONFIG), NULL);
-        set_text(plan, doc, root, "version", NULL, plain, NULL);
+        set_text(self, doc, root, "version", NULL, plain, NULL);
     }
     for (size_t i = 0; i < before->split_count; i++) {
         tn_json *split = &tn_json_member(root, "splits")->items[i];
         const char *name = before->splits[i].name;
-        set_text(plan, doc, split, "name", NULL,
+        set_text(self, doc, split, "name", NULL,
                  options->new_splits ? g_hash_table_lookup(options->new_splits, name) : NULL, name);
         if (tmpl && !tn_equal(tmpl->fields[TFDSNAME_FIELD_TEXT], before->splits[i].template_text))
-            set_text(plan, doc, split, "filepathTemplate", "filepath_template",
+            set_text(self, doc, split, "filepathTemplate", "filepath_template",
                      tmpl->fields[TFDSNAME_FIELD_TEXT], name);
     }
-    return !plan->edits->len || validate_rewritable(plan, error);
+    return !self->edits->len || validate_rewritable(self, error);
 }

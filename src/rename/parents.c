@@ -5,7 +5,7 @@
 #include "rename/rename.h"
 #include "storage/change.h"
 
-bool tn_prepare_parents(const tfdsname_rename *plan, const char *base, const char *relative,
+bool tn_prepare_parents(const tfdsname_rename *self, const char *base, const char *relative,
                         bool through_links, GPtrArray *new_dirs, tfdsname_error **error)
 {
     g_autofree char *deepest = g_strdup(base);
@@ -29,7 +29,7 @@ bool tn_prepare_parents(const tfdsname_rename *plan, const char *base, const cha
         }
     }
     struct stat home;
-    if (stat(plan->dir, &home) != 0 || stat(deepest, &status) != 0)
+    if (stat(self->dir, &home) != 0 || stat(deepest, &status) != 0)
         return tn_fail_errno(error, "read", deepest);
     if (status.st_dev != home.st_dev)
         return tn_fail(error, TFDSNAME_ERROR_CONFLICT,
@@ -60,12 +60,12 @@ void tn_prepare_accesses(const char *base, const char *from, const char *to, GHa
     }
 }
 
-bool tn_require_staging_free(const tfdsname_rename *plan, tfdsname_error **error)
+bool tn_require_staging_free(const tfdsname_rename *self, tfdsname_error **error)
 {
-    g_autofree char *staging = tn_path_join(plan->dir, TN_STAGING_DIR);
+    g_autofree char *staging = tn_path_join(self->dir, TN_STAGING_DIR);
     g_autoptr(GArray) entries =
-        tn_prepare_parents(plan, plan->dir, TN_STAGING_DIR "/", false, NULL, error)
-            ? tn_store_list(plan->store, staging, error)
+        tn_prepare_parents(self, self->dir, TN_STAGING_DIR "/", false, NULL, error)
+            ? tn_store_list(self->store, staging, error)
             : NULL;
     if (!entries || !entries->len)
         return entries != NULL;
@@ -74,18 +74,18 @@ bool tn_require_staging_free(const tfdsname_rename *plan, tfdsname_error **error
     return tn_hint(error, "they may be shards; move them out first");
 }
 
-bool tn_read_content(const tfdsname_rename *plan, const char *base, const char *relative,
+bool tn_read_content(const tfdsname_rename *self, const char *base, const char *relative,
                      GBytes **content, tfdsname_error **error)
 {
     *content = NULL;
     g_autofree char *path = tn_path_join(base, relative);
     tn_entry entry;
-    if (!tn_store_stat(plan->store, path, &entry, error))
+    if (!tn_store_stat(self->store, path, &entry, error))
         return false;
     size_t length = 0;
     char *bytes = entry.kind == TN_ABSENT
                       ? NULL
-                      : tn_store_read(plan->store, path, TN_MAX_JSON, &length, error);
+                      : tn_store_read(self->store, path, TN_MAX_JSON, &length, error);
     *content = bytes ? g_bytes_new_take(bytes, length) : NULL;
     return bytes || entry.kind == TN_ABSENT;
 }

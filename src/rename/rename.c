@@ -1,4 +1,4 @@
-/* Planning a rename, and what a plan can be asked. */
+/* Preparing a rename, and reading what it will do. */
 #include "rename/rename.h"
 
 #include "base/error.h"
@@ -12,19 +12,18 @@ static char *absolute(const char *path)
 {
     g_autofree char *here = g_get_current_dir();
     g_autofree char *whole = *path == '/' ? g_strdup(path) : tn_path_join(here, path);
-    /* Only the file system knows where .. leads. Otherwise symlinks stay, as they hold the names.
-     */
+    /* Symlinks may spell the dataset's name, so they are resolved only to find where .. leads. */
     return strstr(whole, "/..") ? tn_store_identity(whole) : tn_path_clean(whole);
 }
 
 tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *options,
                                  tn_location *location, tfdsname_error **error)
 {
-    g_autoptr(tfdsname_rename) plan = g_new0(tfdsname_rename, 1);
-    tn_journal_init(&plan->journal);
-    plan->store = tn_store_new(NULL);
-    plan->shown = tn_texts_new();
-    plan->edits = tn_texts_new();
+    g_autoptr(tfdsname_rename) self = g_new0(tfdsname_rename, 1);
+    tn_journal_init(&self->journal);
+    self->store = tn_store_new(NULL);
+    self->shown = tn_texts_new();
+    self->edits = tn_texts_new();
     g_auto(tn_request) request = {0};
     tn_request_init(&request, dataset, options, NULL, NULL);
     const char *remote = tn_scheme_length(dataset) ? dataset : NULL;
@@ -36,36 +35,36 @@ tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *op
                 "only a local dataset can be renamed, and %s is not local", remote);
         return NULL;
     }
-    if (!tn_locate(plan->store, dataset, options, location, error))
+    if (!tn_locate(self->store, dataset, options, location, error))
         return NULL;
-    plan->warnings = g_steal_pointer(&location->warnings);
+    self->warnings = g_steal_pointer(&location->warnings);
     if (location->data_dir) {
         g_autofree char *start = tn_path_join(location->data_dir, "");
-        plan->data_dir = absolute(location->data_dir);
-        plan->dir = tn_path_join(plan->data_dir, location->dir + strlen(start));
+        self->data_dir = absolute(location->data_dir);
+        self->dir = tn_path_join(self->data_dir, location->dir + strlen(start));
     } else {
-        plan->dir = absolute(location->dir);
+        self->dir = absolute(location->dir);
     }
-    return g_steal_pointer(&plan);
+    return g_steal_pointer(&self);
 }
 
-static void show(tfdsname_rename *plan, char *old_path, char *new_path)
+static void show(tfdsname_rename *self, char *old_path, char *new_path)
 {
-    g_ptr_array_add(plan->shown, plan->is_undo ? new_path : old_path);
-    g_ptr_array_add(plan->shown, plan->is_undo ? old_path : new_path);
+    g_ptr_array_add(self->shown, self->is_undo ? new_path : old_path);
+    g_ptr_array_add(self->shown, self->is_undo ? old_path : new_path);
 }
 
-void tn_rename_show(tfdsname_rename *plan, const tn_location *location)
+void tn_rename_show(tfdsname_rename *self, const tn_location *location)
 {
-    const tn_renaming *dir = &plan->journal.dir;
-    const char *data_dir = location->data_dir ? location->data_dir : plan->data_dir;
+    const tn_renaming *dir = &self->journal.dir;
+    const char *data_dir = location->data_dir ? location->data_dir : self->data_dir;
     g_autofree char *from = dir->from ? tn_path_join(data_dir, dir->from) : g_strdup(location->dir);
     g_autofree char *to = dir->from ? tn_path_join(data_dir, dir->to) : g_strdup(location->dir);
     if (dir->from)
-        show(plan, g_strdup(from), g_strdup(to));
-    for (guint i = 0; i < plan->journal.files->len; i++) {
-        const tn_renaming *file = &g_array_index(plan->journal.files, tn_renaming, i);
-        show(plan, tn_path_join(from, file->from), tn_path_join(to, file->to));
+        show(self, g_strdup(from), g_strdup(to));
+    for (guint i = 0; i < self->journal.files->len; i++) {
+        const tn_renaming *file = &g_array_index(self->journal.files, tn_renaming, i);
+        show(self, tn_path_join(from, file->from), tn_path_join(to, file->to));
     }
 }
 
@@ -84,28 +83,28 @@ static tfdsname_reference *parse_new_name(const char *text, tfdsname_error **err
     return g_steal_pointer(&to);
 }
 
-/* What can't be read back must not be written. */
-static bool validate_size(const tfdsname_rename *plan, tfdsname_error **error)
+/* The journal and the new metadata must fit the limits of the code that reads them back. */
+static bool validate_size(const tfdsname_rename *self, tfdsname_error **error)
 {
-    g_autoptr(GBytes) written = tn_journal_write(&plan->journal);
+    g_autoptr(GBytes) written = tn_journal_write(&self->journal);
     size_t size;
     const char *text = g_bytes_get_data(written, &size);
     const char *body = strchr(text, '\n') + 1;
     g_autoptr(tn_json_doc) doc =
         size <= TN_MAX_JOURNAL ? tn_json_parse(body, strlen(body), "", NULL, NULL) : NULL;
-    return (doc && g_bytes_get_size(plan->journal.metadata.after) <= TN_MAX_JSON) ||
+    return (doc && g_bytes_get_size(self->journal.metadata.after) <= TN_MAX_JSON) ||
            tn_fail(error, TFDSNAME_ERROR_LIMIT,
                    "the journal or the new metadata would be over its limit");
 }
 
-static bool plan_all(tfdsname_rename *plan, const tn_location *location,
-                     const tfdsname_reference *to, const char *text,
-                     const tfdsname_options *options, tfdsname_error **error)
+static bool prepare_all(tfdsname_rename *self, const tn_location *location,
+                        const tfdsname_reference *to, const char *text,
+                        const tfdsname_options *options, tfdsname_error **error)
 {
-    tn_edit *metadata = &plan->journal.metadata;
+    tn_edit *metadata = &self->journal.metadata;
     g_autofree char *path = tn_path_join(location->dir, TN_TFDS_MANIFEST);
-    if (!tn_require_no_rename(plan->store, location->dir, error) ||
-        !tn_read_content(plan, plan->dir, TN_TFDS_MANIFEST, &metadata->before, error))
+    if (!tn_require_no_rename(self->store, location->dir, error) ||
+        !tn_read_content(self, self->dir, TN_TFDS_MANIFEST, &metadata->before, error))
         return false;
     size_t size = 0;
     const char *bytes = metadata->before ? g_bytes_get_data(metadata->before, &size) : NULL;
@@ -113,18 +112,18 @@ static bool plan_all(tfdsname_rename *plan, const tn_location *location,
     const tn_json *root = doc ? tn_json_root(doc) : NULL;
     g_autoptr(tfdsname_dataset) before =
         root ? tn_tfds_from_json(root, location->dir, NULL, error) : NULL;
-    if (!before || !tn_prepare_metadata(plan, doc, to, text, options, before, error))
+    if (!before || !tn_prepare_metadata(self, doc, to, text, options, before, error))
         return false;
     g_autoptr(tfdsname_dataset) after = tn_tfds_from_json(root, location->dir, NULL, error);
     if (!after)
         return error ? tn_reword(error, TFDSNAME_ERROR_CONFLICT, "the result would be wrong: %s",
                                  tfdsname_error_message(*error))
                      : false;
-    metadata->after = plan->edits->len ? tn_json_bytes(root) : g_bytes_ref(metadata->before);
-    plan->number = tn_finished_count(plan->store, plan->dir) + 1;
-    return (!to || tn_prepare_dir(plan, to, before, error)) &&
-           tn_prepare_files(plan, before, after, error) && tn_require_staging_free(plan, error) &&
-           tn_find_broken_links(plan, error) && validate_size(plan, error);
+    metadata->after = self->edits->len ? tn_json_bytes(root) : g_bytes_ref(metadata->before);
+    self->number = tn_finished_count(self->store, self->dir) + 1;
+    return (!to || tn_prepare_dir(self, to, before, error)) &&
+           tn_prepare_files(self, before, after, error) && tn_require_staging_free(self, error) &&
+           tn_find_broken_links(self, error) && validate_size(self, error);
 }
 
 tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *tmpl,
@@ -132,15 +131,15 @@ tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const 
 {
     g_autoptr(tfdsname_reference) name = to ? parse_new_name(to, error) : NULL;
     g_auto(tn_location) location = {0};
-    g_autoptr(tfdsname_rename) plan =
+    g_autoptr(tfdsname_rename) self =
         name || !to ? tn_rename_start(dataset, options, &location, error) : NULL;
-    if (!plan || !plan_all(plan, &location, name, tmpl, tn_options(options), error))
+    if (!self || !prepare_all(self, &location, name, tmpl, tn_options(options), error))
         return NULL;
-    tn_rename_show(plan, &location);
-    if (!plan->shown->len && !plan->edits->len)
-        tn_warn(&plan->warnings, TFDSNAME_WARNING_EMPTY, "%s has those names already",
+    tn_rename_show(self, &location);
+    if (!self->shown->len && !self->edits->len)
+        tn_warn(&self->warnings, TFDSNAME_WARNING_EMPTY, "%s has those names already",
                 location.dir);
-    return g_steal_pointer(&plan);
+    return g_steal_pointer(&self);
 }
 
 void tfdsname_rename_free(tfdsname_rename *rename)

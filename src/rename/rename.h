@@ -1,4 +1,4 @@
-/* The body of a planned rename or undo. */
+/* The body of a prepared rename or undo. */
 #ifndef TN_RENAME_RENAME_H
 #define TN_RENAME_RENAME_H
 
@@ -16,7 +16,7 @@ struct tfdsname_rename {
     char *data_dir; /* NULL while it is not known */
     bool is_undo;
     tn_stage stage;  /* of the journal on disk */
-    unsigned number; /* that it has, or gets, as a finished one */
+    unsigned number; /* in the journal's name once it is finished */
     bool applied;
     bool is_retreat;  /* it failed, and is taking itself back */
     GPtrArray *shown; /* from, to, from, to... */
@@ -26,35 +26,35 @@ struct tfdsname_rename {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_rename, tfdsname_rename_free)
 
-/* Finds the dataset, which must be local, and starts an empty plan for it. */
+/* Finds the dataset, which must be local, and starts a rename that changes nothing yet. */
 tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *options,
                                  tn_location *location, tfdsname_error **error);
 
 /* Fills `shown`, with paths that start as the user's did. */
-void tn_rename_show(tfdsname_rename *plan, const tn_location *location);
+void tn_rename_show(tfdsname_rename *self, const tn_location *location);
 
 /* Sets `content` to a small file's bytes, or to NULL if it is absent. */
-bool tn_read_content(const tfdsname_rename *plan, const char *base, const char *relative,
+bool tn_read_content(const tfdsname_rename *self, const char *base, const char *relative,
                      GBytes **content, tfdsname_error **error);
 bool tn_same_content(GBytes *a, GBytes *b);
 
-/* The parts of planning, in order. The first changes `doc`, and the second moves the directory. */
-bool tn_prepare_metadata(tfdsname_rename *plan, tn_json_doc *doc, const tfdsname_reference *to,
+/* The steps of preparing, in order. The first changes `doc`, and the second moves the directory. */
+bool tn_prepare_metadata(tfdsname_rename *self, tn_json_doc *doc, const tfdsname_reference *to,
                          const char *text, const tfdsname_options *options,
                          const tfdsname_dataset *before, tfdsname_error **error);
-bool tn_prepare_dir(tfdsname_rename *plan, const tfdsname_reference *to,
+bool tn_prepare_dir(tfdsname_rename *self, const tfdsname_reference *to,
                     const tfdsname_dataset *before, tfdsname_error **error);
-bool tn_prepare_files(tfdsname_rename *plan, const tfdsname_dataset *before,
+bool tn_prepare_files(tfdsname_rename *self, const tfdsname_dataset *before,
                       const tfdsname_dataset *after, tfdsname_error **error);
 
 /* Looks for symlinks around the dataset that the moves would break. They stop a rename, and draw a
  * warning from an undo. */
-bool tn_find_broken_links(tfdsname_rename *plan, tfdsname_error **error);
+bool tn_find_broken_links(tfdsname_rename *self, tfdsname_error **error);
 
 /* Lists the parents of base/relative that are not there yet in `new_dirs`. Fails if one is on
  * another file system than the dataset, or is no directory; a symlink is one only `through_links`.
  * The deepest that is there must be writable. */
-bool tn_prepare_parents(const tfdsname_rename *plan, const char *base, const char *relative,
+bool tn_prepare_parents(const tfdsname_rename *self, const char *base, const char *relative,
                         bool through_links, GPtrArray *new_dirs, tfdsname_error **error);
 
 /* Notes who may use the parents of `from`, and gives the new parents of `to` the same, level by
@@ -62,10 +62,10 @@ bool tn_prepare_parents(const tfdsname_rename *plan, const char *base, const cha
 void tn_prepare_accesses(const char *base, const char *from, const char *to, GHashTable *accesses);
 
 /* Staging overwrites, so the directory for it must start out empty. */
-bool tn_require_staging_free(const tfdsname_rename *plan, tfdsname_error **error);
+bool tn_require_staging_free(const tfdsname_rename *self, tfdsname_error **error);
 
 /* Counts the datasets of a name that have this config, which may be NULL. */
-bool tn_count_with_config(const tfdsname_rename *plan, const char *name, const char *config,
+bool tn_count_with_config(const tfdsname_rename *self, const char *name, const char *config,
                           unsigned *count, tfdsname_error **error);
 
 #endif

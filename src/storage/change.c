@@ -54,7 +54,7 @@ static bool move_in_two_steps(const char *from, const char *to)
             is_unsupported(errno) || errno == EPERM || errno == EMLINK || errno == EXDEV;
         return has_no_links && look_then_move(from, to);
     }
-    /* A directory only ever replaces an empty one, and this one is ours. */
+    /* mkdir() claims the name, and rename() then replaces that empty directory. */
     return mkdir(to, 0700) == 0 && rename(from, to) == 0;
 }
 
@@ -206,11 +206,9 @@ bool tn_sync_dirs(const char *base, GHashTable *relatives, tfdsname_error **erro
             close(fd);
         return synced;
     }
-    GHashTableIter each;
-    void *relative;
-    for (g_hash_table_iter_init(&each, relatives);
-         g_hash_table_iter_next(&each, &relative, NULL);) {
-        g_autofree char *dir = tn_path_join(base, relative);
+    g_autofree void **keys = g_hash_table_get_keys_as_array(relatives, NULL);
+    for (void **relative = keys; *relative; relative++) {
+        g_autofree char *dir = tn_path_join(base, *relative);
         if (g_file_test(dir, G_FILE_TEST_IS_DIR) && !tn_sync_dir(dir, error))
             return false;
     }

@@ -55,8 +55,7 @@ tfdsname_matcher *tfdsname_matcher_new(const tfdsname_template *tmpl, tfdsname_e
     tfdsname_matcher *matcher = g_new0(tfdsname_matcher, 1);
     matcher->tmpl = tn_template_copy(tmpl);
     matcher->regex = tn_regex_for_matching(tmpl, matcher->groups);
-    for (const char *at = matcher->regex; *at; at++)
-        matcher->slashes += *at == '/';
+    matcher->slashes = tn_count_byte(matcher->regex, strlen(matcher->regex), '/');
     matcher->is_ascii = g_str_is_ascii(matcher->regex);
     matcher->is_simple = matcher->is_ascii;
     for (tn_variable variable = 0; variable < TN_LITERAL; variable++)

@@ -1,7 +1,6 @@
 /* One text for all of a template's paths: a pattern, prefix, braces, glob or regex. */
 #include "base/error.h"
 #include "base/limits.h"
-#include "base/number.h"
 #include "pattern/escape.h"
 #include "pattern/pattern.h"
 #include "template/regex.h"
@@ -58,7 +57,7 @@ static char *as_braces(const tfdsname_template *tmpl, uint64_t index, uint64_t s
         tn_buffer buffer = {path, sizeof path, 0};
         tn_template_put(tmpl, i, shards, &buffer);
         g_string_append_c(out, i ? ',' : '{');
-        tn_escape_pattern(out, path, buffer.length, TN_IN_BRACES);
+        tn_escape_pattern(out, path, buffer.length, true);
     }
     if (out->len < TN_MAX_PATTERN)
         return g_strconcat(out->str, "}", NULL);
@@ -115,8 +114,8 @@ static bool expands_back(const tfdsname_template *tmpl, uint64_t shards, const c
            tn_equal(tfdsname_paths_next(paths, NULL), first);
 }
 
-static bool validate_request(const tfdsname_template *tmpl, tfdsname_notation notation, uint64_t index,
-                          uint64_t shards, tfdsname_error **error)
+static bool validate_request(const tfdsname_template *tmpl, tfdsname_notation notation,
+                             uint64_t index, uint64_t shards, tfdsname_error **error)
 {
     if ((unsigned)notation > TFDSNAME_AS_REGEX)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "there is no such notation");

@@ -1,14 +1,13 @@
 #include "template/regex.h"
 
-#include "base/number.h"
 
+/* For a split, (\w|-)+ would overflow the JIT's stack. */
 static const struct {
     const char *group;
     const char *regex;
 } variables[TN_LITERAL] = {
-    {"dataset_name", "[a-zA-Z]\\w*"}, {"split", "[\\w-]+"}, /* (\w|-)+ would overflow the JIT's
-                                                               stack */
-    {"filetype_suffix", "\\w+"},      {"shard_index", "[0-9]{5,}"}, {"num_shards", "[0-9]{5,}"},
+    {"dataset_name", "[a-zA-Z]\\w*"}, {"split", "[\\w-]+"},        {"filetype_suffix", "\\w+"},
+    {"shard_index", "[0-9]{5,}"},     {"num_shards", "[0-9]{5,}"},
 };
 
 static void append_literal(GString *out, const char *text, size_t length)
