@@ -1,35 +1,99 @@
-/* Riegeli, and ArrayRecord, which is Riegeli with a footer. */
-#include "container/container.h"
+/* Riegeli: a fixed signature, and then chunks up to the end of the file. */
+#include "container/riegeli.h"
 
-enum { BLOCK = 64 * 1024 };
+#include "base/number.h"
 
-static const char opening[] = "\x83\xaf\x70\xd1\x0d\x88\x4a\x3f";
-static const char closing[] = "\xde\xc0\xeb\xfe\x84\xce\xc3\xc9\x71";
+enum { BLOCK = TN_RIEGELI_BLOCK, BLOCK_HEADER = 24, CHUNK_HEADER = 40, MARK = 8, SIGNATURE = 64 };
 
-static tn_verdict verify_riegeli(tn_stream *stream)
+static const char signature[SIGNATURE] =
+    "\x83\xaf\x70\xd1\x0d\x88\x4a\x3f\0\0\0\0\0\0\0\0\x40\0\0\0\0\0\0\0"
+    "\x91\xba\xc2\x3c\x92\x87\xe1\xa9\0\0\0\0\0\0\0\0\xe1\x9f\x13\xc0\xe9\xb1\xc3\x72s";
+
+static bool starts(const guchar *bytes, size_t length)
 {
-    if (!tn_starts_with(stream, opening))
+    return length >= MARK && memcmp(bytes, signature, MARK) == 0;
+}
+
+tn_verdict tn_riegeli_open(tn_stream *stream)
+{
+    const guchar *bytes;
+    size_t length = tn_peek(stream, SIGNATURE, &bytes);
+    if (memcmp(bytes, signature, MIN(length, SIGNATURE)) != 0)
         return tn_damage(TN_CORRUPT, 0,
                          "it does not start with the mark of Riegeli and ArrayRecord");
-    return tn_next(stream, strlen(opening)) ? tn_whole(TFDSNAME_UNKNOWN)
-                                            : tn_damage(TN_TRUNCATED, tn_stream_length(stream),
-                                                        "it ends inside its opening mark");
+    return length < SIGNATURE ? tn_damage(TN_TRUNCATED, length, "it ends inside its opening mark")
+                              : tn_whole(TFDSNAME_UNKNOWN);
 }
 
-static tn_verdict verify_array_record(tn_stream *stream)
+size_t tn_riegeli_next(tn_stream *stream, uint64_t most, const guchar **bytes)
 {
-    tn_verdict verdict = verify_riegeli(stream);
-    uint64_t size = tn_stream_length(stream);
-    if (verdict.is != TN_WHOLE)
-        return verdict;
-    if (size % BLOCK)
-        return tn_damage(TN_TRUNCATED, size, "it ends inside a block of 64 KiB");
-    const guchar *last = tn_seek(stream, size - BLOCK) ? tn_next(stream, BLOCK) : NULL;
-    return last && memmem(last, BLOCK, closing, strlen(closing))
-               ? verdict
-               : tn_damage(TN_TRUNCATED, size, "it ends without ArrayRecord's closing mark");
+    if (stream->offset % BLOCK == 0 && !tn_next(stream, BLOCK_HEADER))
+        return 0;
+    size_t count = tn_peek(stream, 1, bytes);
+    count = (size_t)MIN(MIN(count, most), BLOCK - stream->offset % BLOCK);
+    tn_take(stream, count);
+    return count;
 }
 
-const tn_container tn_riegeli = {"riegeli", {"riegeli"}, .verify = verify_riegeli};
-const tn_container tn_array_record = {
-    "array_record", {"array_record", "arrayrecord"}, .verify = verify_array_record};
+/* The formula is that of Riegeli's specification. A chunk is padded to a byte for each record, and
+ * does not end inside a block header or right after one. */
+static uint64_t chunk_end(uint64_t start, const tn_chunk *chunk)
+{
+    uint64_t usable = BLOCK - BLOCK_HEADER;
+    uint64_t size = tn_add(CHUNK_HEADER, chunk->size);
+    uint64_t headers = tn_add(size, (start + usable - 1) % BLOCK) / usable;
+    uint64_t filled = tn_add(tn_add(start, size), headers * BLOCK_HEADER);
+    uint64_t padded = start + chunk->records;
+    if (padded % BLOCK && padded % BLOCK <= BLOCK_HEADER)
+        padded += BLOCK_HEADER + 1 - padded % BLOCK;
+    return MAX(filled, padded);
+}
+
+bool tn_riegeli_chunk(tn_stream *stream, uint64_t offset, tn_chunk *chunk)
+{
+    guchar header[CHUNK_HEADER];
+    if (!tn_seek(stream, offset))
+        return false;
+    for (size_t filled = 0, count; filled < sizeof header; filled += count) {
+        const guchar *bytes;
+        if (!(count = tn_riegeli_next(stream, sizeof header - filled, &bytes)))
+            return false;
+        memcpy(header + filled, bytes, count);
+    }
+    *chunk = (tn_chunk){header[24], tn_load(header + 8, 8), tn_load(header + 25, 7)};
+    chunk->end = chunk_end(offset, chunk);
+    return true;
+}
+
+tn_verdict tn_riegeli_walk(tn_stream *stream, uint64_t end)
+{
+    uint64_t records = 0;
+    tn_chunk chunk;
+    for (uint64_t at = SIGNATURE; at != end || end == UINT64_MAX; at = chunk.end) {
+        const guchar *bytes;
+        bool is_reached = tn_seek(stream, at);
+        if (is_reached && !tn_peek(stream, 1, &bytes))
+            break;
+        if (!is_reached || !tn_riegeli_chunk(stream, at, &chunk))
+            return tn_damage(TN_TRUNCATED, tn_stream_length(stream), "it ends inside a chunk");
+        /* Every type so far is a letter, and only simple and transposed chunks hold records. */
+        if (!g_ascii_isalpha(chunk.type) || chunk.end > end)
+            return tn_damage(TN_CORRUPT, at, "the header of a chunk is damaged");
+        if (chunk.records && chunk.type != 'r' && chunk.type != 't')
+            return tn_damage(TN_UNVERIFIED, at, NULL);
+        records += chunk.records;
+    }
+    return tn_whole(records);
+}
+
+static tn_verdict verify(tn_stream *stream)
+{
+    tn_verdict verdict = tn_riegeli_open(stream);
+    if (verdict.is == TN_WHOLE)
+        verdict = tn_riegeli_walk(stream, UINT64_MAX);
+    /* It may be an ArrayRecord file under another name, whose footer holds records too. */
+    verdict.examples = TFDSNAME_UNKNOWN;
+    return verdict;
+}
+
+const tn_container tn_riegeli = {"riegeli", {"riegeli"}, starts, verify};

@@ -107,20 +107,28 @@ static void test_container_marks(void **state)
 {
     g_autoptr(memory) store = memory_new();
     const char *path = "mem://b/x.parquet";
-    assert_string_equal(deep_check(store, path, path, "PAR1ab\2\0\0\0PAR1", 14), "");
+    char parquet[] = "PAR1\x29\x0c\x16\0\0\5\0\0\0PAR1"; /* no columns and no rows */
+    assert_string_equal(deep_check(store, path, path, parquet, 17), "");
+    for (size_t size = 1; size < 17; size++)
+        assert_string_equal(deep_check(store, path, path, parquet, size), "truncated");
+    assert_string_equal(deep_check(store, path, path, "PAR1ab\2\0\0\0PAR1", 14), "corrupt");
     assert_string_equal(deep_check(store, path, path, "PAR1ab\3\0\0\0PAR1", 14), "corrupt");
-    assert_string_equal(deep_check(store, path, path, "PAR2ab\2\0\0\0PAR1", 14), "corrupt");
-    for (size_t size = 1; size < 14; size++)
-        assert_string_equal(deep_check(store, path, path, "PAR1ab\2\0\0\0PAR1", size), "truncated");
+    parquet[3] = '2';
+    assert_string_equal(deep_check(store, path, path, parquet, 17), "corrupt");
 
-    static char blocks[2 * 65536] = "\x83\xaf\x70\xd1\x0d\x88\x4a\x3f";
-    g_strlcpy(blocks + 65600, "\xde\xc0\xeb\xfe\x84\xce\xc3\xc9\x71", 10);
+    g_autofree char *blocks = NULL;
+    size_t size;
+    assert_true(g_file_get_contents(
+        "tests/data/layouts/array_record/kelp_heath-train.array_record-00000-of-00004", &blocks,
+        &size, NULL));
     path = "mem://b/x.array_record-00000-of-00001";
-    assert_string_equal(deep_check(store, path, path, blocks, sizeof blocks), "");
+    assert_string_equal(deep_check(store, path, path, blocks, size), "");
     assert_string_equal(deep_check(store, path, path, blocks, 65536), "truncated");
     assert_string_equal(deep_check(store, path, path, blocks, 70000), "truncated");
     path = "mem://b/x.riegeli";
-    assert_string_equal(deep_check(store, path, path, blocks, 100), "");
+    assert_string_equal(deep_check(store, path, path, blocks, size), "");
+    assert_string_equal(deep_check(store, path, path, blocks, 65536), "");
+    assert_string_equal(deep_check(store, path, path, blocks, 100), "truncated");
     assert_string_equal(deep_check(store, path, path, blocks + 1, 100), "corrupt");
 }
 
