@@ -1,0 +1,212 @@
+/* JSON lines. Every line is counted, and only the last is parsed, as a cut shows nowhere else. */
+#include <yajl/yajl_parse.h>
+
+#include "base/json.h"
+#include "container/container.h"
+
+enum {
+    MAX_DEPTH = 100000,
+    MAX_KEPT = 1 << 20, /* a longer last line is read a second time */
+};
+
+enum { PIECE = 4096 };
+
+/* Skips white space and line ends. A line that has nothing else is blank, and is no example. */
+static const guchar *skip_blank(const guchar *at, const guchar *end)
+{
+    while (at < end && (*at == ' ' || (*at >= '\t' && *at <= '\r')))
+        at++;
+    return at;
+}
+
+static void skip_byte_order_mark(tn_stream *stream)
+{
+    const guchar *bytes;
+    size_t shown = tn_peek(stream, 3, &bytes);
+    tn_take(stream, tn_utf8_mark((const char *)bytes, shown));
+}
+
+/* yajl holds a whole token in memory, and scans it again with each piece. So it gets an outline of
+ * the line: strings are emptied, numbers shortened, and Python's NaN and Infinity replaced. */
+typedef struct {
+    yajl_handle parser;
+    GString *outline;
+    tn_soundness is;
+    bool has_ended;
+    bool in_string;
+    bool in_escape;
+    int hex_digits_due;
+    const char *letters_due; /* of NaN or Infinity */
+    int digits;              /* in a row */
+    char previous;
+    int depth;
+} line_parser;
+
+static bool outline_string(line_parser *line, char c)
+{
+    if (line->hex_digits_due) {
+        line->hex_digits_due--;
+        return g_ascii_isxdigit(c);
+    }
+    if (line->in_escape) {
+        line->in_escape = false;
+        line->hex_digits_due = c == 'u' ? 4 : 0;
+        return c && strchr("\"\\/bfnrtu", c);
+    }
+    line->in_escape = c == '\\';
+    line->in_string = c != '"';
+    if (!line->in_string)
+        g_string_append(line->outline, "\"\"");
+    return (guchar)c >= ' ';
+}
+
+/* Gives false for a byte that can't stand here. */
+static bool outline_byte(line_parser *line, char c)
+{
+    if (line->in_string)
+        return outline_string(line, c);
+    if (*line->letters_due)
+        return c == *line->letters_due++;
+    char previous = line->previous;
+    line->previous = c;
+    line->digits = g_ascii_isdigit(c) ? MIN(line->digits + 1, 3) : 0;
+    line->depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+    if (c == 'N' || c == 'I') {
+        line->letters_due = c == 'N' ? "aN" : "nfinity";
+        g_string_append(line->outline, c == 'N' ? " null " : "0e0 ");
+        return !g_ascii_isdigit(previous) && previous != '.';
+    }
+    line->in_string = c == '"';
+    /* Two digits are enough to show a leading zero. */
+    if (!line->in_string && line->digits < 3)
+        g_string_append_c(line->outline, c);
+    return true;
+}
+
+static line_parser begin_line(void)
+{
+    return (line_parser){yajl_alloc(NULL, NULL, NULL), g_string_new(NULL), TN_WHOLE,
+                         .letters_due = ""};
+}
+
+/* Gives false once the line has ended, or can't be whole. */
+static bool feed_line(line_parser *line, const guchar *bytes, size_t length)
+{
+    for (size_t at = 0; at < length && line->is == TN_WHOLE && !line->has_ended;) {
+        bool fits = true;
+        for (size_t end = MIN(at + PIECE, length); fits && at < end; at++) {
+            if ((line->has_ended = bytes[at] == '\n'))
+                break;
+            fits = outline_byte(line, (char)bytes[at]);
+        }
+        if (!fits || yajl_parse(line->parser, (guchar *)line->outline->str, line->outline->len) !=
+                         yajl_status_ok)
+            line->is = TN_CORRUPT;
+        else if (line->depth > MAX_DEPTH)
+            line->is = TN_UNVERIFIED;
+        g_string_truncate(line->outline, 0);
+    }
+    return line->is == TN_WHOLE && !line->has_ended;
+}
+
+static tn_soundness end_line(line_parser *line)
+{
+    if (line->is == TN_WHOLE && (line->in_string || *line->letters_due ||
+                                 yajl_complete_parse(line->parser) != yajl_status_ok))
+        line->is = TN_CORRUPT;
+    yajl_free(line->parser);
+    g_string_free(line->outline, TRUE);
+    return line->is;
+}
+
+static tn_soundness parse_kept_line(const GByteArray *kept)
+{
+    line_parser line = begin_line();
+    feed_line(&line, kept->data, kept->len);
+    return end_line(&line);
+}
+
+static tn_soundness parse_next_line(tn_stream *stream)
+{
+    line_parser line = begin_line();
+    const guchar *bytes;
+    for (size_t shown; (shown = tn_peek(stream, 1, &bytes)) && feed_line(&line, bytes, shown);)
+        tn_take(stream, shown);
+    return end_line(&line);
+}
+
+bool tn_first_line_is_json(tn_stream *stream)
+{
+    skip_byte_order_mark(stream);
+    const guchar *bytes;
+    while (tn_peek(stream, 1, &bytes) && skip_blank(bytes, bytes + 1) > bytes)
+        tn_take(stream, 1);
+    bool is_json = parse_next_line(stream) == TN_WHOLE;
+    return tn_seek(stream, 0) && is_json;
+}
+
+/* The lines so far that are not blank. */
+typedef struct {
+    uint64_t count;
+    uint64_t last; /* where it starts */
+    bool is_open;  /* it has no line end yet */
+    /* Its bytes, as going back in compressed content starts it over. Empty if they are too many. */
+    GByteArray *kept;
+} tally;
+
+static void count_lines(tally *lines, const guchar *bytes, size_t length, uint64_t offset)
+{
+    const guchar *end = bytes + length;
+    const guchar *last = NULL;
+    bool goes_on = lines->is_open && lines->kept->len;
+    for (const guchar *at = bytes; lines->is_open || (at = skip_blank(at, end)) < end; at++) {
+        if (!lines->is_open) {
+            last = at;
+            lines->count++;
+        }
+        at = memchr(at, '\n', (size_t)(end - at));
+        if ((lines->is_open = !at))
+            break;
+    }
+    if (last) {
+        lines->last = offset + (uint64_t)(last - bytes);
+        g_byte_array_append(g_byte_array_set_size(lines->kept, 0), last, (guint)(end - last));
+    } else if (goes_on && lines->kept->len + length <= MAX_KEPT) {
+        g_byte_array_append(lines->kept, bytes, (guint)length);
+    } else if (goes_on) {
+        g_byte_array_set_size(lines->kept, 0);
+    }
+}
+
+static tn_verdict verify(tn_stream *stream)
+{
+    g_autoptr(GByteArray) kept = g_byte_array_new();
+    tally lines = {.kept = kept};
+    skip_byte_order_mark(stream);
+    const guchar *bytes;
+    for (size_t shown; (shown = tn_peek(stream, 1, &bytes)); tn_take(stream, shown)) {
+        const guchar *nul = memchr(bytes, 0, shown);
+        size_t length = nul ? (size_t)(nul - bytes) : shown;
+        count_lines(&lines, bytes, length, stream->offset);
+        if (nul)
+            return (tn_verdict){TN_CORRUPT, "it holds a NUL byte, which JSON lines never do",
+                                stream->offset + length, lines.count - lines.is_open};
+    }
+    if (!lines.count)
+        return tn_whole(0);
+
+    /* Going back fails only after a fault of the compression or the store, which says more. */
+    if (!kept->len && !tn_seek(stream, lines.last))
+        return tn_whole(lines.count - lines.is_open);
+    tn_soundness is = kept->len ? parse_kept_line(kept) : parse_next_line(stream);
+    if (is != TN_CORRUPT)
+        return is == TN_WHOLE ? tn_whole(lines.count) : tn_damage(is, 0, NULL);
+    if (lines.is_open)
+        return (tn_verdict){TN_TRUNCATED, "the file ends inside a line", lines.last,
+                            lines.count - 1};
+    return (tn_verdict){TN_CORRUPT, "its last line is not one whole JSON value", lines.last,
+                        lines.count - 1};
+}
+
+const tn_container tn_jsonl = {
+    "jsonl", {"jsonl", "ndjson"}, .verify = verify, .has_examples = true};

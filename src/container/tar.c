@@ -1,0 +1,288 @@
+/* tar (v7, ustar, GNU and PAX): headers with checksums, each before its data, then two blocks of
+ * zeros. Where readers differ, this follows Python's tarfile, which WebDataset reads with. */
+#include "base/number.h"
+#include "container/container.h"
+
+enum {
+    MAX_NAME = 65536,
+    MAX_RECORD = 4 << 20, /* the largest unit that a writer is taken to pad an archive to */
+};
+
+enum { BLOCK = 512, USUAL_RECORD = 20 * BLOCK, TAPE_RECORD = 126 * BLOCK };
+enum { NAME_BYTES = 100, SIZE = 124, SIZE_BYTES = 12, SUM = 148, SUM_BYTES = 8, TYPE = 156 };
+enum { PREFIX = 345, PREFIX_BYTES = 155, HEADER_HAS_MAP = 482, MAP_HAS_MORE = 504 };
+enum { PAX_RECORD_START = 64 }; /* holds the length and any key that we need, and a size */
+
+typedef struct {
+    tn_stream *stream;
+    tn_verdict verdict;
+    uint64_t header; /* where the latest one starts */
+    GString *key;    /* of the latest sample */
+    /* What extended headers have said of the member that comes next. */
+    GString *name;
+    uint64_t size;
+    bool has_sparse_name;
+    bool is_announced;
+} archive;
+
+static bool fail(archive *tar, tn_soundness is, const char *what)
+{
+    tar->verdict = (tn_verdict){is, what, tar->header, tar->verdict.examples};
+    return false;
+}
+
+static bool fail_as_cut(archive *tar)
+{
+    return fail(tar, TN_TRUNCATED, "the file ends inside a member");
+}
+
+static bool is_zero(const guchar *bytes, size_t length)
+{
+    return !*bytes && memcmp(bytes, bytes + 1, length - 1) == 0;
+}
+
+/* Octal between spaces or NULs, or base 256 after 0x80. Anything else gives TFDSNAME_UNKNOWN. */
+static uint64_t read_number(const guchar *at, size_t length)
+{
+    const guchar *end = at + length;
+    uint64_t value = 0;
+    if (*at == 0x80) {
+        while (++at < end)
+            value = tn_add(tn_multiply(value, 256), *at);
+        return value;
+    }
+    while (at < end && *at == ' ')
+        at++;
+    for (; at < end && *at >= '0' && *at <= '7'; at++)
+        value = value * 8 + (uint64_t)(*at - '0');
+    return at == end || !*at || *at == ' ' ? value : TFDSNAME_UNKNOWN;
+}
+
+static bool is_header(const guchar *block)
+{
+    unsigned sum = 0;
+    for (size_t i = 0; i < BLOCK; i++)
+        sum += block[i];
+    for (size_t i = SUM; i < SUM + SUM_BYTES; i++)
+        sum = sum - block[i] + ' ';
+    uint64_t stored = read_number(block + SUM, SUM_BYTES);
+    if (stored == sum)
+        return true;
+    /* Some old writers add the bytes up as signed. */
+    for (size_t i = 0; i < BLOCK; i++)
+        sum -= block[i] >= 0x80 ? 256 : 0;
+    return stored == sum;
+}
+
+static bool starts(const guchar *bytes, size_t length)
+{
+    return length >= BLOCK && g_ascii_isdigit((char)bytes[SUM + 3]) && is_header(bytes) &&
+           read_number(bytes + SIZE, SIZE_BYTES) != TFDSNAME_UNKNOWN;
+}
+
+static void append_field(GString *text, const guchar *field, size_t room)
+{
+    g_string_append_len(text, (const char *)field, (gssize)strnlen((const char *)field, room));
+}
+
+static bool read_name(archive *tar, uint64_t length)
+{
+    if (length > MAX_NAME)
+        return fail(tar, TN_UNVERIFIED, NULL);
+    const guchar *bytes = tn_next(tar->stream, (size_t)length);
+    if (bytes)
+        append_field(g_string_truncate(tar->name, 0), bytes, (size_t)length);
+    return bytes || fail_as_cut(tar);
+}
+
+/* Records of the form "LENGTH KEY=VALUE\n", up to `end`. */
+static bool read_pax(archive *tar, uint64_t end)
+{
+    static const char bad[] = "an extended header is malformed";
+    tn_stream *stream = tar->stream;
+    while (stream->offset < end) {
+        const guchar *bytes;
+        size_t wanted = (size_t)MIN(end - stream->offset, PAX_RECORD_START);
+        if (tn_peek(stream, wanted, &bytes) < wanted)
+            return fail_as_cut(tar);
+        char text[PAX_RECORD_START + 1] = "";
+        memcpy(text, bytes, wanted);
+        const char *space = tn_skip_digits(text);
+        uint64_t length = tn_number(text, space);
+        if (*space != ' ' || length < (uint64_t)(space - text) + sizeof " k=" ||
+            length > end - stream->offset)
+            return fail(tar, TN_CORRUPT, bad);
+        uint64_t line_end = stream->offset + length - 1;
+        text[MIN(length - 1, wanted)] = '\0';
+        const char *key = space + 1;
+        bool is_sparse_name = g_str_has_prefix(key, "GNU.sparse.name=");
+        if (is_sparse_name || (g_str_has_prefix(key, "path=") && !tar->has_sparse_name)) {
+            tar->has_sparse_name = is_sparse_name;
+            tn_take(stream, (size_t)(strchr(key, '=') + 1 - text));
+            if (!read_name(tar, line_end - stream->offset))
+                return false;
+            while (tar->name->len > 1 && tar->name->str[tar->name->len - 1] == '/')
+                g_string_truncate(tar->name, tar->name->len - 1);
+        } else if (g_str_has_prefix(key, "size=")) {
+            const char *digits = key + strlen("size=");
+            tar->size = tn_number(digits, tn_skip_digits(digits));
+            if (*tn_skip_digits(digits) || tar->size == TFDSNAME_UNKNOWN)
+                return fail(tar, TN_CORRUPT, bad);
+        }
+        if (!tn_seek(stream, line_end) || !(bytes = tn_next(stream, 1)))
+            return fail_as_cut(tar);
+        if (*bytes != '\n')
+            return fail(tar, TN_CORRUPT, bad);
+    }
+    return true;
+}
+
+/* The length of the key that WebDataset groups a file by, or 0 if it skips the file. It skips what
+ * matches __[^/]*__($|/), and takes the key from ^((?:.*[/]|)[^.]+)[.]([^/]*)$. */
+static size_t key_length(const char *name)
+{
+    size_t top = name[0] == '_' && name[1] == '_' ? strcspn(name, "/") : 0;
+    if (top >= 4 && name[top - 1] == '_' && name[top - 2] == '_')
+        return 0;
+    const char *slash = strrchr(name, '/');
+    const char *dot = strchr(slash ? slash : name, '.');
+    if (!dot)
+        return 0;
+    /* The key of a hidden file is its directory, unless that has a dot in its own name. */
+    if (slash && dot == slash + 1) {
+        while (slash > name && slash[-1] != '/') {
+            if (*--slash == '.')
+                return 0;
+        }
+    }
+    return (size_t)(dot - name);
+}
+
+static void count_file(archive *tar)
+{
+    size_t length = key_length(tar->name->str);
+    if (!length || (length == tar->key->len && memcmp(tar->key->str, tar->name->str, length) == 0))
+        return;
+    g_string_append_len(g_string_truncate(tar->key, 0), tar->name->str, (gssize)length);
+    tar->verdict.examples++;
+}
+
+static bool skip_data(archive *tar, uint64_t start, uint64_t size)
+{
+    uint64_t padded = tn_add(size, BLOCK - 1) / BLOCK * BLOCK;
+    return tn_seek(tar->stream, tn_add(start, padded)) || fail_as_cut(tar);
+}
+
+/* Moves past what belongs to a header that was just taken. */
+static bool read_member(archive *tar, const guchar *header)
+{
+    tn_stream *stream = tar->stream;
+    uint64_t size = read_number(header + SIZE, SIZE_BYTES);
+    guchar type = header[TYPE];
+    if (size == TFDSNAME_UNKNOWN)
+        return fail(tar, TN_CORRUPT, "the size in a header is not valid");
+    if (type && strchr("xXgLK", type)) {
+        uint64_t start = stream->offset;
+        tar->is_announced |= type != 'g';
+        bool is_read = type == 'L'
+                           ? read_name(tar, size)
+                           : type == 'g' || type == 'K' || read_pax(tar, tn_add(start, size));
+        return is_read && skip_data(tar, start, size);
+    }
+
+    if (!tar->name->len) {
+        if (header[PREFIX] && type != 'S') {
+            append_field(tar->name, header + PREFIX, PREFIX_BYTES);
+            g_string_append_c(tar->name, '/');
+        }
+        append_field(tar->name, header, NAME_BYTES);
+    }
+    /* The map of a GNU sparse file may go on in blocks that its size leaves out. */
+    for (bool has_more = type == 'S' && header[HEADER_HAS_MAP]; has_more;) {
+        const guchar *map = tn_next(stream, BLOCK);
+        if (!map)
+            return fail_as_cut(tar);
+        has_more = map[MAP_HAS_MORE];
+    }
+    /* Links, devices, directories and pipes have no data, whatever size they state. */
+    bool has_data = type < '1' || type > '6';
+    if (has_data &&
+        !skip_data(tar, stream->offset, tar->size == TFDSNAME_UNKNOWN ? size : tar->size))
+        return false;
+    if (!type || type == '0' || type == '7' || type == 'S')
+        count_file(tar);
+    g_string_truncate(tar->name, 0);
+    tar->size = TFDSNAME_UNKNOWN;
+    tar->has_sparse_name = tar->is_announced = false;
+    return true;
+}
+
+/* Whether a writer could have added so many zeros to fill its last record. */
+static bool is_padding(uint64_t zeros, uint64_t length)
+{
+    uint64_t largest_power_of_two = length & -length;
+    return zeros < largest_power_of_two || (length % TAPE_RECORD == 0 && zeros < TAPE_RECORD);
+}
+
+/* Readers stop at the first block of zeros without a word. So a hole, a second archive or the
+ * unwritten end of a preallocated file loses samples, and only what follows can show that. */
+static bool read_end(archive *tar)
+{
+    static const char unread[] = "data follows an end marker, and readers never reach it";
+    tn_stream *stream = tar->stream;
+    uint64_t marker_end = tar->header + (uint64_t)2 * BLOCK;
+    uint64_t record_end = (marker_end + USUAL_RECORD - 1) / USUAL_RECORD * USUAL_RECORD;
+    bool has_leftovers = false;
+    if (tar->is_announced)
+        return fail(tar, TN_CORRUPT, "zeros stand where a member's header must be");
+    const guchar *bytes;
+    for (size_t shown;
+         stream->offset < marker_end + MAX_RECORD && (shown = tn_peek(stream, BLOCK, &bytes));) {
+        shown = MIN(shown, BLOCK);
+        bool is_data = !is_zero(bytes, shown);
+        if (is_data && (stream->offset < marker_end || starts(bytes, shown)))
+            return fail(tar, TN_CORRUPT, unread);
+        has_leftovers |= is_data;
+        tn_take(stream, shown);
+        if (has_leftovers && stream->offset > record_end)
+            return fail(tar, TN_CORRUPT, unread);
+    }
+    if (stream->offset < marker_end)
+        return fail(tar, TN_TRUNCATED, "the file ends inside tar's end marker");
+    uint64_t zeros = stream->offset - marker_end;
+    if (zeros >= USUAL_RECORD &&
+        (!tar->header || zeros >= MAX_RECORD || !is_padding(zeros, stream->offset)))
+        return fail(tar, TN_CORRUPT,
+                    "it ends in more zeros than tar pads with, as an unfinished download does");
+    /* POSIX leaves the rest of the last record undefined, so this may be sound or a small hole. */
+    return !has_leftovers || fail(tar, TN_UNVERIFIED, NULL);
+}
+
+/* Gives false at the end, or at a fault. */
+static bool read_next(archive *tar)
+{
+    tar->header = tar->stream->offset;
+    const guchar *block = tn_next(tar->stream, BLOCK);
+    if (!block)
+        return fail(tar, TN_TRUNCATED, "it ends without tar's end marker");
+    if (is_header(block))
+        return read_member(tar, block);
+    if (!is_zero(block, BLOCK))
+        return fail(tar, TN_CORRUPT,
+                    tar->header ? "the checksum of a header is wrong"
+                                : "it does not start with a tar header");
+    read_end(tar);
+    return false;
+}
+
+static tn_verdict verify(tn_stream *stream)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    archive tar = {stream, tn_whole(0), .key = key, .name = name, .size = TFDSNAME_UNKNOWN};
+    while (read_next(&tar))
+        continue;
+    return tar.verdict.is == TN_UNVERIFIED ? tn_damage(TN_UNVERIFIED, 0, NULL) : tar.verdict;
+}
+
+const tn_container tn_tar = {"tar", {"tar", "tgz", "tzst"}, starts, verify, .has_examples = true};
