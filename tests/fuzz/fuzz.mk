@@ -1,32 +1,50 @@
 # libFuzzer targets; they need clang and its runtime (libclang-rt-dev). `make fuzz` gives each a
 # short run. For a long one: make fuzz-pattern FUZZ_FLAGS=-max_total_time=600
 # To replay a failure, give its file to the program: build/fuzz/tests/fuzz/pattern FILE
+# The targets of containers share one program: FUZZ_TARGET=tar build/fuzz/tests/fuzz/container FILE
 
-FUZZERS := reference template pattern split listing metadata records
-FUZZ_FLAGS ?= -seed=1 -runs=20000
+FUZZERS := reference template pattern split listing metadata records container
+FUZZ_CONTAINERS := tar jsonl zip parquet array_record arrow mds safetensors gguf sniff
+FUZZ_TARGETS := $(filter-out container,$(FUZZERS)) $(FUZZ_CONTAINERS)
+FUZZ_RUNS := 20000
+FUZZ_FLAGS ?= -seed=1 -runs=$(FUZZ_RUNS)
 FUZZ_BUILD := build/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 FUZZ_PROGRAMS := $(FUZZERS:%=$(BUILD)/tests/fuzz/%)
 
-.PHONY: fuzz fuzz-programs $(FUZZERS:%=fuzz-%)
+FUZZ_PROGRAM = $*
+FUZZ_SEEDS = tests/fuzz/seeds/$*
+FUZZ_LENGTH := 5000
+$(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_PROGRAM = container
+$(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_SEEDS = tests/data/containers/$* $(wildcard tests/data/layouts/$*)
+$(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_RUNS = 2000
+fuzz-mds: FUZZ_SEEDS = tests/data/layouts/mds tests/data/layouts/litdata
+fuzz-sniff: FUZZ_SEEDS = tests/data/containers tests/data/layouts
+fuzz-tar fuzz-zip fuzz-parquet fuzz-arrow fuzz-sniff: FUZZ_LENGTH = 32768
+# An ArrayRecord file is at least two blocks of 64 KiB.
+fuzz-array_record: FUZZ_LENGTH = 262144
+fuzz-array_record: FUZZ_RUNS = 300
 
-fuzz: $(FUZZERS:%=fuzz-%)
+.PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
 # One sub-make for all, so that parallel runs don't build the same library twice.
 fuzz-programs:
 	@$(MAKE) -s BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZERS:%=$(FUZZ_BUILD)/tests/fuzz/%)
 
-$(FUZZERS:%=fuzz-%): fuzz-%: fuzz-programs
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 	@mkdir -p $(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/artifacts
-	@G_SLICE=always-malloc G_DEBUG=fatal-warnings $(FUZZ_BUILD)/tests/fuzz/$* -max_len=5000 -timeout=10 \
+	@FUZZ_TARGET=$* G_SLICE=always-malloc G_DEBUG=fatal-warnings \
+	    $(FUZZ_BUILD)/tests/fuzz/$(FUZZ_PROGRAM) -max_len=$(FUZZ_LENGTH) -timeout=10 \
 	    -dict=tests/fuzz/words.dict -artifact_prefix=$(FUZZ_BUILD)/artifacts/$*- $(FUZZ_FLAGS) \
-	    $(FUZZ_BUILD)/corpus/$* tests/fuzz/seeds/$* >$(FUZZ_BUILD)/$*.log 2>&1 || \
+	    $(FUZZ_BUILD)/corpus/$* $(FUZZ_SEEDS) >$(FUZZ_BUILD)/$*.log 2>&1 || \
 	    { grep -av '^#[0-9]' $(FUZZ_BUILD)/$*.log; exit 1; }
 	@grep -aE '^(#[0-9]+.DONE|Done )' $(FUZZ_BUILD)/$*.log | sed 's/^/$*: /'
 
 $(BUILD)/tests/fuzz/%.o: tests/fuzz/%.c | test-packages
 	@mkdir -p $(@D)
-	$(COMPILE) -iquote cli -MMD -MP -c $< -o $@
+	$(COMPILE) -iquote src -iquote cli -MMD -MP -c $< -o $@
 
 $(BUILD)/tests/fuzz/unit-support.o: tests/unit/support.c | test-packages
 	@mkdir -p $(@D)

@@ -1,10 +1,10 @@
-/* Input: three bytes that pick a form and its damage, then the content of a file. */
+/* Input: three bytes that pick a form and its damage, then the content of a TFRecord file. */
 #include <isa-l/igzip_lib.h>
 
 #include "support.h"
 
-enum { HEADER = 12, FOOTER = 4, BLOCK = 64 * 1024 };
-enum { AS_IS, RECORDS, GZIP, ZLIB, PARQUET, RIEGELI, ARRAY_RECORD, FORMS };
+enum { HEADER = 12, FOOTER = 4 };
+enum { AS_IS, RECORDS, GZIP, ZLIB, FORMS };
 enum { WHOLE, CUT, FLIPPED, DAMAGES };
 
 typedef struct {
@@ -57,16 +57,24 @@ static verdict read_naively(const uint8_t *at, size_t left)
     return (verdict){NULL, records};
 }
 
-static verdict check(const char *extension, const GByteArray *file)
+/* It starts with a frame, or with one that is skipped. */
+static bool may_be_zstd(const GByteArray *file)
+{
+    uint64_t mark = file->len >= 4 ? load(file->data, 4) : 0;
+    return mark == 0xfd2fb528 || mark >> 4 == 0x184d2a5;
+}
+
+static verdict check(const GByteArray *file)
 {
     g_autoptr(memory) store = memory_new();
-    g_autofree char *path = g_strconcat("mem://b/x.", extension, NULL);
+    const char *path = "mem://b/x.tfrecord";
     memory_put(store, path, file->data, file->len);
     tfdsname_options_set_deep(store->options, true);
     tfdsname_options_set_jobs(store->options, 1);
     g_autoptr(tfdsname_report) report =
         tfdsname_check((const char *[]){path}, 1, NULL, store->options, NULL);
-    REQUIRE(report && !tfdsname_report_warnings(report) && tfdsname_report_count(report) <= 1);
+    REQUIRE(report && tfdsname_report_count(report) <= 1);
+    REQUIRE(!tfdsname_report_warnings(report) || may_be_zstd(file));
     require_sound_report(report);
     return (verdict){
         tfdsname_report_count(report) ? g_intern_string(tfdsname_report_kind(report, 0)) : NULL,
@@ -99,20 +107,7 @@ static uint64_t build(GByteArray *file, int form, const uint8_t *data, guint siz
         append_deflated(file, raw->data, raw->len, form == GZIP ? IGZIP_GZIP : IGZIP_ZLIB);
         return count;
     }
-    const uint8_t *parquet = (const uint8_t *)"PAR1";
-    if (form == PARQUET)
-        g_byte_array_append(file, parquet, 4);
-    else if (form != AS_IS)
-        g_byte_array_append(file, (const uint8_t *)"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", 8);
     g_byte_array_append(file, data, size);
-    if (form == PARQUET) {
-        append_number(file, size, 4);
-        g_byte_array_append(file, parquet, 4);
-    } else if (form == ARRAY_RECORD) {
-        static const uint8_t zeros[BLOCK];
-        g_byte_array_append(file, (const uint8_t *)"\xde\xc0\xeb\xfe\x84\xce\xc3\xc9\x71", 9);
-        g_byte_array_append(file, zeros, BLOCK - file->len);
-    }
     return 0;
 }
 
@@ -121,15 +116,13 @@ static bool may_be_compressed(const GByteArray *file)
     const uint8_t *start = file->data;
     if (file->len < 2 || (file->len >= HEADER && masked_crc(start, 8) == load(start + 8, 4)))
         return false;
-    return load(start, 2) == 0x8b1f ||
+    return load(start, 2) == 0x8b1f || may_be_zstd(file) ||
            ((start[0] & 0x0f) == 8 && (start[0] << 8 | start[1]) % 31 == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const extensions[FORMS] = {"tfrecord", "tfrecord", "tfrecord",    "tfrecord",
-                                                  "parquet",  "riegeli",  "array_record"};
-    if (size < 4 || size > BLOCK / 2)
+    if (size < 4)
         return 0;
     int form = data[0] % FORMS;
     int damage = data[0] / FORMS % DAMAGES;
@@ -141,20 +134,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else if (damage == FLIPPED)
         file->data[place] ^= (uint8_t)(1 << size % 8);
 
-    verdict got = check(extensions[form], file);
+    verdict got = check(file);
     if (form != AS_IS && damage == WHOLE)
         REQUIRE(!got.kind && got.records == records);
-    if (damage == CUT && (form == GZIP || form == ZLIB || form == ARRAY_RECORD))
+    if (damage == CUT && (form == GZIP || form == ZLIB))
         REQUIRE_EQUAL(got.kind, "truncated");
     /* A flip may hit a byte that means nothing, but must never hide a record. */
     if (damage == FLIPPED && (form == GZIP || form == ZLIB))
         REQUIRE(got.kind || got.records == records);
-    if (form <= RECORDS && !may_be_compressed(file) && g_strcmp0(got.kind, "lfs-pointer") != 0) {
+    /* The start of a web page is corrupt even where it is too short for a record's header. */
+    bool may_be_page = file->len < HEADER && memchr(file->data, '<', file->len);
+    if (form <= RECORDS && !may_be_compressed(file) && !may_be_page &&
+        g_strcmp0(got.kind, "lfs-pointer") != 0) {
         verdict wanted = read_naively(file->data, file->len);
         REQUIRE_EQUAL(got.kind, wanted.kind);
         REQUIRE(got.records == wanted.records);
     }
-    for (int other = PARQUET; form == AS_IS && other < FORMS; other++)
-        check(extensions[other], file);
     return 0;
 }

@@ -1,0 +1,105 @@
+/* Input: a file of the container that FUZZ_TARGET names. For "sniff", a file without a name. */
+#include <isa-l/igzip_lib.h>
+#include <zstd.h>
+
+#include "container/container.h"
+#include "support.h"
+
+/* A few bytes of zstd can stand for more than a run has time to read. */
+enum { MOST_CONTENT = 1 << 20 };
+
+typedef enum { VERIFY, COUNT, MEASURE } question;
+
+typedef struct {
+    tn_verdict verdict;
+    const tn_container *container;
+    bool was_compressed;
+    bool is_too_long;
+} answer;
+
+static answer ask(question asked, tn_format format, const void *bytes, size_t size)
+{
+    g_autoptr(memory) files = memory_new();
+    memory_put(files, "mem://b/x", bytes, size);
+    g_autoptr(tn_store) store = tn_store_new(files->options);
+    g_auto(tn_stream) stream;
+    tn_stream_open(&stream, store, "mem://b/x", size, NULL);
+    if (asked == MEASURE) {
+        tn_stream_decode(&stream, format.codec);
+        return (answer){.is_too_long = tn_seek(&stream, MOST_CONTENT)};
+    }
+    tn_verdict verdict =
+        asked == COUNT ? format.container->count(&stream) : tn_verify(&stream, &format);
+    REQUIRE(!stream.error && stream.flow != TN_FAILED);
+    if (verdict.is == TN_TRUNCATED || verdict.is == TN_CORRUPT)
+        require_printable(verdict.what);
+    if (!format.container || !format.container->has_examples)
+        REQUIRE(verdict.examples == TFDSNAME_UNKNOWN);
+    return (answer){verdict, format.container, stream.codec != NULL};
+}
+
+static void require_same(tn_verdict a, tn_verdict b)
+{
+    if (a.is != b.is || a.examples != b.examples)
+        broken(__FILE__, __LINE__, "the verdicts and counts are equal", a.what, b.what);
+}
+
+static void append_zstd(GByteArray *to, const uint8_t *data, size_t size)
+{
+    size_t room = ZSTD_compressBound(size);
+    g_autofree uint8_t *frame = g_malloc(room);
+    g_byte_array_append(to, frame, (guint)ZSTD_compress(frame, room, data, size, 1));
+}
+
+static void try_wrapped(tn_format format, const tn_codec *codec, answer plain, const uint8_t *data,
+                        size_t size)
+{
+    g_autoptr(GByteArray) file = g_byte_array_new();
+    if (codec == &tn_gzip) {
+        append_deflated(file, data, size, IGZIP_GZIP);
+    } else {
+        append_zstd(file, data, size / 2);
+        append_zstd(file, data + size / 2, size - size / 2);
+    }
+    answer wrapped = ask(VERIFY, format, file->data, file->len);
+    REQUIRE(wrapped.container == plain.container);
+    require_same(wrapped.verdict, plain.container ? plain.verdict : tn_whole(TFDSNAME_UNKNOWN));
+    if (wrapped.verdict.is == TN_WHOLE)
+        REQUIRE(ask(VERIFY, format, file->data, file->len - 1).verdict.is == TN_TRUNCATED);
+}
+
+static void try_as(const tn_container *container, const uint8_t *data, size_t size)
+{
+    tn_format format = {container, .is_data = container != NULL};
+    answer plain = ask(VERIFY, format, data, size);
+    /* Only one compression is undone, and web pages are looked for outside it. */
+    if (plain.was_compressed || (plain.verdict.what && strstr(plain.verdict.what, "not the data")))
+        return;
+    try_wrapped(format, &tn_gzip, plain, data, size);
+    if (!container)
+        try_wrapped(format, &tn_zstd, plain, data, size);
+    if (plain.container && plain.container->count) {
+        tn_verdict counted = ask(COUNT, (tn_format){plain.container}, data, size).verdict;
+        if (plain.verdict.is == TN_WHOLE)
+            require_same(counted, plain.verdict);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *target = g_getenv("FUZZ_TARGET");
+    const tn_container *container = target ? tn_container_named(target) : NULL;
+    if (!container && g_strcmp0(target, "sniff") != 0)
+        broken(__FILE__, __LINE__, "FUZZ_TARGET is a container, or sniff", target, "");
+    if (!size || (tn_zstd.starts(data, size) &&
+                  ask(MEASURE, (tn_format){.codec = &tn_zstd}, data, size).is_too_long))
+        return 0;
+    try_as(container, data, size);
+    if (!container)
+        ask(VERIFY, tn_format_of_path("x.json.gz"), data, size);
+    else if (container == tn_container_named("mds"))
+        try_as(tn_container_named("litdata"), data, size);
+    else if (container == tn_container_named("array_record"))
+        try_as(tn_container_named("riegeli"), data, size);
+    return 0;
+}
