@@ -31,18 +31,8 @@ def write_one_gguf(path, kinds, alignment=None, **options):
     writer = gguf.GGUFWriter(path, "llama", **options)
     if alignment:
         writer.add_custom_alignment(alignment)
-    for name in [
-        "uint8",
-        "int8",
-        "uint16",
-        "int16",
-        "uint32",
-        "int32",
-        "float32",
-        "uint64",
-        "int64",
-        "float64",
-    ]:
+    numbers = "uint8 int8 uint16 int16 uint32 int32 float32 uint64 int64 float64"
+    for name in numbers.split():
         getattr(writer, f"add_{name}")(name, 7)
     writer.add_bool("bool", True)
     writer.add_token_list(["a", "", "größe"])
