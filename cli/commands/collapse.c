@@ -100,8 +100,8 @@ const command collapse_command = {
     .operands = "[PATH]...",
     .summary = "fold paths into patterns, and show their gaps",
     .details = "Prints a record for each shard set. Its pattern expands to exactly those paths.\n"
-               "Without operands, it reads one path a line, or what gsutil ls, gcloud storage ls,\n"
-               "aws s3 ls, hdfs dfs -ls or rclone lsf printed. It touches no file.",
+               "Without operands, it reads one path a line, or a listing from ls -l, gsutil,\n"
+               "gcloud storage, aws s3, s5cmd, hdfs dfs or rclone. It touches no file.",
     .examples = "find \"$TFDS_DATA_DIR/digits/2.0.0\" -type f | tfdsname collapse\n"
                 "tfdsname collapse --json x-00000-of-00005 x-00001-of-00005 x-00003-of-00005",
     .most_operands = ANY_NUMBER,

@@ -18,9 +18,7 @@ typedef struct {
 
 bool tn_is_shard_name(const char *path)
 {
-    bool is_data;
-    tn_container_of_path(path, &is_data);
-    return is_data || tn_find_total(path, strlen(path), &(tn_numbering){0});
+    return tn_format_of_path(path).is_data || tn_find_total(path, strlen(path), &(tn_numbering){0});
 }
 
 /* A listing has no files to look at, and may be a tool's error message: "ls: can't list x.tar". */
@@ -46,13 +44,14 @@ static void add_member(const char *path, G_GNUC_UNUSED size_t length, tn_index i
 /* What sets that differ only in their total have in common. */
 static char *stem_of(const tn_set *set)
 {
-    return g_strdup_printf("%.*s/%s", set->prefix_length, tn_set_prefix(set),
+    int length = set->spelling == TN_RANK_OF ? set->total_start : set->prefix_length;
+    return g_strdup_printf("%.*s/%s", length, tn_set_prefix(set),
                            tn_set_suffix(set) + set->total_length);
 }
 
 static bool is_complete(const tn_set *set)
 {
-    return tn_set_present(set) > set->last - set->first;
+    return set->indexes.count > set->last - set->first;
 }
 
 /* Among sets with one stem, the one with the most files is the real one. */
@@ -123,6 +122,42 @@ static void find_past_total(tn_group *group, const tn_set *set)
                                                     set->total));
 }
 
+static void find_repeats(tn_group *group, const tn_set *set)
+{
+    if (!set->hashed || set->total == TFDSNAME_UNKNOWN)
+        return;
+    g_autoptr(GArray) repeated = g_array_new(FALSE, FALSE, sizeof(tn_series));
+    const tn_hashed *all = &g_array_index(set->hashed, tn_hashed, 0);
+    for (guint i = 1; i < set->hashed->len; i++) {
+        tn_index index = all[i].index;
+        if (index.value == all[i - 1].index.value &&
+            (i == 1 || index.value != all[i - 2].index.value))
+            tn_series_append(repeated, (tn_series){index.value, 1, 1, index.width});
+    }
+    if (!repeated->len)
+        return;
+    g_autofree char *pattern = tn_set_pattern_of(set, repeated);
+    g_autofree char *ranges = tn_series_text(repeated);
+    g_ptr_array_add(group->findings,
+                    tn_finding_new(TN_WARNING, "stray", pattern,
+                                   "an index is there under several hashes (%s); a wildcard would "
+                                   "read them all, so move the outdated ones away",
+                                   ranges));
+}
+
+/* The extension that makes a set's files spare copies of another set's, or NULL. */
+static const char *copy_extension(const tn_set *set, GHashTable *by_stem)
+{
+    static const char *const extensions[] = {"bak", "backup", "old", "orig", "part", NULL};
+    const char *dot = strrchr(tn_set_suffix(set), '.');
+    if (set->total == TFDSNAME_UNKNOWN || !dot || !dot[1] ||
+        (*tn_skip_digits(dot + 1) && !g_strv_contains(extensions, dot + 1)))
+        return NULL;
+    g_autofree char *stem = stem_of(set);
+    *strrchr(stem, '.') = '\0';
+    return g_hash_table_contains(by_stem, stem) ? dot : NULL;
+}
+
 /* What a download or a build leaves while it runs. Its numbers promise nothing. */
 static bool is_temporary(const tn_set *set, bool on_disk)
 {
@@ -147,11 +182,13 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
                  void *data)
 {
     g_autoptr(GHashTable) by_stem = main_sets(sets);
+    g_autoptr(GHashTable) judged_firsts = g_hash_table_new(NULL, NULL);
     const tn_set *set;
     for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
         if (!wanted && is_companion(set))
             continue;
-        if (is_temporary(set, on_disk)) {
+        const char *copy = copy_extension(set, by_stem);
+        if (is_temporary(set, on_disk) || (copy && tn_equal(copy, ".part"))) {
             g_autofree char *pattern = tn_set_pattern(set, 0);
             tn_job_find(
                 job,
@@ -160,12 +197,24 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
                     "a download or build did not finish; delete this if no job is still at work on it"));
             continue;
         }
+        if (copy) {
+            g_autofree char *pattern = tn_set_pattern(set, 0);
+            tn_job_find(job, tn_finding_new(TN_WARNING, "stray", pattern,
+                                            "a name that ends in %s is a spare copy of a shard; a "
+                                            "wildcard may read both, so move it away",
+                                            copy));
+            continue;
+        }
+        if (set->firsts && g_hash_table_add(judged_firsts, (void *)set->firsts))
+            find_gaps(tn_group_new(job), set->firsts, wanted, data);
         tn_group *group = tn_group_new(job);
         g_autofree char *stem = stem_of(set);
         const tn_set *real =
             set->total == TFDSNAME_UNKNOWN ? set : g_hash_table_lookup(by_stem, stem);
         if (real == set) {
-            find_gaps(group, set, wanted, data);
+            if (!set->is_by_first || set->firsts->is_gapless)
+                find_gaps(group, set, wanted, data);
+            find_repeats(group, set);
             find_past_total(group, set);
         } else {
             g_autofree char *pattern = tn_set_pattern(set, 0);

@@ -4,10 +4,15 @@
  * A total or a hash marks the index, so such a name goes straight to its set. Other names that
  * differ only in numbers form a family, whose index is the last number seen to vary so far.
  * When a later number starts to vary, the family's sets are taken apart and sorted again.
+ *
+ * Stamps are no numbers, and don't part families. They do part sets, which are joined at the end.
  */
 #include "base/error.h"
 #include "base/number.h"
+#include "sets/firsts.h"
+#include "sets/merge.h"
 #include "sets/set.h"
+#include "sets/stamps.h"
 #include "shard/numbering.h"
 
 /* How many members a family remembers the arrival of, for first-seen order after such a change. */
@@ -20,7 +25,8 @@ typedef struct {
 } arrival;
 
 typedef struct {
-    char *first;   /* path */
+    char *first; /* path, masked */
+    bool has_stamps;
     size_t number; /* which of its numbers is the index */
     GPtrArray *sets;
     GArray *arrivals;
@@ -31,6 +37,7 @@ typedef struct {
     size_t length;
     uint64_t order;
     tn_numbering at;
+    const char *masked; /* the text without the digits of its stamps, for a family */
 } input;
 
 static void family_free(void *data)
@@ -76,40 +83,26 @@ void tfdsname_sets_free(tfdsname_sets *sets)
     g_hash_table_unref(sets->families);
     if (sets->finished)
         g_ptr_array_unref(sets->finished);
+    if (sets->all_firsts)
+        g_ptr_array_unref(sets->all_firsts);
     g_free(sets);
 }
 
 static tn_index index_of(const input *path)
 {
-    return (tn_index){tn_number(path->text + path->at.index, path->text + path->at.index_end),
+    return (tn_index){tn_index_of(path->text, &path->at),
                       (int)(path->at.index_end - path->at.index)};
 }
 
 /* The set that a path belongs to, which is empty if it is new. */
 static tn_set *set_for(tfdsname_sets *sets, const input *path)
 {
-    const tn_numbering *at = &path->at;
-    size_t rest = at->total_end + (at->has_hash ? TN_HASH_LENGTH : 0);
-    char key[TFDSNAME_TEXT_MAX + 3];
-    key[0] = (char)(at->has_hash                ? 'h'
-                    : tn_has_total(at)          ? 't'
-                    : at->index_end > at->index ? 'i'
-                                                : '-');
-    char *end = mempcpy(key + 1, path->text, at->index);
-    *end++ = '/';
-    end = mempcpy(end, path->text + at->index_end, at->total_end - at->index_end);
-    end = mempcpy(end, path->text + rest, path->length - rest);
-    *end++ = '\0';
-    size_t size = (size_t)(end - key);
+    char key[TN_KEY_SIZE];
+    tn_set_key(path->text, path->length, &path->at, key);
     tn_set *set = g_hash_table_lookup(sets->by_key, key);
     if (!set) {
-        set = g_malloc0(sizeof *set + size);
-        memcpy(set->key, key, size);
+        set = tn_set_new(path->text, path->length, &path->at);
         set->order = path->order;
-        set->prefix_length = (uint16_t)at->index;
-        set->total_length = (uint16_t)(at->total_end - at->index_end);
-        set->total = tn_total_of(path->text, at);
-        set->hashed = at->has_hash ? g_array_new(FALSE, FALSE, sizeof(tn_hashed)) : NULL;
         g_hash_table_insert(sets->by_key, set->key, set);
     }
     return set;
@@ -127,19 +120,25 @@ static void add_marked(tfdsname_sets *sets, const input *path)
         g_array_append_val(set->hashed, member);
 }
 
+static bool mask(const tfdsname_sets *sets, input *path, char masked[TFDSNAME_TEXT_MAX + 1])
+{
+    path->masked = memcpy(masked, path->text, path->length);
+    return tn_mask_stamps(masked, path->at.name, path->length, !sets->fixed_stamps);
+}
+
 static void add_to_family(tfdsname_sets *sets, family *to, input path)
 {
     tn_numbering *at = &path.at;
     size_t limit = tn_extension_start(path.text, at->name, path.length);
     at->index_end = at->name;
     for (size_t number = 0; number <= to->number; number++)
-        tn_next_digits(path.text, limit, &at->index, &at->index_end);
+        tn_next_digits(path.masked, limit, &at->index, &at->index_end);
     at->total_end = at->index_end;
     tn_set *set = set_for(sets, &path);
     if (!set->indexes.count)
         g_ptr_array_add(to->sets, set);
     arrival now = {path.order, set, index_of(&path)};
-    bool later_numbers = tn_next_digits(path.text, limit, &at->index, &at->index_end);
+    bool later_numbers = tn_next_digits(path.masked, limit, &at->index, &at->index_end);
     if (!tn_indexes_add(&set->indexes, now.index) || set->indexes.count == 1 || !later_numbers)
         return;
     if (!to->arrivals)
@@ -158,7 +157,10 @@ typedef struct {
 static void move_member(const char *path, size_t length, G_GNUC_UNUSED tn_index index, void *data)
 {
     const move *m = data;
-    add_to_family(m->sets, m->family, (input){path, length, m->order, {.name = m->name}});
+    char masked[TFDSNAME_TEXT_MAX + 1];
+    input member = {path, length, m->order, {.name = m->name}};
+    mask(m->sets, &member, masked);
+    add_to_family(m->sets, m->family, member);
 }
 
 static void move_one(move m, arrival member)
@@ -196,7 +198,7 @@ static size_t last_varying(const family *of, const input *path, size_t limit, si
     size_t theirs[2] = {0, path->at.name};
     size_t their_limit = strlen(of->first);
     for (size_t number = 0; number < numbers; number++) {
-        tn_next_digits(path->text, limit, &ours[0], &ours[1]);
+        tn_next_digits(path->masked, limit, &ours[0], &ours[1]);
         tn_next_digits(of->first, their_limit, &theirs[0], &theirs[1]);
         if (ours[1] - ours[0] != theirs[1] - theirs[0] ||
             memcmp(path->text + ours[0], of->first + theirs[0], ours[1] - ours[0]) != 0)
@@ -209,18 +211,20 @@ static void add_unmarked(tfdsname_sets *sets, input path)
 {
     /* The family's name is the path with a 0 for each number. */
     char skeleton[TFDSNAME_TEXT_MAX + 1];
+    char masked[TFDSNAME_TEXT_MAX + 1];
+    bool has_stamps = mask(sets, &path, masked);
+    const char *words = sets->fixed_stamps ? path.text : masked;
     tn_buffer out = {skeleton, sizeof skeleton, 0};
     size_t limit = tn_extension_start(path.text, path.at.name, path.length);
     size_t numbers = 0;
     size_t copied = 0;
     for (size_t start, end = path.at.name;
-         numbers < sets->most_numbers && tn_next_digits(path.text, limit, &start, &end);
-         numbers++) {
-        tn_put(&out, path.text + copied, start - copied);
+         numbers < sets->most_numbers && tn_next_digits(masked, limit, &start, &end); numbers++) {
+        tn_put(&out, words + copied, start - copied);
         tn_put(&out, "0", 1);
         copied = end;
     }
-    tn_put(&out, path.text + copied, path.length - copied);
+    tn_put(&out, words + copied, path.length - copied);
     tn_finish(&out);
     if (!numbers) {
         path.at.index = path.at.index_end = path.at.total_end = path.length;
@@ -230,9 +234,10 @@ static void add_unmarked(tfdsname_sets *sets, input path)
     family *of = g_hash_table_lookup(sets->families, skeleton);
     if (!of) {
         of = g_new(family, 1);
-        *of = (family){.first = g_strndup(path.text, path.length), .sets = g_ptr_array_new()};
+        *of = (family){.first = g_strndup(masked, path.length), .sets = g_ptr_array_new()};
         g_hash_table_insert(sets->families, g_strdup(skeleton), of);
     }
+    of->has_stamps |= has_stamps && !sets->fixed_stamps;
     size_t varying = of->number + 1 < numbers ? last_varying(of, &path, limit, numbers) : 0;
     if (varying > of->number)
         change_number(sets, of, varying, &path);
@@ -242,7 +247,7 @@ static void add_unmarked(tfdsname_sets *sets, input path)
 static void add_path(tfdsname_sets *sets, const char *text, size_t length, uint64_t order)
 {
     input path = {text, length, order, {0}};
-    if (tn_find_marked_index(text, length, &path.at))
+    if (tn_find_any_marked_index(text, length, &path.at))
         add_marked(sets, &path);
     else
         add_unmarked(sets, path);
@@ -275,9 +280,12 @@ static tfdsname_sets *regroup_singles(tfdsname_sets *sets, const family *of)
         return NULL;
     tfdsname_sets *singles = tfdsname_sets_new();
     singles->most_numbers = of->number;
+    singles->fixed_stamps = sets->fixed_stamps;
+    singles->is_partial = sets->is_partial;
     g_ptr_array_sort(of->sets, compare_order);
     for (guint i = 0; i < of->sets->len; i++) {
         const tn_set *set = of->sets->pdata[i];
+        singles->is_partial |= set->indexes.count > 1;
         if (set->indexes.count > 1)
             continue;
         char path[TFDSNAME_TEXT_MAX + 1];
@@ -287,20 +295,86 @@ static tfdsname_sets *regroup_singles(tfdsname_sets *sets, const family *of)
     return singles;
 }
 
-static void move_sets(tfdsname_sets *sets, GPtrArray *finished, GPtrArray *waiting)
+static void add_again(const char *path, size_t length, G_GNUC_UNUSED tn_index index, void *data)
+{
+    const move *m = data;
+    add_path(m->sets, path, length, m->order);
+}
+
+/* An index repeats under the family's stamps, so they tell its sets apart after all. */
+static tfdsname_sets *regroup_by_stamps(tfdsname_sets *sets, const family *of)
+{
+    tfdsname_sets *again = tfdsname_sets_new();
+    again->fixed_stamps = true;
+    for (guint i = 0; i < of->sets->len; i++) {
+        tn_set *set = of->sets->pdata[i];
+        tn_indexes_sort(&set->indexes);
+        tn_set_each(set, add_again, &(move){.sets = again, .order = set->order});
+        g_hash_table_remove(sets->by_key, set->key);
+    }
+    return again;
+}
+
+static void index_by_first(tn_set *set, const tn_set *firsts)
+{
+    set->firsts = firsts;
+    set->is_by_first = true;
+    set->is_rank = firsts->is_rank && tn_equal(tn_set_suffix(set), TN_RANK_SUFFIX);
+}
+
+/* Gives the names that are to be sorted once more, if any. */
+static tfdsname_sets *close_family(tfdsname_sets *sets, family *of, GPtrArray *all_firsts)
+{
+    if (of->has_stamps && of->sets->len > 1 && !tn_merge_stamped(of->sets, sets->by_key, true))
+        return regroup_by_stamps(sets, of);
+    tn_set *firsts = sets->most_numbers == SIZE_MAX
+                         ? tn_firsts_of(of->sets, of->number, !sets->fixed_stamps)
+                         : NULL;
+    if (firsts)
+        g_ptr_array_add(all_firsts, firsts);
+    for (guint i = 0; i < of->sets->len; i++) {
+        tn_set *set = of->sets->pdata[i];
+        set->firsts = firsts;
+        if (sets->firsts || (firsts && !of->number))
+            index_by_first(set, firsts ? firsts : sets->firsts);
+        else
+            set->is_gapless = sets->is_partial;
+    }
+    tfdsname_sets *singles = regroup_singles(sets, of);
+    if (singles)
+        singles->firsts = firsts;
+    return singles;
+}
+
+static void merge_sets_with_totals(tfdsname_sets *sets)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    GHashTableIter each;
+    void *value;
+    for (g_hash_table_iter_init(&each, sets->by_key);
+         g_hash_table_iter_next(&each, NULL, &value);) {
+        const tn_set *set = value;
+        if (set->total != TFDSNAME_UNKNOWN && !set->hashed)
+            g_ptr_array_add(found, value);
+    }
+    tn_merge_stamped(found, sets->by_key, false);
+}
+
+static void move_sets(tfdsname_sets *sets, tfdsname_sets *to, GPtrArray *waiting)
 {
     GHashTableIter each;
     void *value;
     for (g_hash_table_iter_init(&each, sets->families);
          g_hash_table_iter_next(&each, NULL, &value);) {
-        tfdsname_sets *singles = regroup_singles(sets, value);
-        if (singles)
-            g_ptr_array_add(waiting, singles);
+        tfdsname_sets *rest = close_family(sets, value, to->all_firsts);
+        if (rest)
+            g_ptr_array_add(waiting, rest);
     }
+    merge_sets_with_totals(sets);
     for (g_hash_table_iter_init(&each, sets->by_key);
          g_hash_table_iter_next(&each, NULL, &value);) {
         tn_set_finish(value);
-        g_ptr_array_add(finished, value);
+        g_ptr_array_add(to->finished, value);
     }
     g_hash_table_steal_all(sets->by_key);
     g_hash_table_remove_all(sets->families);
@@ -312,10 +386,11 @@ size_t tfdsname_sets_finish(tfdsname_sets *sets)
         return sets->finished->len;
     sets->finished = g_ptr_array_new_with_free_func(tn_set_free);
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    move_sets(sets, sets->finished, waiting);
+    sets->all_firsts = g_ptr_array_new_with_free_func(tn_set_free);
+    move_sets(sets, sets, waiting);
     while (waiting->len) {
         g_autoptr(tfdsname_sets) singles = g_ptr_array_steal_index(waiting, waiting->len - 1);
-        move_sets(singles, sets->finished, waiting);
+        move_sets(singles, sets, waiting);
     }
     g_ptr_array_sort(sets->finished, compare_order);
     return sets->finished->len;

@@ -40,12 +40,15 @@ static size_t index_offset(const GPtrArray *paths)
 static void require_gaps(const tfdsname_sets *sets, size_t set, const GPtrArray *paths)
 {
     size_t offset = index_offset(paths);
+    /* A UUID or a time may vary before the index does. */
+    bool knows_index = paths->len > 1 && !g_regex_match_simple("\\d{14}|-[[:xdigit:]]{12}",
+                                                               paths->pdata[0], G_REGEX_RAW, 0);
     uint64_t missing = 0;
     for (uint64_t from = 0, first, last; tfdsname_sets_missing(sets, set, from, &first, &last);
          from = last + 1) {
         REQUIRE(from <= first && first <= last && last < UINT64_MAX);
         missing += last - first + 1;
-        for (guint i = 0; paths->len > 1 && i < paths->len; i++) {
+        for (guint i = 0; knows_index && i < paths->len; i++) {
             uint64_t index = g_ascii_strtoull((char *)paths->pdata[i] + offset, NULL, 10);
             REQUIRE(index < first || index > last);
         }
