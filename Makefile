@@ -12,9 +12,9 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 # Each with the oldest version that works.
-REQUIRES := glib-2.0 >= 2.64, libpcre2-8 >= 10.35, yajl >= 2.1.0, libisal >= 2.30.0
+REQUIRES := glib-2.0 >= 2.64, libpcre2-8 >= 10.35, yajl >= 2.1.0, libisal >= 2.30.0, libzstd >= 1.4.0
 PACKAGES := '$(REQUIRES)'
-DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libyajl-dev libisal-dev
+DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libyajl-dev libisal-dev libzstd-dev
 TEST_DEBS := libcmocka-dev python3
 
 # pkg-config is asked when a recipe runs, so that `make deps all` works in one go.

@@ -55,7 +55,7 @@ def fill(data):
         shard.truncate(100)
     (data / "digits/1.2.0/dataset_info.json").write_text("{")
     (data / "loose").mkdir()
-    (data / "loose/x.parquet").write_bytes(b"PAR1" + bytes(300_000) + b"\2\0\0\0PAR1")
+    (data / "loose/x.parquet").write_bytes(b"PAR1" + bytes(300_000) + b"\x29\x0c\x16\0\0\5\0\0\0PAR1")
     (data / "loose/y.parquet").write_bytes(b"PAR1" + bytes(300_000))
 
 

@@ -14,7 +14,7 @@ test-packages: packages
 
 $(BUILD)/tests/unit/%: tests/unit/%.c tests/unit/support.c tests/unit/support.h $(BUILD)/libtfdsname.a | test-packages
 	@mkdir -p $(@D)
-	$(COMPILE) -Wno-unused-parameter $(LDFLAGS) $(filter-out %.h,$^) $$($(PKG_CONFIG) --cflags --libs cmocka) $(LIBS) -o $@
+	$(COMPILE) -Wno-unused-parameter -iquote src $(LDFLAGS) $(filter-out %.h,$^) $$($(PKG_CONFIG) --cflags --libs cmocka) $(LIBS) -o $@
 
 $(BUILD)/tests/examples/%: tests/examples/%.c $(BUILD)/libtfdsname.a
 	@mkdir -p $(@D)
@@ -28,7 +28,7 @@ test-unit: $(UNIT_TESTS)
 	@for test in $^; do $(TEST_ENV) $$test || exit; done
 
 test-cli: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader | test-packages
-	@$(TEST_ENV) python3 tests/sessions.py tests/cli/*.cases tests/cli/conformance/*.cases
+	@$(TEST_ENV) python3 tests/sessions.py tests/cli/*.cases tests/cli/*/*.cases
 
 test-docs: all | test-packages
 	@$(TEST_ENV) EXAMPLE_CC='$(CC) $(CFLAGS) $(LDFLAGS)' python3 tests/docs.py

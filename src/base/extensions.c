@@ -6,8 +6,8 @@ static const struct {
     unsigned roles;
     const char *extensions[10];
 } table[] = {
-    {TN_COMPRESSED, {"gz", "gzip", "z", "zz", "zlib"}},
-    {TN_DATA, {"tar", "arrow", "mds", "jsonl", "npy", "npz", "h5", "pt"}},
+    {TN_COMPRESSED, {"bz2", "xz", "lz4", "br", "snappy", "lzma", "7z"}},
+    {TN_DATA, {"npy", "h5", "pt", "pth", "ckpt", "distcp", "onnx"}},
     {TN_DATA | TN_WEIGHTS, {"safetensors", "gguf", "bin"}},
     {TN_TEMPORARY, {"aria2", "gstmp", "incomplete", "partial", "crdownload", "tmp"}},
     {TN_COMPANION, {"lock", "metadata", "crc", "md5", "sha256"}},

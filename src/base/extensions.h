@@ -3,7 +3,7 @@
 #define TN_BASE_EXTENSIONS_H
 
 enum {
-    TN_COMPRESSED = 1,
+    TN_COMPRESSED = 1, /* in a way that no codec of ours reads */
     TN_DATA = 2,       /* it holds data, though no container may read it */
     TN_WEIGHTS = 4,    /* its shards count from 1 */
     TN_TEMPORARY = 8,  /* a download or a build is still writing it */

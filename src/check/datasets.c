@@ -30,7 +30,8 @@ static GArray *wanted_of(checker *c, const tn_split *split)
     tn_share share = c->files->share;
     uint64_t share_end = share.count ? share.first + (share.count - 1) * share.stride + 1 : 0;
     for (; c->next_range < c->files->sorted->len; c->next_range++) {
-        const tn_shard_range *range = &g_array_index(c->files->sorted, tn_shard_range, c->next_range);
+        const tn_shard_range *range =
+            &g_array_index(c->files->sorted, tn_shard_range, c->next_range);
         if (range->split != split)
             break;
         uint64_t place = MAX(range->place, share.first);
@@ -102,7 +103,7 @@ static bool add_shards(checker *c, tn_group *group, const tn_split *split, const
                                 : tn_group_add(c->job, group, path, claim->index);
             if (!file)
                 continue;
-            file->container = tn_container_named(c->dataset->file_format);
+            file->format.container = tn_container_named(c->dataset->file_format);
             file->examples = tn_shard_length(split, claim->index);
             *examples = tn_add(*examples, file->examples);
             tn_series_skip_to(&rest, claim->index, group->missing);

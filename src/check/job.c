@@ -118,7 +118,7 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
     file->is_dir = entry.kind == TN_DIR;
     file->index = index;
     file->examples = TFDSNAME_UNKNOWN;
-    file->container = tn_container_of_path(clean, &(bool){false});
+    file->format = tn_format_of_path(clean);
     if (cause)
         file->finding = tn_finding_unreadable(clean, cause);
     else if (entry.kind != TN_FILE)

@@ -13,9 +13,9 @@
 typedef struct {
     uint64_t size;
     uint64_t index;
-    uint64_t examples;             /* that it should hold, or TFDSNAME_UNKNOWN */
-    uint64_t found;                /* the same, as reading found */
-    const tn_container *container; /* or NULL */
+    uint64_t examples; /* that it should hold, or TFDSNAME_UNKNOWN */
+    uint64_t found;    /* the same, as reading found */
+    tn_format format;
     bool is_dir;
     bool incidental;  /* in no set and of no data format: it counts only if reading shows more */
     bool is_verified; /* its container judged it */
@@ -30,7 +30,7 @@ static inline bool tn_file_counts(const tn_file *file)
 
 static inline bool tn_by_checksums(const tn_file *file)
 {
-    return file->is_verified && file->container->framing;
+    return file->is_verified && file->format.container && file->format.container->framing;
 }
 
 /* A split or a set; or, without files, just a place for findings. */

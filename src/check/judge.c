@@ -1,4 +1,5 @@
 /* The verdicts that need a whole group: sizes, counts and its map. */
+#include "base/error.h"
 #include "base/number.h"
 #include "check/job.h"
 #include "sets/map.h"
@@ -108,8 +109,29 @@ static void judge_group(tn_job *job, tn_group *group)
             g_steal_pointer(&map);
 }
 
+static void warn_of_unverified(tn_job *job)
+{
+    uint64_t count = 0;
+    const char *first = NULL;
+    for (guint i = 0; i < job->groups->len; i++) {
+        const tn_group *group = job->groups->pdata[i];
+        for (guint k = 0; k < group->files->len; k++) {
+            const tn_file *file = group->files->pdata[k];
+            if (file->size && !file->incidental && !file->is_verified && !file->finding && !count++)
+                first = file->path;
+        }
+    }
+    if (count)
+        tn_hint(tn_warn(tn_job_warnings(job), TFDSNAME_WARNING_UNVERIFIED,
+                        "could not judge the contents of %" PRIu64 " file%s, %s %s", count,
+                        tn_plural(count), count == 1 ? "namely" : "such as", first),
+                "man tfdsname-formats lists what can be verified");
+}
+
 void tn_job_judge(tn_job *job)
 {
+    if (job->options->deep)
+        warn_of_unverified(job);
     for (guint i = 0; i < job->groups->len; i++)
         judge_group(job, job->groups->pdata[i]);
 }

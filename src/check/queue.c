@@ -33,7 +33,11 @@ static tn_finding *judge_content(tn_stream *stream, tn_file *file, bool deep)
                               "it is a Git LFS pointer, not the data; run git lfs pull");
     if (!deep)
         return NULL;
-    tn_verdict verdict = tn_verify(stream, &file->container);
+    /* An extension that we don't know may be that of web pages, but x-00001-of-00004 has none. */
+    tn_numbering at;
+    file->format.is_data |=
+        tn_find_total(file->path, strlen(file->path), &at) && !strchr(file->path + at.name, '.');
+    tn_verdict verdict = tn_verify(stream, &file->format);
     file->is_verified = verdict.is != TN_UNVERIFIED;
     file->found = verdict.examples;
     if (verdict.is <= TN_WHOLE)
@@ -83,33 +87,70 @@ static bool needs_reading(const tn_job *job, const tn_file *file, bool size_fits
     return job->options->deep || (may_be_pointer && !size_fits);
 }
 
-bool tn_job_read(tn_job *job, tfdsname_error **error)
+/* A file whose name and first bytes show no format has that of its set's other files. Without a
+ * total in their names, the files may be a set by chance, so then half of them must agree. */
+static void infer_formats(const tn_group *group, GPtrArray *files)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    queue q = {.job = job, .files = files, .watch.stop = &q.loop.stop};
-    for (guint i = 0; i < job->groups->len; i++) {
-        const tn_group *group = job->groups->pdata[i];
-        bool size_fits = tn_group_size_fits(group);
-        for (guint k = 0; k < group->files->len; k++) {
-            tn_file *file = group->files->pdata[k];
-            if (!needs_reading(job, file, size_fits))
-                continue;
+    const tn_container *shared = NULL;
+    guint agreeing = 0;
+    for (guint i = 0; i < group->files->len; i++) {
+        const tn_container *own = ((const tn_file *)group->files->pdata[i])->format.container;
+        if (own && shared && own != shared)
+            return;
+        shared = own ? own : shared;
+        agreeing += own != NULL;
+    }
+    for (guint i = 0; shared && i < group->files->len; i++) {
+        tn_file *file = group->files->pdata[i];
+        bool is_set = tn_find_total(file->path, strlen(file->path), &(tn_numbering){0}) ||
+                      2 * agreeing + file->format.is_data > group->files->len;
+        if (is_set && file->size && !file->format.container && !file->format.is_opaque &&
+            !file->finding) {
+            file->format.container = shared;
             g_ptr_array_add(files, file);
-            g_ptr_array_add(paths, file->path);
-            q.bytes = tn_add(q.bytes, file->size);
         }
     }
-    if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error) ||
-        !tn_store_prefetch(job->store, paths, error))
-        return false;
+}
+
+static bool read_files(tn_job *job, GPtrArray *files, tfdsname_error **error)
+{
     bool deep = job->options->deep;
-    q.loop = (tn_loop){files->len, deep ? job->options->jobs : 1, read_file,
-                       deep ? show_progress : NULL, &q};
+    queue q = {
+        {files->len, deep ? job->options->jobs : 1, read_file, deep ? show_progress : NULL, &q},
+        {.stop = &q.loop.stop},
+        job,
+        files};
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (guint i = 0; i < files->len; i++) {
+        tn_file *file = files->pdata[i];
+        g_ptr_array_add(paths, file->path);
+        q.bytes = tn_add(q.bytes, file->size);
+    }
+    if (!tn_store_prefetch(job->store, paths, error))
+        return false;
     tn_run_loop(&q.loop);
     const tn_file *lost = atomic_load(&q.lost);
     if (job->cancelled)
         return tn_job_progress(job, 0, 0, error);
     return !lost || tn_fail(error, TFDSNAME_ERROR_IO, "gave up after %d files in a row: %s",
                             MOST_FAILURES, lost->finding->message);
+}
+
+bool tn_job_read(tn_job *job, tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (guint i = 0; i < job->groups->len; i++) {
+        const tn_group *group = job->groups->pdata[i];
+        bool size_fits = tn_group_size_fits(group);
+        for (guint k = 0; k < group->files->len; k++) {
+            if (needs_reading(job, group->files->pdata[k], size_fits))
+                g_ptr_array_add(files, group->files->pdata[k]);
+        }
+    }
+    if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error) || !read_files(job, files, error))
+        return false;
+    g_ptr_array_set_size(files, 0);
+    for (guint i = 0; job->options->deep && i < job->groups->len; i++)
+        infer_formats(job->groups->pdata[i], files);
+    return read_files(job, files, error);
 }

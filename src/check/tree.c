@@ -48,7 +48,7 @@ static bool is_from_tfds(const tn_file *file)
     tn_numbering at;
     size_t length = strlen(file->path);
     static const char *const formats[] = {"tfrecord", "riegeli", "array_record", NULL};
-    return (file->container && g_strv_contains(formats, file->container->name)) ||
+    return (file->format.container && g_strv_contains(formats, file->format.container->name)) ||
            tn_tfds.is_vital(tn_path_name(file->path)) ||
            (tn_find_marked_index(file->path, length, &at) && at.total_end == length);
 }

@@ -15,17 +15,18 @@ typedef struct {
     size_t end;
 } tn_window;
 
-typedef enum { TN_MID_STREAM, TN_AT_BOUNDARY, TN_UNDECODABLE } tn_decoded;
+typedef enum { TN_MID_STREAM, TN_AT_BOUNDARY, TN_UNDECODABLE, TN_OVER_LIMITS } tn_decoded;
 
 typedef struct {
-    const char *damaged; /* the verdict's words */
-    bool (*starts)(const guchar *bytes, size_t length);
+    const char *extensions[4];                          /* up to a NULL */
+    const char *damaged;                                /* the verdict's words */
+    bool (*starts)(const guchar *bytes, size_t length); /* or would, if there were more bytes */
     void *(*begin)(void);
     /* Takes from `in` and appends to `out`. A file may end at a boundary. */
     tn_decoded (*decode)(void *decoder, tn_window *in, tn_window *out);
     void (*end)(void *decoder);
 } tn_codec;
 
-extern const tn_codec tn_gzip, tn_zlib;
+extern const tn_codec tn_gzip, tn_zlib, tn_zstd;
 
 #endif

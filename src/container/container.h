@@ -4,6 +4,8 @@
 
 #include "container/stream.h"
 
+enum { TN_SNIFFED = 512 };
+
 typedef enum { TN_UNVERIFIED, TN_WHOLE, TN_TRUNCATED, TN_CORRUPT } tn_soundness;
 
 typedef struct {
@@ -16,10 +18,15 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *extensions[4]; /* in lower case, up to a NULL */
-    size_t framing;            /* the bytes around each example, if each has a checksum; else 0 */
-    /* Whether a file that starts so is of this format, whatever its name. May be NULL. */
+    /* Whether a file that starts so is of this format, whatever its name. It gets TN_SNIFFED bytes,
+     * or all of a shorter file. NULL for a format that has no mark. */
     bool (*starts)(const guchar *bytes, size_t length);
+    /* Is it whole, and how many examples does it hold? */
     tn_verdict (*verify)(tn_stream *stream);
+    /* The second question alone, from a footer or headers. NULL if that takes a full pass. */
+    tn_verdict (*count)(tn_stream *stream);
+    bool has_examples;
+    size_t framing; /* the bytes around each example, if each has a checksum; else 0 */
 } tn_container;
 
 static inline tn_verdict tn_damage(tn_soundness is, uint64_t offset, const char *what)
@@ -40,12 +47,26 @@ static inline bool tn_starts_with(tn_stream *stream, const char *mark)
     return memcmp(bytes, mark, MIN(length, strlen(mark))) == 0;
 }
 
-/* By the name that metadata gives it, and by a path's extension; or NULL. `is_data` is set for
- * the extensions of other data files too. */
-const tn_container *tn_container_named(const char *name);
-const tn_container *tn_container_of_path(const char *path, bool *is_data);
+extern const tn_container tn_tfrecord, tn_jsonl;
 
-/* Judges a whole file. If `*container` is NULL, the first bytes may tell. */
-tn_verdict tn_verify(tn_stream *stream, const tn_container **container);
+/* Reads the first line, and goes back to the start. */
+bool tn_first_line_is_json(tn_stream *stream);
+
+/* By the name that metadata gives it, or NULL. */
+const tn_container *tn_container_named(const char *name);
+
+/* What a file's name says of it. */
+typedef struct {
+    const tn_container *container; /* or NULL */
+    const tn_codec *codec;         /* or NULL */
+    bool is_data;                  /* though perhaps of no container, as x.npy */
+    bool is_opaque;    /* a piece of a split archive, or in a compression that we can't read */
+    bool may_be_lines; /* a compressed .json */
+} tn_format;
+
+tn_format tn_format_of_path(const char *path);
+
+/* Judges a whole file. Its first bytes may fill in the format's container. */
+tn_verdict tn_verify(tn_stream *stream, tn_format *format);
 
 #endif

@@ -5,7 +5,7 @@
 
 static bool starts_gzip(const guchar *bytes, size_t length)
 {
-    return length >= 2 && bytes[0] == 0x1f && bytes[1] == 0x8b;
+    return memcmp(bytes, "\x1f\x8b\x08", MIN(length, 3)) == 0;
 }
 
 static bool starts_zlib(const guchar *bytes, size_t length)
@@ -40,6 +40,11 @@ static tn_decoded decode_gzip(void *decoder, tn_window *in, tn_window *out)
 {
     struct inflate_state *state = decoder;
     if (state->block_state == ISAL_BLOCK_FINISH) {
+        /* bsdtar pads what it writes to a pipe with zeros, and gzip and Python pass over those. */
+        while (in->at < in->end && !in->bytes[in->at])
+            in->at++;
+        if (in->at == in->end)
+            return TN_AT_BOUNDARY;
         if (in->bytes[in->at] != 0x1f)
             return TN_UNDECODABLE;
         isal_inflate_reset(state);
@@ -58,5 +63,7 @@ static tn_decoded decode_zlib(void *decoder, tn_window *in, tn_window *out)
                : result;
 }
 
-const tn_codec tn_gzip = {"the gzip stream is damaged", starts_gzip, begin, decode_gzip, g_free};
-const tn_codec tn_zlib = {"the zlib stream is damaged", starts_zlib, begin, decode_zlib, g_free};
+const tn_codec tn_gzip = {
+    {"gz", "gzip", "tgz"}, "the gzip stream is damaged", starts_gzip, begin, decode_gzip, g_free};
+const tn_codec tn_zlib = {
+    {"z", "zz", "zlib"}, "the zlib stream is damaged", starts_zlib, begin, decode_zlib, g_free};

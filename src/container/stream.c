@@ -80,6 +80,8 @@ static void decode_more(tn_stream *stream)
     stream->decoded = stream->codec->decode(stream->decoder, in, &stream->view);
     if (stream->decoded == TN_UNDECODABLE)
         stream->flow = TN_GARBLED;
+    else if (stream->decoded == TN_OVER_LIMITS)
+        stream->flow = TN_BEYOND_US;
     else if (stream->decoded == TN_MID_STREAM && before == in->at + stream->view.end)
         stream->flow = waiting(in) ? TN_GARBLED : TN_CUT;
 }
@@ -136,7 +138,8 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
 {
     uint64_t first = stream->offset - stream->view.at;
     uint64_t near = stream->reader.offset + (stream->reader.stream ? NEAR_IN_STORE : NEAR_ON_DISK);
-    if (offset < first || (offset > near && !stream->codec)) {
+    bool is_far = offset > near || (offset && !stream->view.end);
+    if (offset < first || (is_far && !stream->codec)) {
         if (stream->flow > TN_ENDED)
             return false;
         jump(stream, stream->codec ? 0 : MIN(offset, stream->reader.size));

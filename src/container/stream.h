@@ -16,9 +16,10 @@ typedef struct {
 typedef enum {
     TN_FLOWING,
     TN_ENDED,
-    TN_CUT,     /* the compression stops short, or the file shrank */
-    TN_GARBLED, /* the compression is damaged */
-    TN_FAILED,  /* with `error`, or because it was told to stop */
+    TN_CUT,       /* the compression stops short, or the file shrank */
+    TN_GARBLED,   /* the compression is damaged */
+    TN_BEYOND_US, /* it needs a larger window than we allow, or a dictionary */
+    TN_FAILED,    /* with `error`, or because it was told to stop */
 } tn_flow;
 
 typedef struct {

@@ -50,4 +50,5 @@ static tn_verdict verify(tn_stream *stream)
 }
 
 const tn_container tn_tfrecord = {
-    "tfrecord", {"tfrecord", "tfrecords", "tfrec"}, HEADER + CHECKSUM, starts, verify};
+    "tfrecord",           {"tfrecord", "tfrecords", "tfrec"}, starts, verify,
+    .has_examples = true, .framing = HEADER + CHECKSUM};
