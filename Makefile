@@ -29,7 +29,7 @@ LIB_SOURCES := $(filter-out src/python/%,$(wildcard src/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c cli/*/*.c))
 HEADERS := $(wildcard include/tfdsname/*.h)
-PAGES := $(wildcard man/*.[137])
+PAGES := $(wildcard man/*.[1357])
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps packages demo install uninstall dist clean
@@ -88,7 +88,7 @@ install: all
 	    install -D -m644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/tfdsname.pc"
 	install -D -m644 cli/completions/tfdsname.bash "$(DESTDIR)$(BASH_COMPLETION)"
 	install -D -m644 cli/completions/_tfdsname "$(DESTDIR)$(ZSH_COMPLETION)"
-	for n in 1 3 7; do install -D -m644 -t "$(DESTDIR)$(MANDIR)/man$$n" man/*.$$n || exit; done
+	for n in 1 3 5 7; do install -D -m644 -t "$(DESTDIR)$(MANDIR)/man$$n" man/*.$$n || exit; done
 	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig || true
 
 uninstall:

@@ -39,6 +39,10 @@ typedef enum {
     OPT_SPLIT_PAIR,
     OPT_NEW_TEMPLATE,
     OPT_DRY_RUN,
+    OPT_MANIFEST,
+    OPT_NEW_MANIFEST,
+    OPT_INDEX_SPLIT,
+    OPT_FORCE,
     OPT_LIMIT
 } option_id;
 

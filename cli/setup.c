@@ -35,6 +35,18 @@ static bool add_split_map(tfdsname_options *options, const arguments *args, opti
     return true;
 }
 
+static bool add_index_splits(tfdsname_options *options, const GPtrArray *pairs)
+{
+    for (guint i = 0; pairs && i < pairs->len; i++) {
+        const char *pattern;
+        g_autofree char *name = pair_from(OPT_INDEX_SPLIT, pairs->pdata[i], &pattern);
+        if (!name)
+            return false;
+        tfdsname_options_add_index_split(options, name, pattern);
+    }
+    return true;
+}
+
 tfdsname_options *options_from(const arguments *args)
 {
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
@@ -44,6 +56,14 @@ tfdsname_options *options_from(const arguments *args)
     if (!add_workers(options, args->values[OPT_WORKER]))
         return NULL;
     tfdsname_options_set_file_format(options, value_of(args, OPT_FILE_FORMAT));
+    tfdsname_options_set_manifest(
+        options, value_of(args, given(args, OPT_MANIFEST) ? OPT_MANIFEST : OPT_NEW_MANIFEST));
+    uint64_t jobs = 0;
+    if (!number_of(args, OPT_JOBS, &jobs) ||
+        (given(args, OPT_JOBS) && !jobs && !fail_usage(NULL, "--jobs must be at least 1")) ||
+        !add_index_splits(options, args->values[OPT_INDEX_SPLIT]))
+        return NULL;
+    tfdsname_options_set_jobs(options, (unsigned)MIN(jobs, G_MAXUINT));
     tfdsname_options_set_relative(options, given(args, OPT_RELATIVE));
     tfdsname_options_set_unit(options, choice_of(args, OPT_BY) + 1);
     tfdsname_options_set_drop_remainder(options, given(args, OPT_DROP_REMAINDER));
@@ -53,8 +73,11 @@ tfdsname_options *options_from(const arguments *args)
                : NULL;
 }
 
-tfdsname_dataset *dataset_from(const arguments *args, const tfdsname_options *options)
+tfdsname_dataset *dataset_from(const arguments *args, tfdsname_options *options, bool counted)
 {
+    if (options && counted)
+        tfdsname_options_set_counted(options,
+                                     given(args, OPT_SPLIT) ? value_of(args, OPT_SPLIT) : "all");
     tfdsname_error *error = NULL;
     tfdsname_dataset *dataset =
         options ? tfdsname_dataset_open(args->operands[0], options, &error) : NULL;

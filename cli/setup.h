@@ -15,8 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_matcher, tfdsname_matcher_free)
 
 tfdsname_options *options_from(const arguments *args);
 
-/* The dataset of the first operand. */
-tfdsname_dataset *dataset_from(const arguments *args, const tfdsname_options *options);
+#define DATASET_HELP "DATASET is a reference, a directory or a pattern: see man tfdsname-layouts."
+
+/* The dataset of the first operand, with the examples of the splits in --split counted or not. */
+tfdsname_dataset *dataset_from(const arguments *args, tfdsname_options *options, bool counted);
 
 /* `file_format` applies without --file-format, and may be NULL. */
 tfdsname_template *template_from(const arguments *args, const char *file_format);

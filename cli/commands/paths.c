@@ -6,7 +6,9 @@
 static void run(const arguments *args)
 {
     g_autoptr(tfdsname_options) options = options_from(args);
-    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options);
+    bool counted = (given(args, OPT_SPLIT) && strchr(value_of(args, OPT_SPLIT), '[')) ||
+                   (given(args, OPT_WORKER) && choice_of(args, OPT_BY) + 1 == TFDSNAME_BY_EXAMPLES);
+    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options, counted);
     tfdsname_error *error = NULL;
     tfdsname_paths *paths =
         dataset ? tfdsname_dataset_paths(dataset, value_of(args, OPT_SPLIT), options, &error)
@@ -20,14 +22,14 @@ const command paths_command = {
     .name = "paths",
     .operands = "DATASET",
     .summary = "print a dataset's shard files",
-    .details = "Prints each file that --split needs, once, from the metadata alone.\n"
-               "DATASET is a reference, or a directory that holds dataset_info.json.\n"
+    .details = "Prints each file that --split needs, once.\n" DATASET_HELP "\n"
                "Workers share by files; --by examples names the files that their plans read.",
     .examples = "tfdsname paths 'digits:1.*.*' --split train\n"
                 "tfdsname paths digits --split train --worker 1/3 --relative",
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {LOOKUP_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE, SHARING_OPTIONS},
+    .options = {LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE,
+                SHARING_OPTIONS},
     .run = run,
 };

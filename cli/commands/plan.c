@@ -35,7 +35,7 @@ static void run(const arguments *args)
     if (!printer_init(&records, args, get_field, "path,skip,take", isatty(STDOUT_FILENO)))
         return;
     g_autoptr(tfdsname_options) options = options_from(args);
-    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options);
+    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options, true);
     tfdsname_error *error = NULL;
     tfdsname_plan *plan =
         dataset ? tfdsname_plan_new(dataset, value_of(args, OPT_SPLIT), options, &error) : NULL;
@@ -52,16 +52,16 @@ const command plan_command = {
     .name = "plan",
     .operands = "DATASET",
     .summary = "print which examples of which files to read",
-    .details = "Prints a file, the examples to skip in it and those to take, as TFDS would read\n"
-               "them. In a pipe, the default is --get path,skip,take. Workers share by examples.\n"
-               "DATASET is a reference, or a directory that holds dataset_info.json.",
+    .details =
+        "Prints a file, the examples to skip in it and those to take, as TFDS would read\n"
+        "them. In a pipe, the default is --get path,skip,take. Workers share by examples.\n" DATASET_HELP,
     .examples = "tfdsname plan digits --split 'train[:20%]'\n"
                 "tfdsname plan digits --split train --worker 1/2 --worker 0/4 --json",
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {LOOKUP_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE, SHARING_OPTIONS, OPT_JSON,
-                OPT_GET},
+    .options = {LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE,
+                SHARING_OPTIONS, OPT_JSON, OPT_GET},
     .fields = fields,
     .run = run,
 };

@@ -2,8 +2,9 @@
 #include "io/records.h"
 #include "setup.h"
 
-enum { SPLIT, SHARDS, EXAMPLES, BYTES };
-static const char *const fields[] = {"split", "shards", "examples", "bytes", NULL};
+enum { SPLIT, SHARDS, EXAMPLES, BYTES, LAYOUT, FILE_FORMAT };
+static const char *const fields[] = {"split",  "shards",      "examples", "bytes",
+                                     "layout", "file_format", NULL};
 
 typedef struct {
     const tfdsname_dataset *dataset;
@@ -20,6 +21,10 @@ static value get_field(const void *record, field which, G_GNUC_UNUSED GString *s
         return number_value(VALUE_COUNT, tfdsname_dataset_shards(r->dataset, r->split));
     case EXAMPLES:
         return number_value(VALUE_COUNT, tfdsname_dataset_examples(r->dataset, r->split));
+    case LAYOUT:
+        return text_value(tfdsname_dataset_layout(r->dataset));
+    case FILE_FORMAT:
+        return text_value(tfdsname_dataset_split_format(r->dataset, r->split));
     default:
         return number_value(VALUE_SIZE, tfdsname_dataset_bytes(r->dataset, r->split));
     }
@@ -31,7 +36,10 @@ static void run(const arguments *args)
     if (!printer_init(&records, args, get_field, "split,shards,examples,bytes", true))
         return;
     g_autoptr(tfdsname_options) options = options_from(args);
-    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options);
+    bool counted = false;
+    for (size_t i = 0; i < records.field_count; i++)
+        counted |= records.fields[i].id == EXAMPLES || records.fields[i].id == BYTES;
+    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options, counted);
     for (size_t i = 0; dataset && i < tfdsname_dataset_split_count(dataset); i++)
         print_record(&records, &(row){dataset, i});
 }
@@ -40,14 +48,14 @@ const command splits_command = {
     .name = "splits",
     .operands = "DATASET",
     .summary = "list a dataset's splits",
-    .details = "Lists the splits in stored order, with the counts that the metadata gives.\n"
-               "DATASET is a reference, or a directory that holds dataset_info.json.",
+    .details =
+        "Lists the splits in stored order, with the counts that a manifest or the footers give.\n" DATASET_HELP,
     .examples = "tfdsname splits digits\n"
                 "tfdsname splits web_corpus/en --get split,examples",
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {LOOKUP_OPTIONS, OPT_JSON, OPT_GET},
+    .options = {LOOKUP_OPTIONS, OPT_MANIFEST, OPT_JSON, OPT_GET},
     .fields = fields,
     .run = run,
 };

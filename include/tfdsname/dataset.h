@@ -1,4 +1,4 @@
-/* A dataset: a directory that holds dataset_info.json. The handle never changes once made. */
+/* A dataset: splits of shards, in any layout. The handle never changes once made. */
 #ifndef TFDSNAME_DATASET_H
 #define TFDSNAME_DATASET_H
 
@@ -10,14 +10,15 @@ TFDSNAME_BEGIN_DECLS
 
 typedef struct tfdsname_dataset tfdsname_dataset;
 
-/* Finds `text` as a reference, else as a directory, and reads its metadata, with the look-up and
- * storage options. Fails with SYNTAX, NOT_FOUND, CONFLICT, METADATA, INTERRUPTED, LIMIT or IO. */
+/* Finds `text` as a reference, else as a path or a pattern, and reads its manifest, with the
+ * look-up and storage options. Fails with SYNTAX, NOT_FOUND, CONFLICT, METADATA, INTERRUPTED, LIMIT
+ * or IO. */
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error);
 void tfdsname_dataset_free(tfdsname_dataset *dataset);
 
-/* Finds the same directory, even if the metadata is wrong. Unless it is NULL, `warnings` gets NULL
- * or a list to free. */
+/* Finds the directory of a TFDS dataset, even if the metadata is wrong. Unless it is NULL,
+ * `warnings` gets NULL or a list to free. */
 char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,
                             tfdsname_error **warnings, tfdsname_error **error);
 
@@ -32,6 +33,9 @@ const tfdsname_error *tfdsname_dataset_warnings(const tfdsname_dataset *dataset)
 const char *tfdsname_dataset_dir(const tfdsname_dataset *dataset);
 const char *tfdsname_dataset_file_format(const tfdsname_dataset *dataset);
 
+/* "tfds", "index", "huggingface", "mds", "litdata", "weights" or "loose". Since 0.2. */
+const char *tfdsname_dataset_layout(const tfdsname_dataset *dataset);
+
 /* The name, config or version that the metadata gives, or NULL. */
 const char *tfdsname_dataset_get(const tfdsname_dataset *dataset, tfdsname_part part);
 
@@ -44,6 +48,9 @@ const char *tfdsname_dataset_split_name(const tfdsname_dataset *dataset, size_t 
 uint64_t tfdsname_dataset_shards(const tfdsname_dataset *dataset, size_t split);
 uint64_t tfdsname_dataset_examples(const tfdsname_dataset *dataset, size_t split);
 uint64_t tfdsname_dataset_bytes(const tfdsname_dataset *dataset, size_t split);
+
+/* The dataset's own, unless model weights are there in two formats. Since 0.2. */
+const char *tfdsname_dataset_split_format(const tfdsname_dataset *dataset, size_t split);
 
 /* Each file that a split expression needs, once, with the selection and sharing options.
  * NULL means "all". It fails as tfdsname_plan_new() does. */

@@ -36,7 +36,8 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_BLOCKED = 111,     /* the metadata says that TFDS refuses the dataset */
     TFDSNAME_WARNING_BROKEN_LINK = 112, /* a symlink leads nowhere, or will after a rename */
     TFDSNAME_WARNING_LAUNCHER = 113,    /* a launcher's variables suggest other workers */
-    TFDSNAME_WARNING_UNVERIFIED = 114   /* a deep check could not judge some files' contents */
+    TFDSNAME_WARNING_UNVERIFIED = 114,  /* a deep check could not judge some files' contents */
+    TFDSNAME_WARNING_GAP = 115          /* the numbers of loose shards skip some */
 } tfdsname_code;
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);

@@ -21,8 +21,15 @@ void tfdsname_options_free(tfdsname_options *options);
 /* Look-up. Without a data dir: $TFDS_DATA_DIR, else ~/tensorflow_datasets. */
 void tfdsname_options_add_data_dir(tfdsname_options *options, const char *dir);
 
-/* Look-up. Picks one of a dataset's alternative formats; NULL is its main one. */
+/* Look-up. Picks one of a dataset's formats; NULL is its main or only one. */
 void tfdsname_options_set_file_format(tfdsname_options *options, const char *file_format);
+
+/* Look-up. The index of the directory is this file, not its tfdsname.json. Since 0.2. */
+void tfdsname_options_set_manifest(tfdsname_options *options, const char *path);
+
+/* Look-up. Where no manifest has the counts, reads them from the footers of the splits that this
+ * split expression names. NULL, the default, opens no shard. Since 0.2. */
+void tfdsname_options_set_counted(tfdsname_options *options, const char *expression);
 
 /* Selection. Gives paths from the dataset's directory. */
 void tfdsname_options_set_relative(tfdsname_options *options, bool relative);

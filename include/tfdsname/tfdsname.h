@@ -7,6 +7,7 @@
 #include <tfdsname/common.h>
 #include <tfdsname/dataset.h>
 #include <tfdsname/error.h>
+#include <tfdsname/index.h>
 #include <tfdsname/matcher.h>
 #include <tfdsname/name.h>
 #include <tfdsname/options.h>

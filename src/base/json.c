@@ -119,6 +119,11 @@ static bool is_for_sink(const tn_json_doc *doc)
 {
     if (!doc->sink || doc->sink->depth != doc->depth)
         return false;
+    const GArray *top = doc->open[0].items;
+    if (doc->sink->below &&
+        !(doc->open[0].is_object &&
+          tn_equal(doc->sink->below, g_array_index(top, tn_json, top->len - 1).text)))
+        return false;
     const open_container *in = doc->depth ? &doc->open[doc->depth - 1] : NULL;
     return !doc->sink->keys ||
            (in && in->is_object &&

@@ -31,6 +31,7 @@ typedef struct {
     const char *const *keys; /* that they stand under, up to a NULL; NULL for any */
     bool (*take)(void *data, const char *key, const tn_json *item, tfdsname_error **error);
     void *data;
+    const char *below; /* the root's key that they lie under; NULL for any */
 } tn_json_sink;
 
 typedef struct tn_json_doc tn_json_doc;

@@ -25,6 +25,9 @@ void tfdsname_options_free(tfdsname_options *options)
     g_free(options->file_format);
     g_clear_pointer(&options->split_map, g_hash_table_unref);
     g_clear_pointer(&options->new_splits, g_hash_table_unref);
+    g_free(options->manifest);
+    g_free(options->counted);
+    g_clear_pointer(&options->index_splits, g_ptr_array_unref);
     g_free(options->workers);
     g_free(options);
 }
@@ -39,6 +42,27 @@ void tfdsname_options_set_file_format(tfdsname_options *options, const char *fil
 {
     g_free(options->file_format);
     options->file_format = g_strdup(file_format);
+}
+
+void tfdsname_options_set_manifest(tfdsname_options *options, const char *path)
+{
+    g_free(options->manifest);
+    options->manifest = g_strdup(path);
+}
+
+void tfdsname_options_set_counted(tfdsname_options *options, const char *expression)
+{
+    g_free(options->counted);
+    options->counted = g_strdup(expression);
+}
+
+void tfdsname_options_add_index_split(tfdsname_options *options, const char *name,
+                                      const char *pattern)
+{
+    if (!options->index_splits)
+        options->index_splits = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(options->index_splits, g_strdup(name));
+    g_ptr_array_add(options->index_splits, g_strdup(pattern));
 }
 
 void tfdsname_options_set_relative(tfdsname_options *options, bool relative)

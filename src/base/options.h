@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <tfdsname/check.h>
+#include <tfdsname/index.h>
 #include <tfdsname/rename.h>
 #include <tfdsname/storage.h>
 
@@ -26,6 +27,9 @@ struct tfdsname_options {
     char **data_dirs;
     size_t data_dir_count;
     char *file_format;
+    char *manifest;
+    char *counted;           /* a split expression */
+    GPtrArray *index_splits; /* name, pattern, name, pattern... */
     bool relative;
     GHashTable *split_map;
     GHashTable *new_splits;

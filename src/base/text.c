@@ -29,6 +29,11 @@ int tn_compare_texts(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+int tn_compare_numbered(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
 size_t tn_count_byte(const char *bytes, size_t length, char byte)
 {
     size_t count = 0;

@@ -46,6 +46,9 @@ static inline bool tn_equal(const char *a, const char *b)
 /* For sorting an array of strings bytewise. */
 int tn_compare_texts(const void *a, const void *b);
 
+/* The same, but x-9 comes before x-10. */
+int tn_compare_numbered(const void *a, const void *b);
+
 /* A set of texts, and a list of them. Both free theirs. */
 static inline GHashTable *tn_text_set_new(void)
 {

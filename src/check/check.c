@@ -25,8 +25,10 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
     for (guint i = 0; !job->narrowed && i < location->passed_over->len; i++)
         tn_add_passed_over(job, location->passed_over->pdata[i]);
     bool is_loose;
+    g_auto(tn_loading) loading = {job->store, location->dir, location->file_format,
+                                  .without_index = true, .only_own = true};
     return tn_prefetch_manifests(job->store, location->dir, error) &&
-           tn_add_dataset_dir(job, location->dir, location->file_format, &is_loose, error) &&
+           tn_add_dataset_dir(job, &loading, &is_loose, error) &&
            (!is_loose || tn_add_tree(job, location->dir, error));
 }
 

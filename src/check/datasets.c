@@ -1,10 +1,14 @@
 /* A dataset's files, held to its metadata. */
 #include "base/error.h"
+#include "base/extensions.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "check/job.h"
 #include "layout/interrupted.h"
 #include "layout/inventory.h"
+#include "layout/loose.h"
+#include "layout/tfds.h"
+#include "plan/counting.h"
 #include "plan/files.h"
 
 typedef struct {
@@ -12,6 +16,7 @@ typedef struct {
     const tfdsname_dataset *dataset;
     const GArray *inventory;
     const tn_split **claimed; /* the split of each of the inventory, or NULL */
+    bool has_stale_index;     /* it names none of the weights that are there */
     const tn_files *files;
     guint next_range; /* in files->sorted */
 } checker;
@@ -83,6 +88,30 @@ static bool find_mismatch(checker *c, const tn_split *split, const GArray *claim
     return true;
 }
 
+static tn_file *add_shard(const checker *c, tn_group *group, const tn_claim *claim)
+{
+    const tn_split *split = group->split;
+    g_autofree char *path =
+        tn_path_join(c->dataset->dir, g_array_index(c->inventory, tn_entry, claim->entry).name);
+    tn_file *file = tn_group_add(c->job, group, path, claim->index);
+    if (!file)
+        return NULL;
+    /* Old PyTorch weights are no zip files, and a compressed .json need not be lines. */
+    const tn_container *container = tn_container_named(tn_split_format(c->dataset, split));
+    bool is_certain = container && !tn_equal(container->name, "zip") && !file->format.may_be_lines;
+    if (!split->listed || (!file->format.container && is_certain))
+        file->format.container = container;
+    file->examples = tn_shard_length(split, claim->index);
+    const tn_shard *shard =
+        split->listed ? &(claim->is_unpacked ? split->unpacked : split->listed)[claim->index]
+                      : NULL;
+    file->bytes = shard ? shard->bytes : TFDSNAME_UNKNOWN;
+    if (shard && file->size == tn_add(shard->bytes, shard->header))
+        file->bytes = file->size;
+    file->digest = shard ? shard->digest : NULL;
+    return file;
+}
+
 /* Adds the wanted files that are there, and notes the rest, without counting through those. */
 static bool add_shards(checker *c, tn_group *group, const tn_split *split, const GArray *wanted,
                        const GArray *claims, uint64_t *examples, tfdsname_error **error)
@@ -90,28 +119,59 @@ static bool add_shards(checker *c, tn_group *group, const tn_split *split, const
     guint next = 0;
     for (guint i = 0; i < wanted->len; i++) {
         tn_series rest = g_array_index(wanted, tn_series, i);
-        for (; rest.count && next < claims->len; next++) {
+        for (uint64_t last = TFDSNAME_UNKNOWN; next < claims->len; next++) {
             const tn_claim *claim = &g_array_index(claims, tn_claim, next);
+            if (claim->index == last && claim->is_unpacked)
+                add_shard(c, group, claim);
             if (!tn_is_declared(claim, split) || claim->index < rest.first)
                 continue;
-            if (claim->index > tn_series_last(rest))
+            if (!rest.count || claim->index > tn_series_last(rest))
                 break;
-            g_autofree char *path = tn_path_join(
-                c->dataset->dir, g_array_index(c->inventory, tn_entry, claim->entry).name);
-            tn_file *file = (claim->index - rest.first) % rest.step
-                                ? NULL
-                                : tn_group_add(c->job, group, path, claim->index);
-            if (!file)
+            if ((claim->index - rest.first) % rest.step || !add_shard(c, group, claim))
                 continue;
-            file->format.container = tn_container_named(c->dataset->file_format);
-            file->examples = tn_shard_length(split, claim->index);
-            *examples = tn_add(*examples, file->examples);
-            tn_series_skip_to(&rest, claim->index, group->missing);
+            last = claim->index;
+            *examples = tn_add(*examples, tn_shard_length(split, last));
+            tn_series_skip_to(&rest, last, group->missing);
             if (!tn_job_progress(c->job, 0, TFDSNAME_UNKNOWN, error))
                 return false;
         }
         tn_series_append(group->missing, rest);
     }
+    return true;
+}
+
+static bool has_all_files(const checker *c, const tn_split *split)
+{
+    for (uint64_t i = 0; i < split->shards; i++) {
+        const tn_entry *entry = tn_entries_find(c->inventory, split->listed[i].path);
+        if (!entry || entry->kind == TN_DANGLING)
+            return false;
+    }
+    return true;
+}
+
+/* A model that is saved again in other shards, or fetched in one format, keeps its old index. */
+static bool find_stale_index(checker *c, const tn_split *split)
+{
+    bool has_other = false;
+    bool has_weights = false;
+    for (size_t i = 0; i < c->dataset->split_count; i++)
+        has_other |= has_all_files(c, &c->dataset->splits[i]);
+    for (guint i = 0; i < c->inventory->len; i++) {
+        const char *name = g_array_index(c->inventory, tn_entry, i).name;
+        has_weights |=
+            tn_path_roles(name) & TN_WEIGHTS &&
+            (tn_format_name(name) || tn_find_total(name, strlen(name), &(tn_numbering){0}));
+    }
+    if (!has_other && !has_weights)
+        return false;
+    c->has_stale_index = true;
+    tn_job_find(
+        c->job,
+        tn_finding_new(
+            has_other && !c->job->narrowed ? TN_WARNING : TN_ERROR, "metadata", split->manifest,
+            "it names none of the weights beside it, but files such as %s; fetch those, or the index of these",
+            split->listed[0].path));
     return true;
 }
 
@@ -121,10 +181,14 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
     g_autoptr(GArray) wanted = wanted_of(c, split);
     const tn_container *container = tn_container_named(c->dataset->file_format);
     uint64_t examples = 0;
-    if ((c->job->narrowed && !wanted->len) || find_mismatch(c, split, claims))
+    if ((c->job->narrowed && !wanted->len) || find_mismatch(c, split, claims) ||
+        (c->dataset->layout->has_alternatives && !claims->len && find_stale_index(c, split)))
         return true;
     tn_group *group = tn_group_new(c->job);
-    group->is_declared = true;
+    group->split = split;
+    /* Nothing says that a loose file of records holds any. */
+    group->is_declared =
+        c->dataset->layout != &tn_loose || (container != &tn_tfrecord && container != &tn_jsonl);
     group->missing = g_array_new(FALSE, FALSE, sizeof(tn_series));
     if (!add_shards(c, group, split, wanted, claims, &examples, error))
         return false;
@@ -134,8 +198,8 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
             g_strdup_printf("%sshards of '%s'",
                             tn_series_sum(wanted) < split->shards ? "selected " : "", split->name);
         tn_group_find_missing(group, pattern, tn_series_sum(wanted), what);
-    } else if (container && container->framing && split->starts && split->shards &&
-               examples == split->examples && split->bytes != TFDSNAME_UNKNOWN) {
+    } else if (container && container->framing && !split->listed && split->starts &&
+               split->shards && examples == split->examples && split->bytes != TFDSNAME_UNKNOWN) {
         group->bytes = split->bytes;
         group->framing = tn_multiply(examples, container->framing);
         group->pattern = pattern_from(c, split, 0);
@@ -154,7 +218,7 @@ static void take_claims(checker *c, const tn_split *split, const GArray *claims)
         g_autofree char *path =
             tn_path_join(c->dataset->dir, g_array_index(c->inventory, tn_entry, claim->entry).name);
         const tn_split *other = c->claimed[claim->entry];
-        if (other && other != split && !reported) {
+        if (other && other != split && !split->listed && !reported) {
             tn_job_find(
                 c->job,
                 tn_finding_new(
@@ -164,20 +228,9 @@ static void take_claims(checker *c, const tn_split *split, const GArray *claims)
             reported = true;
         }
         c->claimed[claim->entry] = split;
-        g_hash_table_add(c->job->covered, tn_path_parent(path));
+        if (!split->listed)
+            g_hash_table_insert(c->job->covered, tn_path_parent(path), "all");
     }
-}
-
-/* Whether a file belongs to another dataset, which lies inside this one. */
-static bool is_in_other_dataset(const checker *c, const char *relative)
-{
-    for (const char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/')) {
-        g_autofree char *manifest = g_strdup_printf("%.*s/%s", (int)(slash - relative), relative,
-                                                    tn_path_name(c->dataset->manifest));
-        if (tn_entries_find(c->inventory, manifest))
-            return true;
-    }
-    return false;
 }
 
 bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
@@ -205,7 +258,7 @@ static bool check_other_files(const checker *c, tfdsname_error **error)
                            dataset->blocked));
     for (guint i = 0; i < c->inventory->len; i++) {
         const tn_entry *entry = &g_array_index(c->inventory, tn_entry, i);
-        if (c->claimed[i] || strchr(entry->name, '/') || *entry->name == '.')
+        if (dataset->dirs || c->claimed[i] || strchr(entry->name, '/') || *entry->name == '.')
             continue;
         g_autofree char *path = tn_path_join(dataset->dir, entry->name);
         g_autoptr(tfdsname_error) cause = NULL;
@@ -219,19 +272,23 @@ static bool check_other_files(const checker *c, tfdsname_error **error)
     return true;
 }
 
-static void find_strays(const checker *c)
+/* Beside listed shards, the files that are no strays are left to be judged as loose ones. */
+static void find_strays(const checker *c, const tn_inventory *inventory)
 {
+    const tfdsname_dataset *dataset = c->dataset;
+    g_autofree tn_role *roles = g_new(tn_role, c->inventory->len);
+    for (guint i = 0; i < c->inventory->len; i++)
+        roles[i] = c->claimed[i] ? TN_SHARD : TN_OTHER_FILE;
+    if (!c->has_stale_index)
+        tn_find_strays(inventory, dataset, roles);
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
     for (guint i = 0; i < c->inventory->len; i++) {
-        const tn_entry *entry = &g_array_index(c->inventory, tn_entry, i);
-        g_autofree char *path = tn_path_join(c->dataset->dir, entry->name);
-        const tn_layout *layout = c->dataset->layout;
-        bool is_companion = *tn_path_name(path) == '.' ||
-                            (layout->is_companion && layout->is_companion(tn_path_name(path)));
-        if (!c->claimed[i] && entry->kind == TN_FILE && !is_companion &&
-            tn_find_total(path, strlen(path), &(tn_numbering){0}) &&
-            !is_in_other_dataset(c, entry->name))
+        g_autofree char *path =
+            tn_path_join(dataset->dir, g_array_index(c->inventory, tn_entry, i).name);
+        if (roles[i] == TN_STRAY)
             tfdsname_sets_add(sets, path, strlen(path), NULL);
+        if (roles[i] != TN_OTHER_FILE && dataset->dirs)
+            g_hash_table_add(c->job->accounted, g_steal_pointer(&path));
     }
     for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++) {
         g_autofree char *pattern = tfdsname_sets_pattern(sets, i, 0);
@@ -265,7 +322,12 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
     if (!tn_inventory_init(&inventory, job->store, dataset, error))
         return false;
     g_autofree const tn_split **claimed = g_new0(const tn_split *, inventory.entries->len);
-    checker c = {job, dataset, inventory.entries, claimed, &files, 0};
+    checker c = {job, dataset, inventory.entries, claimed, false, &files};
+    if (dataset->dirs)
+        g_ptr_array_add(job->datasets, tn_dataset_ref(dataset));
+    for (guint i = 1; dataset->dirs && i < dataset->dirs->len; i++)
+        g_hash_table_insert(job->covered, tn_path_join(dataset->dir, dataset->dirs->pdata[i]),
+                            NULL);
     for (size_t i = 0; i < dataset->split_count * dataset->formats->len; i++) {
         const tn_split *split = &dataset->splits[i / dataset->formats->len];
         const char *format = dataset->formats->pdata[i % dataset->formats->len];
@@ -277,21 +339,33 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
     }
     if (!check_other_files(&c, error))
         return false;
-    if (!job->narrowed)
-        find_strays(&c);
+    if (!job->narrowed && dataset->layout != &tn_loose)
+        find_strays(&c, &inventory);
     tn_group_new(job)->is_declared = true; /* so that even one without splits counts as checked */
     job->report->tallies[TFDSNAME_TALLY_DATASETS]++;
     return true;
 }
 
-bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, bool *is_loose,
-                        tfdsname_error **error)
+bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error)
+{
+    const char *expression = job->expression ? job->expression : "all";
+    bool needs_counts = strchr(expression, '[') ||
+                        (job->options->worker_count && job->options->unit == TFDSNAME_BY_EXAMPLES);
+    *tn_job_warnings(job) = g_steal_pointer(&dataset->warnings);
+    return (!needs_counts ||
+            tn_count_splits(job->store, dataset, expression, job->options, error)) &&
+           tn_add_dataset(job, dataset, error);
+}
+
+bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) cause = NULL;
-    g_auto(tn_loading) loading = {job->store, dir, file_format};
-    tn_outcome outcome = tn_load_dir(&loading, &cause);
-    *is_loose = outcome == TN_FOREIGN;
-    return *is_loose || (outcome == TN_LOADED
-                             ? tn_add_dataset(job, loading.dataset, error)
-                             : tn_find_bad_metadata(job, loading.dataset->manifest, &cause, error));
+    tn_outcome outcome = tn_load_dir(loading, &cause);
+    *is_loose = outcome == TN_FOREIGN || loading->dataset->layout != &tn_tfds;
+    if (outcome != TN_BROKEN)
+        return outcome == TN_FOREIGN || tn_add_loaded(job, loading->dataset, error);
+    /* A subdirectory's manifest is read with its parent's, and then again by itself. */
+    const char *manifest = loading->dataset->manifest;
+    return !g_hash_table_add(job->accounted, g_strdup(manifest)) ||
+           tn_find_bad_metadata(job, manifest, &cause, error);
 }

@@ -37,6 +37,8 @@ void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *op
         .visited = tn_text_set_new(),
         .expected = g_array_new(FALSE, FALSE, sizeof(tn_expected)),
         .covered = tn_text_set_new(),
+        .accounted = tn_text_set_new(),
+        .datasets = g_ptr_array_new_with_free_func((GDestroyNotify)tfdsname_dataset_free),
         .named_files = tfdsname_sets_new(),
         .report = tn_report_new(),
     };
@@ -48,6 +50,8 @@ void tn_job_clear(tn_job *job)
     g_ptr_array_unref(job->groups);
     g_hash_table_unref(job->visited);
     g_hash_table_unref(job->covered);
+    g_hash_table_unref(job->accounted);
+    g_ptr_array_unref(job->datasets);
     for (guint i = 0; i < job->expected->len; i++)
         g_free(g_array_index(job->expected, tn_expected, i).name);
     g_array_unref(job->expected);
@@ -117,7 +121,7 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
     file->size = entry.size;
     file->is_dir = entry.kind == TN_DIR;
     file->index = index;
-    file->examples = TFDSNAME_UNKNOWN;
+    file->examples = file->found = file->bytes = TFDSNAME_UNKNOWN;
     file->format = tn_format_of_path(clean);
     if (cause)
         file->finding = tn_finding_unreadable(clean, cause);

@@ -5,6 +5,7 @@
 #include "check/report.h"
 #include "container/container.h"
 #include "dataset/dataset.h"
+#include "layout/layout.h"
 #include "pattern/pattern.h"
 #include "pattern/wildcard.h"
 #include "sets/set.h"
@@ -13,8 +14,11 @@
 typedef struct {
     uint64_t size;
     uint64_t index;
-    uint64_t examples; /* that it should hold, or TFDSNAME_UNKNOWN */
-    uint64_t found;    /* the same, as reading found */
+    uint64_t examples;  /* that it should hold, or TFDSNAME_UNKNOWN */
+    uint64_t found;     /* the same, as reading found */
+    uint64_t bytes;     /* that it should have, or TFDSNAME_UNKNOWN */
+    const char *digest; /* that it should have, or NULL */
+    uint32_t crc;       /* of its bytes, if they are being indexed */
     tn_format format;
     bool is_dir;
     bool incidental;  /* in no set and of no data format: it counts only if reading shows more */
@@ -37,7 +41,8 @@ static inline bool tn_by_checksums(const tn_file *file)
 typedef struct {
     GPtrArray *findings; /* from names and metadata */
     GPtrArray *files;
-    GArray *missing;  /* of tn_series, or NULL */
+    GArray *missing;       /* of tn_series, or NULL */
+    const tn_split *split; /* or NULL. The job keeps its dataset if that lists its shards */
     bool is_declared; /* by a manifest or a listing, so it counts as checked even without files */
     uint64_t bytes;   /* that a whole split's examples should have, or 0 */
     uint64_t framing; /* the bytes around them */
@@ -60,8 +65,11 @@ typedef struct {
     GArray *expected;   /* of tn_expected */
     unsigned explained; /* targets that were not found, and got a hint */
     GPtrArray *groups;
-    GHashTable *visited;        /* directories, by identity */
-    GHashTable *covered;        /* directories whose files a dataset has accounted for */
+    GHashTable *visited;   /* directories, by identity */
+    GHashTable *covered;   /* directories whose shards a dataset has accounted for */
+    GHashTable *accounted; /* the files there that it has, if its shards are listed */
+    GPtrArray *datasets;
+    bool is_indexing;
     tfdsname_sets *named_files; /* the targets that are single files */
     tfdsname_report *report;
     tfdsname_error **last_warning; /* saves walking the report's list */
@@ -103,8 +111,10 @@ void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, co
 
 /* The ways that targets become groups. Those that can fail give false. */
 bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error);
-bool tn_add_dataset_dir(tn_job *job, const char *dir, const char *file_format, bool *is_loose,
-                        tfdsname_error **error);
+/* The same, after counting the examples that the selection needs. */
+bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error);
+/* Sets `is_loose` unless a dataset of TFDS accounts for all the files there. */
+bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsname_error **error);
 /* Makes a finding of why a metadata file did not load, unless the store or the request is at fault.
  */
 bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,

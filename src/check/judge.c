@@ -20,7 +20,13 @@ bool tn_group_size_fits(const tn_group *group)
 
 static tn_finding *judge_file(const tn_group *group, const tn_file *file)
 {
-    if (!file->size && file->examples && !file->incidental)
+    if (file->bytes != TFDSNAME_UNKNOWN && file->size != file->bytes && file->size)
+        return tn_finding_new(TN_ERROR, "size", file->path,
+                              "it has %" PRIu64 " bytes, and the manifest says %" PRIu64
+                              "; fetch it again",
+                              file->size, file->bytes);
+    bool is_meant_empty = file->bytes == TFDSNAME_UNKNOWN ? !file->examples : !file->bytes;
+    if (!file->size && !is_meant_empty && !file->incidental)
         return group->is_declared
                    ? tn_finding_new(TN_ERROR, "empty", file->path,
                                     "it has no bytes, but should hold examples; fetch it again")
@@ -29,9 +35,10 @@ static tn_finding *judge_file(const tn_group *group, const tn_file *file)
     if (file->is_verified && MAX(file->examples, file->found) != TFDSNAME_UNKNOWN &&
         file->found != file->examples)
         return tn_finding_new(TN_ERROR, "count", file->path,
-                              "it holds %" PRIu64 " sound record%s, and the metadata says %" PRIu64
+                              "it holds %" PRIu64 " %s%s, and the metadata says %" PRIu64
                               "; fetch it again, from the build that this metadata is from",
-                              file->found, tn_plural(file->found), file->examples);
+                              file->found, tn_by_checksums(file) ? "sound record" : "example",
+                              tn_plural(file->found), file->examples);
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "check/job.h"
+#include "container/digest.h"
 
 enum {
     MOST_FAILURES = 8, /* in a row, before a remote store counts as lost */
@@ -50,13 +51,31 @@ static tn_finding *judge_content(tn_stream *stream, tn_file *file, bool deep)
                           verdict.offset, stream->codec ? " of the inflated data" : "");
 }
 
+static void judge_digest(tn_stream *stream, tn_file *file, tn_digest *digest)
+{
+    bool agrees = tn_digest_end(digest, stream);
+    file->crc = digest->crc;
+    file->is_verified |= file->digest != NULL;
+    if (!agrees && !file->finding && (file->bytes == TFDSNAME_UNKNOWN || file->bytes == file->size))
+        file->finding =
+            tn_finding_new(TN_ERROR, "corrupt", file->path,
+                           "its checksum is not the manifest's, %s; fetch it again", file->digest);
+}
+
 static void read_file(void *data, size_t i)
 {
     queue *q = data;
     tn_file *file = q->files->pdata[i];
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, q->job->store, file->path, file->size, &q->watch);
-    file->finding = judge_content(&stream, file, q->job->options->deep);
+    bool deep = q->job->options->deep;
+    tn_digest digest;
+    bool is_summed = deep && (file->digest || q->job->is_indexing);
+    if (is_summed)
+        tn_digest_begin(&digest, file->digest, &stream);
+    file->finding = judge_content(&stream, file, deep);
+    if (is_summed)
+        judge_digest(&stream, file, &digest);
     if (!stream.error || !tn_scheme_length(file->path)) {
         atomic_store(&q->failures, 0);
     } else if (atomic_fetch_add(&q->failures, 1) + 1 >= MOST_FAILURES) {
@@ -84,7 +103,7 @@ static bool needs_reading(const tn_job *job, const tn_file *file, bool size_fits
     bool may_be_pointer = tn_scheme_length(file->path)
                               ? file->size >= SHORTEST_POINTER && file->size <= LONGEST_POINTER
                               : file->size <= POINTER_MAX;
-    return job->options->deep || (may_be_pointer && !size_fits);
+    return job->options->deep || (may_be_pointer && !size_fits && file->size != file->bytes);
 }
 
 /* A file whose name and first bytes show no format has that of its set's other files. Without a

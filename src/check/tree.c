@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "check/job.h"
+#include "layout/loose.h"
 #include "lookup/lookup.h"
 #include "lookup/scan.h"
 #include "name/version.h"
@@ -22,6 +23,8 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_path_join(dir, entry->name);
+        if (g_hash_table_contains(job->accounted, path))
+            continue;
         bool is_dangling = entry->kind == TN_DANGLING;
         bool is_vital = tn_version_is_exact(entry->name) || tn_is_manifest(entry->name);
         if (is_dangling && is_vital)
@@ -80,6 +83,18 @@ static void check_default_config(tn_job *job, const char *dir)
         tn_find_bad_metadata(job, path, &cause, tn_job_warnings(job));
 }
 
+/* Loose files are judged by their names, unless a selection needs them to be a dataset. */
+static bool add_loose_dataset(tn_job *job, tn_loading *loading, tfdsname_error **error)
+{
+    if (!job->narrowed || !job->expression)
+        return true;
+    g_autoptr(tfdsname_error) cause = NULL;
+    tn_outcome outcome = tn_load_loose(loading, &cause);
+    return outcome == TN_FOREIGN ||
+           (outcome == TN_LOADED ? tn_add_loaded(job, loading->dataset, error)
+                                 : tn_pass(error, &cause));
+}
+
 static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **error)
 {
     if (!g_hash_table_add(job->visited, tn_store_identity(dir)))
@@ -95,7 +110,17 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
     guint first = job->groups->len;
     const tn_entry *manifest = tn_entries_find(entries, TN_TFDS_MANIFEST);
     bool is_loose;
-    if (!tn_add_dataset_dir(job, dir, job->options->file_format, &is_loose, &cause)) {
+    /* The value says whether the dataset above accounts for every file, as TFDS's do. */
+    void *is_all = NULL;
+    bool is_covered = g_hash_table_lookup_extended(job->covered, dir, NULL, &is_all);
+    g_auto(tn_loading) loading = {job->store,
+                                  dir,
+                                  job->options->file_format,
+                                  is_top ? job->options->manifest : NULL,
+                                  .only_own = is_covered,
+                                  .entries = g_array_ref(entries)};
+    if (!tn_add_dataset_dir(job, &loading, &is_loose, &cause) ||
+        (is_top && first == job->groups->len && !add_loose_dataset(job, &loading, &cause))) {
         if (is_top || tfdsname_error_code(cause) == TFDSNAME_ERROR_CANCELLED)
             return tn_pass(error, &cause);
         *tn_job_warnings(job) = cause;
@@ -103,9 +128,10 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
     }
     g_autofree char *real = tn_store_identity(dir);
     bool is_version = tn_version_is_exact(tn_path_name(*tn_path_name(dir) == '.' ? real : dir));
+    is_version &= first == job->groups->len;
     if (is_loose && is_version && job->narrowed)
         tn_add_passed_over(job, dir);
-    if (is_loose && !job->narrowed && !g_hash_table_contains(job->covered, dir))
+    if (is_loose && !job->narrowed && !is_all)
         add_loose_files(job, dir, entries);
     if (!job->narrowed && tn_entries_find(entries, ".config"))
         check_default_config(job, dir);
@@ -132,6 +158,7 @@ bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error)
 {
     g_hash_table_remove_all(job->visited);
     g_hash_table_remove_all(job->covered);
+    g_hash_table_remove_all(job->accounted);
     return tn_store_preload(job->store, dir, error) &&
            tn_prefetch_manifests(job->store, dir, error) && add_dir(job, dir, true, error);
 }

@@ -58,6 +58,11 @@ static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
                                  reader->callbacks ? room : MIN(room, left), &stream->error);
     stream->step = MIN(4 * stream->step, TN_WINDOW);
     to->end += (size_t)MAX(got, 0);
+    if (stream->tap && reader->offset > stream->tapped) {
+        size_t fresh = (size_t)(reader->offset - stream->tapped);
+        stream->tap(stream->tap_data, to->bytes + to->end - fresh, fresh);
+        stream->tapped = reader->offset;
+    }
     count_as_read(stream, (uint64_t)MAX(got, 0));
     if (got < 0)
         stream->flow = TN_FAILED;
@@ -139,7 +144,7 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
     uint64_t first = stream->offset - stream->view.at;
     uint64_t near = stream->reader.offset + (stream->reader.stream ? NEAR_IN_STORE : NEAR_ON_DISK);
     bool is_far = offset > near || (offset && !stream->view.end);
-    if (offset < first || (is_far && !stream->codec)) {
+    if (offset < first || (is_far && !stream->codec && !stream->tap)) {
         if (stream->flow > TN_ENDED)
             return false;
         jump(stream, stream->codec ? 0 : MIN(offset, stream->reader.size));
@@ -156,4 +161,16 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
 uint64_t tn_stream_length(tn_stream *stream)
 {
     return !stream->codec ? stream->reader.size : (tn_seek(stream, UINT64_MAX), stream->offset);
+}
+
+void tn_stream_drain(tn_stream *stream)
+{
+    if (stream->reader.offset != stream->tapped)
+        tn_reader_seek(&stream->reader, stream->tapped);
+    stream->flow = stream->flow == TN_FAILED ? TN_FAILED : TN_FLOWING;
+    while (stream->tapped < stream->reader.size && stream->flow == TN_FLOWING &&
+           !(stream->watch && atomic_load(stream->watch->stop))) {
+        stream->view.at = stream->view.end;
+        read_stored(stream, &stream->view, TN_WINDOW);
+    }
 }

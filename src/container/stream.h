@@ -28,6 +28,11 @@ typedef struct {
     tfdsname_error *error;
     const tn_codec *codec; /* or NULL */
 
+    /* If set, this sees each stored byte once and in order, so nothing is skipped over. */
+    void (*tap)(void *data, const guchar *bytes, size_t length);
+    void *tap_data;
+    uint64_t tapped;
+
     tn_reader reader;
     tn_watch *watch;
     tn_window view;
@@ -67,6 +72,9 @@ bool tn_seek(tn_stream *stream, uint64_t offset);
 
 /* The length of the content. Compressed content is read to its end for that. */
 uint64_t tn_stream_length(tn_stream *stream);
+
+/* Gives the tap the stored bytes that it has not seen, and ends the stream. */
+void tn_stream_drain(tn_stream *stream);
 
 /* A little-endian number of up to eight bytes. */
 static inline uint64_t tn_load(const guchar *bytes, size_t size)

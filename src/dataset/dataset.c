@@ -10,10 +10,12 @@ static void dataset_clear(void *data)
     for (size_t i = 0; i < dataset->split_count; i++) {
         g_free(dataset->splits[i].starts);
         g_free(dataset->splits[i].listed);
+        g_free(dataset->splits[i].unpacked);
     }
     g_free(dataset->splits);
     g_hash_table_unref(dataset->by_name);
     g_ptr_array_unref(dataset->formats);
+    g_clear_pointer(&dataset->dirs, g_ptr_array_unref);
     g_string_chunk_free(dataset->strings);
     tfdsname_error_free(dataset->warnings);
 }
@@ -93,6 +95,23 @@ static bool add_to_sum(uint64_t *sum, uint64_t count, tfdsname_error **error)
            tn_fail(error, TFDSNAME_ERROR_LIMIT, "the splits add up to over the limit of 2^63 - 1");
 }
 
+static bool add_to_sums(tn_split *all, const tn_split *split, tfdsname_error **error)
+{
+    return add_to_sum(&all->shards, split->shards, error) &&
+           add_to_sum(&all->examples, split->examples, error) &&
+           add_to_sum(&all->bytes, split->bytes, error);
+}
+
+bool tn_dataset_recount(tfdsname_dataset *dataset, tfdsname_error **error)
+{
+    dataset->all = (tn_split){0};
+    for (size_t i = 0; i < dataset->split_count; i++) {
+        if (!add_to_sums(&dataset->all, &dataset->splits[i], error))
+            return false;
+    }
+    return true;
+}
+
 bool tn_dataset_add(tfdsname_dataset *dataset, tn_split split, tfdsname_error **error)
 {
     size_t count = dataset->split_count++;
@@ -102,9 +121,7 @@ bool tn_dataset_add(tfdsname_dataset *dataset, tn_split split, tfdsname_error **
     if (!g_hash_table_insert(dataset->by_name, (char *)split.name, GSIZE_TO_POINTER(count + 1)))
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "there are two of that name");
     return (!split.template_text || validate_template(dataset, &split, error)) &&
-           add_to_sum(&dataset->all.shards, split.shards, error) &&
-           add_to_sum(&dataset->all.examples, split.examples, error) &&
-           add_to_sum(&dataset->all.bytes, split.bytes, error);
+           add_to_sums(&dataset->all, &split, error);
 }
 
 void tn_namer_clear(tn_namer *namer)
@@ -186,4 +203,9 @@ uint64_t tfdsname_dataset_examples(const tfdsname_dataset *dataset, size_t split
 uint64_t tfdsname_dataset_bytes(const tfdsname_dataset *dataset, size_t split)
 {
     return split_at(dataset, split)->bytes;
+}
+
+const char *tfdsname_dataset_split_format(const tfdsname_dataset *dataset, size_t split)
+{
+    return split < dataset->split_count ? tn_split_format(dataset, &dataset->splits[split]) : NULL;
 }

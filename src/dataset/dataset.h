@@ -9,13 +9,20 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_dataset, tfdsname_dataset_free)
 
 typedef struct {
-    const char *path; /* from the dataset's directory */
+    const char *path;   /* from the dataset's directory */
+    uint64_t bytes;     /* or TFDSNAME_UNKNOWN */
+    uint64_t header;    /* bytes that its writer may have left out of those */
+    const char *digest; /* such as "sha1:HEX" or "crc32c:HEX"; or NULL */
 } tn_shard;
 
 typedef struct {
     const char *name;
     const char *template_text; /* this gives the paths, unless they are listed */
     tn_shard *listed;
+    tn_shard *unpacked;      /* the uncompressed forms that may stand in for those, or NULL */
+    const char *file_format; /* of those, if it is not the dataset's */
+    const char *manifest;    /* the same */
+    bool is_from_footers;    /* its counts are not the manifest's */
     uint64_t shards;
     uint64_t examples; /* this and `bytes` may be TFDSNAME_UNKNOWN */
     uint64_t bytes;
@@ -35,8 +42,9 @@ struct tfdsname_dataset {
     tn_split *splits;
     size_t split_count;
     GHashTable *by_name; /* to a split's place, plus one */
-    size_t depth;        /* the most slashes in a shard's relative path */
-    tn_split all;        /* the sums */
+    size_t depth;        /* the most slashes in a relative path that a template gives */
+    GPtrArray *dirs; /* the relative ones that hold listed shards or manifests, sorted; or NULL */
+    tn_split all;    /* the sums */
     tfdsname_error *warnings;
 };
 
@@ -50,6 +58,14 @@ bool tn_dataset_add(tfdsname_dataset *dataset, tn_split split, tfdsname_error **
 /* A split by its name. Fails with NOT_FOUND, and lists the real ones. */
 const tn_split *tn_dataset_split(const tfdsname_dataset *dataset, const char *name,
                                  tfdsname_error **error);
+
+/* Sums the splits up again, after their counts were filled in. */
+bool tn_dataset_recount(tfdsname_dataset *dataset, tfdsname_error **error);
+
+static inline const char *tn_split_format(const tfdsname_dataset *dataset, const tn_split *split)
+{
+    return split->file_format ? split->file_format : dataset->file_format;
+}
 
 static inline uint64_t tn_shard_length(const tn_split *split, uint64_t index)
 {

@@ -5,7 +5,11 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "container/container.h"
+#include "layout/loose.h"
 #include "pattern/escape.h"
+#include "pattern/wildcard.h"
+#include "sets/set.h"
 
 typedef struct {
     tn_store *store;
@@ -46,10 +50,14 @@ bool tn_inventory_init(tn_inventory *inventory, tn_store *store, const tfdsname_
     inventory->by_shape =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     walker w = {store, dataset->dir, dataset->depth, files};
-    if (!tn_store_preload(store, dataset->dir, error) || !walk(&w, "", 0, error))
+    if (!tn_store_preload(store, dataset->dir, error))
         return false;
+    for (guint i = 0; i < (dataset->dirs ? dataset->dirs->len : 1); i++) {
+        if (!walk(&w, dataset->dirs ? dataset->dirs->pdata[i] : "", 0, error))
+            return false;
+    }
     tn_entries_sort(files);
-    for (guint i = 0; i < files->len; i++) {
+    for (guint i = 0; !dataset->dirs && i < files->len; i++) {
         g_autofree char *shape = shape_of(g_array_index(files, tn_entry, i).name);
         GArray *places = g_hash_table_lookup(inventory->by_shape, shape);
         if (!places) {
@@ -76,12 +84,15 @@ static void claim_declared(const GArray *entries, tn_namer *namer, const tn_spli
     for (uint64_t index = 0; index < split->shards; index++) {
         tn_run run;
         tn_name_shards(namer, split, index, 1, &run);
-        const tn_entry *entry = tn_entries_find(entries, run.path);
-        if (entry)
-            g_array_append_vals(claims,
-                                &(tn_claim){(guint)(entry - (tn_entry *)(void *)entries->data),
-                                            index, split->shards, true},
-                                1);
+        const char *forms[] = {run.path, split->unpacked ? split->unpacked[index].path : NULL};
+        for (size_t form = 0; form < G_N_ELEMENTS(forms) && forms[form]; form++) {
+            const tn_entry *entry = tn_entries_find(entries, forms[form]);
+            if (entry)
+                g_array_append_vals(claims,
+                                    &(tn_claim){(guint)(entry - (tn_entry *)(void *)entries->data),
+                                                index, split->shards, form, true},
+                                    1);
+        }
     }
 }
 
@@ -99,7 +110,7 @@ static bool claim_fitting(const GArray *entries, const GArray *places,
         uint64_t index = tfdsname_matcher_index(matcher);
         uint64_t shards = tfdsname_matcher_shards(matcher);
         tn_claim claim = {i, index == TFDSNAME_UNKNOWN ? 0 : index,
-                          shards == TFDSNAME_UNKNOWN ? declared : shards, false};
+                          shards == TFDSNAME_UNKNOWN ? declared : shards};
         char path[TFDSNAME_TEXT_MAX + 1];
         tn_template_put(tmpl, claim.index, claim.shards, &(tn_buffer){path, sizeof path, 0});
         claim.exact = tn_equal(path, name);
@@ -129,16 +140,90 @@ GArray *tn_claim_files(const tn_inventory *inventory, const tfdsname_dataset *da
     return g_steal_pointer(&claims);
 }
 
+/* A name with all its numbers made alike. */
+static char *skeleton_of(const char *path)
+{
+    GString *skeleton = g_string_new(NULL);
+    for (; *path; path = MAX(tn_skip_digits(path), path + 1))
+        g_string_append_c(skeleton, tn_is_digit(*path) ? '0' : *path);
+    return g_string_free(skeleton, FALSE);
+}
+
+/* Whether a file belongs to another dataset of TFDS, which lies inside this one. */
+static bool is_in_other_dataset(const tn_inventory *inventory, const tfdsname_dataset *dataset,
+                                const char *relative)
+{
+    for (const char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/')) {
+        g_autofree char *manifest = g_strdup_printf("%.*s/%s", (int)(slash - relative), relative,
+                                                    tn_path_name(dataset->manifest));
+        if (tn_entries_find(inventory->entries, manifest))
+            return true;
+    }
+    return false;
+}
+
+void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *dataset, tn_role *roles)
+{
+    const tn_layout *layout = dataset->layout;
+    g_autoptr(GHashTable) skeletons = tn_text_set_new();
+    for (const tn_split *split = dataset->splits;
+         dataset->dirs && split < dataset->splits + dataset->split_count; split++) {
+        for (uint64_t i = 0; i < split->shards; i++) {
+            g_hash_table_add(skeletons, skeleton_of(split->listed[i].path));
+            if (split->unpacked && split->unpacked[i].path)
+                g_hash_table_add(skeletons, skeleton_of(split->unpacked[i].path));
+        }
+    }
+    for (guint i = 0; i < inventory->entries->len; i++) {
+        const tn_entry *entry = &g_array_index(inventory->entries, tn_entry, i);
+        const char *name = tn_path_name(entry->name);
+        if (roles[i] == TN_SHARD || entry->kind != TN_FILE)
+            continue;
+        g_autofree char *skeleton = dataset->dirs ? skeleton_of(entry->name) : NULL;
+        /* Beside a model's shards lie other weights, such as an adapter's. */
+        bool is_alike = dataset->dirs ? g_hash_table_contains(skeletons, skeleton) ||
+                                            (!layout->has_alternatives && *name != '_' &&
+                                             tn_equal(tn_format_name(name), dataset->file_format))
+                                      : tn_find_total(name, strlen(name), &(tn_numbering){0}) &&
+                                            !is_in_other_dataset(inventory, dataset, entry->name);
+        if (*name == '.' || (*layout->companions && tn_wildcard_fits(*layout->companions, name)))
+            roles[i] = TN_LEFT_BESIDE;
+        else if (is_alike)
+            roles[i] = TN_STRAY;
+    }
+}
+
+static char *listed_pattern(tn_namer *namer, const tn_split *split, const GArray *series)
+{
+    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
+    for (guint i = 0; i < series->len; i++) {
+        for (tn_series one = g_array_index(series, tn_series, i); one.count;
+             one.count--, one.first += one.step) {
+            tn_run run;
+            tn_name_shards(namer, split, one.first, 1, &run);
+            tfdsname_sets_add(sets, run.path, run.length, NULL);
+        }
+    }
+    GString *out = g_string_new(NULL);
+    for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++) {
+        g_autofree char *pattern = tfdsname_sets_pattern(sets, i, 0);
+        g_string_append_printf(out, "%s%s", i ? "::" : "", pattern);
+    }
+    return g_string_free(out, FALSE);
+}
+
 char *tn_shards_pattern(const tfdsname_dataset *dataset, const tn_split *split,
                         const GArray *series)
 {
     g_auto(tn_namer) namer = {dataset, dataset->file_format};
     const tfdsname_template *tmpl = tn_namer_template(&namer, split);
+    if (!tmpl)
+        return listed_pattern(&namer, split, series);
     tn_run run;
     tn_name_shards(&namer, split, 0, 1, &run);
-    if (tmpl && tn_template_uses(tmpl, TN_VAR_INDEX) == 1)
+    if (tn_template_uses(tmpl, TN_VAR_INDEX) == 1)
         return tn_series_pattern(run.path, run.digits_start, series, run.path + run.digits_end);
-    /* Other names have to be spelled out, as far as a pattern can go. */
+    /* A repeated index has to be spelled out, as far as a pattern can go. */
     g_autoptr(GString) out = g_string_new(NULL);
     for (guint i = 0; i < series->len; i++) {
         tn_series one = g_array_index(series, tn_series, i);
@@ -149,7 +234,7 @@ char *tn_shards_pattern(const tfdsname_dataset *dataset, const tn_split *split,
             g_string_append_printf(out, "%s%s", out->len ? "::" : "", item->str);
         }
     }
-    return out->len < TN_MAX_PATTERN || !tmpl
+    return out->len < TN_MAX_PATTERN
                ? g_strdup(out->str)
                : tfdsname_template_describe(tmpl, TFDSNAME_AS_GLOB, TFDSNAME_UNKNOWN, split->shards,
                                             NULL, NULL);

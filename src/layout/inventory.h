@@ -20,8 +20,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_inventory, tn_inventory_clear)
 typedef struct {
     guint entry;
     uint64_t index;
-    uint64_t shards; /* the total in its name, or else the split's */
-    bool exact;      /* spelled just as the split would with these numbers */
+    uint64_t shards;  /* the total in its name, or else the split's */
+    bool is_unpacked; /* it is a listed shard's other form */
+    bool exact;       /* spelled just as the split would with these numbers */
 } tn_claim;
 
 static inline bool tn_is_declared(const tn_claim *claim, const tn_split *split)
@@ -32,6 +33,13 @@ static inline bool tn_is_declared(const tn_claim *claim, const tn_split *split)
 /* The tn_claim array for one split in one format, in the order of the inventory. */
 GArray *tn_claim_files(const tn_inventory *inventory, const tfdsname_dataset *dataset,
                        const tn_split *split, const char *file_format, tfdsname_error **error);
+
+/* What an entry is to the dataset. */
+typedef enum { TN_OTHER_FILE, TN_SHARD, TN_STRAY, TN_LEFT_BESIDE } tn_role;
+
+/* Tells strays, and what the layout's library leaves beside the shards, from the other files.
+ * `roles` has one for each entry, with the shards marked. */
+void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *dataset, tn_role *roles);
 
 /* The pattern of the shards that have these indexes, which may be past the split's. */
 char *tn_shards_pattern(const tfdsname_dataset *dataset, const tn_split *split,

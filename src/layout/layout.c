@@ -1,22 +1,30 @@
 #include "layout/layout.h"
 
 #include "base/path.h"
+#include "layout/index.h"
+#include "layout/listing.h"
 #include "layout/tfds.h"
+#include "pattern/wildcard.h"
 
-static const tn_layout *const layouts[] = {&tn_tfds};
+extern const tn_layout tn_huggingface, tn_mds_layout, tn_litdata_layout, tn_weights;
+
+/* In the order in which they are tried. */
+static const tn_layout *const layouts[] = {&tn_index_layout, &tn_tfds,           &tn_huggingface,
+                                           &tn_mds_layout,   &tn_litdata_layout, &tn_weights};
+enum { OWN_LAYOUTS = 2 };
 
 void tn_loading_clear(tn_loading *loading)
 {
-    g_clear_pointer(&loading->dataset, tfdsname_dataset_free);
+    tn_loading_reset(loading, NULL);
+    g_clear_pointer(&loading->entries, g_array_unref);
 }
 
 tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
 {
     tn_outcome outcome = TN_FOREIGN;
-    for (size_t i = 0; outcome == TN_FOREIGN && i < G_N_ELEMENTS(layouts); i++) {
-        tn_loading_clear(loading);
-        loading->dataset = tn_dataset_new(loading->dir);
-        loading->dataset->layout = layouts[i];
+    size_t count = loading->only_own ? OWN_LAYOUTS : G_N_ELEMENTS(layouts);
+    for (size_t i = 0; outcome == TN_FOREIGN && i < count; i++) {
+        tn_loading_reset(loading, layouts[i]);
         outcome = layouts[i]->load(loading, error);
     }
     return outcome;
@@ -25,14 +33,26 @@ tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
 bool tn_is_manifest(const char *path)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
-        if (g_strv_contains(layouts[i]->manifests, tn_path_name(path)))
-            return true;
+        for (const char *const *name = layouts[i]->manifests; *name; name++) {
+            if (tn_wildcard_fits(*name, tn_path_name(path)))
+                return true;
+        }
     }
     return false;
 }
 
+static bool is_read_by_check(const char *name)
+{
+    return tn_is_manifest(name) || tn_equal(name, TN_FEATURES_NAME) ||
+           tn_equal(name, "metadata.json");
+}
+
 bool tn_prefetch_manifests(tn_store *store, const char *dir, tfdsname_error **error)
 {
-    static const char *const names[] = {TN_TFDS_MANIFEST, TN_FEATURES_NAME, "metadata.json", NULL};
-    return tn_store_prefetch_named(store, dir, names, error);
+    return tn_store_prefetch_named(store, dir, is_read_by_check, error);
+}
+
+const char *tfdsname_dataset_layout(const tfdsname_dataset *dataset)
+{
+    return dataset->layout->name;
 }

@@ -12,18 +12,26 @@ typedef enum { TN_FOREIGN, TN_LOADED, TN_BROKEN } tn_outcome;
 typedef struct {
     tn_store *store;
     const char *dir;
-    const char *file_format;   /* that is asked for, or NULL */
-    tfdsname_dataset *dataset; /* after a failure, only its `manifest` means anything */
+    const char *file_format; /* that is asked for, or NULL */
+    const char *index;       /* the path of an index that is kept elsewhere, or NULL */
+    bool without_index;
+    bool only_own;   /* another manifest covers `dir`, so only TFDS's or an index counts here */
+    GArray *entries; /* of `dir`, once they are listed. It holds a reference */
+
+    tfdsname_dataset *dataset; /* after a failure, only its `manifest` and `layout` mean anything */
+    GArray *rows;              /* these two belong to listing.h */
+    GHashTable *seen;
 } tn_loading;
 
 typedef struct tn_layout {
     const char *name;
-    const char *manifests[4]; /* their names, up to a NULL */
+    const char *manifests[4]; /* wildcards for their names, up to a NULL */
     tn_outcome (*load)(tn_loading *loading, tfdsname_error **error);
-    /* The rest may be NULL. The first says that a file with a shard's numbers is no stray. */
-    bool (*is_companion)(const char *name);
-    /* Whether the layout's library needs a file beside the shards, and can read it if it is there.
-     */
+    const char
+        *companions[2]; /* a wildcard for files like shards that its library leaves beside them */
+    bool
+        has_alternatives; /* each split is a whole of its own, and some may be all that is wanted */
+    /* Whether its library needs a file beside the shards, and can read it. Both may be NULL. */
     bool (*is_vital)(const char *name);
     bool (*verify_other)(tn_store *store, const char *path, tfdsname_error **error);
 } tn_layout;
@@ -31,7 +39,7 @@ typedef struct tn_layout {
 void tn_loading_clear(tn_loading *loading);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_loading, tn_loading_clear)
 
-/* Loads a directory as the first layout that fits. */
+/* Loads a directory as the first layout with a manifest that fits. */
 tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error);
 
 /* Whether a path has a manifest's name, and so stands for its directory. */

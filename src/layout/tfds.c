@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "layout/interrupted.h"
+#include "layout/listing.h"
 #include "name/case.h"
 
 enum { MOST_FORMATS = 16 };
@@ -145,7 +146,8 @@ static bool read_root(tfdsname_dataset *dataset, const tn_json *root, tfdsname_e
     if (is_hugging_face(root)) {
         tn_fail(error, TFDSNAME_ERROR_METADATA, "Hugging Face wrote this file, not TFDS");
         return tn_hint(
-            error, "tfdsname collapse and tfdsname check work on its data files, by their names");
+            error,
+            "a reference finds only TFDS's datasets; give its directory as a path, such as ./DIR");
     }
     const tn_json *splits;
     size_t count;
@@ -219,7 +221,7 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
 {
     begin(loading->dataset);
     const char *path = loading->dataset->manifest;
-    if (tn_store_peek(loading->store, path) == TN_ABSENT)
+    if (!tn_loading_has(loading, TN_TFDS_MANIFEST))
         return TN_FOREIGN;
     g_autoptr(tn_json_doc) doc = tn_store_read_json(loading->store, path, NULL, error);
     const tn_json *root = doc ? tn_json_root(doc) : NULL;
@@ -229,11 +231,6 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
         return TN_FOREIGN;
     return root && fill(loading->dataset, root, loading->file_format, error) ? TN_LOADED
                                                                              : TN_BROKEN;
-}
-
-static bool is_companion(const char *name)
-{
-    return g_str_has_suffix(name, TN_SIDECAR_SUFFIX);
 }
 
 /* Old datasets have none, but one that is there must load. */
@@ -254,4 +251,5 @@ static bool verify_other(tn_store *store, const char *path, tfdsname_error **err
            (!is_vital(name) && !tfdsname_error_hint(cause)) || tn_pass(error, &cause);
 }
 
-const tn_layout tn_tfds = {"tfds", {TN_TFDS_MANIFEST}, load, is_companion, is_vital, verify_other};
+const tn_layout tn_tfds = {"tfds", {TN_TFDS_MANIFEST}, load,        {"*" TN_SIDECAR_SUFFIX},
+                           false,  is_vital,           verify_other};

@@ -244,6 +244,10 @@ bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *optio
                 tn_location *location, tfdsname_error **error)
 {
     bool wants_version = false;
+    if (tn_options(options)->manifest) {
+        *location = (tn_location){TN_IS_DIR, tn_path_clean(text), g_strdup(options->file_format)};
+        return true;
+    }
     if (!resolve_reference(store, text, options, location, &wants_version, error))
         return false;
     if (location->dir) {

@@ -1,9 +1,13 @@
 /* The public ways to a dataset. */
 #include "base/error.h"
 #include "base/path.h"
+#include "layout/data_dir.h"
 #include "layout/interrupted.h"
+#include "layout/loose.h"
 #include "lookup/lookup.h"
 #include "lookup/request.h"
+#include "pattern/escape.h"
+#include "plan/counting.h"
 
 static void warn_if_blocked(const tfdsname_dataset *dataset, tfdsname_error **warnings)
 {
@@ -12,18 +16,99 @@ static void warn_if_blocked(const tfdsname_dataset *dataset, tfdsname_error **wa
                 dataset->dir, dataset->blocked);
 }
 
+/* Without a slash, such a name may be a reference that is mistyped or not yet built. */
+static bool could_be_reference(const char *text)
+{
+    g_autoptr(tfdsname_reference) reference =
+        strchr(text, '/') ? NULL : tfdsname_reference_parse(text, NULL);
+    return reference;
+}
+
+/* For TN_FOREIGN, `why` may get an error that says why. */
+static tn_outcome load_path(tn_loading *loading, const char *text, tn_meaning meaning,
+                            tfdsname_error **why)
+{
+    if (meaning == TN_IS_FILE) {
+        g_autofree char *parent = tn_path_parent(loading->dir);
+        g_autoptr(GString) pattern = g_string_new(NULL);
+        tn_escape_pattern(pattern, text, strlen(text), 0);
+        bool is_tfds = false;
+        tn_holds_tfds(loading->store, parent, &is_tfds, NULL);
+        return tn_format_name(text) && !is_tfds ? tn_load_pattern(loading, pattern->str, why)
+                                                : TN_FOREIGN;
+    }
+    tn_outcome outcome =
+        meaning == TN_IS_PATTERN ? tn_load_pattern(loading, text, why) : TN_FOREIGN;
+    /* In a bucket, a directory's name may look like a pattern. */
+    if (outcome != TN_FOREIGN || !loading->dir ||
+        (meaning == TN_IS_PATTERN && !tn_scheme_length(text)))
+        return outcome;
+    g_autoptr(tfdsname_error) cause = NULL;
+    outcome = tn_store_preload(loading->store, loading->dir, &cause) ? tn_load_dir(loading, &cause)
+                                                                     : TN_BROKEN;
+    if (outcome == TN_FOREIGN && meaning == TN_IS_DIR && !could_be_reference(text))
+        return tn_load_loose(loading, why);
+    if (outcome == TN_FOREIGN && meaning == TN_IS_DIR &&
+        tn_load_loose(loading, NULL) != TN_FOREIGN) {
+        tn_fail(why, TFDSNAME_ERROR_NOT_FOUND, "a bare name is not taken for loose shards");
+        tn_hint(why, "write ./%s", text);
+    } else if (outcome != TN_FOREIGN) {
+        g_clear_pointer(why, tfdsname_error_free);
+        tn_pass(why, &cause);
+    }
+    return outcome;
+}
+
+static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_location *location,
+                                   const tfdsname_options *options, tfdsname_error **error)
+{
+    g_autofree char *clean =
+        strlen(text) <= TFDSNAME_TEXT_MAX && location->meaning ? tn_path_clean(text) : NULL;
+    g_auto(tn_loading) loading = {store, location->dir ? location->dir : clean,
+                                  location->file_format, tn_options(options)->manifest};
+    g_autoptr(tfdsname_error) why = NULL;
+    tn_outcome outcome = load_path(&loading, text, location->meaning, &why);
+    if (outcome != TN_FOREIGN && loading.dataset && loading.dataset->layout == &tn_tfds &&
+        !tn_require_no_rename(store, loading.dir, error))
+        return NULL;
+    if (outcome == TN_LOADED)
+        return g_steal_pointer(&loading.dataset);
+    if (outcome == TN_BROKEN) {
+        tn_pass(error, &why);
+        return NULL;
+    }
+    tn_fail_neither(store, text, options, error);
+    const char *hint = error ? tfdsname_error_hint(*error) : NULL;
+    bool has_guess = hint && g_str_has_prefix(hint, "did you mean");
+    if (error && why && !has_guess) {
+        tn_reword(error, tfdsname_error_code(*error), "%s; %s", tfdsname_error_message(*error),
+                  tfdsname_error_message(why));
+        if (tfdsname_error_hint(why))
+            tn_hint(error, "%s", tfdsname_error_hint(why));
+    }
+    return NULL;
+}
+
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error)
 {
     g_autoptr(tn_store) store = tn_store_new(options);
     g_auto(tn_location) location = {0};
-    if (!tn_locate(store, text, options, &location, error))
+    if (!tn_resolve(store, text, options, &location, error))
         return NULL;
-    tfdsname_dataset *dataset = tn_tfds_load(store, location.dir, location.file_format, error);
-    if (dataset)
-        dataset->warnings = g_steal_pointer(&location.warnings);
-    warn_if_blocked(dataset, dataset ? &dataset->warnings : NULL);
-    return dataset;
+    bool holds = false;
+    if (location.meaning == TN_IS_REFERENCE && tn_holds_tfds(store, text, &holds, NULL) && holds)
+        tn_warn_of_namesake(store, text, &location);
+    g_autoptr(tfdsname_dataset) dataset =
+        location.meaning == TN_IS_REFERENCE
+            ? tn_tfds_load(store, location.dir, location.file_format, error)
+            : open_path(store, text, &location, options, error);
+    const char *counted = tn_options(options)->counted;
+    if (!dataset || (counted && !tn_count_splits(store, dataset, counted, options, error)))
+        return NULL;
+    *tn_list_end(&dataset->warnings) = g_steal_pointer(&location.warnings);
+    warn_if_blocked(dataset, &dataset->warnings);
+    return g_steal_pointer(&dataset);
 }
 
 char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,

@@ -3,9 +3,11 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/number.h"
+#include "container/container.h"
 #include "plan/expression.h"
 
 typedef struct {
+    const tfdsname_dataset *dataset;
     const char *text;
     const tn_term *term;
     const tn_split *split;
@@ -13,10 +15,32 @@ typedef struct {
     tfdsname_error **error;
 } resolver;
 
-static bool need_lengths_of(const tn_split *split, tfdsname_error **error)
+static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *split,
+                           tfdsname_error **error)
+{
+    const tn_container *container = tn_container_named(tn_split_format(dataset, split));
+    g_autofree char *dir = tn_quote(dataset->dir);
+    if (container && !container->has_examples) {
+        tn_fail(error, TFDSNAME_ERROR_METADATA,
+                "the split '%s' is %s files, which hold no examples", split->name, container->name);
+        return tn_hint(error, "the paths of whole splits work, shared by files");
+    }
+    tn_fail(error, TFDSNAME_ERROR_METADATA, "the examples of the split '%s' are not counted",
+            split->name);
+    if (container && container->count && split->bytes == TFDSNAME_UNKNOWN)
+        return tn_hint(
+            error, "open it with tfdsname_options_set_counted(), or run tfdsname index %s", dir);
+    return tn_hint(
+        error, "run tfdsname index %s, which reads the files once and records their counts", dir);
+}
+
+static bool need_lengths_of(const tfdsname_dataset *dataset, const tn_split *split,
+                            tfdsname_error **error)
 {
     if (split->starts)
         return true;
+    if (split->listed)
+        return fail_uncounted(dataset, split, error);
     tn_fail(error, TFDSNAME_ERROR_METADATA,
             "the metadata has no shardLengths for the split '%s', so its examples can't be counted",
             split->name);
@@ -80,7 +104,7 @@ static bool resolve_single(const resolver *r, tn_slice *slice)
 
 static bool resolve_slice(const resolver *r, tn_slice *slice)
 {
-    if (!need_lengths_of(r->split, r->error))
+    if (!need_lengths_of(r->dataset, r->split, r->error))
         return false;
     if (r->term->single)
         return resolve_single(r, slice);
@@ -156,7 +180,8 @@ static bool review(tn_selection *selection, const char *text, bool need_lengths,
         if (++terms > TN_MAX_PLAN_ROWS)
             return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                            "the expression is over the limit of 10^7 terms");
-        if ((need_lengths || selection->by_examples) && !need_lengths_of(slice.split, error))
+        if ((need_lengths || selection->by_examples) &&
+            !need_lengths_of(selection->dataset, slice.split, error))
             return false;
         tn_share share = tn_share_cut(selection->options, slice.to - slice.from);
         examples = tn_add(examples, slice.to - slice.from);
@@ -192,7 +217,8 @@ bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
             options->worker_count && (options->unit ? options->unit : unit) == TFDSNAME_BY_EXAMPLES,
         .slices = g_array_new(FALSE, FALSE, sizeof(tn_slice)),
     };
-    resolver r = {.text = expression ? expression : "all", .warnings = warnings, .error = error};
+    resolver r = {dataset, .text = expression ? expression : "all", .warnings = warnings,
+                  .error = error};
     g_autoptr(GArray) terms = tn_expression_parse(r.text, error);
     for (guint i = 0; terms && i < terms->len; i++) {
         r.term = &g_array_index(terms, tn_term, i);

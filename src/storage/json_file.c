@@ -8,7 +8,8 @@ tn_json_doc *tn_store_read_json(tn_store *store, const char *path, const tn_json
 {
     g_auto(tn_reader) reader = {.fd = -1};
     uint64_t size;
-    if (!tn_reader_open_small(&reader, store, path, TN_MAX_JSON, &size, error))
+    if (!tn_reader_open_small(&reader, store, path, sink ? TN_MAX_MANIFEST : TN_MAX_JSON, &size,
+                              error))
         return NULL;
     size_t room = (size_t)MIN(size + 1, 128 * TN_KIB);
     g_autofree char *piece = g_malloc(room);

@@ -156,7 +156,7 @@ bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error *
            fail_callback(error, &cause, "read", remote->pdata[0]);
 }
 
-static void find_named(const tn_store *store, const char *dir, const char *const *names,
+static void find_named(const tn_store *store, const char *dir, bool (*is_wanted)(const char *),
                        GPtrArray *paths)
 {
     const GArray *entries = g_hash_table_lookup(store->dirs, dir);
@@ -164,18 +164,18 @@ static void find_named(const tn_store *store, const char *dir, const char *const
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         if (entry->kind == TN_DIR) {
             g_autofree char *below = tn_path_join(dir, entry->name);
-            find_named(store, below, names, paths);
-        } else if (g_strv_contains(names, entry->name)) {
+            find_named(store, below, is_wanted, paths);
+        } else if (is_wanted(entry->name)) {
             g_ptr_array_add(paths, tn_path_join(dir, entry->name));
         }
     }
 }
 
-bool tn_store_prefetch_named(tn_store *store, const char *below, const char *const *names,
+bool tn_store_prefetch_named(tn_store *store, const char *below, bool (*is_wanted)(const char *),
                              tfdsname_error **error)
 {
     g_autoptr(GPtrArray) paths = tn_texts_new();
-    find_named(store, below, names, paths);
+    find_named(store, below, is_wanted, paths);
     return tn_store_prefetch(store, paths, error);
 }
 

@@ -34,8 +34,8 @@ bool tn_store_preload(tn_store *store, const char *dir, tfdsname_error **error);
 /* Says that these files are about to be read. Local ones are passed over. */
 bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error **error);
 
-/* The same for the files with these names, up to a NULL, below a directory that was preloaded. */
-bool tn_store_prefetch_named(tn_store *store, const char *below, const char *const *names,
+/* The same for the files whose names are wanted, below a directory that was preloaded. */
+bool tn_store_prefetch_named(tn_store *store, const char *below, bool (*is_wanted)(const char *),
                              tfdsname_error **error);
 
 /* Follows symlinks. Sets all of `entry` but its name. */

@@ -1,0 +1,42 @@
+#include "commands/commands.h"
+#include "findings.h"
+#include "io/progress.h"
+#include "setup.h"
+
+static void run(const arguments *args)
+{
+    g_auto(findings) found = {0};
+    g_autoptr(tfdsname_options) options = options_from(args);
+    if (!options || !findings_init(&found, args))
+        return;
+    progress_start(options);
+    tfdsname_error *error = NULL;
+    tfdsname_report *checked = tfdsname_index_write(
+        args->operands[0], given(args, OPT_FORCE) ? TFDSNAME_INDEX_REPLACE : 0, options, &error);
+    progress_end();
+    bool is_written = checked && tfdsname_report_passed(checked);
+    findings_take(&found, checked, error, false);
+    findings_summarize(&found);
+    g_autofree char *inside = g_build_filename(args->operands[0], "tfdsname.json", NULL);
+    if (is_written)
+        note("wrote %s", given(args, OPT_NEW_MANIFEST) ? value_of(args, OPT_NEW_MANIFEST) : inside);
+    else if (checked)
+        note("wrote no index");
+}
+
+const command index_command = {
+    .name = "index",
+    .operands = "DIR",
+    .summary = "record each shard's size, examples and checksum",
+    .details = "Checks the shards in DIR deeply and, if no finding is an error, writes\n"
+               "DIR/tfdsname.json. From then on they have slices and plans, and check sees a lost\n"
+               "shard or a flipped bit in any copy. man tfdsname-index describes the file.",
+    .examples = "tfdsname index layouts/webdataset\n"
+                "tfdsname index layouts/jsonl-gz --split 'fit=*-train.*' --manifest fit.json",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = {OPT_INDEX_SPLIT, OPT_FILE_FORMAT, OPT_NEW_MANIFEST, OPT_FORCE, OPT_JOBS, OPT_JSON,
+                OPT_GET},
+    .fields = finding_fields,
+    .run = run,
+};

@@ -1,0 +1,135 @@
+/* Gathering an index: a deep check that keeps each file's size, count and checksum. */
+#include "layout/index.h"
+
+#include "base/error.h"
+#include "base/path.h"
+#include "check/job.h"
+#include "layout/loose.h"
+#include "layout/tfds.h"
+#include "storage/change.h"
+
+/* Before hours of reading, whether the result could be written. */
+static bool require_free(const char *path, unsigned flags, tfdsname_error **error)
+{
+    if (tn_scheme_length(path)) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "can't write %s, as object stores are only read",
+                path);
+        return tn_hint(
+            error,
+            "write a local file with --manifest FILE, and then copy it there or keep giving that option");
+    }
+    struct stat status;
+    g_autofree char *dir = tn_path_parent(path);
+    if (!tn_examine(path, &status, error))
+        return false;
+    if (status.st_mode && !(flags & TFDSNAME_INDEX_REPLACE)) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
+        return tn_hint(
+            error,
+            "check --deep holds the files to it; --force replaces it with what they hold now");
+    }
+    return tn_require_writable(dir, error) ||
+           tn_hint(error, "keep the index elsewhere with --manifest FILE");
+}
+
+static bool load(tn_loading *loading, const tfdsname_options *options, tfdsname_error **error)
+{
+    tn_entry entry;
+    if (!tn_store_preload(loading->store, loading->dir, error) ||
+        !tn_store_stat(loading->store, loading->dir, &entry, error))
+        return false;
+    if (entry.kind != TN_DIR)
+        return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s %s", loading->dir,
+                       entry.kind == TN_ABSENT ? "does not exist" : "is not a directory");
+    g_autoptr(tfdsname_error) cause = NULL;
+    tn_outcome outcome = tn_load_dir(loading, &cause);
+    if (outcome == TN_LOADED && loading->dataset->layout == &tn_tfds) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is a dataset of TFDS, which needs no index",
+                loading->dir);
+        return tn_hint(error, "its metadata has the counts, and its records have checksums");
+    }
+    if (options->index_splits)
+        return tn_load_named_patterns(loading, options->index_splits, error) == TN_LOADED;
+    if (outcome != TN_FOREIGN)
+        return outcome == TN_LOADED || tn_pass(error, &cause);
+    outcome = tn_load_loose(loading, error);
+    if (outcome == TN_FOREIGN && error) {
+        tn_reword(error, TFDSNAME_ERROR_NOT_FOUND, "can't index %s: %s", loading->dir,
+                  tfdsname_error_message(*error));
+        tn_hint(error, "name its files with --split NAME=PATTERN");
+    }
+    return outcome == TN_LOADED;
+}
+
+static bool add_group(tn_loading *index, const tn_group *group, const char **format,
+                      tfdsname_error **error)
+{
+    g_autofree char *start = tn_path_join(index->dir, "");
+    size_t first = index->rows->len;
+    for (guint i = 0; i < group->files->len; i++) {
+        const tn_file *file = group->files->pdata[i];
+        bool is_second_form =
+            i && file->index == ((const tn_file *)group->files->pdata[i - 1])->index;
+        g_autofree char *digest = g_strdup_printf("crc32c:%08x", file->crc);
+        tn_row row = {{file->path + strlen(start), file->size, .digest = digest},
+                      !file->size                       ? 0
+                      : file->found != TFDSNAME_UNKNOWN ? file->found
+                                                        : file->examples};
+        g_autofree char *unpacked =
+            tn_unpacked_name(row.shard.path); /* as the index's reader will */
+        row.unpacked.path = unpacked;
+        if (tn_equal(*format, TN_UNKNOWN_FORMAT) && file->format.container)
+            *format = file->format.container->name;
+        if (!is_second_form && !tn_list_shard(index, "", row, error))
+            return false;
+    }
+    return tn_list_split(index, group->split->name, group->split->file_format, first,
+                         index->rows->len - first, error);
+}
+
+static bool write_index(const tn_job *job, const tfdsname_dataset *dataset, const char *path,
+                        unsigned flags, tfdsname_error **error)
+{
+    g_auto(tn_loading) index = {job->store, dataset->dir};
+    tn_loading_reset(&index, &tn_index_layout);
+    const char *format = dataset->file_format;
+    for (guint i = 0; i < job->groups->len; i++) {
+        const tn_group *group = job->groups->pdata[i];
+        if (group->split && !add_group(&index, group, &format, error))
+            return false;
+    }
+    tn_list_done(&index, format, NULL);
+    g_autoptr(GBytes) bytes = tn_index_bytes(index.dataset);
+    return tn_write_whole(path, bytes, flags & TFDSNAME_INDEX_REPLACE, error);
+}
+
+tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
+                                      const tfdsname_options *options, tfdsname_error **error)
+{
+    options = tn_options(options);
+    const tfdsname_options deep = {.storage = options->storage,
+                                   .deep = true,
+                                   .jobs = options->jobs,
+                                   .progress = options->progress,
+                                   .progress_data = options->progress_data};
+    g_auto(tn_job) job;
+    tn_job_init(&job, NULL, &deep);
+    job.is_indexing = true;
+    g_autofree char *clean = tn_path_clean(dir);
+    g_autofree char *path =
+        options->manifest ? tn_path_clean(options->manifest) : tn_index_path(clean);
+    g_auto(tn_loading) loading = {job.store, clean, options->file_format, .without_index = true};
+    if (!*dir) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                "the directory can't be empty; the current one is .");
+        return NULL;
+    }
+    if (!load(&loading, options, error) || !require_free(path, flags, error) ||
+        !tn_add_loaded(&job, loading.dataset, error) || !tn_job_read(&job, error))
+        return NULL;
+    tn_job_judge(&job);
+    bool is_sound = tfdsname_report_passed(job.report);
+    return !is_sound || write_index(&job, loading.dataset, path, flags, error)
+               ? g_steal_pointer(&job.report)
+               : NULL;
+}

@@ -1,0 +1,145 @@
+#include "layout/index.h"
+
+#include "base/error.h"
+#include "base/json_writer.h"
+#include "base/path.h"
+
+#define INDEX "tfdsname.json"
+#define VERSION_KEY "tfdsname_index"
+#define CRC "crc32c"
+
+enum { FORMAT_VERSION = 1, CRC_DIGITS = 8 };
+
+typedef struct {
+    tn_loading *loading;
+    tfdsname_error *fault; /* the first, which waits until the version is known to be ours */
+} reading;
+
+char *tn_index_path(const char *dir)
+{
+    return tn_path_join(dir, INDEX);
+}
+
+static bool add_file(tn_loading *loading, const tn_json *item, tfdsname_error **error)
+{
+    tn_row row = tn_row_of(NULL);
+    const char *crc = tn_json_text(tn_json_get(item, CRC));
+    if (!crc || strlen(crc) != CRC_DIGITS || strspn(crc, "0123456789abcdefABCDEF") != CRC_DIGITS)
+        return tn_json_fail(CRC, "eight hex digits", tn_json_get(item, CRC), error);
+    g_autofree char *digest = g_strconcat(CRC ":", crc, NULL);
+    row.shard.digest = digest;
+    if (!tn_need_text(item, "path", &row.shard.path, error))
+        return false;
+    g_autofree char *unpacked = tn_unpacked_name(row.shard.path);
+    row.unpacked.path = unpacked;
+    return tn_need_count(item, "bytes", &row.shard.bytes, error) &&
+           (!tn_json_get(item, "examples") ||
+            tn_need_count(item, "examples", &row.examples, error)) &&
+           tn_list_shard(loading, "", row, error);
+}
+
+static bool take_file(void *data, G_GNUC_UNUSED const char *key, const tn_json *item,
+                      G_GNUC_UNUSED tfdsname_error **error)
+{
+    reading *r = data;
+    if (!r->fault)
+        add_file(r->loading, item, &r->fault);
+    return true;
+}
+
+static bool add_splits(reading *r, const tn_json *root, const char **file_format,
+                       tfdsname_error **error)
+{
+    uint64_t version;
+    if (!tn_need_count(root, VERSION_KEY, &version, error))
+        return tn_hint(error, "tfdsname index --force writes a new one");
+    if (version != FORMAT_VERSION) {
+        tn_fail(error, TFDSNAME_ERROR_METADATA,
+                "it has the format version %" PRIu64 ", and this release reads version %d", version,
+                FORMAT_VERSION);
+        return tn_hint(error, "upgrade tfdsname");
+    }
+    const tn_json *splits = tn_json_get(root, "splits");
+    if (r->fault)
+        return tn_pass(error, &r->fault);
+    if (!tn_json_is(splits, TN_JSON_LIST))
+        return tn_json_fail("splits", "a list", splits, error);
+    for (size_t i = 0; i < splits->length; i++) {
+        const tn_json *files = tn_json_get(&splits->items[i], "files");
+        const char *name;
+        if (!tn_need_text(&splits->items[i], "name", &name, error) ||
+            !(tn_json_is(files, TN_JSON_LIST) || tn_json_fail("files", "a list", files, error)) ||
+            !tn_list_split(r->loading, name,
+                           tn_json_text(tn_json_get(&splits->items[i], "file_format")),
+                           files->first, files->length, error))
+            return false;
+    }
+    return tn_need_text(root, "file_format", file_format, error);
+}
+
+static tn_outcome load(tn_loading *loading, tfdsname_error **error)
+{
+    if (loading->without_index || (!loading->index && !tn_loading_has(loading, INDEX)))
+        return TN_FOREIGN;
+    g_autofree char *path =
+        loading->index ? tn_path_clean(loading->index) : tn_index_path(loading->dir);
+    loading->dataset->manifest = g_string_chunk_insert(loading->dataset->strings, path);
+    reading r = {loading};
+    const tn_json_sink sink = {3, (const char *const[]){"files", NULL}, take_file, &r, "splits"};
+    g_autoptr(tn_json_doc) doc =
+        tn_store_read_json(loading->store, loading->dataset->manifest, &sink, error);
+    const char *file_format = NULL;
+    bool is_read = doc && add_splits(&r, tn_json_root(doc), &file_format, error);
+    tfdsname_error_free(r.fault);
+    return is_read ? tn_list_done(loading, file_format, error) : tn_blame_manifest(loading, error);
+}
+
+static void write_text(yajl_gen writer, const char *key, const char *text)
+{
+    tn_json_write_text(writer, key);
+    tn_json_write_text(writer, text);
+}
+
+static void write_count(yajl_gen writer, const char *key, uint64_t count)
+{
+    tn_json_write_text(writer, key);
+    yajl_gen_integer(writer, (long long)count);
+}
+
+static void write_split(yajl_gen writer, const tfdsname_dataset *dataset, const tn_split *split)
+{
+    yajl_gen_map_open(writer);
+    write_text(writer, "name", split->name);
+    if (!tn_equal(tn_split_format(dataset, split), dataset->file_format))
+        write_text(writer, "file_format", split->file_format);
+    tn_json_write_text(writer, "files");
+    yajl_gen_array_open(writer);
+    for (uint64_t i = 0; i < split->shards; i++) {
+        yajl_gen_map_open(writer);
+        write_text(writer, "path", split->listed[i].path);
+        write_count(writer, "bytes", split->listed[i].bytes);
+        if (split->starts)
+            write_count(writer, "examples", tn_shard_length(split, i));
+        write_text(writer, CRC, split->listed[i].digest + strlen(CRC ":"));
+        yajl_gen_map_close(writer);
+    }
+    yajl_gen_array_close(writer);
+    yajl_gen_map_close(writer);
+}
+
+GBytes *tn_index_bytes(const tfdsname_dataset *dataset)
+{
+    yajl_gen writer = tn_json_writer_new();
+    yajl_gen_map_open(writer);
+    write_count(writer, VERSION_KEY, FORMAT_VERSION);
+    write_text(writer, "file_format", dataset->file_format);
+    tn_json_write_text(writer, "splits");
+    yajl_gen_array_open(writer);
+    for (size_t i = 0; i < dataset->split_count; i++)
+        write_split(writer, dataset, &dataset->splits[i]);
+    yajl_gen_array_close(writer);
+    yajl_gen_map_close(writer);
+    return tn_json_written(writer);
+}
+
+const tn_layout tn_index_layout = {"index", {INDEX}, load, {"cache-*.arrow"}};

@@ -1,0 +1,197 @@
+#include "layout/listing.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/path.h"
+#include "pattern/wildcard.h"
+
+void tn_loading_reset(tn_loading *loading, const tn_layout *layout)
+{
+    g_clear_pointer(&loading->dataset, tfdsname_dataset_free);
+    g_clear_pointer(&loading->rows, g_array_unref);
+    g_clear_pointer(&loading->seen, g_hash_table_unref);
+    if (!layout)
+        return;
+    loading->dataset = tn_dataset_new(loading->dir);
+    loading->dataset->layout = layout;
+    loading->dataset->manifest = loading->dataset->dir;
+    loading->rows = g_array_new(FALSE, FALSE, sizeof(tn_row));
+    loading->seen = g_hash_table_new(g_str_hash, g_str_equal);
+}
+
+const GArray *tn_loading_entries(tn_loading *loading, tfdsname_error **error)
+{
+    if (!loading->entries)
+        loading->entries = tn_store_list(loading->store, loading->dir, error);
+    return loading->entries;
+}
+
+bool tn_loading_has(tn_loading *loading, const char *relative)
+{
+    if (loading->entries && !strchr(relative, '/')) {
+        const tn_entry *entry = tn_entries_find(loading->entries, relative);
+        return entry && entry->kind != TN_DANGLING;
+    }
+    g_autofree char *path = tn_path_join(loading->dir, relative);
+    return tn_store_peek(loading->store, path) != TN_ABSENT;
+}
+
+bool tn_loading_holds(tn_loading *loading, const char *subdir, const char *wildcard)
+{
+    g_autofree char *dir = *subdir ? tn_path_join(loading->dir, subdir) : g_strdup(loading->dir);
+    g_autoptr(GArray) entries = tn_store_list(loading->store, dir, NULL);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        if (tn_wildcard_fits(wildcard, g_array_index(entries, tn_entry, i).name))
+            return true;
+    }
+    return false;
+}
+
+/* Notes the directories on the way to a file. */
+static void note_dirs(tfdsname_dataset *dataset, const char *relative)
+{
+    if (!dataset->dirs) {
+        dataset->dirs = g_ptr_array_new();
+        g_ptr_array_add(dataset->dirs, "");
+    }
+    g_autofree char *dir = g_strdup(relative);
+    const char *last = dataset->dirs->pdata[dataset->dirs->len - 1];
+    const char *name = tn_path_name(dir);
+    if (name > dir && strlen(last) + 1 == (size_t)(name - dir) && g_str_has_prefix(dir, last))
+        return;
+    /* Only a pattern's paths can be absolute, and what lies above those is not the dataset's. */
+    bool is_absolute = *dir == '/' || tn_scheme_length(dir);
+    for (char *slash = is_absolute ? strrchr(dir, '/') : strchr(dir, '/'); slash;
+         slash = strchr(slash + 1, '/')) {
+        g_autofree char *above = g_strndup(dir, MAX((size_t)(slash - dir), 1));
+        g_ptr_array_add(dataset->dirs, g_string_chunk_insert_const(dataset->strings, above));
+    }
+}
+
+tn_json_doc *tn_read_manifest(tn_loading *loading, const char *relative, const tn_json_sink *sink,
+                              tfdsname_error **error)
+{
+    g_autofree char *path = tn_path_join(loading->dir, relative);
+    loading->dataset->manifest = g_string_chunk_insert(loading->dataset->strings, path);
+    note_dirs(loading->dataset, relative);
+    if (tn_loading_has(loading, relative))
+        return tn_store_read_json(loading->store, loading->dataset->manifest, sink, error);
+    tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is missing", path);
+    return NULL;
+}
+
+bool tn_need_text(const tn_json *object, const char *key, const char **text, tfdsname_error **error)
+{
+    *text = tn_json_text(tn_json_get(object, key));
+    return (*text && **text) || tn_json_fail(key, "a name", tn_json_get(object, key), error);
+}
+
+bool tn_need_count(const tn_json *object, const char *key, uint64_t *count, tfdsname_error **error)
+{
+    return tn_json_count(tn_json_get(object, key), count) ||
+           tn_json_fail(key, "a count within the limit of 2^63 - 1", tn_json_get(object, key),
+                        error);
+}
+
+char *tn_unpacked_name(const char *path)
+{
+    const char *mds = g_strrstr(tn_path_name(path), ".mds.");
+    if (mds)
+        return g_strndup(path, (size_t)(mds - path) + strlen(".mds"));
+    /* Its compression may have a level, as in chunk-0-0.zstd:4.bin. */
+    const char *zstd = g_strrstr(tn_path_name(path), ".zstd");
+    return zstd && g_str_has_suffix(zstd, ".bin")
+               ? g_strdup_printf("%.*s.bin", (int)(zstd - path), path)
+               : NULL;
+}
+
+static bool keep_shard(tn_loading *loading, const char *subdir, tn_shard *shard,
+                       tfdsname_error **error)
+{
+    GStringChunk *strings = loading->dataset->strings;
+    g_autofree char *clean = tn_path_clean(shard->path);
+    if (subdir && (!tn_path_stays_inside(clean) || tn_scheme_length(clean)))
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "'%.200s' points outside its directory",
+                       shard->path);
+    g_autofree char *path = tn_path_join(subdir ? subdir : "", clean);
+    if (!tn_limit_length(strlen(loading->dir) + 1 + strlen(path), "path", error))
+        return false;
+    shard->path = g_string_chunk_insert(strings, path);
+    shard->digest = shard->digest ? g_string_chunk_insert(strings, shard->digest) : NULL;
+    note_dirs(loading->dataset, path);
+    return !subdir || g_hash_table_add(loading->seen, (char *)shard->path) ||
+           tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is named twice", path);
+}
+
+bool tn_list_shard(tn_loading *loading, const char *subdir, tn_row row, tfdsname_error **error)
+{
+    if (loading->rows->len == TN_MAX_LISTED)
+        return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the shards are over the limit of 4 million");
+    if (!keep_shard(loading, subdir, &row.shard, error) ||
+        (row.unpacked.path && !keep_shard(loading, subdir, &row.unpacked, error)))
+        return false;
+    g_array_append_val(loading->rows, row);
+    return true;
+}
+
+bool tn_list_split(tn_loading *loading, const char *name, const char *file_format, size_t first,
+                   size_t count, tfdsname_error **error)
+{
+    GStringChunk *strings = loading->dataset->strings;
+    tn_split split = {.name = g_string_chunk_insert(strings, name),
+                      .listed = g_new(tn_shard, count + 1),
+                      .file_format =
+                          file_format ? g_string_chunk_insert_const(strings, file_format) : NULL,
+                      .shards = count,
+                      .starts = g_new0(uint64_t, count + 1)};
+    bool is_counted = true;
+    for (size_t i = 0; i < count; i++) {
+        const tn_row *row = &g_array_index(loading->rows, tn_row, first + i);
+        split.listed[i] = row->shard;
+        if (row->unpacked.path && !split.unpacked)
+            split.unpacked = g_new0(tn_shard, count);
+        if (split.unpacked)
+            split.unpacked[i] = row->unpacked;
+        split.bytes = tn_add(split.bytes, row->shard.bytes);
+        split.starts[i + 1] = split.examples = tn_add(split.examples, row->examples);
+        is_counted &= row->examples != TFDSNAME_UNKNOWN;
+    }
+    if (!is_counted)
+        g_clear_pointer(&split.starts, g_free);
+    else
+        split.examples =
+            MIN(split.examples, TFDSNAME_UNKNOWN - 1); /* so that a sum too large fails */
+    return tn_dataset_add(loading->dataset, split, error) ||
+           (error && tn_reword(error, tfdsname_error_code(*error), "split '%s': %s", name,
+                               tfdsname_error_message(*error)));
+}
+
+tn_outcome tn_list_done(tn_loading *loading, const char *file_format, tfdsname_error **error)
+{
+    tfdsname_dataset *dataset = loading->dataset;
+    dataset->file_format = g_string_chunk_insert_const(dataset->strings, file_format);
+    g_ptr_array_add(dataset->formats, (char *)dataset->file_format);
+    note_dirs(dataset, "");
+    GPtrArray *dirs = dataset->dirs;
+    g_ptr_array_sort(dirs, tn_compare_texts);
+    guint kept = 1;
+    for (guint i = 1; i < dirs->len; i++) {
+        if (!tn_equal(dirs->pdata[kept - 1], dirs->pdata[i]))
+            dirs->pdata[kept++] = dirs->pdata[i];
+    }
+    g_ptr_array_set_size(dirs, (int)kept);
+    if (!loading->file_format || tn_equal(loading->file_format, file_format))
+        return TN_LOADED;
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is not stored as '%s', only as %s", dataset->dir,
+            loading->file_format, file_format);
+    return TN_BROKEN;
+}
+
+tn_outcome tn_blame_manifest(const tn_loading *loading, tfdsname_error **error)
+{
+    const char *manifest = loading->dataset->manifest;
+    if (error && !strstr(tfdsname_error_message(*error), manifest))
+        tn_reword(error, tfdsname_error_code(*error), "%s: %s", manifest,
+                  tfdsname_error_message(*error));
+    return TN_BROKEN;
+}

@@ -1,0 +1,55 @@
+/* What the layouts that list their shards share. Paths are from the dataset's directory. */
+#ifndef TN_LAYOUT_LISTING_H
+#define TN_LAYOUT_LISTING_H
+
+#include "layout/layout.h"
+
+/* One shard, as a manifest describes it. Its texts are copied. */
+typedef struct {
+    tn_shard shard;
+    uint64_t examples; /* or TFDSNAME_UNKNOWN */
+    tn_shard unpacked; /* with a NULL path, if it has no other form */
+} tn_row;
+
+static inline tn_row tn_row_of(const char *path)
+{
+    return (tn_row){{path, TFDSNAME_UNKNOWN}, TFDSNAME_UNKNOWN, {NULL, TFDSNAME_UNKNOWN}};
+}
+
+/* Starts an empty dataset in a layout; or, for NULL, just frees the last. */
+void tn_loading_reset(tn_loading *loading, const tn_layout *layout);
+
+/* The entries of the directory, or NULL. */
+const GArray *tn_loading_entries(tn_loading *loading, tfdsname_error **error);
+bool tn_loading_has(tn_loading *loading, const char *relative);
+
+/* Whether a subdirectory, or "", holds a name that fits a wildcard. */
+bool tn_loading_holds(tn_loading *loading, const char *subdir, const char *wildcard);
+
+/* Reads a manifest, which messages blame from then on. `sink` may be NULL. */
+tn_json_doc *tn_read_manifest(tn_loading *loading, const char *relative, const tn_json_sink *sink,
+                              tfdsname_error **error);
+
+/* A member that must be there. They fail with METADATA. */
+bool tn_need_text(const tn_json *object, const char *key, const char **text,
+                  tfdsname_error **error);
+bool tn_need_count(const tn_json *object, const char *key, uint64_t *count, tfdsname_error **error);
+
+/* What MDS and LitData call a compressed shard once they have unpacked it; or NULL. */
+char *tn_unpacked_name(const char *path);
+
+/* Appends to loading->rows, with paths that start in `subdir`. Fails with LIMIT, or with METADATA
+ * for a path that leaves it or is there twice. A NULL `subdir` takes any path. */
+bool tn_list_shard(tn_loading *loading, const char *subdir, tn_row row, tfdsname_error **error);
+
+/* Makes a split of `count` rows from `first`. `file_format` may be NULL for the dataset's. */
+bool tn_list_split(tn_loading *loading, const char *name, const char *file_format, size_t first,
+                   size_t count, tfdsname_error **error);
+
+/* Ends the listing. Fails with NOT_FOUND if another format was asked for. */
+tn_outcome tn_list_done(tn_loading *loading, const char *file_format, tfdsname_error **error);
+
+/* Puts the manifest's path before the message of an error that lacks it, and gives TN_BROKEN. */
+tn_outcome tn_blame_manifest(const tn_loading *loading, tfdsname_error **error);
+
+#endif

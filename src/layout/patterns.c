@@ -1,0 +1,182 @@
+/* The files that patterns name, as splits. */
+#include "base/error.h"
+#include "base/path.h"
+#include "layout/loose.h"
+#include "pattern/escape.h"
+#include "pattern/expand.h"
+
+/* Of a set's gaps, this many names are tried against the wildcards. */
+enum { MOST_TRIED = 10000 };
+
+/* A wildcard names only what is there, so a shard that it would have matched may be missing. */
+static bool require_whole_sets(tfdsname_sets *matches, const GPtrArray *wildcards,
+                               tfdsname_error **error)
+{
+    unsigned tried = 0;
+    for (size_t i = 0, count = tfdsname_sets_finish(matches); i < count; i++) {
+        const tn_set *set = tn_sets_at(matches, i);
+        g_autoptr(GArray) missing = tn_set_missing(set);
+        for (guint k = 0; set->total != TFDSNAME_UNKNOWN && k < missing->len; k++) {
+            tn_series gap = g_array_index(missing, tn_series, k);
+            for (uint64_t n = 0; n < gap.count && (!n || tried < MOST_TRIED); n++) {
+                char path[TFDSNAME_TEXT_MAX + 1];
+                tn_set_path(set, (tn_index){gap.first + n, gap.width}, 0, path);
+                for (guint w = 0; w < wildcards->len; w++, tried++) {
+                    if (tn_wildcard_fits_path(wildcards->pdata[w], path))
+                        return tn_fail_missing(set, missing, error);
+                }
+            }
+        }
+    }
+    return true;
+}
+
+/* Adds the clean paths of the files that have the format asked for, or whose names show none. */
+static tn_outcome add_files(tn_loading *loading, const char *text, GPtrArray *files,
+                            tfdsname_error **error)
+{
+    g_autoptr(tfdsname_pattern) pattern = tfdsname_pattern_parse(text, error);
+    g_auto(tn_finder) finder = {loading->store, .with_dangling = true};
+    g_autoptr(GPtrArray) matched = tn_texts_new();
+    g_autoptr(GPtrArray) unmatched = tn_texts_new();
+    g_autoptr(tfdsname_paths) paths =
+        pattern
+            ? tn_pattern_expand(pattern, NULL, &finder, &(tn_wildcards){matched, unmatched}, error)
+            : NULL;
+    if (!paths || (unmatched->len && !tn_fail_no_match(unmatched->pdata[0], error)))
+        return error && tfdsname_error_code(*error) == TFDSNAME_ERROR_IO ? TN_BROKEN : TN_FOREIGN;
+    g_autoptr(tfdsname_sets) matches = tfdsname_sets_new();
+    for (tn_run run; tn_paths_next_run(paths, &run);) {
+        for (;; tn_run_advance(&run, 1)) {
+            g_autofree char *path = tn_path_clean(run.path);
+            const char *format = tn_format_name(path);
+            tn_entry entry;
+            if (!tn_store_stat(loading->store, path, &entry, error))
+                return TN_BROKEN;
+            if (entry.kind != TN_FILE) {
+                tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is %s", path,
+                        entry.kind == TN_ABSENT ? "missing" : "not a file");
+                tn_hint(error, "tfdsname check says what else is wrong with the pattern's files");
+                return TN_FOREIGN;
+            }
+            if (run.is_match)
+                tfdsname_sets_add(matches, run.path, run.length, NULL);
+            if (!loading->file_format || !format || tn_equal(format, loading->file_format))
+                g_ptr_array_add(files, g_steal_pointer(&path));
+            if (run.count == 1)
+                break;
+        }
+    }
+    return require_whole_sets(matches, matched, error) ? TN_LOADED : TN_BROKEN;
+}
+
+/* Beside files of the format that was asked for, those that show none are no shards. */
+static bool settle_format(const tn_loading *loading, GPtrArray *files, const char **format,
+                          tfdsname_error **error)
+{
+    bool some_show = false;
+    for (guint i = 0; i < files->len; i++)
+        some_show |= tn_format_name(files->pdata[i]) != NULL;
+    for (guint i = files->len; i-- > 0;) {
+        const char *own = tn_format_name(files->pdata[i]);
+        if (loading->file_format && !own && some_show) {
+            g_ptr_array_remove_index(files, i);
+            continue;
+        }
+        own = loading->file_format ? loading->file_format : own ? own : TN_UNKNOWN_FORMAT;
+        if (*format && !tn_equal(own, *format)) {
+            tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                    "the files have two formats: %s is %s, and others are %s",
+                    (char *)files->pdata[i], own, *format);
+            return tn_hint(error, "narrow the pattern, or choose one with --file-format");
+        }
+        *format = own;
+    }
+    return files->len || tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+                                 "none of the files is stored as '%s'", loading->file_format);
+}
+
+/* The deepest directory that holds all of them; or "." if there is none. */
+static char *common_dir(const GPtrArray *files)
+{
+    const char *first = files->pdata[0];
+    size_t shared = strlen(first);
+    for (guint i = 1; i < files->len; i++) {
+        size_t same = 0;
+        while (same < shared && first[same] == ((char *)files->pdata[i])[same])
+            same++;
+        shared = same;
+    }
+    const char *slash = memrchr(first, '/', shared);
+    return slash && (size_t)(slash - first) >= tn_scheme_length(first)
+               ? g_strndup(first, MAX((size_t)(slash - first), 1))
+               : g_strdup(".");
+}
+
+/* `subdir` is as for tn_list_shard(). */
+static bool add_split(tn_loading *loading, const char *name, const GPtrArray *files,
+                      const char *subdir, tfdsname_error **error)
+{
+    g_autofree char *start = tn_path_join(loading->dataset->dir, "");
+    size_t first = loading->rows->len;
+    for (guint i = 0; i < files->len; i++) {
+        if (!tn_list_shard(loading, subdir, tn_row_of((char *)files->pdata[i] + strlen(start)),
+                           error))
+            return false;
+    }
+    return tn_list_split(loading, name, NULL, first, files->len, error);
+}
+
+tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) files = tn_texts_new();
+    const char *format = NULL;
+    tn_outcome outcome = add_files(loading, text, files, error);
+    if (outcome != TN_LOADED)
+        return outcome;
+    if (!settle_format(loading, files, &format, error))
+        return TN_BROKEN;
+    g_autofree char *dir = common_dir(files);
+    loading->dir = dir;
+    tn_loading_reset(loading, &tn_loose);
+    loading->dir = loading->dataset->dir;
+    return add_split(loading, "train", files, NULL, error) ? tn_list_done(loading, format, error)
+                                                           : TN_BROKEN;
+}
+
+static bool add_named(tn_loading *loading, const char *name, const char *text, const char **format,
+                      tfdsname_error **error)
+{
+    if (!tn_is_all(name, TN_DASHED) || tn_equal(name, "all"))
+        return tn_fail(
+            error, TFDSNAME_ERROR_SYNTAX,
+            "no split expression could name '%s': use letters, numbers, _ and -, but not 'all'",
+            name);
+    g_autoptr(GPtrArray) files = tn_texts_new();
+    g_autofree char *start = tn_path_join(loading->dir, "");
+    g_auto(GStrv) items = g_strsplit(text, "::", -1);
+    g_autoptr(GString) whole = g_string_new(NULL);
+    for (char **item = items; *item; item++) {
+        if (**item == '/' || tn_scheme_length(*item))
+            return tn_fail(error, TFDSNAME_ERROR_SYNTAX, "the pattern '%s' must be relative to %s",
+                           text, loading->dir);
+        g_string_append(whole, item > items ? "::" : "");
+        tn_escape_pattern(whole, start, strlen(start), 0);
+        g_string_append(whole, *item);
+    }
+    return add_files(loading, whole->str, files, error) == TN_LOADED &&
+           settle_format(loading, files, format, error) &&
+           add_split(loading, name, files, "", error);
+}
+
+tn_outcome tn_load_named_patterns(tn_loading *loading, const GPtrArray *pairs,
+                                  tfdsname_error **error)
+{
+    tn_loading_reset(loading, &tn_loose);
+    const char *format = NULL;
+    for (guint i = 0; i < pairs->len; i += 2) {
+        if (!add_named(loading, pairs->pdata[i], pairs->pdata[i + 1], &format, error))
+            return TN_BROKEN;
+    }
+    return tn_list_done(loading, format, error);
+}

@@ -1,0 +1,54 @@
+/* Which split a loose set belongs to, by its name and its directories. */
+#include "base/extensions.h"
+#include "base/path.h"
+#include "container/container.h"
+#include "layout/loose.h"
+
+static bool names_format(const char *word)
+{
+    g_autofree char *name = g_strconcat("x.", word, NULL);
+    tn_format format = tn_format_of_path(name);
+    return format.container || format.codec || format.is_data ||
+           tn_extension_roles(word) & TN_COMPRESSED || tn_equal(word, "json");
+}
+
+/* The last word before the index, or NULL. */
+static char *last_word(const tn_set *set, const char *name)
+{
+    /* In a lone name, and in one with two numbers, the index starts at the first number. */
+    bool is_lone = set->firsts || (tn_set_present(set) == 1 && set->total == TFDSNAME_UNKNOWN);
+    g_autofree char *prefix = g_strndup(tn_set_prefix(set), set->prefix_length);
+    const char *text = is_lone ? name : tn_path_name(prefix);
+    g_auto(GStrv) words = g_strsplit_set(text, "-.", -1);
+    const char *last = NULL;
+    for (char **word = words; *word && !(is_lone && **word && !*tn_skip_digits(*word)); word++) {
+        if (g_str_has_suffix(*word, "_"))
+            (*word)[strlen(*word) - 1] = '\0';
+        last = **word && !names_format(*word) ? *word : last;
+    }
+    return g_strdup(last);
+}
+
+char *tn_split_of_set(const tn_set *set, const char *relative, char **place)
+{
+    static const char *const plain[] = {"part", "shard", "chunk", "data", NULL};
+    static const char *const usual[] = {"train", "test", "validation", "val", "valid", "dev", NULL};
+    g_auto(GStrv) components = g_strsplit(relative, "/", -1);
+    GString *path = g_string_new(NULL);
+    const char *parent = "train";
+    const char *given = NULL;
+    bool is_partition = false;
+    for (char **dir = components; dir[1]; dir++) {
+        is_partition = strchr(*dir, '=');
+        if (g_str_has_prefix(*dir, "split=") && (*dir)[strlen("split=")])
+            given = *dir + strlen("split=");
+        if (!is_partition)
+            g_string_append_printf(path, "%s/", parent = *dir);
+    }
+    *place = g_string_free(path, FALSE);
+    g_autofree char *word = last_word(set, tn_path_name(relative));
+    /* The files of a partition have any names, but those called test must not join train. */
+    bool is_telling =
+        word && (is_partition ? g_strv_contains(usual, word) : !g_strv_contains(plain, word));
+    return g_strdup(given ? given : is_telling ? word : parent);
+}

@@ -1,0 +1,157 @@
+/* MosaicML's MDS and LitData. Each has an index.json, in the directory or in each subdirectory. */
+#include "base/error.h"
+#include "base/path.h"
+#include "container/container.h"
+#include "layout/listing.h"
+
+#define INDEX "index.json"
+
+typedef struct {
+    tn_loading *loading;
+    const char *subdir;
+    bool is_ours; /* some item had the keys of one */
+    bool is_unknown_format;
+} reading;
+
+typedef struct {
+    const char *format;
+    const char *keys[2];   /* of the list */
+    const char *other_key; /* that stands beside it */
+    const char *shards;    /* a wildcard for their names */
+    bool (*take)(void *reading, const char *key, const tn_json *item, tfdsname_error **error);
+} dialect;
+
+/* `digest` gets the text to free. The first hash that is there is the cheapest to compute. */
+static bool read_form(const tn_json *form, tn_shard *shard, char **digest, tfdsname_error **error)
+{
+    static const char *const algorithms[] = {"md5", "sha1", "sha256", "sha384", "sha512"};
+    for (size_t i = 0; !*digest && i < G_N_ELEMENTS(algorithms); i++) {
+        const char *hex = tn_json_text(tn_json_get(tn_json_get(form, "hashes"), algorithms[i]));
+        shard->digest = *digest = hex ? g_strconcat(algorithms[i], ":", hex, NULL) : NULL;
+    }
+    return tn_need_text(form, "basename", &shard->path, error) &&
+           tn_need_count(form, "bytes", &shard->bytes, error);
+}
+
+static bool take_mds(void *data, G_GNUC_UNUSED const char *key, const tn_json *item,
+                     tfdsname_error **error)
+{
+    reading *r = data;
+    const tn_json *raw = tn_json_get(item, "raw_data");
+    const tn_json *zip = tn_json_get(item, "zip_data");
+    const char *format = tn_json_text(tn_json_get(item, "format"));
+    r->is_ours |= raw != NULL;
+    r->is_unknown_format |= format && !tn_equal(format, "mds");
+    g_autofree char *raw_digest = NULL;
+    g_autofree char *zip_digest = NULL;
+    tn_row row = tn_row_of(NULL);
+    return (raw || tn_json_fail("each shard's raw_data", "an object", raw, error)) &&
+           read_form(raw, zip ? &row.unpacked : &row.shard, &raw_digest, error) &&
+           (!zip || read_form(zip, &row.shard, &zip_digest, error)) &&
+           tn_need_count(item, "samples", &row.examples, error) &&
+           tn_list_shard(r->loading, r->subdir, row, error);
+}
+
+static bool take_litdata(void *data, G_GNUC_UNUSED const char *key, const tn_json *item,
+                         tfdsname_error **error)
+{
+    reading *r = data;
+    r->is_ours |= tn_json_get(item, "chunk_bytes") != NULL;
+    tn_row row = tn_row_of(NULL);
+    if (!tn_need_text(item, "filename", &row.shard.path, error))
+        return false;
+    g_autofree char *unpacked = tn_unpacked_name(row.shard.path);
+    row.unpacked.path = unpacked;
+    tn_shard *plain = unpacked ? &row.unpacked : &row.shard;
+    if (!tn_need_count(item, "chunk_bytes", &plain->bytes, error) ||
+        !tn_need_count(item, "chunk_size", &row.examples, error))
+        return false;
+    /* Old releases did not count a chunk's number of examples and its offsets. */
+    plain->header = tn_multiply(row.examples + 2, sizeof(uint32_t));
+    return tn_list_shard(r->loading, r->subdir, row, error);
+}
+
+static tn_outcome add_split(tn_loading *loading, const dialect *kind, const char *subdir,
+                            tfdsname_error **error)
+{
+    reading r = {loading, subdir};
+    size_t first = loading->rows->len;
+    g_autofree char *path = tn_path_join(subdir, INDEX);
+    g_autoptr(tfdsname_error) cause = NULL;
+    g_autoptr(tn_json_doc) doc =
+        tn_read_manifest(loading, path, &(tn_json_sink){1, kind->keys, kind->take, &r}, &cause);
+    const tn_json *root = doc ? tn_json_root(doc) : NULL;
+    const tn_json *list = tn_json_get(root, *kind->keys);
+    bool is_list = tn_json_is(list, TN_JSON_LIST);
+    /* Many tools write an index.json. One that does not load is ours if our shards lie beside it.
+     */
+    if (r.is_unknown_format || (doc && !list) ||
+        !(r.is_ours || (is_list && tn_json_get(root, kind->other_key)) ||
+          tn_loading_holds(loading, subdir, kind->shards)))
+        return TN_FOREIGN;
+    /* Encryption comes after the bytes are counted. */
+    for (size_t i = first;
+         tn_json_get(tn_json_get(root, "config"), "encryption") && i < loading->rows->len; i++)
+        g_array_index(loading->rows, tn_row, i).shard.bytes =
+            g_array_index(loading->rows, tn_row, i).unpacked.bytes = TFDSNAME_UNKNOWN;
+    bool is_added = !doc       ? tn_pass(error, &cause)
+                    : !is_list ? tn_json_fail(*kind->keys, "a list", list, error)
+                               : tn_list_split(loading, *subdir ? subdir : "train", NULL, first,
+                                               list->length, error);
+    return is_added ? TN_LOADED : tn_blame_manifest(loading, error);
+}
+
+static bool is_visible_dir(const tn_entry *entry)
+{
+    return entry->kind == TN_DIR && *entry->name != '.';
+}
+
+static tn_outcome add_subdirs(tn_loading *loading, const dialect *kind, tfdsname_error **error)
+{
+    const GArray *entries = tn_loading_entries(loading, error);
+    tn_outcome outcome = entries ? TN_FOREIGN : TN_BROKEN;
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        g_autofree char *path = is_visible_dir(entry) ? tn_path_join(entry->name, INDEX) : NULL;
+        if (path && !tn_loading_has(loading, path))
+            return TN_FOREIGN;
+    }
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        if (is_visible_dir(entry) &&
+            (outcome = add_split(loading, kind, entry->name, error)) != TN_LOADED)
+            break;
+    }
+    return outcome;
+}
+
+static tn_outcome load(tn_loading *loading, const dialect *kind, tfdsname_error **error)
+{
+    tn_outcome outcome =
+        tn_loading_has(loading, INDEX) ? add_split(loading, kind, "", error) : TN_FOREIGN;
+    if (outcome == TN_FOREIGN) {
+        tn_loading_reset(loading, loading->dataset->layout);
+        outcome = add_subdirs(loading, kind, error);
+    }
+    /* LitData also indexes Parquet files where they lie. */
+    const tn_container *named =
+        loading->rows->len
+            ? tn_format_of_path(g_array_index(loading->rows, tn_row, 0).shard.path).container
+            : NULL;
+    return outcome == TN_LOADED ? tn_list_done(loading, named ? named->name : kind->format, error)
+                                : outcome;
+}
+
+static tn_outcome load_mds(tn_loading *loading, tfdsname_error **error)
+{
+    return load(loading, &(dialect){"mds", {"shards"}, "version", "shard.*.mds*", take_mds}, error);
+}
+
+static tn_outcome load_litdata(tn_loading *loading, tfdsname_error **error)
+{
+    return load(loading, &(dialect){"litdata", {"chunks"}, "config", "chunk-*.bin", take_litdata},
+                error);
+}
+
+const tn_layout tn_mds_layout = {"mds", {INDEX}, load_mds};
+const tn_layout tn_litdata_layout = {"litdata", {INDEX}, load_litdata};

@@ -1,0 +1,72 @@
+/* Sharded model weights: NAME.safetensors.index.json or NAME.bin.index.json maps tensors to files.
+ */
+#include "base/error.h"
+#include "layout/listing.h"
+
+static const struct {
+    const char *suffix;
+    const char *format;
+} kinds[] = {{".safetensors.index.json", "safetensors"}, {".bin.index.json", "zip"}};
+
+static bool take_file(void *files, G_GNUC_UNUSED const char *tensor, const tn_json *item,
+                      tfdsname_error **error)
+{
+    const char *name = tn_json_text(item);
+    if (name && !g_hash_table_contains(files, name))
+        g_hash_table_add(files, g_strdup(name));
+    return name || tn_json_fail("each of weight_map", "a file's name", item, error);
+}
+
+static bool add_split(tn_loading *loading, const char *manifest, size_t kind,
+                      tfdsname_error **error)
+{
+    g_autoptr(GHashTable) files = tn_text_set_new();
+    g_autoptr(tn_json_doc) doc = tn_read_manifest(
+        loading, manifest,
+        &(tn_json_sink){1, (const char *const[]){"weight_map", NULL}, take_file, files}, error);
+    const tn_json *map = doc ? tn_json_get(tn_json_root(doc), "weight_map") : NULL;
+    if (!tn_json_is(map, TN_JSON_OBJECT) || !map->length)
+        return doc && tn_json_fail("weight_map", "an object that names tensors", map, error);
+    guint count;
+    g_autofree void **names = g_hash_table_get_keys_as_array(files, &count);
+    qsort(names, count, sizeof *names, tn_compare_numbered);
+    size_t first = loading->rows->len;
+    g_hash_table_remove_all(loading->seen); /* two indexes may share a file */
+    for (guint i = 0; i < count; i++) {
+        if (!tn_list_shard(loading, "", tn_row_of(names[i]), error))
+            return false;
+    }
+    g_autofree char *name = g_strndup(manifest, strlen(manifest) - strlen(kinds[kind].suffix));
+    g_autofree char *twin = g_strconcat(name, kinds[0].suffix, NULL);
+    g_autofree char *unique = g_strconcat(
+        name, kind && !loading->file_format && tn_loading_has(loading, twin) ? "-bin" : "", NULL);
+    if (!tn_list_split(loading, unique, kinds[kind].format, first, count, error))
+        return false;
+    loading->dataset->splits[loading->dataset->split_count - 1].manifest =
+        loading->dataset->manifest;
+    return true;
+}
+
+static tn_outcome load(tn_loading *loading, tfdsname_error **error)
+{
+    const GArray *entries = tn_loading_entries(loading, error);
+    size_t best = G_N_ELEMENTS(kinds);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
+            if (*entry->name == '.' || entry->kind == TN_DANGLING ||
+                !g_str_has_suffix(entry->name, kinds[kind].suffix) ||
+                (loading->file_format && !tn_equal(loading->file_format, kinds[kind].format)))
+                continue;
+            if (!add_split(loading, entry->name, kind, error))
+                return tn_blame_manifest(loading, error);
+            best = MIN(best, kind);
+        }
+    }
+    return !entries                     ? TN_BROKEN
+           : best < G_N_ELEMENTS(kinds) ? tn_list_done(loading, kinds[best].format, error)
+                                        : TN_FOREIGN;
+}
+
+const tn_layout tn_weights = {
+    "weights", {"*.safetensors.index.json", "*.bin.index.json"}, load, .has_alternatives = true};
