@@ -43,6 +43,14 @@ typedef enum {
     OPT_NEW_MANIFEST,
     OPT_INDEX_SPLIT,
     OPT_FORCE,
+    OPT_NODE,
+    OPT_SHUFFLE,
+    OPT_EPOCH,
+    OPT_RESUME,
+    OPT_BATCH,
+    OPT_PAD,
+    OPT_CHECK,
+    OPT_WITH_METADATA,
     OPT_LIMIT
 } option_id;
 

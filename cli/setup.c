@@ -1,7 +1,7 @@
 #include "setup.h"
 
-#include "launcher.h"
 #include "rclone/remote.h"
+#include "sharing.h"
 
 /* Splits a value such as FROM=TO. `to` points into it. */
 static char *pair_from(option_id id, const char *text, const char **to)
@@ -53,7 +53,7 @@ tfdsname_options *options_from(const arguments *args)
     use_rclone(options);
     for (guint i = 0; given(args, OPT_DATA_DIR) && i < args->values[OPT_DATA_DIR]->len; i++)
         tfdsname_options_add_data_dir(options, args->values[OPT_DATA_DIR]->pdata[i]);
-    if (!add_workers(options, args->values[OPT_WORKER]))
+    if (!set_sharing(options, args))
         return NULL;
     tfdsname_options_set_file_format(options, value_of(args, OPT_FILE_FORMAT));
     tfdsname_options_set_manifest(
@@ -65,8 +65,6 @@ tfdsname_options *options_from(const arguments *args)
         return NULL;
     tfdsname_options_set_jobs(options, (unsigned)MIN(jobs, G_MAXUINT));
     tfdsname_options_set_relative(options, given(args, OPT_RELATIVE));
-    tfdsname_options_set_unit(options, choice_of(args, OPT_BY) + 1);
-    tfdsname_options_set_drop_remainder(options, given(args, OPT_DROP_REMAINDER));
     return add_split_map(options, args, OPT_SPLIT_MAP) &&
                    add_split_map(options, args, OPT_SPLIT_PAIR)
                ? g_steal_pointer(&options)

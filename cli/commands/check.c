@@ -27,11 +27,11 @@ static void run(const arguments *args)
             g_ptr_array_add(targets, *operand);
     }
     bool has_listing = (int)targets->len < args->operand_count;
-    if (has_listing &&
-        (given(args, OPT_DEEP) || given(args, OPT_SPLIT) || given(args, OPT_WORKER))) {
-        fail_usage(
-            "give the directory or a pattern instead",
-            "a listing is judged by names alone, so --deep, --split and --worker don't apply");
+    if (has_listing && (given(args, OPT_DEEP) || given(args, OPT_SPLIT) ||
+                        given(args, OPT_WORKER) || given(args, OPT_NODE))) {
+        fail_usage("give the directory or a pattern instead",
+                   "a listing is judged by names alone, so --deep, --split and --%s don't apply",
+                   given(args, OPT_NODE) ? "node" : "worker");
         return;
     }
     if (targets->len || !has_listing) {
@@ -63,7 +63,7 @@ const command check_command = {
     .most_operands = ANY_NUMBER,
     .takes_datasets = true,
     .options = {OPT_DEEP, OPT_JOBS, OPT_STRICT, LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT,
-                OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_JSON, OPT_GET},
+                OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE, OPT_JSON, OPT_GET},
     .fields = finding_fields,
     .run = run,
 };

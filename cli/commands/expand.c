@@ -38,8 +38,8 @@ static void take(char *item, G_GNUC_UNUSED size_t length, void *data)
     else
         j->pattern = tfdsname_pattern_parse(item, &error);
     report(error);
-    /* Workers share out the paths of all patterns together, so those wait for the end. */
-    if (j->pattern && !given(j->args, OPT_WORKER))
+    /* Workers and a shuffle take the paths of all patterns together, so those wait for the end. */
+    if (j->pattern && !given(j->args, OPT_WORKER) && !given(j->args, OPT_SHUFFLE))
         expand(j);
 }
 
@@ -69,6 +69,6 @@ const command expand_command = {
                 "tfdsname expand --count 'shard-{000..146}.tar::extra.tar'\n"
                 "tfdsname expand 'shard-{000..146}.tar' --worker 3/8",
     .most_operands = ANY_NUMBER,
-    .options = {OPT_COUNT, SHARING_OPTIONS},
+    .options = {OPT_COUNT, SHARING_OPTIONS, OPT_SHUFFLE, OPT_EPOCH},
     .run = run,
 };

@@ -13,9 +13,18 @@ static void run(const arguments *args)
     tfdsname_paths *paths =
         dataset ? tfdsname_dataset_paths(dataset, value_of(args, OPT_SPLIT), options, &error)
                 : NULL;
-    report(error);
+    tfdsname_paths *others = paths && given(args, OPT_WITH_METADATA)
+                                 ? tfdsname_dataset_metadata_paths(dataset, options, &error)
+                                 : NULL;
+    if (error) {
+        report(error);
+        tfdsname_paths_free(paths);
+        return;
+    }
     if (paths)
         out_paths(paths);
+    if (others)
+        out_paths(others);
 }
 
 const command paths_command = {
@@ -30,6 +39,6 @@ const command paths_command = {
     .most_operands = 1,
     .takes_datasets = true,
     .options = {LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE,
-                SHARING_OPTIONS},
+                SHARING_OPTIONS, OPT_NODE, OPT_SHUFFLE, OPT_EPOCH, OPT_WITH_METADATA},
     .run = run,
 };

@@ -29,6 +29,28 @@ static value get_field(const void *record, field which, G_GNUC_UNUSED GString *s
     }
 }
 
+/* The findings go to standard error, as the output is the plan. */
+static bool passes_check(const tfdsname_plan *plan, const tfdsname_options *options)
+{
+    tfdsname_error *error = NULL;
+    tfdsname_report *found = tfdsname_check_plan(plan, options, &error);
+    if (!found)
+        return report(error);
+    for (size_t i = 0; i < tfdsname_report_count(found); i++) {
+        const char *kind = tfdsname_report_kind(found, i);
+        bool is_error = tfdsname_report_severity(found, i) == TFDSNAME_SEVERITY_ERROR;
+        fail(!is_error                         ? TFDSNAME_WARNING_IGNORED
+             : strcmp(kind, "unreadable") == 0 ? TFDSNAME_ERROR_IO
+                                               : TFDSNAME_ERROR_DAMAGED,
+             NULL, "%s: %s: %s", kind, tfdsname_report_path(found, i),
+             tfdsname_report_message(found, i));
+    }
+    report_all(tfdsname_report_warnings(found));
+    bool passed = tfdsname_report_passed(found);
+    tfdsname_report_free(found);
+    return passed;
+}
+
 static void run(const arguments *args)
 {
     g_auto(printer) records = {0};
@@ -43,7 +65,8 @@ static void run(const arguments *args)
     if (!plan)
         return;
     report_all(tfdsname_plan_warnings(plan));
-    for (size_t i = 0; i < tfdsname_plan_count(plan); i++)
+    bool is_printed = !given(args, OPT_CHECK) || passes_check(plan, options);
+    for (size_t i = 0; is_printed && i < tfdsname_plan_count(plan); i++)
         print_record(&records, &(row){plan, i});
     tfdsname_plan_free(plan);
 }
@@ -54,14 +77,17 @@ const command plan_command = {
     .summary = "print which examples of which files to read",
     .details =
         "Prints a file, the examples to skip in it and those to take, as TFDS would read\n"
-        "them. In a pipe, the default is --get path,skip,take. Workers share by examples.\n" DATASET_HELP,
+        "them. In a pipe, the default is --get path,skip,take. Workers share by examples;\n"
+        "man tfdsname-epochs describes nodes, shuffling, resuming and batches.\n" DATASET_HELP,
     .examples = "tfdsname plan digits --split 'train[:20%]'\n"
-                "tfdsname plan digits --split train --worker 1/2 --worker 0/4 --json",
+                "tfdsname plan digits --split train --worker 1/2 --worker 0/4 --json\n"
+                "tfdsname plan digits --split train --shuffle 7 --epoch 2 --batch 25 --worker 1/4",
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
     .options = {LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE,
-                SHARING_OPTIONS, OPT_JSON, OPT_GET},
+                SHARING_OPTIONS, OPT_NODE, OPT_SHUFFLE, OPT_EPOCH, OPT_RESUME, OPT_BATCH, OPT_PAD,
+                OPT_CHECK, OPT_JSON, OPT_GET},
     .fields = fields,
     .run = run,
 };

@@ -2,7 +2,7 @@
 #ifndef TFDSNAME_CHECK_H
 #define TFDSNAME_CHECK_H
 
-#include <tfdsname/dataset.h>
+#include <tfdsname/plan.h>
 #include <tfdsname/sets.h>
 
 TFDSNAME_BEGIN_DECLS
@@ -40,6 +40,10 @@ tfdsname_report *tfdsname_check(const char *const *targets, size_t count, const 
                                 const tfdsname_options *options, tfdsname_error **error);
 tfdsname_report *tfdsname_check_dataset(const tfdsname_dataset *dataset, const char *expression,
                                         const tfdsname_options *options, tfdsname_error **error);
+
+/* Checks the files that a plan reads. Since 0.2. */
+tfdsname_report *tfdsname_check_plan(const tfdsname_plan *plan, const tfdsname_options *options,
+                                     tfdsname_error **error);
 
 /* Judges finished sets by their names alone. Fails with NOT_FOUND if there are none. */
 tfdsname_report *tfdsname_check_sets(const tfdsname_sets *sets, tfdsname_error **error);

@@ -57,6 +57,12 @@ const char *tfdsname_dataset_split_format(const tfdsname_dataset *dataset, size_
 tfdsname_paths *tfdsname_dataset_paths(const tfdsname_dataset *dataset, const char *expression,
                                        const tfdsname_options *options, tfdsname_error **error);
 
+/* The manifests, and the files beside them that are no shards, such as labels. It lists the
+ * directory, with the storage and relative options, and fails with IO. Since 0.2. */
+tfdsname_paths *tfdsname_dataset_metadata_paths(const tfdsname_dataset *dataset,
+                                                const tfdsname_options *options,
+                                                tfdsname_error **error);
+
 TFDSNAME_END_DECLS
 
 #endif

@@ -21,6 +21,7 @@ typedef enum tfdsname_code {
     TFDSNAME_ERROR_IO = 9,           /* a place could not be read or written */
     TFDSNAME_ERROR_CANCELLED = 10,   /* the caller's progress function said to stop */
     TFDSNAME_ERROR_INTERRUPTED = 11, /* the dataset is in the middle of a rename */
+    TFDSNAME_ERROR_DAMAGED = 12,     /* a shard that had to be read is cut or corrupt */
 
     TFDSNAME_WARNING_IGNORED = 100,     /* a namespace or kwarg had no effect */
     TFDSNAME_WARNING_PASSED_OVER = 101, /* a higher version has no metadata */
@@ -37,7 +38,8 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_BROKEN_LINK = 112, /* a symlink leads nowhere, or will after a rename */
     TFDSNAME_WARNING_LAUNCHER = 113,    /* a launcher's variables suggest other workers */
     TFDSNAME_WARNING_UNVERIFIED = 114,  /* a deep check could not judge some files' contents */
-    TFDSNAME_WARNING_GAP = 115          /* the numbers of loose shards skip some */
+    TFDSNAME_WARNING_GAP = 115,         /* the numbers of loose shards skip some */
+    TFDSNAME_WARNING_REPEATED = 116     /* padding makes some examples come twice */
 } tfdsname_code;
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);

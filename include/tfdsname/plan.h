@@ -20,6 +20,9 @@ void tfdsname_plan_free(tfdsname_plan *plan);
 /* The first warning, or NULL. */
 const tfdsname_error *tfdsname_plan_warnings(const tfdsname_plan *plan);
 
+/* The sum of what the rows take. Since 0.2. */
+uint64_t tfdsname_plan_examples(const tfdsname_plan *plan);
+
 /* Row `i` says: open this path, skip so many examples, then take so many (at least one).
  * Past the count, the answer is NULL or TFDSNAME_UNKNOWN. */
 size_t tfdsname_plan_count(const tfdsname_plan *plan);

@@ -6,6 +6,7 @@
 #include <tfdsname/check.h>
 #include <tfdsname/common.h>
 #include <tfdsname/dataset.h>
+#include <tfdsname/epoch.h>
 #include <tfdsname/error.h>
 #include <tfdsname/index.h>
 #include <tfdsname/matcher.h>
@@ -14,6 +15,7 @@
 #include <tfdsname/paths.h>
 #include <tfdsname/pattern.h>
 #include <tfdsname/plan.h>
+#include <tfdsname/reader.h>
 #include <tfdsname/reference.h>
 #include <tfdsname/rename.h>
 #include <tfdsname/sets.h>

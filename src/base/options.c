@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 const tfdsname_options *tn_options(const tfdsname_options *options)
 {
@@ -28,6 +29,7 @@ void tfdsname_options_free(tfdsname_options *options)
     g_free(options->manifest);
     g_free(options->counted);
     g_clear_pointer(&options->index_splits, g_ptr_array_unref);
+    g_clear_pointer(&options->resumes, g_ptr_array_unref);
     g_free(options->workers);
     g_free(options);
 }
@@ -87,18 +89,70 @@ void tfdsname_options_rename_split(tfdsname_options *options, const char *from, 
     add_pair(&options->new_splits, from, to);
 }
 
+static bool validate_place(const char *noun, uint64_t index, uint64_t count, tfdsname_error **error)
+{
+    if (!count)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "there must be at least one %s", noun);
+    if (index < count)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "there is no %s %" PRIu64 " of %" PRIu64, noun, index,
+            count);
+    return tn_hint(error, "%ss count from 0 to %" PRIu64, noun, count - 1);
+}
+
 bool tfdsname_options_add_worker(tfdsname_options *options, uint64_t index, uint64_t count,
                                  tfdsname_error **error)
 {
-    if (!count)
-        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "there must be at least one worker");
-    if (index >= count) {
-        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "there is no worker %" PRIu64 " of %" PRIu64, index,
-                count);
-        return tn_hint(error, "workers count from 0 to %" PRIu64, count - 1);
-    }
+    if (!validate_place("worker", index, count, error))
+        return false;
     options->workers = g_renew(tn_worker, options->workers, options->worker_count + 1);
     options->workers[options->worker_count++] = (tn_worker){index, count};
+    return true;
+}
+
+bool tfdsname_options_set_node(tfdsname_options *options, uint64_t index, uint64_t count,
+                               tfdsname_error **error)
+{
+    if (!validate_place("node", index, count, error))
+        return false;
+    options->node = (tn_worker){index, count};
+    return true;
+}
+
+void tfdsname_options_set_shuffle(tfdsname_options *options, uint64_t seed, uint64_t epoch)
+{
+    options->is_shuffled = true;
+    options->seed = seed;
+    options->epoch = epoch;
+}
+
+bool tfdsname_options_add_resume(tfdsname_options *options, uint64_t workers, const uint64_t *done,
+                                 size_t count, tfdsname_error **error)
+{
+    if (!count || count > workers)
+        return tn_fail(
+            error, TFDSNAME_ERROR_ARGUMENT,
+            "resuming takes at least one worker, and from one count to one for each: not %zu for %" PRIu64,
+            count, workers);
+    if (workers > TN_MAX_PLAN_ROWS)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                       "the workers to resume from are over the limit of 10^7");
+    tn_resume *resume = g_malloc(sizeof *resume + count * sizeof *done);
+    *resume = (tn_resume){workers, count};
+    memcpy(resume->done, done, count * sizeof *done);
+    if (!options->resumes)
+        options->resumes = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(options->resumes, resume);
+    return true;
+}
+
+bool tfdsname_options_set_batch(tfdsname_options *options, uint64_t size, bool pad,
+                                tfdsname_error **error)
+{
+    if (!size)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "a batch must hold at least one example");
+    options->batch = size;
+    options->pad = pad;
     return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <tfdsname/check.h>
+#include <tfdsname/epoch.h>
 #include <tfdsname/index.h>
 #include <tfdsname/rename.h>
 #include <tfdsname/storage.h>
@@ -22,6 +23,12 @@ typedef struct {
     void *data;
 } tn_callbacks;
 
+typedef struct {
+    uint64_t workers;
+    size_t count;
+    uint64_t done[];
+} tn_resume;
+
 /* All zeros are the defaults. */
 struct tfdsname_options {
     char **data_dirs;
@@ -37,6 +44,13 @@ struct tfdsname_options {
     size_t worker_count;
     tfdsname_unit unit;
     bool drop_remainder;
+    tn_worker node; /* with a count of 0 if there is none */
+    bool is_shuffled;
+    uint64_t seed;
+    uint64_t epoch;
+    GPtrArray *resumes;
+    uint64_t batch; /* or 0 */
+    bool pad;
     tn_callbacks storage;
     bool deep;
     unsigned jobs;

@@ -7,6 +7,7 @@
 #include "check/job.h"
 #include "lookup/diagnose.h"
 #include "lookup/lookup.h"
+#include "plan/plan.h"
 
 static bool add_file(tn_job *job, const char *path, tfdsname_error **error)
 {
@@ -134,6 +135,17 @@ tfdsname_report *tfdsname_check_dataset(const tfdsname_dataset *dataset, const c
     g_auto(tn_job) job;
     tn_job_init(&job, expression, options);
     return tn_add_dataset(&job, dataset, error) && tn_job_read(&job, error) ? conclude(&job) : NULL;
+}
+
+tfdsname_report *tfdsname_check_plan(const tfdsname_plan *plan, const tfdsname_options *options,
+                                     tfdsname_error **error)
+{
+    g_auto(tn_job) job;
+    tn_job_init(&job, NULL, options);
+    job.plan = plan;
+    job.narrowed = true;
+    return tn_add_dataset(&job, plan->dataset, error) && tn_job_read(&job, error) ? conclude(&job)
+                                                                                  : NULL;
 }
 
 tfdsname_report *tfdsname_check_sets(const tfdsname_sets *sets, tfdsname_error **error)

@@ -10,6 +10,7 @@
 #include "layout/tfds.h"
 #include "plan/counting.h"
 #include "plan/files.h"
+#include "plan/plan.h"
 
 typedef struct {
     tn_job *job;
@@ -313,11 +314,14 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
     }
     tfdsname_error **warnings = tn_job_warnings(job);
     g_auto(tn_selection) selection = {0};
-    if (!tn_selection_init(&selection, dataset, job->expression, job->options, TFDSNAME_BY_FILES,
-                           false, warnings, error))
+    if (job->plan)
+        tn_select_rows(&selection, job->plan);
+    else if (!tn_selection_init(&selection, dataset, job->expression, job->options,
+                                TFDSNAME_BY_FILES, false, warnings, error))
         return false;
     g_auto(tn_files) files = {0};
-    tn_files_init(&files, &selection, warnings);
+    if (!tn_files_init(&files, &selection, warnings, error))
+        return false;
     g_auto(tn_inventory) inventory = {0};
     if (!tn_inventory_init(&inventory, job->store, dataset, error))
         return false;

@@ -31,8 +31,8 @@ void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *op
         .store = tn_store_new(options),
         .options = tn_options(options),
         .expression = expression,
-        .narrowed =
-            (expression && !tn_equal(expression, "all")) || tn_options(options)->worker_count,
+        .narrowed = (expression && !tn_equal(expression, "all")) ||
+                    tn_options(options)->worker_count || tn_options(options)->node.count,
         .groups = g_ptr_array_new_with_free_func(group_free),
         .visited = tn_text_set_new(),
         .expected = g_array_new(FALSE, FALSE, sizeof(tn_expected)),

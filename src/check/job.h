@@ -69,6 +69,7 @@ typedef struct {
     GHashTable *covered;   /* directories whose shards a dataset has accounted for */
     GHashTable *accounted; /* the files there that it has, if its shards are listed */
     GPtrArray *datasets;
+    const tfdsname_plan *plan; /* whose rows are the selection, or NULL */
     bool is_indexing;
     tfdsname_sets *named_files; /* the targets that are single files */
     tfdsname_report *report;

@@ -86,7 +86,7 @@ static void check_default_config(tn_job *job, const char *dir)
 /* Loose files are judged by their names, unless a selection needs them to be a dataset. */
 static bool add_loose_dataset(tn_job *job, tn_loading *loading, tfdsname_error **error)
 {
-    if (!job->narrowed || !job->expression)
+    if (!job->narrowed || (!job->expression && !job->options->node.count))
         return true;
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = tn_load_loose(loading, &cause);

@@ -95,8 +95,7 @@ static const tn_container *sniff(tn_stream *stream, const tn_container *expected
     return NULL;
 }
 
-/* Gives false for a file whose name promises a compression that it does not start with. */
-static bool unwrap(tn_stream *stream, const tn_format *format)
+bool tn_unwrap(tn_stream *stream, const tn_format *format)
 {
     /* A length or a count can look like the mark of a compression, so the container decides first.
      */
@@ -142,7 +141,7 @@ static tn_verdict verify_content(tn_stream *stream, tn_format *format)
         return tn_damage(TN_CORRUPT, 0, web_page);
     if (format->is_opaque)
         return tn_damage(TN_UNVERIFIED, 0, NULL);
-    if (!unwrap(stream, format))
+    if (!tn_unwrap(stream, format))
         return tn_damage(TN_CORRUPT, 0, "it is not compressed, as its name says it is");
     if (!format->container)
         format->container = sniff(stream, NULL);

@@ -16,6 +16,12 @@ typedef struct {
 } tn_verdict;
 
 typedef struct {
+    const guchar *bytes; /* in the stream's window, or in `spill` if they did not fit there */
+    size_t length;
+    GString *spill;
+} tn_example;
+
+typedef struct {
     const char *name;
     const char *extensions[4]; /* in lower case, up to a NULL */
     /* Whether a file that starts so is of this format, whatever its name. It gets TN_SNIFFED bytes,
@@ -25,6 +31,9 @@ typedef struct {
     tn_verdict (*verify)(tn_stream *stream);
     /* The second question alone, from a footer or headers. NULL if that takes a full pass. */
     tn_verdict (*count)(tn_stream *stream);
+    /* Reads one example, or passes over it for NULL; at the end, the verdict counts none. One that
+     * is too long is unverified. NULL for a format that we can't read examples of. */
+    tn_verdict (*next)(tn_stream *stream, tn_example *example);
     bool has_examples;
     size_t framing; /* the bytes around each example, if each has a checksum; else 0 */
 } tn_container;
@@ -65,6 +74,10 @@ typedef struct {
 } tn_format;
 
 tn_format tn_format_of_path(const char *path);
+
+/* Sets up the decompression that a file needs. Gives false if its name promises one that it does
+ * not start with. */
+bool tn_unwrap(tn_stream *stream, const tn_format *format);
 
 /* Judges a whole file. Its first bytes may fill in the format's container. */
 tn_verdict tn_verify(tn_stream *stream, tn_format *format);

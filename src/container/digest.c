@@ -30,6 +30,12 @@ void tn_digest_begin(tn_digest *digest, const char *wanted, tn_stream *stream)
     stream->tap_data = digest;
 }
 
+void tn_digest_clear(tn_digest *digest)
+{
+    g_clear_pointer(&digest->hash, g_checksum_free);
+    digest->wanted = NULL;
+}
+
 bool tn_digest_end(tn_digest *digest, tn_stream *stream)
 {
     tn_stream_drain(stream);

@@ -13,6 +13,8 @@ typedef struct {
 /* Taps a stream from which nothing has been read. */
 void tn_digest_begin(tn_digest *digest, const char *wanted, tn_stream *stream);
 
+void tn_digest_clear(tn_digest *digest);
+
 /* Reads the rest, and says whether the digest is the wanted one. `crc` is final after that. */
 bool tn_digest_end(tn_digest *digest, tn_stream *stream);
 

@@ -2,6 +2,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "base/json.h"
+#include "base/limits.h"
 #include "container/container.h"
 
 enum {
@@ -208,5 +209,45 @@ static tn_verdict verify(tn_stream *stream)
                         lines.count - 1};
 }
 
+/* Takes a line, blank or not. The verdict counts one example unless it is blank. */
+static tn_verdict take_line(tn_stream *stream, tn_example *example)
+{
+    GString *spill = example ? g_string_truncate(example->spill, 0) : NULL;
+    bool is_blank = true;
+    const guchar *bytes;
+    const guchar *end = NULL;
+    for (size_t shown; !end && (shown = tn_peek(stream, 1, &bytes));) {
+        end = memchr(bytes, '\n', shown);
+        size_t length = end ? (size_t)(end - bytes) : shown;
+        is_blank = is_blank && skip_blank(bytes, bytes + length) == bytes + length;
+        if (memchr(bytes, 0, length))
+            return tn_damage(TN_CORRUPT, 0, "it holds a NUL byte, which JSON lines never do");
+        if (spill && spill->len > TN_MAX_EXAMPLE)
+            return tn_damage(TN_UNVERIFIED, 0, NULL);
+        if (spill && (!end || spill->len))
+            g_string_append_len(spill, (const char *)bytes, (gssize)length);
+        if (spill)
+            *example = spill->len ? (tn_example){(guchar *)spill->str, spill->len, spill}
+                                  : (tn_example){bytes, length, spill};
+        tn_take(stream, length + (end != NULL));
+    }
+    if (!end && stream->flow != TN_ENDED)
+        return tn_damage(TN_TRUNCATED, 0, "the file ends inside a line");
+    if (example && !is_blank)
+        example->length -= example->bytes[example->length - 1] == '\r';
+    return tn_whole(!is_blank);
+}
+
+static tn_verdict next(tn_stream *stream, tn_example *example)
+{
+    if (!stream->offset)
+        skip_byte_order_mark(stream);
+    tn_verdict verdict = tn_whole(0);
+    for (const guchar *bytes;
+         verdict.is == TN_WHOLE && !verdict.examples && tn_peek(stream, 1, &bytes);)
+        verdict = take_line(stream, example);
+    return verdict;
+}
+
 const tn_container tn_jsonl = {
-    "jsonl", {"jsonl", "ndjson"}, .verify = verify, .has_examples = true};
+    "jsonl", {"jsonl", "ndjson"}, .verify = verify, .next = next, .has_examples = true};

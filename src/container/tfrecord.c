@@ -1,6 +1,8 @@
 /* TFRecord: each record is a length, its checksum, the data and its checksum. */
 #include <isa-l/crc.h>
 
+#include "base/limits.h"
+#include "base/number.h"
 #include "container/container.h"
 
 enum { LENGTH = 8, CHECKSUM = 4, HEADER = LENGTH + CHECKSUM };
@@ -17,38 +19,67 @@ static bool starts(const guchar *bytes, size_t length)
            crc_matches(crc32_iscsi((guchar *)bytes, LENGTH, UINT32_MAX), bytes + LENGTH);
 }
 
-/* Returns what is wrong with the next record, or NULL. */
-static const char *read_record(tn_stream *stream, tn_soundness *is)
+/* Takes the data of a record a piece at a time, and keeps it if `spill` is given. */
+static bool read_data(tn_stream *stream, uint64_t length, uint32_t *crc, GString *spill)
 {
-    static const char cut[] = "the file ends inside a record";
-    const guchar *bytes = tn_next(stream, HEADER);
-    *is = bytes && !starts(bytes, HEADER) ? TN_CORRUPT : TN_TRUNCATED;
-    if (!bytes || *is == TN_CORRUPT)
-        return bytes ? "the checksum of a length is wrong" : cut;
-    uint32_t crc = UINT32_MAX;
-    for (uint64_t left = tn_load(bytes, LENGTH), shown; left; left -= shown) {
+    const guchar *bytes;
+    for (uint64_t shown; length; length -= shown) {
         shown = tn_peek(stream, 1, &bytes);
-        if (!(shown = MIN(shown, left)))
-            return cut;
-        crc = crc32_iscsi((guchar *)bytes, (int)shown, crc);
+        if (!(shown = MIN(shown, length)))
+            return false;
+        *crc = crc32_iscsi((guchar *)bytes, (int)shown, *crc);
+        if (spill)
+            g_string_append_len(spill, (const char *)bytes, (gssize)shown);
         tn_take(stream, shown);
     }
-    if (!(bytes = tn_next(stream, CHECKSUM)))
+    return true;
+}
+
+static tn_verdict read_record(tn_stream *stream, tn_example *example, bool passes_over)
+{
+    const tn_verdict cut = tn_damage(TN_TRUNCATED, 0, "the file ends inside a record");
+    const guchar *bytes;
+    size_t shown = tn_peek(stream, HEADER, &bytes);
+    if (shown < HEADER)
+        return shown ? cut : tn_whole(0);
+    if (!starts(bytes, HEADER))
+        return tn_damage(TN_CORRUPT, 0, "the checksum of a length is wrong");
+    uint64_t length = tn_load(bytes, LENGTH);
+    tn_take(stream, HEADER);
+    if (passes_over)
+        return tn_seek(stream, tn_add(stream->offset + CHECKSUM, length)) ? tn_whole(1) : cut;
+    if (example && length > TN_MAX_EXAMPLE)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    /* With the whole record in the window, nothing moves it before the caller has seen it. */
+    bool fits = example && length <= TN_WINDOW - CHECKSUM;
+    if (fits)
+        tn_peek(stream, length + CHECKSUM, &example->bytes);
+    GString *spill = example && !fits ? g_string_truncate(example->spill, 0) : NULL;
+    uint32_t crc = UINT32_MAX;
+    if (!read_data(stream, length, &crc, spill) || !(bytes = tn_next(stream, CHECKSUM)))
         return cut;
-    *is = crc_matches(crc, bytes) ? TN_WHOLE : TN_CORRUPT;
-    return *is == TN_WHOLE ? NULL : "the checksum of the data is wrong";
+    if (example)
+        *example =
+            (tn_example){spill ? (guchar *)spill->str : example->bytes, length, example->spill};
+    return crc_matches(crc, bytes) ? tn_whole(1)
+                                   : tn_damage(TN_CORRUPT, 0, "the checksum of the data is wrong");
+}
+
+static tn_verdict next(tn_stream *stream, tn_example *example)
+{
+    return read_record(stream, example, !example);
 }
 
 static tn_verdict verify(tn_stream *stream)
 {
-    tn_verdict verdict = tn_whole(0);
-    for (const guchar *bytes;
-         tn_peek(stream, 1, &bytes) && !(verdict.what = read_record(stream, &verdict.is));
-         verdict.examples++)
-        verdict.offset = stream->offset;
-    return verdict;
+    for (uint64_t count = 0;; count++) {
+        uint64_t offset = stream->offset;
+        tn_verdict verdict = read_record(stream, NULL, false);
+        if (verdict.is != TN_WHOLE || !verdict.examples)
+            return (tn_verdict){verdict.is, verdict.what, offset, count};
+    }
 }
 
 const tn_container tn_tfrecord = {
-    "tfrecord",           {"tfrecord", "tfrecords", "tfrec"}, starts, verify,
+    "tfrecord",           {"tfrecord", "tfrecords", "tfrec"}, starts, verify, .next = next,
     .has_examples = true, .framing = HEADER + CHECKSUM};

@@ -209,3 +209,27 @@ const char *tfdsname_dataset_split_format(const tfdsname_dataset *dataset, size_
 {
     return split < dataset->split_count ? tn_split_format(dataset, &dataset->splits[split]) : NULL;
 }
+
+/* The shard that holds an example. */
+static uint64_t shard_of(const tn_split *split, uint64_t example)
+{
+    uint64_t low = 0;
+    for (uint64_t high = split->shards; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (split->starts[middle + 1] <= example)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void tn_slice_shards(const tn_slice *slice, uint64_t *first, uint64_t *end)
+{
+    *first = 0;
+    *end = slice->whole ? slice->split->shards : 0;
+    if (!slice->whole && slice->from < slice->to) {
+        *first = shard_of(slice->split, slice->from);
+        *end = shard_of(slice->split, slice->to - 1) + 1;
+    }
+}

@@ -72,6 +72,17 @@ static inline uint64_t tn_shard_length(const tn_split *split, uint64_t index)
     return split->starts ? split->starts[index + 1] - split->starts[index] : TFDSNAME_UNKNOWN;
 }
 
+/* The examples from `from` up to `to` of one split. */
+typedef struct {
+    const tn_split *split;
+    uint64_t from;
+    uint64_t to;
+    bool whole; /* no slice and no cut, so it names the empty shards too */
+} tn_slice;
+
+/* The shards from `first` up to `end` that a slice reaches. Empty ones may lie between. */
+void tn_slice_shards(const tn_slice *slice, uint64_t *first, uint64_t *end);
+
 /* Gives the paths of a dataset's shards in one of its formats. */
 typedef struct {
     const tfdsname_dataset *dataset;

@@ -55,12 +55,6 @@ static tn_outcome walk(walker *w, const char *relative, tfdsname_error **error)
         tn_hint(error, "did you mean %s?", dir);
         return TN_FOREIGN;
     }
-    if (tn_version_is_exact(name) || tn_is_unfinished(name)) {
-        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
-                "%s is named like a TFDS dataset that has no metadata", dir);
-        tn_hint(error, "copy the metadata again, or name the files with a pattern");
-        return TN_FOREIGN;
-    }
     tn_outcome outcome = TN_LOADED;
     for (guint i = 0; outcome == TN_LOADED && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
@@ -76,6 +70,13 @@ static tn_outcome walk(walker *w, const char *relative, tfdsname_error **error)
                     "%s/%s is missing: it is a symlink that leads nowhere", dir, entry->name);
             outcome = TN_BROKEN;
         }
+    }
+    /* Last, as a dataset below it makes a better hint. */
+    if (outcome == TN_LOADED && (tn_version_is_exact(name) || tn_is_unfinished(name))) {
+        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+                "%s is named like a TFDS dataset that has no metadata", dir);
+        tn_hint(error, "copy the metadata again, or name the files with a pattern");
+        return TN_FOREIGN;
     }
     return outcome;
 }

@@ -213,12 +213,32 @@ static void expansion_free(void *data)
     g_free(state);
 }
 
+static GArray *shuffled(tfdsname_paths *paths, const tfdsname_options *options,
+                        tfdsname_error **error)
+{
+    if (!tn_limit_shuffle(tfdsname_paths_count(paths), error))
+        return NULL;
+    g_autoptr(GArray) texts = tn_path_list_new();
+    size_t bytes = 0;
+    size_t length;
+    for (const char *path; (path = tfdsname_paths_next(paths, &length));) {
+        if ((bytes += length) > TN_MAX_PLAN_BYTES) {
+            tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                    "the paths to shuffle are over the limit of 1 GiB");
+            return NULL;
+        }
+        g_array_append_vals(texts, &(char *){g_strdup(path)}, 1);
+    }
+    tn_shuffle(texts, options);
+    return g_steal_pointer(&texts);
+}
+
 tfdsname_paths *tn_pattern_expand(const tfdsname_pattern *pattern, const tfdsname_options *options,
                                   tn_finder *finder, tn_wildcards *wildcards,
                                   tfdsname_error **error)
 {
     options = tn_options(options);
-    if (options->unit == TFDSNAME_BY_EXAMPLES) {
+    if (options->unit == TFDSNAME_BY_EXAMPLES || options->node.count) {
         tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
                 "a pattern knows no examples, so it is shared by files");
         return NULL;
@@ -238,9 +258,14 @@ tfdsname_paths *tn_pattern_expand(const tfdsname_pattern *pattern, const tfdsnam
         }
     }
     tn_share share = tn_share_deal(options, count);
-    tfdsname_error *warnings = NULL;
+    g_autoptr(tfdsname_error) warnings = NULL;
     tn_share_warn(share, count, "file", &warnings);
-    return tn_paths_new((tn_source){expansion_next, expansion_free, state}, share, warnings);
+    tn_source source = {expansion_next, expansion_free, state};
+    if (!options->is_shuffled)
+        return tn_paths_new(source, share, g_steal_pointer(&warnings));
+    g_autoptr(tfdsname_paths) all = tn_paths_new(source, tn_share_run(count, 0, 1), NULL);
+    GArray *texts = shuffled(all, options, error);
+    return texts ? tn_paths_of_list(texts, share, g_steal_pointer(&warnings)) : NULL;
 }
 
 tfdsname_paths *tfdsname_pattern_paths(const tfdsname_pattern *pattern,

@@ -47,7 +47,7 @@ static void count_shard(void *data, size_t i)
         shard->examples = verdict.is == TN_WHOLE ? verdict.examples : TFDSNAME_UNKNOWN;
         shard->error = g_steal_pointer(&stream.error);
         if (!shard->error && verdict.is > TN_WHOLE) {
-            tn_fail(&shard->error, TFDSNAME_ERROR_METADATA, "can't count the examples of %s: %s",
+            tn_fail(&shard->error, TFDSNAME_ERROR_DAMAGED, "can't count the examples of %s: %s",
                     shard->path, verdict.what);
             tn_hint(&shard->error, "tfdsname check --deep finds all the damage");
         }
@@ -108,7 +108,7 @@ bool tn_count_splits(tn_store *store, tfdsname_dataset *dataset, const char *exp
                      const tfdsname_options *options, tfdsname_error **error)
 {
     options = tn_options(options);
-    if (!dataset->dirs)
+    if (!dataset->dirs || options->node.count) /* a node holds only some of the footers */
         return true;
     /* An expression that does not parse fails where it is used. */
     g_autoptr(GArray) terms = tn_expression_parse(expression, NULL);

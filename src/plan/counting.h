@@ -6,7 +6,7 @@
 #include "storage/store.h"
 
 /* Fills in the bytes and, if that takes no full pass, the examples of the listed splits that an
- * expression names. Fails with NOT_FOUND or METADATA for a missing or damaged shard, or with IO. */
+ * expression names. Fails with NOT_FOUND or DAMAGED for a missing or damaged shard, or with IO. */
 bool tn_count_splits(tn_store *store, tfdsname_dataset *dataset, const char *expression,
                      const tfdsname_options *options, tfdsname_error **error);
 

@@ -41,8 +41,9 @@ tfdsname_paths *tfdsname_dataset_paths(const tfdsname_dataset *dataset, const ch
                            &warnings, error))
         return NULL;
     g_auto(tn_files) files = {0};
-    tn_files_init(&files, &selection, &warnings);
-    if (files.unselected)
+    if (!tn_files_init(&files, &selection, &warnings, error))
+        return NULL;
+    if (files.unselected && !selection.options->node.count)
         tn_hint(tn_warn(&warnings, TFDSNAME_WARNING_CUT_SHARD,
                         "%s cuts a shard: its files hold %" PRIu64
                         " more example%s than it selects",

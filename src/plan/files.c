@@ -22,8 +22,13 @@ static void cover(GArray **intervals, interval added, GArray *fresh)
         *intervals = g_array_new(FALSE, FALSE, sizeof(interval));
     const interval *all = (interval *)(void *)(*intervals)->data;
     guint first = 0;
-    while (first < (*intervals)->len && all[first].to < added.from)
-        first++;
+    for (guint high = (*intervals)->len; first < high;) {
+        guint middle = first + (high - first) / 2;
+        if (all[middle].to < added.from)
+            first = middle + 1;
+        else
+            high = middle;
+    }
     guint end = first;
     interval merged = added;
     for (; end < (*intervals)->len && all[end].from <= added.to; end++) {
@@ -42,7 +47,8 @@ static void cover(GArray **intervals, interval added, GArray *fresh)
 static void add_file(tn_files *files, const tn_split *split, uint64_t first, uint64_t count)
 {
     tn_shard_range *last =
-        files->ranges->len ? &g_array_index(files->ranges, tn_shard_range, files->ranges->len - 1) : NULL;
+        files->ranges->len ? &g_array_index(files->ranges, tn_shard_range, files->ranges->len - 1)
+                           : NULL;
     if (last && last->split == split && last->first + last->count == first)
         last->count += count;
     else if (count)
@@ -109,7 +115,23 @@ static int compare_ranges(const void *first, const void *second)
     return a->split != b->split ? (a->split > b->split ? 1 : -1) : tn_order(a->first, b->first);
 }
 
-void tn_files_init(tn_files *files, tn_selection *selection, tfdsname_error **warnings)
+static void shuffle_files(tn_files *files, const tfdsname_options *options)
+{
+    g_autoptr(GArray) ranges = files->ranges;
+    files->ranges = g_array_sized_new(FALSE, FALSE, sizeof(tn_shard_range), (guint)files->count);
+    for (guint i = 0; i < ranges->len; i++) {
+        tn_shard_range range = g_array_index(ranges, tn_shard_range, i);
+        for (uint64_t k = 0; k < range.count; k++)
+            g_array_append_vals(files->ranges, &(tn_shard_range){range.split, range.first + k, 1},
+                                1);
+    }
+    tn_shuffle(files->ranges, options);
+    for (guint i = 0; i < files->ranges->len; i++)
+        g_array_index(files->ranges, tn_shard_range, i).place = i;
+}
+
+bool tn_files_init(tn_files *files, tn_selection *selection, tfdsname_error **warnings,
+                   tfdsname_error **error)
 {
     const tfdsname_dataset *dataset = selection->dataset;
     *files = (tn_files){.ranges = g_array_new(FALSE, FALSE, sizeof(tn_shard_range))};
@@ -121,11 +143,18 @@ void tn_files_init(tn_files *files, tn_selection *selection, tfdsname_error **wa
         g_clear_pointer(&splits[i].shards, g_array_unref);
         g_clear_pointer(&splits[i].examples, g_array_unref);
     }
+    bool is_by_rows = selection->by_examples && selection->options->worker_count;
+    if (selection->options->is_shuffled && !is_by_rows) {
+        if (!tn_limit_shuffle(files->count, error))
+            return false;
+        shuffle_files(files, selection->options);
+    }
     files->sorted = g_array_copy(files->ranges);
     g_array_sort(files->sorted, compare_ranges);
     files->share =
         tn_share_deal(selection->by_examples ? tn_options(NULL) : selection->options, files->count);
     tn_share_warn(files->share, files->count, "file", warnings);
+    return true;
 }
 
 void tn_files_clear(tn_files *files)
@@ -145,7 +174,8 @@ bool tn_files_has(const tn_files *files, const tn_split *split, uint64_t index)
         else
             high = middle;
     }
-    const tn_shard_range *range = after ? &g_array_index(files->sorted, tn_shard_range, after - 1) : NULL;
+    const tn_shard_range *range =
+        after ? &g_array_index(files->sorted, tn_shard_range, after - 1) : NULL;
     return range && range->split == split && index - range->first < range->count &&
            tn_share_has(files->share, range->place + index - range->first);
 }

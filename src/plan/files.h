@@ -13,14 +13,16 @@ typedef struct {
 } tn_shard_range;
 
 typedef struct {
-    GArray *ranges;   /* in order of place */
+    GArray *ranges; /* in order of place */
     GArray *sorted; /* the same, by split and shard */
     uint64_t count;
     uint64_t unselected; /* examples that are in the files, but in no term */
     tn_share share;      /* the places that are this worker's */
 } tn_files;
 
-void tn_files_init(tn_files *files, tn_selection *selection, tfdsname_error **warnings);
+/* Fails with LIMIT, if there are too many to shuffle. */
+bool tn_files_init(tn_files *files, tn_selection *selection, tfdsname_error **warnings,
+                   tfdsname_error **error);
 void tn_files_clear(tn_files *files);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_files, tn_files_clear)
 

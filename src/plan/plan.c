@@ -1,28 +1,11 @@
-#include <tfdsname/plan.h>
+#include "plan/plan.h"
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "plan/files.h"
 
-/* The limits keep every one of the small fields in range. */
-typedef struct {
-    uint64_t skip;
-    uint64_t take;
-    uint32_t path; /* offsets in `texts` */
-    uint32_t split;
-    uint32_t index;
-} row;
-
-struct tfdsname_plan {
-    row *rows;
-    size_t count;
-    char *texts;
-    tfdsname_error *warnings;
-};
-
 /* What the rows of one split share. */
 typedef struct {
-    uint32_t name;
     unsigned terms;
     uint64_t first; /* the shards that they reach */
     uint64_t end;
@@ -38,7 +21,7 @@ typedef struct {
     uint64_t row_count;
     uint64_t path_bytes;
     GString *texts;
-    row *rows;
+    tn_plan_row *rows;
 } builder;
 
 static void builder_clear(builder *b)
@@ -109,15 +92,12 @@ static void store(builder *b, const tn_slice *slice)
     for (tn_slice_shards(slice, &index, &end); index < end; index++) {
         if (!gives_row(b, split, index))
             continue;
-        if (!texts->name) {
-            texts->name = (uint32_t)b->texts->len;
-            g_string_append_len(b->texts, split->name, (gssize)strlen(split->name) + 1);
-            texts->paths = texts->terms > 1 ? g_new0(uint32_t, texts->end - texts->first) : NULL;
-        }
+        if (!texts->paths && texts->terms > 1)
+            texts->paths = g_new0(uint32_t, texts->end - texts->first);
         uint64_t from = MAX(slice->from, split->starts[index]);
-        b->rows[b->row_count++] =
-            (row){from - split->starts[index], MIN(slice->to, split->starts[index + 1]) - from,
-                  store_path(b, texts, split, index), texts->name, (uint32_t)index};
+        b->rows[b->row_count++] = (tn_plan_row){
+            from - split->starts[index], MIN(slice->to, split->starts[index + 1]) - from,
+            store_path(b, texts, split, index), (uint32_t)(texts - b->splits), (uint32_t)index};
     }
 }
 
@@ -129,8 +109,9 @@ tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *ex
     if (!tn_selection_init(&b.selection, dataset, expression, options, TFDSNAME_BY_EXAMPLES, true,
                            &warnings, error))
         return NULL;
-    if (b.selection.options->worker_count && !b.selection.by_examples)
-        tn_files_init(&b.files, &b.selection, &warnings);
+    if (b.selection.options->worker_count && !b.selection.by_examples &&
+        !tn_files_init(&b.files, &b.selection, &warnings, error))
+        return NULL;
     b.splits = g_new0(split_texts, dataset->split_count);
     tn_slice slice;
     while (tn_selection_next(&b.selection, &slice)) {
@@ -140,25 +121,57 @@ tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *ex
     if (!b.row_count && b.files.share.count)
         tn_warn(&warnings, TFDSNAME_WARNING_EMPTY, "this worker gets nothing: its files are empty");
 
-    b.rows = g_new(row, b.row_count);
+    b.rows = g_new(tn_plan_row, b.row_count);
     b.row_count = 0;
     b.texts = g_string_new_len("", 1); /* so that no offset is 0 */
     while (tn_selection_next(&b.selection, &slice))
         store(&b, &slice);
-    tfdsname_plan *plan = g_new(tfdsname_plan, 1);
-    *plan = (tfdsname_plan){b.rows, (size_t)b.row_count, g_string_free(b.texts, FALSE),
-                            g_steal_pointer(&warnings)};
+    tfdsname_plan *plan = g_atomic_rc_box_new(tfdsname_plan);
+    *plan = (tfdsname_plan){tn_dataset_ref(dataset), b.rows, (size_t)b.row_count,
+                            g_string_free(b.texts, FALSE), g_steal_pointer(&warnings)};
     return plan;
+}
+
+static void plan_clear(void *data)
+{
+    tfdsname_plan *plan = data;
+    tfdsname_dataset_free(plan->dataset);
+    g_free(plan->rows);
+    g_free(plan->texts);
+    tfdsname_error_free(plan->warnings);
 }
 
 void tfdsname_plan_free(tfdsname_plan *plan)
 {
-    if (!plan)
-        return;
-    g_free(plan->rows);
-    g_free(plan->texts);
-    tfdsname_error_free(plan->warnings);
-    g_free(plan);
+    if (plan)
+        g_atomic_rc_box_release_full(plan, plan_clear);
+}
+
+static int compare_slices(const void *first, const void *second)
+{
+    const tn_slice *a = first;
+    const tn_slice *b = second;
+    return a->split != b->split ? (a->split > b->split ? 1 : -1) : tn_order(a->from, b->from);
+}
+
+void tn_select_rows(tn_selection *selection, const tfdsname_plan *plan)
+{
+    *selection = (tn_selection){plan->dataset, tn_options(NULL),
+                                .slices = g_array_new(FALSE, FALSE, sizeof(tn_slice))};
+    for (const tn_plan_row *row = plan->rows; row && row < plan->rows + plan->count; row++) {
+        const tn_split *split = &plan->dataset->splits[row->split];
+        uint64_t from = split->starts[row->index] + row->skip;
+        g_array_append_vals(selection->slices, &(tn_slice){split, from, from + row->take}, 1);
+    }
+    g_array_sort(selection->slices, compare_slices);
+}
+
+uint64_t tfdsname_plan_examples(const tfdsname_plan *plan)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < plan->count; i++)
+        sum = tn_add(sum, plan->rows[i].take);
+    return sum;
 }
 
 const tfdsname_error *tfdsname_plan_warnings(const tfdsname_plan *plan)
@@ -188,7 +201,7 @@ uint64_t tfdsname_plan_take(const tfdsname_plan *plan, size_t i)
 
 const char *tfdsname_plan_split(const tfdsname_plan *plan, size_t i)
 {
-    return i < plan->count ? plan->texts + plan->rows[i].split : NULL;
+    return i < plan->count ? plan->dataset->splits[plan->rows[i].split].name : NULL;
 }
 
 uint64_t tfdsname_plan_index(const tfdsname_plan *plan, size_t i)

@@ -4,10 +4,11 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "container/container.h"
+#include "plan/epoch.h"
 #include "plan/expression.h"
 
 typedef struct {
-    const tfdsname_dataset *dataset;
+    const tn_selection *selection;
     const char *text;
     const tn_term *term;
     const tn_split *split;
@@ -15,7 +16,7 @@ typedef struct {
     tfdsname_error **error;
 } resolver;
 
-static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *split,
+static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *split, bool for_node,
                            tfdsname_error **error)
 {
     const tn_container *container = tn_container_named(tn_split_format(dataset, split));
@@ -25,22 +26,27 @@ static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *spli
                 "the split '%s' is %s files, which hold no examples", split->name, container->name);
         return tn_hint(error, "the paths of whole splits work, shared by files");
     }
-    tn_fail(error, TFDSNAME_ERROR_METADATA, "the examples of the split '%s' are not counted",
-            split->name);
-    if (container && container->count && split->bytes == TFDSNAME_UNKNOWN)
+    tn_fail(
+        error, TFDSNAME_ERROR_METADATA,
+        for_node
+            ? "a node holds only some of the files, so --node needs the counts of '%s' in a manifest"
+            : "the examples of the split '%s' are not counted",
+        split->name);
+    if (!for_node && container && container->count && split->bytes == TFDSNAME_UNKNOWN)
         return tn_hint(
             error, "open it with tfdsname_options_set_counted(), or run tfdsname index %s", dir);
     return tn_hint(
         error, "run tfdsname index %s, which reads the files once and records their counts", dir);
 }
 
-static bool need_lengths_of(const tfdsname_dataset *dataset, const tn_split *split,
+static bool need_lengths_of(const tn_selection *selection, const tn_split *split,
                             tfdsname_error **error)
 {
-    if (split->starts)
+    bool for_node = selection->options->node.count;
+    if (split->starts && !(for_node && split->is_from_footers))
         return true;
     if (split->listed)
-        return fail_uncounted(dataset, split, error);
+        return fail_uncounted(selection->dataset, split, for_node, error);
     tn_fail(error, TFDSNAME_ERROR_METADATA,
             "the metadata has no shardLengths for the split '%s', so its examples can't be counted",
             split->name);
@@ -104,7 +110,7 @@ static bool resolve_single(const resolver *r, tn_slice *slice)
 
 static bool resolve_slice(const resolver *r, tn_slice *slice)
 {
-    if (!need_lengths_of(r->dataset, r->split, r->error))
+    if (!need_lengths_of(r->selection, r->split, r->error))
         return false;
     if (r->term->single)
         return resolve_single(r, slice);
@@ -160,7 +166,7 @@ bool tn_selection_next(tn_selection *selection, tn_slice *slice)
 {
     if (!next_uncut(selection, slice))
         return false;
-    if (selection->by_examples) {
+    if (selection->by_examples && !selection->is_cut) {
         tn_share share = tn_share_cut(selection->options, slice->to - slice->from);
         *slice = (tn_slice){slice->split, slice->from + share.first,
                             slice->from + share.first + share.count, false};
@@ -181,7 +187,7 @@ static bool review(tn_selection *selection, const char *text, bool need_lengths,
             return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                            "the expression is over the limit of 10^7 terms");
         if ((need_lengths || selection->by_examples) &&
-            !need_lengths_of(selection->dataset, slice.split, error))
+            !need_lengths_of(selection, slice.split, error))
             return false;
         tn_share share = tn_share_cut(selection->options, slice.to - slice.from);
         examples = tn_add(examples, slice.to - slice.from);
@@ -192,6 +198,8 @@ static bool review(tn_selection *selection, const char *text, bool need_lengths,
     if (!examples && !has_files)
         tn_warn(warnings, TFDSNAME_WARNING_EMPTY, "'%s' selects no examples of %s", text,
                 selection->dataset->dir);
+    if (selection->is_cut)
+        return true;
     bool starved_by_terms = terms > 1 && examples && !sum.count;
     if (selection->by_examples && starved_by_terms) {
         tn_warn_dropped(sum.dropped, examples, "example", warnings);
@@ -203,6 +211,19 @@ static bool review(tn_selection *selection, const char *text, bool need_lengths,
         tn_share_warn(sum, examples, "example", warnings);
     }
     return true;
+}
+
+static bool validate_epoch(const tfdsname_options *options, const char *epoch, bool node_only,
+                           tfdsname_error **error)
+{
+    if (options->unit == TFDSNAME_BY_FILES)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                       "%s shares by examples, which contradicts --by files", epoch);
+    if (options->pad && options->drop_remainder)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "--pad contradicts --drop-remainder");
+    return !node_only || !options->worker_count ||
+           tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                   "files are shared by --node or by --worker, not by both");
 }
 
 bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
@@ -217,7 +238,14 @@ bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
             options->worker_count && (options->unit ? options->unit : unit) == TFDSNAME_BY_EXAMPLES,
         .slices = g_array_new(FALSE, FALSE, sizeof(tn_slice)),
     };
-    resolver r = {dataset, .text = expression ? expression : "all", .warnings = warnings,
+    /* Files that are dealt are shuffled as files, which is no epoch. */
+    const char *epoch = tn_epoch_option(options);
+    bool node_only = !need_lengths && options->node.count && !selection->by_examples;
+    selection->is_cut = epoch && (need_lengths || node_only || selection->by_examples);
+    selection->by_examples |= selection->is_cut;
+    if (selection->is_cut && !validate_epoch(options, epoch, node_only, error))
+        return false;
+    resolver r = {selection, .text = expression ? expression : "all", .warnings = warnings,
                   .error = error};
     g_autoptr(GArray) terms = tn_expression_parse(r.text, error);
     for (guint i = 0; terms && i < terms->len; i++) {
@@ -225,34 +253,19 @@ bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
         if (!add_term(selection, &r))
             return false;
     }
-    return terms && review(selection, r.text, need_lengths, warnings, error);
+    if (!terms || !review(selection, r.text, need_lengths, warnings, error))
+        return false;
+    if (!selection->is_cut)
+        return true;
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(tn_slice));
+    for (tn_slice slice; next_uncut(selection, &slice);)
+        g_array_append_val(all, slice);
+    g_array_unref(selection->slices);
+    selection->slices = all;
+    return tn_epoch_apply(&selection->slices, options, node_only, warnings, error);
 }
 
 void tn_selection_clear(tn_selection *selection)
 {
     g_clear_pointer(&selection->slices, g_array_unref);
-}
-
-/* The shard that holds an example. */
-static uint64_t shard_of(const tn_split *split, uint64_t example)
-{
-    uint64_t low = 0;
-    for (uint64_t high = split->shards; low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        if (split->starts[middle + 1] <= example)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-void tn_slice_shards(const tn_slice *slice, uint64_t *first, uint64_t *end)
-{
-    *first = 0;
-    *end = slice->whole ? slice->split->shards : 0;
-    if (!slice->whole && slice->from < slice->to) {
-        *first = shard_of(slice->split, slice->from);
-        *end = shard_of(slice->split, slice->to - 1) + 1;
-    }
 }

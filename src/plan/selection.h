@@ -4,18 +4,11 @@
 
 #include "dataset/dataset.h"
 
-/* The examples from `from` up to `to` of one split. */
-typedef struct {
-    const tn_split *split;
-    uint64_t from;
-    uint64_t to;
-    bool whole; /* no slice and no cut, so it names the empty shards too */
-} tn_slice;
-
 typedef struct {
     const tfdsname_dataset *dataset;
     const tfdsname_options *options;
     bool by_examples;
+    bool is_cut;    /* the slices are this worker's already */
     GArray *slices; /* one for each term; a NULL split stands for "all" */
     guint slice;    /* where tn_selection_next() is */
     size_t split;
@@ -32,8 +25,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_selection, tn_selection_clear)
 /* The next term, cut to this worker's run if sharing is by examples. After the last it gives
  * false, and starts over. */
 bool tn_selection_next(tn_selection *selection, tn_slice *slice);
-
-/* The shards from `first` up to `end` that a slice reaches. Empty ones may lie between. */
-void tn_slice_shards(const tn_slice *slice, uint64_t *first, uint64_t *end);
 
 #endif

@@ -23,6 +23,42 @@ tfdsname_paths *tn_paths_new(tn_source source, tn_share share, tfdsname_error *w
     return paths;
 }
 
+typedef struct {
+    GArray *texts;
+    guint next;
+} list_cursor;
+
+static void list_next(void *state, tn_run *run)
+{
+    list_cursor *at = state;
+    tn_run_of_one(run, g_array_index(at->texts, char *, at->next++));
+}
+
+static void list_free(void *state)
+{
+    g_array_unref(((list_cursor *)state)->texts);
+    g_free(state);
+}
+
+static void free_text(void *text)
+{
+    g_free(*(char **)text);
+}
+
+GArray *tn_path_list_new(void)
+{
+    GArray *texts = g_array_new(FALSE, FALSE, sizeof(char *));
+    g_array_set_clear_func(texts, free_text);
+    return texts;
+}
+
+tfdsname_paths *tn_paths_of_list(GArray *texts, tn_share share, tfdsname_error *warnings)
+{
+    list_cursor *at = g_new(list_cursor, 1);
+    *at = (list_cursor){texts};
+    return tn_paths_new((tn_source){list_next, list_free, at}, share, warnings);
+}
+
 void tfdsname_paths_free(tfdsname_paths *paths)
 {
     if (!paths)

@@ -34,6 +34,10 @@ typedef struct {
 /* Takes over the source and the warnings. */
 tfdsname_paths *tn_paths_new(tn_source source, tn_share share, tfdsname_error *warnings);
 
+/* A stream of an array of texts, which it takes over with the warnings. */
+tfdsname_paths *tn_paths_of_list(GArray *texts, tn_share share, tfdsname_error *warnings);
+GArray *tn_path_list_new(void);
+
 /* Takes the next paths as a run, for a caller that can handle many at once. */
 bool tn_paths_next_run(tfdsname_paths *paths, tn_run *run);
 

@@ -1,6 +1,7 @@
 #include "shard/share.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/number.h"
 
 static tn_share divide(const tfdsname_options *options, uint64_t total, bool deal)
@@ -36,6 +37,43 @@ tn_share tn_share_deal(const tfdsname_options *options, uint64_t total)
 tn_share tn_share_cut(const tfdsname_options *options, uint64_t total)
 {
     return divide(options, total, false);
+}
+
+tn_share tn_share_run(uint64_t total, uint64_t index, uint64_t count)
+{
+    return divide(&(tfdsname_options){.workers = &(tn_worker){index, count}, .worker_count = 1},
+                  total, false);
+}
+
+static uint64_t splitmix64(uint64_t *state)
+{
+    uint64_t z = *state += UINT64_C(0x9e3779b97f4a7c15);
+    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
+    return z ^ z >> 31;
+}
+
+uint64_t tn_shuffle(GArray *items, const tfdsname_options *options)
+{
+    uint64_t seed = options->seed;
+    uint64_t state = splitmix64(&seed) + options->epoch;
+    size_t size = g_array_get_element_size(items);
+    for (size_t i = items->len; i-- > 1;) {
+        char *a = items->data + i * size;
+        char *b = items->data + splitmix64(&state) % (i + 1) * size;
+        char held[32];
+        memcpy(held, a, size);
+        memmove(a, b, size);
+        memcpy(b, held, size);
+    }
+    return splitmix64(&state);
+}
+
+bool tn_limit_shuffle(uint64_t count, tfdsname_error **error)
+{
+    return count <= TN_MAX_PLAN_ROWS ||
+           tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                   "a shuffle is over the limit of 10^7 rows or files");
 }
 
 void tn_warn_dropped(uint64_t dropped, uint64_t total, const char *unit, tfdsname_error **warnings)

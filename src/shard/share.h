@@ -18,6 +18,16 @@ tn_share tn_share_deal(const tfdsname_options *options, uint64_t total);
 /* Cuts `total` items into one run per worker, as tfds.even_splits does. */
 tn_share tn_share_cut(const tfdsname_options *options, uint64_t total);
 
+/* Run `index` of `count` consecutive ones, of which the first get one item more each. */
+tn_share tn_share_run(uint64_t total, uint64_t index, uint64_t count);
+
+/* Shuffles an array of items of up to 32 bytes, by the options' seed and epoch. Returns the
+ * generator's next number. The order is a promise to users: it must never change. */
+uint64_t tn_shuffle(GArray *items, const tfdsname_options *options);
+
+/* Fails with LIMIT past the most rows or files that can be shuffled. */
+bool tn_limit_shuffle(uint64_t count, tfdsname_error **error);
+
 static inline bool tn_share_has(tn_share share, uint64_t item)
 {
     return item >= share.first && (item - share.first) % share.stride == 0 &&

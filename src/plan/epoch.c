@@ -1,0 +1,195 @@
+/* Each step costs a pass over the slices or the rows, and never one over the examples. */
+#include "plan/epoch.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+
+/* Copies ranges of examples from one sequence to a new one, going forward only. */
+typedef struct {
+    const GArray *from;
+    GArray *to;
+    guint slice;
+    uint64_t start; /* of that slice, in `from` */
+} copier;
+
+static copier copier_of(const GArray *from)
+{
+    return (copier){from, g_array_new(FALSE, FALSE, sizeof(tn_slice))};
+}
+
+static void copy_range(copier *c, uint64_t first, uint64_t count)
+{
+    while (count) {
+        tn_slice slice = g_array_index(c->from, tn_slice, c->slice);
+        uint64_t length = slice.to - slice.from;
+        if (first >= c->start + length) {
+            c->start += length;
+            c->slice++;
+            continue;
+        }
+        uint64_t from = slice.from + first - c->start;
+        uint64_t taken = MIN(count, slice.to - from);
+        g_array_append_vals(c->to, &(tn_slice){slice.split, from, from + taken}, 1);
+        first += taken;
+        count -= taken;
+    }
+}
+
+static void replace(GArray **sequence, GArray *with)
+{
+    g_array_unref(*sequence);
+    *sequence = with;
+}
+
+/* Keeps `count` examples from `first` on, wrapping round as often as that takes. */
+static bool keep(GArray **sequence, uint64_t total, uint64_t first, uint64_t count,
+                 tfdsname_error **error)
+{
+    if (count && tn_multiply(count / total, (*sequence)->len) > TN_MAX_PLAN_ROWS)
+        return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the plan is over the limit of 10^7 rows");
+    copier c = copier_of(*sequence);
+    for (uint64_t taken; count; count -= taken, first = 0) {
+        first %= total;
+        taken = MIN(count, total - first);
+        c.slice = 0;
+        c.start = 0;
+        copy_range(&c, first, taken);
+    }
+    replace(sequence, c.to);
+    return true;
+}
+
+static bool shuffle(GArray **sequence, uint64_t total, const tfdsname_options *options,
+                    tfdsname_error **error)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(tn_slice));
+    for (guint i = 0; i < (*sequence)->len; i++) {
+        const tn_slice *slice = &g_array_index(*sequence, tn_slice, i);
+        const uint64_t *starts = slice->split->starts;
+        uint64_t shard;
+        uint64_t end;
+        tn_slice_shards(slice, &shard, &end);
+        if (!tn_limit_shuffle(rows->len + end - shard, error))
+            return false;
+        for (; shard < end; shard++) {
+            tn_slice row = {slice->split, MAX(slice->from, starts[shard]),
+                            MIN(slice->to, starts[shard + 1])};
+            if (row.from < row.to)
+                g_array_append_val(rows, row);
+        }
+    }
+    uint64_t start = tn_shuffle(rows, options);
+    replace(sequence, g_steal_pointer(&rows));
+    return keep(sequence, total, start, total, error);
+}
+
+/* Returns how many of `total` examples one interruption leaves, and copies them if `c` is given. */
+static uint64_t resume_once(const tn_resume *resume, uint64_t total, copier *c)
+{
+    uint64_t left = 0;
+    for (uint64_t i = 0; i < MIN(resume->workers, total); i++) {
+        tn_share run = tn_share_run(total, i, resume->workers);
+        uint64_t done = MIN(resume->done[i % resume->count], run.count);
+        left += run.count - done;
+        if (c)
+            copy_range(c, run.first + done, run.count - done);
+    }
+    return left;
+}
+
+/* The same for all of them. `sequence` may be NULL. */
+static uint64_t resume_all(GArray **sequence, uint64_t total, const tfdsname_options *options)
+{
+    for (guint i = 0; options->resumes && i < options->resumes->len; i++) {
+        copier c = sequence ? copier_of(*sequence) : (copier){0};
+        total = resume_once(options->resumes->pdata[i], total, sequence ? &c : NULL);
+        if (sequence)
+            replace(sequence, c.to);
+    }
+    return total;
+}
+
+static bool combine_workers(const tfdsname_options *options, tn_worker *all, tfdsname_error **error)
+{
+    *all = (tn_worker){0, 1};
+    for (size_t i = 0; i < options->worker_count; i++) {
+        tn_worker inner = options->workers[i];
+        if (!g_uint64_checked_mul(&all->count, all->count, inner.count))
+            return tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                           "the workers multiply to over the limit of 64 bits");
+        all->index = all->index * inner.count + inner.index;
+    }
+    return true;
+}
+
+/* How many examples each worker of each node gets. Nodes come in two sizes, one example apart. */
+static uint64_t equal_share(uint64_t all, uint64_t workers, const tfdsname_options *options,
+                            tfdsname_error **warnings)
+{
+    uint64_t nodes = MAX(options->node.count, 1);
+    uint64_t larger = all % nodes;
+    uint64_t fewer = resume_all(NULL, all / nodes, options);
+    uint64_t more = larger ? resume_all(NULL, all / nodes + 1, options) : fewer;
+    uint64_t left = fewer * (nodes - larger) + more * larger;
+    uint64_t batch = MAX(options->batch, 1);
+    uint64_t most = MAX(fewer, more);
+    uint64_t longest = most / workers + (most % workers > 0);
+    uint64_t batches =
+        options->pad ? longest / batch + (longest % batch > 0) : MIN(fewer, more) / workers / batch;
+    uint64_t each = tn_multiply(batches, batch);
+    uint64_t given = tn_multiply(tn_multiply(each, workers), nodes);
+    if (given != left)
+        tn_warn(warnings, given < left ? TFDSNAME_WARNING_DROPPED : TFDSNAME_WARNING_REPEATED,
+                "%s %" PRIu64 " of %" PRIu64 " example%s, over all workers, to give each %" PRIu64,
+                given < left ? "dropped" : "repeated", MAX(given, left) - MIN(given, left), left,
+                tn_plural(left), each);
+    return each;
+}
+
+const char *tn_epoch_option(const tfdsname_options *options)
+{
+    return options->node.count    ? "--node"
+           : options->is_shuffled ? "--shuffle"
+           : options->resumes     ? "--resume"
+           : options->pad         ? "--pad"
+           : options->batch       ? "--batch"
+                                  : NULL;
+}
+
+bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_only,
+                    tfdsname_error **warnings, tfdsname_error **error)
+{
+    uint64_t all = 0;
+    for (guint i = 0; i < (*slices)->len; i++)
+        all = tn_add(all, g_array_index(*slices, tn_slice, i).to -
+                              g_array_index(*slices, tn_slice, i).from);
+    if (all > INT64_MAX)
+        return tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                       "the terms add up to over the limit of 2^63 - 1 examples");
+    tn_share node = tn_share_run(all, options->node.index, MAX(options->node.count, 1));
+    tn_worker worker;
+    if (!keep(slices, all, node.first, node.count, error) ||
+        !combine_workers(options, &worker, error))
+        return false;
+    if (node_only) {
+        tn_share_warn(node, all, "example", warnings);
+        return true;
+    }
+    if (options->is_shuffled && !shuffle(slices, node.count, options, error))
+        return false;
+    uint64_t left = resume_all(slices, node.count, options);
+    tn_share run = tn_share_run(left, worker.index, worker.count);
+    if (options->batch || options->drop_remainder)
+        run.count = equal_share(all, worker.count, options, warnings);
+    if (run.count && !left) {
+        tn_fail(error, TFDSNAME_ERROR_RANGE,
+                "this node has no example to pad with, while another has some");
+        return tn_hint(error, "use fewer nodes, or leave --pad out");
+    }
+    if (all && !left && options->resumes)
+        tn_warn(warnings, TFDSNAME_WARNING_EMPTY,
+                "this worker gets nothing: its node had finished the epoch");
+    else
+        tn_share_warn(run, left ? left : all, "example", warnings);
+    return keep(slices, left, run.first, run.count, error);
+}

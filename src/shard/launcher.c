@@ -1,0 +1,125 @@
+/* Who this process is, by a launcher's variables. A guess would train on the wrong data. */
+#include "base/error.h"
+#include "base/number.h"
+#include "base/options.h"
+
+typedef struct {
+    const char *name;
+    const char *variables[TFDSNAME_RANK_OF_NODE + 1][2]; /* index and count, by tfdsname_rank */
+    const char *hint;
+} launcher_row;
+
+/* For one name, the first row with either variable set is the one that counts. */
+static const launcher_row launchers[] = {
+    {"torch",
+     {{"RANK", "WORLD_SIZE"},
+      {"LOCAL_RANK", "LOCAL_WORLD_SIZE"},
+      {"GROUP_RANK", "GROUP_WORLD_SIZE"}},
+     "torchrun sets RANK and WORLD_SIZE"},
+    {"mpi",
+     {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+      {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"}},
+     "mpirun sets it, or else PMI_RANK and PMI_SIZE"},
+    {"mpi",
+     {{"PMI_RANK", "PMI_SIZE"}, {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}},
+     "mpirun sets PMI_RANK and PMI_SIZE together"},
+    {"slurm",
+     {{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+      {"SLURM_LOCALID", "SLURM_GTIDS"},
+      {"SLURM_NODEID", "SLURM_STEP_NUM_NODES"}},
+     "only the tasks that srun starts have both"},
+};
+
+static const launcher_row *find_launcher(const char *name, tfdsname_rank rank)
+{
+    const launcher_row *found = NULL;
+    for (const launcher_row *row = launchers; row < launchers + G_N_ELEMENTS(launchers); row++) {
+        const char *const *variables = row->variables[rank];
+        if (!tn_equal(name, row->name))
+            continue;
+        if (*variables && (g_getenv(variables[0]) || g_getenv(variables[1])))
+            return row;
+        found = found ? found : row;
+    }
+    return found;
+}
+
+static bool read_variable(const char *variable, uint64_t *number)
+{
+    const char *text = g_getenv(variable);
+    /* Slurm lists the node's tasks, and has no variable for their number. */
+    bool is_list = text && tn_equal(variable, "SLURM_GTIDS");
+    guint64 found = is_list ? tn_count_byte(text, strlen(text), ',') + 1 : 0;
+    bool is_valid =
+        is_list ? *text && !text[strspn(text, "0123456789,")]
+                : text && g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, &found, NULL);
+    *number = found;
+    return is_valid;
+}
+
+bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *index,
+                            uint64_t *count, tfdsname_error **error)
+{
+    const launcher_row *row =
+        (unsigned)rank <= TFDSNAME_RANK_OF_NODE ? find_launcher(launcher, rank) : NULL;
+    const char *option = rank == TFDSNAME_RANK_OF_NODE ? "node" : "worker";
+    if (!row)
+        return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+                       "there is no launcher '%s'; the choices are torch, mpi and slurm", launcher);
+    if (!*row->variables[rank]) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "%s does not tell a process which node it is on",
+                launcher);
+        return tn_hint(error, "give --node I/N");
+    }
+    for (size_t i = 0; i < 2; i++) {
+        const char *variable = row->variables[rank][i];
+        if (read_variable(variable, i ? count : index))
+            continue;
+        if (g_getenv(variable))
+            return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "--%s %s needs a number in %s, not '%s'",
+                           option, launcher, variable, g_getenv(variable));
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "--%s %s needs %s, which is not set", option,
+                launcher, variable);
+        return tn_hint(error, "%s; elsewhere, give --%s I/N",
+                       rank == TFDSNAME_RANK_IN_JOB
+                           ? row->hint
+                           : "the launcher sets it for the processes that it starts",
+                       option);
+    }
+    return true;
+}
+
+tfdsname_error *tfdsname_launcher_warnings(const char *launcher, const tfdsname_options *options,
+                                           size_t level)
+{
+    options = tn_options(options);
+    tfdsname_error *warnings = NULL;
+    uint64_t shares = 1;
+    for (size_t i = 0; i < options->worker_count; i++) {
+        if (i == level && shares > 1 && !options->node.count)
+            tn_hint(
+                tn_warn(
+                    &warnings, TFDSNAME_WARNING_LAUNCHER,
+                    "%s is the rank among all processes, so under another --worker most of that share is read by nobody",
+                    launcher),
+                "give the outer share as --node, which makes it the rank within the node");
+        shares = tn_multiply(shares, options->workers[i].count);
+    }
+    shares = tn_multiply(shares, MAX(options->node.count, 1));
+    /* One launcher may start another, as in srun torchrun. The inner one knows all the processes.
+     */
+    for (const launcher_row *row = launchers; row < launchers + G_N_ELEMENTS(launchers); row++) {
+        const char *const *variables = row->variables[TFDSNAME_RANK_IN_JOB];
+        uint64_t size;
+        if (tn_equal(launcher, row->name) || !g_getenv(variables[0]) ||
+            !read_variable(variables[1], &size) || size <= shares)
+            continue;
+        tn_hint(tn_warn(&warnings, TFDSNAME_WARNING_LAUNCHER,
+                        "--worker %s makes %" PRIu64 " shares, but %s is %" PRIu64
+                        ", so several processes get the same one",
+                        launcher, shares, variables[1], size),
+                "use --worker %s", row->name);
+        break;
+    }
+    return warnings;
+}
