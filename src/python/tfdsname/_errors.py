@@ -40,6 +40,7 @@ class Code(enum.IntEnum):
     BLOCKED = 111
     BROKEN_LINK = 112
     LAUNCHER = 113
+    UNVERIFIED = 114
 
 
 class _Noted(Exception):
