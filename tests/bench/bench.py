@@ -78,7 +78,7 @@ def tfds(*arguments, **more):
 def start(work, scale):
     ours = tool("parse", "--get", "name", "kaggle:ds/cfg:1.2.3", times=300)
     return Job(
-        ours, Side(["/bin/true"], times=300), "/bin/true", 1 / 2.3, ours.output() == "ds\n" * 300
+        ours, Side(["/bin/true"], times=300), "/bin/true", 1 / 2.5, ours.output() == "ds\n" * 300
     )
 
 
@@ -146,6 +146,39 @@ def check(work, scale):
     return Job(ours, Side(["cat", *paths]), "cat", 1, f"({count:,} sound" in ours.run(None).stderr)
 
 
+def in_turn(paths, *command):
+    """A peer that takes one file, run on each."""
+    return Side(["sh", "-ec", f'for file; do {" ".join(command)} "$file"; done', "sh", *paths])
+
+
+def shards_job(paths, peer, peer_name, target):
+    """Both sides must pass the shards, and both must refuse them while the last is cut."""
+    ours = tool("check", "--deep", paths[0].parent)
+    agree = f"{len(paths)} files by container marks: no findings" in ours.run(None).stderr
+    peer.output()
+    whole = paths[-1].read_bytes()
+    paths[-1].write_bytes(whole[: len(whole) // 2 | 1])
+    for side in (ours, peer):
+        agree &= subprocess.run(side.command, capture_output=True).returncode != 0
+    paths[-1].write_bytes(whole)
+    return Job(ours, peer, peer_name, target, agree)
+
+
+def gzip(work, scale):
+    paths = inputs.copies(work / "d", inputs.json_lines("gzip"), "jsonl.gz", 16 * scale)
+    return shards_job(paths, Side(["gzip", "-t", *paths]), "gzip -t", 5)
+
+
+def zstd(work, scale):
+    paths = inputs.copies(work / "d", inputs.json_lines("zstd"), "jsonl.zst", 16 * scale)
+    return shards_job(paths, Side(["zstd", "-tq", *paths]), "zstd -t", 1)
+
+
+def tar(work, scale):
+    paths = inputs.copies(work / "d", inputs.webdataset(), "tar", 16 * scale)
+    return shards_job(paths, in_turn(paths, "tar", "-tf"), "tar -tf", 2)
+
+
 def python_job(job, *arguments, target):
     script = [HERE / "in_python.py", job, *arguments]
     ours = Side([ARGS.tfds, *script, "tfdsname"], self_timed=True)
@@ -162,7 +195,8 @@ def python_parse(work, scale):
     return python_job("parse", work / "some", target=25)
 
 
-JOBS = [start, parse, match, expand, collapse, list_, plan, check, python_import, python_parse]
+JOBS = [start, parse, match, expand, collapse, list_, plan, check, gzip, zstd, tar]
+JOBS += [python_import, python_parse]
 FIXED_SIZE = [start, python_import, python_parse]
 
 

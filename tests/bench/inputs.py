@@ -1,9 +1,12 @@
 """The benchmark's inputs. They are seeded, so every run gets the same."""
 
+import io
 import json
 import random
 import shutil
 import struct
+import subprocess
+import tarfile
 from pathlib import Path
 
 NAMES = [
@@ -95,3 +98,36 @@ def records(folder, size):
     for path in paths:
         path.write_bytes(shard)
     return paths, count * 32 * 1000
+
+
+def json_lines(compressor):
+    """About 16 MB of documents whose words follow Zipf's law, through that program."""
+    rng = random.Random(5)
+    letters = "etaoinshrdlcumwfgypb"
+    words = ["".join(rng.choices(letters, k=rng.randrange(2, 10))) for _ in range(20_000)]
+    text = rng.choices(words, [1 / (rank + 1) for rank in range(len(words))], k=2_400_000)
+    rows = ({"id": i, "text": " ".join(text[i : i + 300])} for i in range(0, len(text), 300))
+    lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
+    return subprocess.run([compressor], input=lines, capture_output=True, check=True).stdout
+
+
+def webdataset():
+    """About 64 MB of samples, each an image of 5 to 50 KB and a label, as WebDataset writes."""
+    rng = random.Random(6)
+    shard = io.BytesIO()
+    with tarfile.open(fileobj=shard, mode="w") as archive:
+        for i in range(2000):
+            image = rng.randbytes(rng.randrange(5000, 50_000))
+            for extension, data in (("cls", b"%d" % (i % 1000)), ("jpg", image)):
+                member = tarfile.TarInfo(f"{i:08}.{extension}")
+                member.size, member.mtime = len(data), 1.5  # the fraction takes a PAX header
+                archive.addfile(member, io.BytesIO(data))
+    return shard.getvalue()
+
+
+def copies(folder, shard, extension, count):
+    folder.mkdir()
+    paths = [folder / f"train-{i:06}.{extension}" for i in range(count)]
+    for path in paths:
+        path.write_bytes(shard)
+    return paths
