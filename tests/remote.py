@@ -1,5 +1,6 @@
 """remote.py SERVER CLIENT...: holds answers from an S3 server on loopback equal to local ones."""
 
+import gzip
 import json
 import re
 import shutil
@@ -40,6 +41,18 @@ SAME = [
     ("dir digits:9.0.0", 3),
     ('list --data-dir "$TFDS_DATA_DIR/nowhere"', 4),
 ]
+FORMATS = [
+    "../layouts/array_record/kelp_heath-train.array_record-00000-of-00004",
+    "../layouts/mds/train/shard.00000.mds",
+    "arrow/file.arrow",
+    "gguf/quantized.gguf",
+    "jsonl/datasets.jsonl",
+    "parquet/groups.parquet",
+    "safetensors/dtypes.safetensors",
+    "tar/webdataset.tar",
+    "zip/torch.zip",
+]
+LARGE = 64 << 20
 
 
 def fill(data):
@@ -55,8 +68,31 @@ def fill(data):
         shard.truncate(100)
     (data / "digits/1.2.0/dataset_info.json").write_text("{")
     (data / "loose").mkdir()
-    (data / "loose/x.parquet").write_bytes(b"PAR1" + bytes(300_000) + b"\x29\x0c\x16\0\0\5\0\0\0PAR1")
+    (data / "loose/x.parquet").write_bytes(
+        b"PAR1" + bytes(300_000) + b"\x29\x0c\x16\0\0\5\0\0\0PAR1"
+    )
     (data / "loose/y.parquet").write_bytes(b"PAR1" + bytes(300_000))
+
+
+def fill_formats(folder):
+    """A sound and a cut file of each format, and large files that are mostly a hole."""
+    (folder / "large").mkdir(parents=True)
+    samples = ROOT / "tests/data/containers"
+    shards = {Path(name).suffix.split("-")[0]: (samples / name).read_bytes() for name in FORMATS}
+    shards[".tar.gz"] = gzip.compress(shards[".tar"])
+    shards[".jsonl.zst"] = subprocess.check_output(
+        [sys.executable, ROOT / "tests/cli/zstd_frame.py", "17"], input=shards[".jsonl"]
+    )
+    for suffix, shard in shards.items():
+        (folder / f"sound{suffix}").write_bytes(shard)
+        (folder / f"cut{suffix}").write_bytes(shard[: len(shard) // 4])
+    for name in ("x.safetensors", "x.gguf"):
+        script = ROOT / "tests/cli/weights.py"
+        subprocess.check_call([sys.executable, script, folder / "large" / name, str(LARGE)])
+    with (folder / "large/x.parquet").open("wb") as out:
+        out.write(shards[".parquet"])
+        out.seek(LARGE)
+        out.write(shards[".parquet"])
 
 
 @contextmanager
@@ -131,6 +167,29 @@ def same_answer(program, command, most_calls, url="s3://bucket/data", local="dat
         if any((folder / "tmp").iterdir()) or ("--deep" in command and " copy " in "".join(calls)):
             return "it used temporary files"
     return None
+
+
+def same_damage(program):
+    """Each cut file is found, and nothing else is, in the words of a local check."""
+    command = 'tfdsname check --deep "$TFDS_DATA_DIR/*.*" --get path,kind,message 2>/dev/null'
+    url = "s3://bucket/formats"
+    with client(program, ENDPOINT, TFDS_DATA_DIR=url) as (folder, env):
+        _, wanted = shell(command, folder, {**env, "TFDS_DATA_DIR": f"{BUCKET}/formats"})
+        status, got = shell(command, folder, env)
+    cut = sorted(f"{url}/{path.name}" for path in BUCKET.glob("formats/cut*"))
+    found = sorted(line.split("\t")[0] for line in got.splitlines())
+    same = got == wanted.replace(f"{BUCKET}/formats", url)
+    return None if status == 1 and same and found == cut else f"got {got}\nwanted {wanted}"
+
+
+def fetches_little(program, name):
+    """tee keeps what rclone hands over, and ends with its reader."""
+    keeping = f"""sh -c '{program} "$@" | tee --output-error=exit -a ~/fetched' sh"""
+    with client(keeping, ENDPOINT) as (folder, env):
+        answer = shell(f"tfdsname check --deep s3://bucket/formats/large/{name}", folder, env)
+        fetched = (folder / "fetched").stat().st_size
+    sound = answer == (0, "checked 1 file by container marks: no findings\n")
+    return None if sound and 0 < fetched < LARGE // 16 else f"{fetched} bytes: {answer}"
 
 
 def unreadable(
@@ -235,6 +294,9 @@ def checks_of(program, dead, silent):
     )
     inline = {"TFDS_DATA_DIR": "s3://me:hunter2@bucket/data"}
     yield "a password in the URL", partial(unreadable, program, ENDPOINT, "credentials", **inline)
+    yield "each format", partial(same_damage, program)
+    for name in ("x.safetensors", "x.gguf", "x.parquet"):
+        yield f"a large {name}", partial(fetches_little, program, name)
     yield "a vanishing object", partial(vanishing, program)
     yield "Ctrl-C", partial(interrupted, program, silent)
     yield "the recipe", partial(recipe, program)
@@ -246,6 +308,7 @@ with scratch() as (home, clean), listener() as silent_port:
     shutil.copytree(home / "written", BUCKET / "data")
     shutil.copytree(home / "written", BUCKET / ODD)
     fill(BUCKET / "data")
+    fill_formats(BUCKET / "formats")
     with server(PROGRAMS[0], BUCKET.parent, clean) as ENDPOINT, socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         addresses = [f"http://127.0.0.1:{port}" for port in (unused.getsockname()[1], silent_port)]
