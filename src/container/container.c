@@ -139,10 +139,15 @@ static tn_verdict verify_content(tn_stream *stream, tn_format *format)
     const char *web_page = is_expected ? name_web_page(stream) : NULL;
     if (web_page)
         return tn_damage(TN_CORRUPT, 0, web_page);
-    if (format->is_opaque)
+    /* x.parquet.snappy is plain Parquet, whose pages are compressed. */
+    bool is_plain =
+        !format->is_piece && format->container == &tn_parquet && sniff(stream, &tn_parquet);
+    if (format->is_opaque && !is_plain)
         return tn_damage(TN_UNVERIFIED, 0, NULL);
     if (!tn_unwrap(stream, format))
         return tn_damage(TN_CORRUPT, 0, "it is not compressed, as its name says it is");
+    if (stream->codec && format->container && (web_page = name_web_page(stream)))
+        return tn_damage(TN_CORRUPT, 0, web_page);
     if (!format->container)
         format->container = sniff(stream, NULL);
     if (!format->container && format->may_be_lines && tn_first_line_is_json(stream))

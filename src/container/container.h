@@ -69,8 +69,9 @@ typedef struct {
     const tn_container *container; /* or NULL */
     const tn_codec *codec;         /* or NULL */
     bool is_data;                  /* though perhaps of no container, as x.npy */
-    bool is_opaque;    /* a piece of a split archive, or in a compression that we can't read */
-    bool may_be_lines; /* a compressed .json */
+    bool is_piece;                 /* of a split archive */
+    bool is_opaque;                /* that, or in a compression that we can't read */
+    bool may_be_lines;             /* a compressed .json */
 } tn_format;
 
 tn_format tn_format_of_path(const char *path);
