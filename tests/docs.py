@@ -84,6 +84,25 @@ def check_functions():
     )
 
 
+def check_codes():
+    codes = re.findall(r"(TFDSNAME_\w+) = \d", (ROOT / "include/tfdsname/error.h").read_text())
+    page = (ROOT / "man/libtfdsname.3").read_text()
+    absent = [code for code in codes if f".It Dv {code}\n" not in page]
+    return f"libtfdsname.3 lacks {absent}" if absent else None
+
+
+def check_links():
+    """Each page, of any section, is named by another, and each page that is named exists."""
+    pages = {page.name: page.read_text() for page in ROOT.glob("man/*")}
+    named = {
+        f"{name}.{section}"
+        for text in pages.values()
+        for name, section in re.findall(r"\bXr (\w*tfdsname\S*) (\d)", text)
+    }
+    odd = sorted(named ^ pages.keys())
+    return f"the pages and their cross-references differ in {odd}" if odd else None
+
+
 def main():
     runners = {
         "$ ": partial(check_session, statuses=False),
@@ -98,7 +117,8 @@ def main():
     ]
     commands = re.findall(r"^  (\w+)  ", help_of(), re.MULTILINE)
     checks += [(f"{name} --help", partial(check_command, name)) for name in commands]
-    finish("docs", [*checks, ("functions", check_functions)])
+    checks += [("functions", check_functions), ("codes", check_codes), ("links", check_links)]
+    finish("docs", checks)
 
 
 main()

@@ -30,7 +30,8 @@ done
 for header in "$prefix"/include/tfdsname/*.h; do
     cc -std=c99 -Wpedantic -Werror -fsyntax-only -I"$prefix/include" "$header"
 done
-for file in man/man1/tfdsname.1 man/man3/libtfdsname.3 bash-completion/completions/tfdsname \
+for file in man/man1/tfdsname.1 man/man3/libtfdsname.3 man/man5/tfdsname-index.5 \
+    man/man7/tfdsname-layouts.7 bash-completion/completions/tfdsname \
     zsh/site-functions/_tfdsname; do
     [ -s "$prefix/share/$file" ]
 done
