@@ -76,9 +76,8 @@ tn_format tn_format_of_path(const char *path)
                     format.container != &tn_jsonl;
     bool is_archive =
         format.is_data || format.codec || format.is_opaque || (piece && *piece == 'p');
-    format.is_opaque |=
-        piece && !is_shard &&
-        (is_archive || tn_equal(format.container ? format.container->name : NULL, "zip"));
+    format.is_piece = piece && !is_shard && is_archive;
+    format.is_opaque |= format.is_piece;
     return format;
 }
 
