@@ -1,8 +1,9 @@
 # Included by the Makefile. Only these targets need Python's headers.
 
-.PHONY: python wheel test-python test-wheel lint-python
+.PHONY: python wheel test-python test-torch test-wheel lint-python
 
 PYTHON ?= python3
+TORCH_PYTHON ?= $(PYTHON)
 PACKAGE := $(BUILD)/python/tfdsname
 PYTHON_INCLUDE = $$('$(PYTHON)' -c 'import sysconfig; print(sysconfig.get_path("include"))')
 PACKAGE_FILES := $(wildcard $(addprefix src/python/tfdsname/,*.py *.pyi py.typed include/*.h))
@@ -30,9 +31,14 @@ $(BUILD)/python/native_loader.abi3.so: tests/python/native_loader.c $(BUILD)/lib
 test-python: python $(BUILD)/python/native_loader.abi3.so $(BUILD)/tfdsname
 	BUILD=$(BUILD) $(WITH_PACKAGE) '$(PYTHON)' -m pytest -q -p no:cacheprovider tests/python
 
+# TORCH_PYTHON needs PyTorch and pytest.
+test-torch: python
+	$(WITH_PACKAGE) '$(TORCH_PYTHON)' -m pytest -q -p no:cacheprovider tests/examples/test_torch_loader.py
+
 test-wheel: wheel
 	tests/python/install.sh '$(PYTHON)' $(BUILD)/dist/*.whl
 
 lint-python: python
 	'$(PYTHON)' -m mypy --strict --cache-dir $(BUILD)/mypy src/python/tfdsname src/python/backend.py
-	cd $(BUILD) && $(WITH_PACKAGE) '$(PYTHON)' -m mypy.stubtest tfdsname._core
+	python=$$(realpath -s "$$(command -v '$(PYTHON)')") && cd $(BUILD) && \
+	    $(WITH_PACKAGE) "$$python" -m mypy.stubtest tfdsname._core

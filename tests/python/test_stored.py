@@ -4,6 +4,7 @@ To store a new state version, run this file in tests/data with a folder and clas
 """
 
 import pickle
+import shutil
 import sys
 from pathlib import Path
 
@@ -48,6 +49,17 @@ MAKERS = {
     "FilenameInfo": lambda: naming.FilenameInfo.from_str("gs://b/d-s.x-00000-of-00001"),
 }
 
+STATE_2_MAKERS = {
+    "Dataset": dataset,
+    "Plan": MAKERS["Plan"],
+    "Plan-epoch": lambda: dataset().plan(
+        node=(1, 2), shuffle=0, epoch=1, batch=2, resume=[(2, [1])]
+    ),
+    "Plan-footers": lambda: tfdsname.open_dataset(
+        "/proc/self/cwd/layouts/parquet-parts/*.parquet"
+    ).plan("train[5:]"),
+}
+
 
 def load(folder, name):
     return pickle.loads((STORED / folder / f"{name}.pickle").read_bytes())
@@ -67,9 +79,12 @@ def test_a_pickle_of_0_1_0_loads(name):
     assert meaning(loaded) == meaning(made)
 
 
-@pytest.mark.parametrize("name", ["Dataset", "Plan"])
+@pytest.mark.filterwarnings("ignore:dropped")
+@pytest.mark.parametrize("name", STATE_2_MAKERS)
 def test_a_pickle_of_dataset_state_2_loads(name):
-    assert meaning(load("pickles-state-2", name)) == meaning(MAKERS[name]())
+    shutil.copytree(STORED.parent / "layouts/parquet-parts", "layouts/parquet-parts")
+    loaded, made = load("pickles-state-2", name), STATE_2_MAKERS[name]()
+    assert (loaded, meaning(loaded)) == (made, meaning(made))
 
 
 @pytest.mark.parametrize(("folder", "length"), [("pickles-0.1.0", 21), ("pickles-state-2", 19)])
@@ -83,4 +98,6 @@ def test_a_stored_pickle_refuses_changed_metadata(folder, length):
 
 if __name__ == "__main__":
     for key in sys.argv[2:] or MAKERS:
-        Path(sys.argv[1], f"{key}.pickle").write_bytes(pickle.dumps(MAKERS[key]()))
+        Path(sys.argv[1], f"{key}.pickle").write_bytes(
+            pickle.dumps((MAKERS | STATE_2_MAKERS)[key]())
+        )

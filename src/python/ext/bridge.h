@@ -72,6 +72,8 @@ bool append(PyObject **list, PyObject *item);
 #name, name, METH_VARARGS, NULL \
     }
 
-extern PyMethodDef name_functions[], shard_functions[], dataset_functions[], check_functions[];
+extern PyMethodDef name_functions[], shard_functions[], option_functions[], dataset_functions[],
+    check_functions[];
+extern PyType_Spec records_type;
 
 #endif

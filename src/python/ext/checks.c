@@ -1,4 +1,4 @@
-/* Shard sets and checks. */
+/* Shard sets, checks and the index. */
 #include "bridge.h"
 
 FUNCTION(sets_new)
@@ -86,30 +86,86 @@ static PyObject *from_report(tfdsname_report *report, tfdsname_error **error)
     return result;
 }
 
-/* The target is bytes, a dataset, or None for the data dirs. */
-FUNCTION(check)
+/* A converter for "O&", from the tuple (options, deep, jobs, progress), which must outlive them. */
+static int reading_from(PyObject *tuple, void *result)
 {
-    PyObject *target;
-    const char *expression;
     tfdsname_options *options;
     int deep;
-    unsigned jobs;
+    uint64_t jobs;
     PyObject *progress;
-    tfdsname_dataset *dataset = NULL;
-    const char *text = NULL;
-    if (!PyArg_ParseTuple(args, "OzO&pIO", &target, &expression, options_from, &options, &deep,
-                          &jobs, &progress) ||
-        (target != Py_None && !(PyBytes_Check(target) ? PyArg_Parse(target, "y", &text)
-                                                      : dataset_from(target, &dataset))))
-        return NULL;
+    if (!PyArg_ParseTuple(tuple, "O&pO&O", options_from, &options, &deep, count_from, &jobs,
+                          &progress))
+        return 0;
     tfdsname_options_set_deep(options, deep);
-    tfdsname_options_set_jobs(options, jobs);
+    tfdsname_options_set_jobs(options, jobs == TFDSNAME_UNKNOWN ? 0
+                                       : jobs < UINT_MAX        ? (unsigned)jobs
+                                                                : UINT_MAX);
     tfdsname_options_set_progress(options, tell_python, progress);
+    *(tfdsname_options **)result = options;
+    return 1;
+}
+
+/* The targets are a tuple of bytes; an empty one stands for the data dirs. */
+FUNCTION(check)
+{
+    PyObject *targets;
+    const char *expression;
+    tfdsname_options *options;
+    if (!PyArg_ParseTuple(args, "O!zO&", &PyTuple_Type, &targets, &expression, reading_from,
+                          &options))
+        return NULL;
+    Py_ssize_t count = PyTuple_Size(targets);
+    const char **texts = (const char **)PyMem_Malloc((size_t)count * sizeof *texts);
+    if (!texts)
+        return PyErr_NoMemory();
+    Py_ssize_t taken = 0;
+    while (taken < count && PyArg_Parse(PyTuple_GetItem(targets, taken), "y", &texts[taken]))
+        taken++;
     tfdsname_error *error = NULL;
+    tfdsname_report *report = NULL;
+    if (taken == count)
+        WITHOUT_GIL(report = tfdsname_check(texts, (size_t)count, expression, options, &error));
+    PyMem_Free((void *)texts);
+    return from_report(report, &error);
+}
+
+FUNCTION(check_dataset)
+{
+    tfdsname_dataset *dataset;
+    const char *expression;
+    tfdsname_options *options;
     tfdsname_report *report;
-    WITHOUT_GIL(report = dataset
-                             ? tfdsname_check_dataset(dataset, expression, options, &error)
-                             : tfdsname_check(&text, text != NULL, expression, options, &error));
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&zO&", dataset_from, &dataset, &expression, reading_from,
+                          &options))
+        return NULL;
+    WITHOUT_GIL(report = tfdsname_check_dataset(dataset, expression, options, &error));
+    return from_report(report, &error);
+}
+
+FUNCTION(check_plan)
+{
+    tfdsname_plan *plan;
+    tfdsname_options *options;
+    tfdsname_report *report;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", plan_from, &plan, reading_from, &options))
+        return NULL;
+    WITHOUT_GIL(report = tfdsname_check_plan(plan, options, &error));
+    return from_report(report, &error);
+}
+
+FUNCTION(index_write)
+{
+    const char *dir;
+    int force;
+    tfdsname_options *options;
+    tfdsname_report *report;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "ypO&", &dir, &force, reading_from, &options))
+        return NULL;
+    WITHOUT_GIL(report =
+                    tfdsname_index_write(dir, force ? TFDSNAME_INDEX_REPLACE : 0, options, &error));
     return from_report(report, &error);
 }
 
@@ -123,5 +179,7 @@ FUNCTION(check_sets)
     return from_report(tfdsname_check_sets(sets, &error), &error);
 }
 
-PyMethodDef check_functions[] = {ENTRY(sets_new), ENTRY(sets_add),   ENTRY(sets_finish),
-                                 ENTRY(check),    ENTRY(check_sets), {0}};
+PyMethodDef check_functions[] = {
+    ENTRY(sets_new),   ENTRY(sets_add),   ENTRY(sets_finish), ENTRY(check), ENTRY(check_dataset),
+    ENTRY(check_plan), ENTRY(check_sets), ENTRY(index_write), {0},
+};

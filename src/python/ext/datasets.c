@@ -1,55 +1,5 @@
-/* Options, datasets, the catalog and plans. */
+/* Datasets, the catalog and plans. */
 #include "bridge.h"
-
-FUNCTION(options_new)
-{
-    const char *file_format;
-    int relative;
-    int unit;
-    int drop_remainder;
-    if (!PyArg_ParseTuple(args, "zpip", &file_format, &relative, &unit, &drop_remainder))
-        return NULL;
-    tfdsname_options *options = tfdsname_options_new();
-    tfdsname_options_set_file_format(options, file_format);
-    tfdsname_options_set_relative(options, relative);
-    tfdsname_options_set_unit(options, unit);
-    tfdsname_options_set_drop_remainder(options, drop_remainder);
-    return options_capsule(options, &(tfdsname_error *){NULL});
-}
-
-FUNCTION(options_add_data_dir)
-{
-    tfdsname_options *options;
-    const char *dir;
-    if (!PyArg_ParseTuple(args, "O&y", options_from, &options, &dir))
-        return NULL;
-    tfdsname_options_add_data_dir(options, dir);
-    return Py_NewRef(Py_None);
-}
-
-FUNCTION(options_map_split)
-{
-    tfdsname_options *options;
-    const char *from;
-    const char *to;
-    if (!PyArg_ParseTuple(args, "O&ss", options_from, &options, &from, &to))
-        return NULL;
-    tfdsname_options_map_split(options, from, to);
-    return Py_NewRef(Py_None);
-}
-
-FUNCTION(options_add_worker)
-{
-    tfdsname_options *options;
-    uint64_t index;
-    uint64_t count;
-    tfdsname_error *error = NULL;
-    if (!PyArg_ParseTuple(args, "O&O&O&", options_from, &options, count_from, &index, count_from,
-                          &count))
-        return NULL;
-    return tfdsname_options_add_worker(options, index, count, &error) ? Py_NewRef(Py_None)
-                                                                      : raise_error(&error);
-}
 
 FUNCTION(dataset_open)
 {
@@ -81,12 +31,20 @@ FUNCTION(dataset_describe)
         append(&splits, split_of(dataset, i));
     if (!splits)
         return NULL;
-    return Py_BuildValue("(NNNNsNN)", from_path(tfdsname_dataset_dir(dataset)),
+    return Py_BuildValue("(NNNNssN)", from_path(tfdsname_dataset_dir(dataset)),
                          from_text(tfdsname_dataset_get(dataset, TFDSNAME_PART_NAME)),
                          from_text(tfdsname_dataset_get(dataset, TFDSNAME_PART_CONFIG)),
                          from_text(tfdsname_dataset_get(dataset, TFDSNAME_PART_VERSION)),
-                         tfdsname_dataset_file_format(dataset), splits,
-                         notes_of(tfdsname_dataset_warnings(dataset)));
+                         tfdsname_dataset_file_format(dataset), tfdsname_dataset_layout(dataset),
+                         splits);
+}
+
+FUNCTION(dataset_warnings)
+{
+    tfdsname_dataset *dataset;
+    return PyArg_ParseTuple(args, "O&", dataset_from, &dataset)
+               ? notes_of(tfdsname_dataset_warnings(dataset))
+               : NULL;
 }
 
 /* FNV-1a. Pickles hold the result, so it must not change. */
@@ -124,6 +82,37 @@ FUNCTION(dataset_digest)
     return PyArg_ParseTuple(args, "O&", dataset_from, &dataset)
                ? PyLong_FromUnsignedLongLong(digest_of(dataset))
                : NULL;
+}
+
+/* It changes if those shards get other lengths, and is 0 if they have none. */
+FUNCTION(dataset_lengths_digest)
+{
+    tfdsname_dataset *dataset;
+    const char *expression;
+    tfdsname_options *options;
+    if (!PyArg_ParseTuple(args, "O&sO&", dataset_from, &dataset, &expression, options_from,
+                          &options))
+        return NULL;
+    uint64_t digest = 0;
+    tfdsname_plan *plan = tfdsname_plan_new(dataset, expression, options, NULL);
+    for (size_t i = 0; plan && i < tfdsname_plan_count(plan); i++) {
+        add_to_digest(&digest, "", tfdsname_plan_index(plan, i));
+        add_to_digest(&digest, "", tfdsname_plan_take(plan, i));
+    }
+    tfdsname_plan_free(plan);
+    return PyLong_FromUnsignedLongLong(digest);
+}
+
+FUNCTION(dataset_metadata_paths)
+{
+    tfdsname_dataset *dataset;
+    tfdsname_options *options;
+    tfdsname_paths *paths;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", dataset_from, &dataset, options_from, &options))
+        return NULL;
+    WITHOUT_GIL(paths = tfdsname_dataset_metadata_paths(dataset, options, &error));
+    return paths_capsule(paths, &error);
 }
 
 FUNCTION(dataset_paths)
@@ -165,6 +154,15 @@ FUNCTION(catalog)
     return result;
 }
 
+FUNCTION(split_validate)
+{
+    const char *expression;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "s", &expression))
+        return NULL;
+    return tfdsname_split_validate(expression, &error) ? Py_NewRef(Py_None) : raise_error(&error);
+}
+
 FUNCTION(plan_new)
 {
     tfdsname_dataset *dataset;
@@ -184,7 +182,8 @@ FUNCTION(plan_describe)
     tfdsname_plan *plan;
     if (!PyArg_ParseTuple(args, "O&", plan_from, &plan))
         return NULL;
-    return Py_BuildValue("(NN)", from_count(tfdsname_plan_count(plan)),
+    return Py_BuildValue("(NNN)", from_count(tfdsname_plan_count(plan)),
+                         from_count(tfdsname_plan_examples(plan)),
                          notes_of(tfdsname_plan_warnings(plan)));
 }
 
@@ -202,14 +201,14 @@ FUNCTION(plan_row)
 }
 
 PyMethodDef dataset_functions[] = {
-    ENTRY(options_new),
-    ENTRY(options_add_data_dir),
-    ENTRY(options_map_split),
-    ENTRY(options_add_worker),
     ENTRY(dataset_open),
     ENTRY(dataset_describe),
     ENTRY(dataset_digest),
+    ENTRY(dataset_warnings),
+    ENTRY(dataset_lengths_digest),
+    ENTRY(dataset_metadata_paths),
     ENTRY(dataset_paths),
+    ENTRY(split_validate),
     ENTRY(catalog),
     ENTRY(plan_new),
     ENTRY(plan_describe),

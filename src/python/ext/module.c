@@ -2,11 +2,17 @@
 
 static int fill(PyObject *module)
 {
-    PyMethodDef *tables[] = {name_functions, shard_functions, dataset_functions, check_functions};
+    PyMethodDef *tables[] = {name_functions, shard_functions, option_functions, dataset_functions,
+                             check_functions};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return -1;
     }
+    PyObject *records = PyType_FromSpec(&records_type);
+    int added = PyModule_AddObjectRef(module, "Records", records);
+    Py_XDECREF(records);
+    if (added < 0)
+        return -1;
     if (PyModule_AddStringConstant(module, "VERSION", tfdsname_version()) < 0)
         return -1;
     if (PyModule_AddIntConstant(module, "PATTERN_MAX", TFDSNAME_PATTERN_MAX) < 0)

@@ -3,10 +3,11 @@
 import os
 
 from . import _core
-from ._check import Finding, Report, ShardSet, check, check_names, collapse
+from ._check import ShardSet, check, check_names, collapse, index
 from ._dataset import Dataset, Files, Listed, Plan, Row, Split, list_datasets, open_dataset
 from ._errors import Code, DatasetWarning, Error, InputError, NotFoundError, StorageError
 from ._reference import Reference, camel_case, parse, snake_case
+from ._report import Finding, Report
 from ._shards import Match, Paths, Pattern, Template, expand
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "collapse",
     "expand",
     "get_include",
+    "index",
     "list_datasets",
     "open_dataset",
     "parse",

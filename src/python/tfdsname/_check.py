@@ -1,17 +1,21 @@
-"""Shard sets and checks."""
+"""Shard sets, checks and the index."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, cast
 
 from . import _core
 from ._dataset import Dataset, target_of
-from ._errors import Code, emit, warn
-from ._options import DataDirs, Path, Unit, Worker, options
+from ._errors import Code, bad_argument, warn
+from ._options import DataDirs, Options, Path, Place, Unit, Worker, options
 from ._reference import Reference
+from ._report import Finding as Finding  # where the pickles of 0.1.0 look for it
+from ._report import Progress, Report, report_of
 from ._shards import Pattern
+
+Target = Path | Reference | Pattern | Dataset
 
 
 class ShardSet(NamedTuple):
@@ -22,25 +26,6 @@ class ShardSet(NamedTuple):
     """Ranges of indexes, both ends included."""
 
 
-class Finding(NamedTuple):
-    severity: Literal["error", "warning"]
-    kind: str
-    path: str
-    message: str
-
-
-class Report(NamedTuple):
-    """It is true if it passed: if no finding is an error."""
-
-    passed: bool
-    findings: list[Finding]
-    files: int
-    records: int
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-
 def _sets_of(paths: Iterable[Path]) -> object:
     if isinstance(paths, str | bytes):
         raise TypeError("expected several paths, not one string")
@@ -48,12 +33,6 @@ def _sets_of(paths: Iterable[Path]) -> object:
     for path in paths:
         _core.sets_add(sets, os.fsencode(path))
     return sets
-
-
-def _report_of(result: _core._Report) -> Report:
-    passed, findings, files, records, notes = result
-    emit(notes)
-    return Report(passed, [Finding(*finding) for finding in findings], files, records)
 
 
 def collapse(paths: Iterable[Path], *, braces: bool = False) -> list[ShardSet]:
@@ -67,35 +46,69 @@ def collapse(paths: Iterable[Path], *, braces: bool = False) -> list[ShardSet]:
 
 def check_names(paths: Iterable[Path]) -> Report:
     """Judges a listing by its names alone."""
-    return _report_of(_core.check_sets(_sets_of(paths)))
+    return report_of(_core.check_sets(_sets_of(paths)))
 
 
 def check(
-    target: Path | Reference | Pattern | Dataset | None = None,
+    target: Target | Iterable[Target] | None = None,
     split: str | None = None,
     *,
     deep: bool = False,
     jobs: int = 0,
     worker: Worker = None,
+    node: Place | None = None,
     by: Unit = None,
     drop_remainder: bool = False,
     split_map: Mapping[str, str] | None = None,
     data_dir: DataDirs = None,
     file_format: str | None = None,
-    progress: Callable[[int, int | None], object] | None = None,
+    manifest: Path | None = None,
+    progress: Progress = None,
 ) -> Report:
     """Says whether the files are whole. Damage is in the report; a bad target raises.
 
     Workers share by files. `progress` gets the bytes read so far, and their total once it is known.
     """
-    if jobs < 0:
-        raise ValueError("jobs can't be negative")
-    what: object = None
-    if isinstance(target, Dataset):
-        if data_dir is not None or file_format not in (None, target.file_format):
-            raise TypeError("an open dataset has its directory and file format already")
-        what = target._from_here().capsule
-    elif target is not None:
-        what = target_of(str(target) if isinstance(target, Pattern) else target)
-    handle = options(worker, by, drop_remainder, split_map).handle(data_dir, file_format)
-    return _report_of(_core.check(what, split, handle, deep, jobs, progress))
+    chosen = options(worker, by, drop_remainder, split_map, node=node)
+    how = (chosen.handle(data_dir, file_format, manifest), deep, jobs, progress)
+    if target is None:
+        if manifest is not None:
+            raise bad_argument("manifest needs a target: the directory that it describes")
+        return report_of(_core.check((), split, how))
+    is_one = isinstance(target, str | bytes | os.PathLike | Pattern)
+    targets = list(target) if isinstance(target, Iterable) and not is_one else [target]
+    if not targets:
+        raise bad_argument("the list of targets is empty, so there is nothing to check")
+    datasets = [one for one in targets if isinstance(one, Dataset)]
+    texts = tuple(target_of(cast(Path, one)) for one in targets if not isinstance(one, Dataset))
+    has_lookup = manifest is not None or (data_dir is not None and not texts)
+    if any(has_lookup or file_format not in (None, one.file_format) for one in datasets):
+        raise TypeError("an open dataset has its directory, manifest and file format already")
+    results = [
+        _core.check_dataset(one._for_files(split or "all", chosen), split, how) for one in datasets
+    ]
+    if texts:
+        results.append(_core.check(texts, split, how))
+    return report_of(*results)
+
+
+def index(
+    dir: Path,
+    splits: Mapping[str, Path | Pattern] | None = None,
+    *,
+    file_format: str | None = None,
+    manifest: Path | None = None,
+    force: bool = False,
+    jobs: int = 0,
+    progress: Progress = None,
+) -> Report:
+    """Checks a directory deeply and, if the report passed, writes its index.
+
+    The patterns of `splits` are relative to `dir`. `manifest` is another place for the index.
+    """
+    patterns = [
+        (name, str(pattern) if isinstance(pattern, Pattern) else pattern)
+        for name, pattern in (splits or {}).items()
+    ]
+    handle = Options().handle(None, file_format, manifest, index_splits=patterns)
+    return report_of(_core.index_write(os.fsencode(dir), force, (handle, True, jobs, progress)))

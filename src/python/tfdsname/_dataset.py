@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import pickle
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, cast, overload
 
 from . import _core
-from ._errors import Code, Note, emit, from_note
+from ._errors import Note, emit
 from ._handle import Handle
-from ._options import DataDirs, Options, Path, Unit, Worker, options
+from ._opened import Opened, describe
+from ._options import DataDirs, Options, Path, Place, Resume, Unit, Worker, options
 from ._reference import Reference
-from ._shards import Paths
+from ._report import Progress, Report, report_of
+from ._shards import Paths, Pattern
+from ._source import Source, as_path, is_absolute, is_url
 
 
 class Split(NamedTuple):
@@ -47,153 +50,219 @@ class Listed(NamedTuple):
         return Dataset(as_path(self.dir), file_format=file_format)
 
 
-def as_path(path: Path) -> bytes:
-    """Text that can't be read as a reference."""
-    text = os.fsencode(path)
-    return text if b"://" in text else os.path.join(b".", text)
-
-
-def target_of(target: Path | Reference) -> bytes:
+def target_of(target: Path | Reference | Pattern) -> bytes:
     """A string may be a reference, but a path object never is."""
     if isinstance(target, os.PathLike):
         return as_path(target)
+    if isinstance(target, Pattern):
+        return os.fsencode(str(target))
     return str(target).encode() if isinstance(target, Reference) else os.fsencode(target)
 
 
 class Dataset(Handle):
-    """A directory that holds dataset_info.json. Name, config and version are the metadata's."""
+    """Splits of shards, in any layout. Name, config and version are the manifest's, or None."""
 
-    __slots__ = (
-        "_cwd",
-        "_shard_digest",
-        "config",
-        "dir",
-        "file_format",
-        "name",
-        "splits",
-        "version",
-    )
+    __slots__ = ("_opened", "_splits", "config", "dir", "file_format", "layout", "name", "version")
     _STATE_VERSION = 2
 
     def __init__(
         self,
-        dataset: Path | Reference,
+        dataset: Path | Reference | Pattern,
         *,
         data_dir: DataDirs = None,
         file_format: str | None = None,
+        manifest: Path | None = None,
     ) -> None:
-        emit(self._open(target_of(dataset), Options().handle(data_dir, file_format)))
+        target = target_of(dataset)
+        handle = _core.dataset_open(target, Options().handle(data_dir, file_format, manifest))
+        about = describe(handle)
+        index = None if manifest is None else os.fsdecode(manifest)
+        is_loose = about.layout == "loose"
+        source = Source(
+            "" if is_absolute(about.dir) and is_absolute(index or "/") else os.getcwd(),
+            os.fsdecode(target) if is_loose else about.dir,
+            about.file_format if about.layout == "tfds" else file_format,
+            is_loose and not os.path.exists(target),
+            index,
+        )
+        self._take(Opened(source, handle))
+        emit(_core.dataset_warnings(handle))
 
-    def _open(self, target: bytes, handle: object) -> list[Note]:
-        self._capsule = _core.dataset_open(target, handle)
-        described = _core.dataset_describe(self._capsule)
-        self.dir, self.name, self.config, self.version, self.file_format, splits, notes = described
-        self.splits: Mapping[str, Split] = MappingProxyType({row[0]: Split(*row) for row in splits})
-        self._cwd = "" if os.path.isabs(self.dir) else os.getcwd()
-        self._shard_digest: int | None = None
-        return notes
+    def _take(self, opened: Opened) -> None:
+        self._opened = opened
+        self._splits: Mapping[str, Split] | None = None
+        about = opened.description
+        self.dir, self.layout, self.file_format = about.dir, about.layout, about.file_format
+        self.name, self.config, self.version = about.name, about.config, about.version
 
-    def _from_here(self) -> Dataset:
-        """The same files after a change of directory, where its relative paths name others."""
-        if not self._cwd or self._cwd == os.getcwd():
-            return self
-        moved = Dataset.__new__(Dataset)
-        try:
-            moved._restore(*self._state())
-        except pickle.UnpicklingError as cause:
-            message = f"the metadata of {self.dir} in {self._cwd} changed since it was opened"
-            raise from_note((Code.CONFLICT, message, "open it again", None, None)) from cause
-        return moved
+    @property
+    def splits(self) -> Mapping[str, Split]:
+        """Counts that no manifest has are read from the shards' footers, once."""
+        if self._splits is None:
+            self._splits = MappingProxyType({row[0]: Split(*row) for row in self._opened.splits()})
+        return self._splits
+
+    @property
+    def capsule(self) -> object:
+        """A PyCapsule that owns a C handle, with the footers of all splits counted."""
+        return self._opened.from_here().counted("all", Options())
+
+    def _for_files(self, split: str, chosen: Options) -> object:
+        here = self._opened.from_here()
+        return here.counted(split, chosen) if chosen.files_need_counts(split) else here.handle
 
     def paths(
         self,
         split: str = "all",
         *,
         worker: Worker = None,
+        node: Place | None = None,
         by: Unit = None,
         drop_remainder: bool = False,
+        shuffle: int | None = None,
+        epoch: int | None = None,
         split_map: Mapping[str, str] | None = None,
         relative: bool = False,
+        with_metadata: bool = False,
     ) -> Files:
         """Each file that a split expression needs, once. Workers share by files."""
-        return Files(
-            self._from_here(), split, options(worker, by, drop_remainder, split_map, relative)
+        chosen = options(
+            worker, by, drop_remainder, split_map, relative, node=node, shuffle=shuffle, epoch=epoch
         )
+        return Files(self, split, chosen, with_metadata)
 
     def plan(
         self,
         split: str = "all",
         *,
         worker: Worker = None,
+        node: Place | None = None,
         by: Unit = None,
         drop_remainder: bool = False,
+        shuffle: int | None = None,
+        epoch: int | None = None,
+        batch: int | None = None,
+        pad: bool = False,
+        resume: Resume = None,
         split_map: Mapping[str, str] | None = None,
         relative: bool = False,
     ) -> Plan:
         """Which examples of which files to read. Workers share by examples."""
+        chosen = options(
+            worker,
+            by,
+            drop_remainder,
+            split_map,
+            relative,
+            node=node,
+            shuffle=shuffle,
+            epoch=epoch,
+            batch=batch,
+            pad=pad,
+            resume=resume,
+            for_plan=True,
+        )
         made = Plan.__new__(Plan)
-        chosen = options(worker, by, drop_remainder, split_map, relative)
-        emit(made._make(self._from_here(), split, chosen))
+        emit(made._make(self, split, chosen))
         return made
 
     def __repr__(self) -> str:
-        return f"Dataset({self.dir!r})"
+        source = self._opened.source
+        return f"Dataset({source.text if source.is_pattern else self.dir!r})"
 
-    def _digest(self) -> int:
-        return zlib.crc32(ascii([self.name, *map(tuple, self.splits.values())]).encode())
+    def _key(self) -> tuple[Any, ...]:
+        return (self._opened.source, self._opened.digests())
 
     def _state(self) -> tuple[Any, ...]:
-        if self._shard_digest is None:
-            self._shard_digest = _core.dataset_digest(self._capsule)
-        return (self._cwd, self.dir, self.file_format, self._digest(), self._shard_digest)
+        return self._opened.state()
+
+    def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
+        return (state[:3], state[3:], {}, {}) if version == 1 else state
 
     def _restore(self, *state: Any) -> None:
-        cwd, folder, file_format, *digests = state
-        # From elsewhere, a relative directory would be another one.
-        if cwd and cwd != os.getcwd():
-            folder = os.path.join(cwd, folder)
-        self._open(as_path(folder), Options().handle(file_format=file_format))
-        # State version 1 has the first digest only.
-        if list(self._state()[3 : len(state)]) != digests:
-            raise pickle.UnpicklingError(f"the metadata in {folder} changed since it was pickled")
+        source = Source(*state[0])
+        opened = Opened.restore(source.absolute() if source.is_elsewhere() else source, *state[1:])
+        if not opened:
+            raise pickle.UnpicklingError(
+                f"the metadata or shards of {source.text} changed since it was pickled"
+            )
+        self._take(opened)
 
 
 class Files:
     """The paths from Dataset.paths(). Each pass over them is lazy, and starts anew."""
 
-    def __init__(self, dataset: Dataset, split: str, chosen: Options) -> None:
-        self._source = (dataset, split, tuple(chosen))
-        self._length = Paths(self._start()).count
+    _with_metadata = False  # for the pickles of 0.1.0
 
-    def _start(self) -> object:
-        dataset, split, chosen = self._source
-        return _core.dataset_paths(
-            dataset._from_here().capsule, split, Options._make(chosen).handle()
-        )
+    def __init__(
+        self, dataset: Dataset, split: str, chosen: Options, with_metadata: bool = False
+    ) -> None:
+        self._source = (dataset, split, tuple(chosen))
+        self._with_metadata = with_metadata
+        self._length = sum(paths.count for paths in self._start(warn=True))
+
+    def _start(self, warn: bool) -> list[Paths]:
+        dataset, split, values = self._source
+        chosen = Options(*cast(Any, values))
+        handle = dataset._for_files(split, chosen)
+        streams = [_core.dataset_paths(handle, split, chosen.handle())]
+        if self._with_metadata:
+            streams.append(_core.dataset_metadata_paths(handle, chosen.handle()))
+        return [Paths(stream, warn=warn) for stream in streams]
 
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[str]:
-        return Paths(self._start(), warn=False)
+        shards, *others = self._start(warn=False)
+        return itertools.chain(shards, *others) if others else shards
 
     def __repr__(self) -> str:
         return f"<{self._length} files for {self._source[1]!r} of {self._source[0]!r}>"
 
 
 class Plan(Handle, Sequence[Row]):
-    """A sequence of rows, from Dataset.plan()."""
+    """A sequence of rows, from Dataset.plan(). `examples` is the sum of what they take."""
 
-    __slots__ = ("_length", "_source")
+    __slots__ = ("_length", "_made_by", "_rows", "_source", "examples")
+    _STATE_VERSION = 2
+    _source: tuple[Dataset, str, Options]
+    _made_by: Opened | None
+    _rows: list[tuple[str, int, int, str, int]] | None
+    """Those of a pickle, which spare a loader process the footers."""
 
     def __init__(self) -> None:
         raise TypeError("a Plan comes from Dataset.plan()")
 
     def _make(self, dataset: Dataset, split: str, chosen: Options) -> list[Note]:
-        self._source = (dataset, split, tuple(chosen))
-        self._capsule = _core.plan_new(dataset.capsule, split, chosen.handle())
-        self._length, notes = _core.plan_describe(self._capsule)
+        self._source, self._made_by, self._rows = (dataset, split, chosen), None, None
+        self._length, self.examples, notes = _core.plan_describe(self.capsule)
         return notes
+
+    def _handle_of(self, opened: Opened) -> object:
+        if opened is self._made_by:
+            return self._capsule
+        _, split, chosen = self._source
+        return _core.plan_new(opened.counted(split, chosen), split, chosen.handle())
+
+    @property
+    def capsule(self) -> object:
+        """A PyCapsule that owns the C handle, which lives as long as the capsule does."""
+        if not self._made_by:
+            here = self._source[0]._opened.from_here()
+            self._capsule, self._made_by = self._handle_of(here), here
+        return self._capsule
+
+    def check(self, *, deep: bool = False, jobs: int = 0, progress: Progress = None) -> Report:
+        """Says whether the files that it reads are whole."""
+        handle = self._handle_of(self._source[0]._opened.from_here())
+        return report_of(_core.check_plan(handle, (Options().handle(), deep, jobs, progress)))
+
+    def records(self) -> Iterator[bytes]:
+        """Each example of TFRecord or JSON lines files, verified. It raises at damage."""
+        # The files are opened one by one, and the working directory may change in between.
+        handle = self._handle_of(self._source[0]._opened.with_absolute_paths())
+        return _core.Records(handle, Options().handle())
 
     def __len__(self) -> int:
         return self._length
@@ -205,23 +274,44 @@ class Plan(Handle, Sequence[Row]):
     def __getitem__(self, index: int | slice) -> Row | list[Row]:
         if isinstance(index, slice):
             return [self[i] for i in range(self._length)[index]]
-        return Row(*_core.plan_row(self._capsule, range(self._length)[index]))
+        i = range(self._length)[index]
+        return Row(*(_core.plan_row(self._capsule, i) if self._rows is None else self._rows[i]))
 
     def __repr__(self) -> str:
         return f"<Plan of {self._length} rows for {self._source[1]!r} of {self._source[0]!r}>"
 
-    def _state(self) -> tuple[Any, ...]:
+    def _key(self) -> tuple[Any, ...]:
         return self._source
 
+    def _state(self) -> tuple[Any, ...]:
+        dataset, split, chosen = self._source
+        # Only the sizes of local files can vouch for rows that are not counted again.
+        if not dataset._opened.to_count(split, chosen) or any(is_url(row.path) for row in self):
+            return (dataset, split, tuple(chosen))
+        return (dataset, split, tuple(chosen), dataset._opened.source.cwd, list(map(tuple, self)))
+
     def _restore(self, *state: Any) -> None:
-        self._make(state[0], state[1], Options(*state[2]))
+        dataset, split, values, *stored = state
+        chosen = Options(*values)
+        if not stored:
+            self._make(dataset, split, chosen)
+            return
+        cwd, rows = stored
+        if cwd != dataset._opened.source.cwd and not chosen.relative:
+            rows = [(os.path.join(cwd, path), *rest) for path, *rest in rows]
+        self._source, self._made_by, self._rows = (dataset, split, chosen), None, rows
+        self._length, self.examples = len(rows), sum(row[2] for row in rows)
 
 
 def open_dataset(
-    dataset: Path | Reference, *, data_dir: DataDirs = None, file_format: str | None = None
+    dataset: Path | Reference | Pattern,
+    *,
+    data_dir: DataDirs = None,
+    file_format: str | None = None,
+    manifest: Path | None = None,
 ) -> Dataset:
-    """Finds a reference, or else a directory, and reads its metadata."""
-    return Dataset(dataset, data_dir=data_dir, file_format=file_format)
+    """Finds a reference, or else a path or a pattern, and reads its manifest. It opens no shard."""
+    return Dataset(dataset, data_dir=data_dir, file_format=file_format, manifest=manifest)
 
 
 def list_datasets(

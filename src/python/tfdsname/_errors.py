@@ -26,6 +26,7 @@ class Code(enum.IntEnum):
     IO = 9
     CANCELLED = 10
     INTERRUPTED = 11
+    DAMAGED = 12
     IGNORED = 100
     PASSED_OVER = 101
     NOTATION = 102
@@ -41,6 +42,8 @@ class Code(enum.IntEnum):
     BROKEN_LINK = 112
     LAUNCHER = 113
     UNVERIFIED = 114
+    GAP = 115
+    REPEATED = 116
 
 
 class _Noted(Exception):
@@ -57,7 +60,11 @@ class Error(_Noted):
 
 
 class InputError(Error, ValueError):
-    """A bad name, template, pattern, index, argument or metadata file."""
+    """A bad name, template, pattern, index, argument, metadata file or shard."""
+
+
+class _UnknownLauncherError(InputError, TypeError):
+    """Release 0.1.0 raised TypeError for any string as a worker."""
 
 
 class NotFoundError(Error, FileNotFoundError, LookupError):
@@ -87,6 +94,14 @@ def _build(kind: type[_Kind], note: Note) -> _Kind:
 def from_note(note: Note) -> Error:
     kinds: dict[int, type[Error]] = {Code.NOT_FOUND: NotFoundError, Code.IO: StorageError}
     return _build(kinds.get(note[0], InputError), note)
+
+
+def bad_argument(message: str, hint: str | None = None) -> Error:
+    return from_note((Code.ARGUMENT, message, hint, None, None))
+
+
+def unknown_launcher(message: str, hint: str) -> Error:
+    return _build(_UnknownLauncherError, (Code.ARGUMENT, message, hint, None, None))
 
 
 def emit(notes: Iterable[Note]) -> None:

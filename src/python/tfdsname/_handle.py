@@ -23,6 +23,10 @@ class Handle:
     def _state(self) -> tuple[Any, ...]:
         raise NotImplementedError
 
+    def _key(self) -> tuple[Any, ...]:
+        """The part of its state that says which object it is."""
+        return self._state()
+
     def _restore(self, *state: Any) -> None:
         raise NotImplementedError
 
@@ -34,7 +38,10 @@ class Handle:
             raise pickle.UnpicklingError(
                 f"this {type(self).__name__} has state version {state[0]}; upgrade tfdsname"
             )
-        self._restore(*state[1:])
+        self._restore(*self._upgraded(state[0], state[1:]))
+
+    def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
+        return state
 
     def __copy__(self: _Self) -> _Self:
         return self
@@ -43,7 +50,7 @@ class Handle:
         return self
 
     def __eq__(self, other: object) -> bool:
-        return self._state() == other._state() if isinstance(other, type(self)) else NotImplemented
+        return self._key() == other._key() if isinstance(other, type(self)) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash(self._state())
+        return hash(self._key())

@@ -1,46 +1,133 @@
-"""Keyword arguments as the library's options."""
+"""Keyword arguments as the library's options. Options.handle() alone makes those."""
 
 from __future__ import annotations
 
 import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 from . import _core
+from ._errors import NotFoundError, bad_argument, emit, unknown_launcher
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 DataDirs = Path | Iterable[Path] | None
-Worker = tuple[int, int] | Sequence[tuple[int, int]] | None
+Place = tuple[int, int] | str
+Worker = Place | Sequence[Place] | None
+Resume = Iterable[tuple[int, int | Iterable[int]]] | None
 Unit = Literal["examples", "files"] | None
 
+# Both are in the order of the library's enums.
 _UNITS = (None, "examples", "files")
+_RANK_IN_JOB, _RANK_IN_NODE, _RANK_OF_NODE = range(3)
 
 
 class Options(NamedTuple):
-    """Plain values, so that a plan can keep and pickle them."""
+    """Plain values, so that a plan can keep and pickle them. New fields go last."""
 
     workers: tuple[tuple[int, int], ...] = ()
     by: Unit = None
     drop_remainder: bool = False
     split_map: tuple[tuple[str, str], ...] = ()
     relative: bool = False
+    node: tuple[int, int] | None = None
+    shuffle: int | None = None
+    epoch: int = 0
+    batch: int | None = None
+    pad: bool = False
+    resume: tuple[tuple[int, tuple[int, ...]], ...] = ()
 
-    def handle(self, data_dir: DataDirs = None, file_format: str | None = None) -> object:
+    def handle(
+        self,
+        data_dir: DataDirs = None,
+        file_format: str | None = None,
+        manifest: Path | None = None,
+        *,
+        counted: str | None = None,
+        index_splits: Iterable[tuple[str, Path]] = (),
+    ) -> object:
         if self.by not in _UNITS:
             raise ValueError(f"by must be 'examples' or 'files', not {self.by!r}")
         made = _core.options_new(
-            file_format, self.relative, _UNITS.index(self.by), self.drop_remainder
+            file_format, counted, self.relative, _UNITS.index(self.by), self.drop_remainder
         )
         for index, count in self.workers:
             _core.options_add_worker(made, index, count)
+        if self.node:
+            _core.options_set_node(made, *self.node)
+        if self.shuffle is not None:
+            _core.options_set_shuffle(made, self.shuffle, self.epoch)
+        if self.batch or self.pad:
+            _core.options_set_batch(made, self.batch or 1, self.pad)
+        for count, done in self.resume:
+            _core.options_add_resume(made, count, done)
         for old, new in self.split_map:
             _core.options_map_split(made, old, new)
         for one in (
             [data_dir] if isinstance(data_dir, str | bytes | os.PathLike) else data_dir or ()
         ):
             _core.options_add_data_dir(made, os.fsencode(one))
+        if manifest is not None:
+            _core.options_set_manifest(made, os.fsencode(manifest))
+        for name, pattern in index_splits:
+            _core.options_add_index_split(made, name, os.fsencode(pattern))
         return made
+
+    def files_need_counts(self, split: str) -> bool:
+        """Whether it takes the shards' lengths to name the files of that expression."""
+        return "[" in split or (bool(self.workers) and self.by == "examples")
+
+
+def _number(name: str, value: int, least: int = 0) -> int:
+    # As a seed, False would shuffle.
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    number = operator.index(value)
+    if not least <= number < 1 << 64:
+        raise bad_argument(f"{name} must be from {least} to 2**64 - 1, not {number}")
+    return number
+
+
+def _place(name: str, place: Any, rank: int) -> tuple[int, int]:
+    if isinstance(place, str):
+        try:
+            return _core.launcher_rank(place, rank)
+        except NotFoundError as cause:
+            raise unknown_launcher(cause.message, f"{name} also takes (index, count)") from None
+    if not isinstance(place, Iterable):
+        raise TypeError(f"{name} must be (index, count) or a launcher's name, not {place!r}")
+    index, count = place
+    return operator.index(index), operator.index(count)
+
+
+def _levels(worker: Worker) -> Sequence[object]:
+    if worker is None:
+        return ()
+    if isinstance(worker, str):
+        return [worker]
+    if not isinstance(worker, Sequence):
+        raise TypeError("worker must be (index, count), a launcher's name, or a sequence of those")
+    return [worker] if worker and not isinstance(worker[0], Sequence) else worker
+
+
+def _interruption(pair: Any) -> tuple[int, tuple[int, ...]]:
+    if not isinstance(pair, Sequence) or isinstance(pair, str | bytes) or len(pair) != 2:
+        raise TypeError("resume must be a list of (workers, [examples, ...])")
+    workers, done = pair
+    counts = done if isinstance(done, Iterable) else [done]
+    return _number("resume's workers", workers), tuple(_number("resume's count", k) for k in counts)
+
+
+def _refuse_contradictions(chosen: Options, for_plan: bool) -> None:
+    """The library refuses these too, but in the words of the command's flags."""
+    if chosen.pad and chosen.drop_remainder:
+        raise bad_argument("pad contradicts drop_remainder")
+    for name in ("node", "shuffle", "resume", "batch", "pad") if for_plan else ("node",):
+        value = getattr(chosen, name)
+        if chosen.by == "files" and (value is not None if name == "shuffle" else value):
+            raise bad_argument(f"{name} shares by examples, which contradicts by='files'")
+    if not for_plan and chosen.node and chosen.workers and chosen.by != "examples":
+        raise bad_argument("files are shared by node or by worker, not by both")
 
 
 def options(
@@ -49,11 +136,35 @@ def options(
     drop_remainder: bool,
     split_map: Mapping[str, str] | None = None,
     relative: bool = False,
+    *,
+    node: Place | None = None,
+    shuffle: int | None = None,
+    epoch: int | None = None,
+    batch: int | None = None,
+    pad: bool = False,
+    resume: Resume = None,
+    for_plan: bool = False,
 ) -> Options:
-    if worker is not None and (isinstance(worker, str) or not isinstance(worker, Sequence)):
-        raise TypeError("worker must be (index, count), or a sequence of those")
-    pairs = [worker] if worker and not isinstance(worker[0], Sequence) else worker or ()
-    workers = tuple(
-        (operator.index(i), operator.index(n)) for i, n in cast("Iterable[tuple[int, int]]", pairs)
+    """A launcher's name becomes numbers here, so a pickle means the same share in any process."""
+    if epoch is not None and shuffle is None:
+        raise bad_argument("epoch needs shuffle", "all epochs have one order without a seed")
+    levels = _levels(worker)
+    rank = _RANK_IN_JOB if node is None else _RANK_IN_NODE
+    chosen = Options(
+        tuple(_place("worker", level, rank) for level in levels),
+        by,
+        drop_remainder,
+        tuple((split_map or {}).items()),
+        relative,
+        None if node is None else _place("node", node, _RANK_OF_NODE),
+        None if shuffle is None else _number("shuffle", shuffle),
+        0 if epoch is None else _number("epoch", epoch),
+        None if batch is None else _number("batch", batch, 1),
+        bool(pad),
+        tuple(map(_interruption, () if resume is None else resume)),
     )
-    return Options(workers, by, drop_remainder, tuple((split_map or {}).items()), relative)
+    _refuse_contradictions(chosen, for_plan)
+    for depth, level in enumerate(levels):
+        if isinstance(level, str):
+            emit(_core.launcher_warnings(level, chosen.handle(), depth))
+    return chosen

@@ -20,12 +20,19 @@ _FIELDS = ("dataset", "split", "file_format", "dir", "text")
 
 
 class Paths(Iterator[str]):
-    """A lazy stream of paths. `count` is how many it gives in all."""
+    """A lazy stream of paths. `count`, its length, is how many it gives in all."""
 
     def __init__(self, capsule: object, *, warn: bool = True) -> None:
         self._capsule = capsule
         self.count, notes = _core.paths_describe(capsule)
         emit(notes if warn else ())
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __bool__(self) -> bool:
+        """True even if it is empty, as an iterator is."""
+        return True
 
     def __next__(self) -> str:
         path = _core.paths_next(self._capsule)
@@ -135,11 +142,17 @@ class Pattern(Handle):
     def __init__(self, text: Path) -> None:
         self._restore(os.fsdecode(text))
 
-    def expand(self, *, worker: Worker = None, drop_remainder: bool = False) -> Paths:
+    def expand(
+        self,
+        *,
+        worker: Worker = None,
+        drop_remainder: bool = False,
+        shuffle: int | None = None,
+        epoch: int | None = None,
+    ) -> Paths:
         """Its paths, or one worker's share of them."""
-        return Paths(
-            _core.pattern_paths(self._capsule, options(worker, None, drop_remainder).handle())
-        )
+        chosen = options(worker, None, drop_remainder, shuffle=shuffle, epoch=epoch)
+        return Paths(_core.pattern_paths(self._capsule, chosen.handle()))
 
     def __iter__(self) -> Paths:
         return self.expand()
@@ -159,8 +172,13 @@ class Pattern(Handle):
 
 
 def expand(
-    pattern: Path | Pattern, *, worker: Worker = None, drop_remainder: bool = False
+    pattern: Path | Pattern,
+    *,
+    worker: Worker = None,
+    drop_remainder: bool = False,
+    shuffle: int | None = None,
+    epoch: int | None = None,
 ) -> Paths:
     """The paths of a pattern, lazily."""
     parsed = pattern if isinstance(pattern, Pattern) else Pattern(pattern)
-    return parsed.expand(worker=worker, drop_remainder=drop_remainder)
+    return parsed.expand(worker=worker, drop_remainder=drop_remainder, shuffle=shuffle, epoch=epoch)

@@ -1,0 +1,178 @@
+/* Options, and the launchers that give a worker's place. */
+#include "bridge.h"
+
+static PyObject *none_or_raise(bool is_done, tfdsname_error **error)
+{
+    return is_done ? Py_NewRef(Py_None) : raise_error(error);
+}
+
+FUNCTION(options_new)
+{
+    const char *file_format;
+    const char *counted;
+    int relative;
+    int unit;
+    int drop_remainder;
+    if (!PyArg_ParseTuple(args, "zzpip", &file_format, &counted, &relative, &unit, &drop_remainder))
+        return NULL;
+    tfdsname_options *options = tfdsname_options_new();
+    tfdsname_options_set_file_format(options, file_format);
+    tfdsname_options_set_counted(options, counted);
+    tfdsname_options_set_relative(options, relative);
+    tfdsname_options_set_unit(options, unit);
+    tfdsname_options_set_drop_remainder(options, drop_remainder);
+    return options_capsule(options, &(tfdsname_error *){NULL});
+}
+
+static PyObject *give_path(PyObject *args, void (*set)(tfdsname_options *, const char *))
+{
+    tfdsname_options *options;
+    const char *path;
+    if (!PyArg_ParseTuple(args, "O&y", options_from, &options, &path))
+        return NULL;
+    set(options, path);
+    return Py_NewRef(Py_None);
+}
+
+FUNCTION(options_add_data_dir)
+{
+    return give_path(args, tfdsname_options_add_data_dir);
+}
+
+FUNCTION(options_set_manifest)
+{
+    return give_path(args, tfdsname_options_set_manifest);
+}
+
+FUNCTION(options_map_split)
+{
+    tfdsname_options *options;
+    const char *from;
+    const char *to;
+    if (!PyArg_ParseTuple(args, "O&ss", options_from, &options, &from, &to))
+        return NULL;
+    tfdsname_options_map_split(options, from, to);
+    return Py_NewRef(Py_None);
+}
+
+FUNCTION(options_add_index_split)
+{
+    tfdsname_options *options;
+    const char *name;
+    const char *pattern;
+    if (!PyArg_ParseTuple(args, "O&sy", options_from, &options, &name, &pattern))
+        return NULL;
+    tfdsname_options_add_index_split(options, name, pattern);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *give_place(PyObject *args,
+                            bool (*set)(tfdsname_options *, uint64_t, uint64_t, tfdsname_error **))
+{
+    tfdsname_options *options;
+    uint64_t index;
+    uint64_t count;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&O&", options_from, &options, count_from, &index, count_from,
+                          &count))
+        return NULL;
+    return none_or_raise(set(options, index, count, &error), &error);
+}
+
+FUNCTION(options_add_worker)
+{
+    return give_place(args, tfdsname_options_add_worker);
+}
+
+FUNCTION(options_set_node)
+{
+    return give_place(args, tfdsname_options_set_node);
+}
+
+/* The caller has held both numbers to 64 bits. */
+FUNCTION(options_set_shuffle)
+{
+    tfdsname_options *options;
+    unsigned long long seed;
+    unsigned long long epoch;
+    if (!PyArg_ParseTuple(args, "O&KK", options_from, &options, &seed, &epoch))
+        return NULL;
+    tfdsname_options_set_shuffle(options, seed, epoch);
+    return Py_NewRef(Py_None);
+}
+
+FUNCTION(options_set_batch)
+{
+    tfdsname_options *options;
+    uint64_t size;
+    int pad;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&p", options_from, &options, count_from, &size, &pad))
+        return NULL;
+    return none_or_raise(tfdsname_options_set_batch(options, size, pad, &error), &error);
+}
+
+FUNCTION(options_add_resume)
+{
+    tfdsname_options *options;
+    uint64_t workers;
+    PyObject *counts;
+    if (!PyArg_ParseTuple(args, "O&O&O!", options_from, &options, count_from, &workers,
+                          &PyTuple_Type, &counts))
+        return NULL;
+    Py_ssize_t count = PyTuple_Size(counts);
+    uint64_t *done = PyMem_Malloc((size_t)count * sizeof *done);
+    if (!done)
+        return PyErr_NoMemory();
+    Py_ssize_t taken = 0;
+    while (taken < count && count_from(PyTuple_GetItem(counts, taken), &done[taken]))
+        taken++;
+    tfdsname_error *error = NULL;
+    bool is_added =
+        taken == count && tfdsname_options_add_resume(options, workers, done, count, &error);
+    PyMem_Free(done);
+    return none_or_raise(is_added, &error);
+}
+
+FUNCTION(launcher_rank)
+{
+    const char *launcher;
+    int rank;
+    uint64_t index;
+    uint64_t count;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "si", &launcher, &rank))
+        return NULL;
+    return tfdsname_launcher_rank(launcher, rank, &index, &count, &error)
+               ? Py_BuildValue("(KK)", (unsigned long long)index, (unsigned long long)count)
+               : raise_error(&error);
+}
+
+FUNCTION(launcher_warnings)
+{
+    const char *launcher;
+    tfdsname_options *options;
+    Py_ssize_t level;
+    if (!PyArg_ParseTuple(args, "sO&n", &launcher, options_from, &options, &level))
+        return NULL;
+    tfdsname_error *warnings = tfdsname_launcher_warnings(launcher, options, (size_t)level);
+    PyObject *notes = notes_of(warnings);
+    tfdsname_error_free(warnings);
+    return notes;
+}
+
+PyMethodDef option_functions[] = {
+    ENTRY(options_new),
+    ENTRY(options_add_data_dir),
+    ENTRY(options_set_manifest),
+    ENTRY(options_map_split),
+    ENTRY(options_add_index_split),
+    ENTRY(options_add_worker),
+    ENTRY(options_set_node),
+    ENTRY(options_set_shuffle),
+    ENTRY(options_set_batch),
+    ENTRY(options_add_resume),
+    ENTRY(launcher_rank),
+    ENTRY(launcher_warnings),
+    {0},
+};

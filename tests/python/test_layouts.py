@@ -1,0 +1,161 @@
+import json
+import os
+import pickle
+import shutil
+from pathlib import Path
+
+import native_loader
+import pytest
+import tfdsname
+from tfdsname import Code
+
+LAYOUTS = Path(__file__).parent.parent / "data/layouts"
+TRUTH = json.loads((LAYOUTS / "truth.json").read_text())
+TRAIN = [f"hf-parquet/data/train-0000{i}-of-00003.parquet" for i in range(3)]
+VALIDATION = "hf-parquet/data/validation-00000-of-00004.parquet"
+
+
+@pytest.fixture(autouse=True)
+def beside_the_layouts(in_a_copy_of_the_data):
+    """The directory's name holds all that is special in a pattern."""
+    folder = shutil.copytree(LAYOUTS, "a{b,c}[d]*::_OP_1..2_CL_\\e@2")
+    os.chdir(folder)
+
+
+def spoil(path):
+    Path(path).write_bytes(bytes(os.path.getsize(path)))
+
+
+def rows(plan):
+    return [(os.path.abspath(row.path), *row[1:]) for row in plan]
+
+
+@pytest.mark.parametrize(
+    ("folder", "layout"),
+    [("hf-saved", "huggingface"), ("hf-parquet", "loose"), ("mds", "mds"), ("mds-zstd", "mds")],
+)
+def test_counts_are_those_of_the_writer(folder, layout):
+    dataset = tfdsname.open_dataset(Path(folder))
+    assert dataset.layout == layout
+    for name, shards in TRUTH[folder]["splits"].items():
+        wanted = [(shard["file"], shard["count"]) for shard in shards]
+        assert [(row.path, row.take) for row in dataset.plan(name, relative=True)] == wanted
+        assert dataset.splits[name].examples == sum(count for _, count in wanted)
+
+
+def test_only_the_footers_that_are_needed_are_read():
+    spoil(VALIDATION)
+    dataset = tfdsname.open_dataset("./hf-parquet")
+    assert len(pickle.loads(pickle.dumps(dataset)).paths(worker=(0, 1))) == 7
+    assert list(dataset.paths("fit[:1shard]", split_map={"fit": "train"})) == TRAIN[:1]
+    assert list(dataset.paths("train", worker=(0, 1), by="examples")) == TRAIN
+    assert tfdsname.check(dataset, "train[:1shard]").files == 1
+    for needs_it in (dataset.plan, lambda: dataset.splits):
+        with pytest.raises(tfdsname.InputError, match=VALIDATION) as caught:
+            needs_it()
+        assert caught.value.code == Code.DAMAGED
+
+
+def test_footers_are_not_read_twice():
+    dataset = tfdsname.open_dataset("./hf-parquet")
+    key = hash(dataset)
+    splits, plan, capsule = dict(dataset.splits), dataset.plan("train[5:]"), dataset.capsule
+    pickled = pickle.dumps((dataset, plan))
+    assert native_loader.count_examples(pickle.loads(pickled)[1]) == plan.examples
+    spoil(TRAIN[0])
+    assert list(dataset.plan("train[5:]")) == list(plan)
+    assert (dataset.capsule, hash(dataset)) == (capsule, key)
+    loaded, loaded_plan = pickle.loads(pickled)
+    assert (loaded, loaded.splits, loaded_plan) == (dataset, splits, plan)
+    assert (list(loaded_plan), loaded_plan.examples) == (list(plan), plan.examples)
+
+
+@pytest.mark.parametrize(
+    ("text", "manifest"),
+    [
+        ("./hf-saved", None),
+        ("hf-saved-single/state.json", None),
+        ("hf-cache/amber_inlet/default/0.0.0/b28659e67b84347a", None),
+        ("./mds", None),
+        ("./litdata", None),
+        ("./hf-parquet", None),
+        (TRAIN[1], None),
+        ("hf-parquet/data/train-*.parquet", None),
+        ("hf-parquet/data/train@3.parquet::parquet-parts/*.parquet", None),
+        (f"{{{LAYOUTS}/,}}parquet-parts/*.parquet", None),
+        ("jsonl", "kept.json"),
+        (LAYOUTS / "jsonl", "kept.json"),
+    ],
+)
+def test_the_same_files_from_another_directory(text, manifest):
+    if manifest:
+        assert tfdsname.index(text, manifest=manifest)
+    dataset, uncounted = (tfdsname.open_dataset(text, manifest=manifest) for _ in range(2))
+    plan = dataset.plan(shuffle=1)
+    wanted = rows(plan)
+    pickled = pickle.dumps((dataset, uncounted, plan))
+    os.chdir("..")
+    *loaded, loaded_plan = pickle.loads(pickled)
+    assert rows(loaded_plan) == wanted
+    for one in (dataset, uncounted, *loaded):
+        assert rows(one.plan(shuffle=1)) == wanted
+    assert uncounted.splits == dataset.splits
+    assert plan.check()
+    assert loaded_plan.check()
+
+
+def test_weights_after_chdir():
+    dataset = tfdsname.open_dataset("./safetensors")
+    wanted = list(map(os.path.abspath, dataset.paths()))
+    os.chdir("..")
+    assert list(pickle.loads(pickle.dumps(dataset)).paths()) == list(dataset.paths()) == wanted
+    assert (dataset.layout, dataset.splits["model"].examples) == ("weights", None)
+
+
+@pytest.mark.parametrize("text", ["./parquet-parts", "parquet-parts/*.parquet"])
+@pytest.mark.parametrize("change", ["added", "replaced"])
+def test_changed_loose_files_are_noticed(text, change):
+    dataset, uncounted = tfdsname.open_dataset(text), tfdsname.open_dataset(text)
+    pickles = [pickle.dumps(thing) for thing in (uncounted, dataset.plan())]
+    last = max(dataset.paths())
+    shutil.copy(TRAIN[0], last.replace("part-2", "part-3") if change == "added" else last)
+    for pickled in pickles:
+        with pytest.raises(pickle.UnpicklingError, match="changed"):
+            pickle.loads(pickled)
+    if change == "replaced":
+        os.chdir("..")
+    with pytest.raises(tfdsname.InputError, match="changed since it was opened"):
+        uncounted.plan()
+
+
+def test_index():
+    with pytest.raises(tfdsname.InputError, match="tfdsname index"):
+        tfdsname.open_dataset("./jsonl").plan()
+    report = tfdsname.index("jsonl", splits={"fit": "*-train.*"}, jobs=1)
+    assert report == (True, [], 4, 0)
+    dataset = tfdsname.open_dataset("./jsonl")
+    assert (dataset.layout, list(dataset.splits)) == ("index", ["fit"])
+    with pytest.raises(tfdsname.InputError) as caught:
+        tfdsname.index("jsonl")
+    assert caught.value.code == Code.CONFLICT
+    assert tfdsname.index("jsonl", force=True).files == 8
+
+
+def test_index_writes_nothing_over_damage():
+    os.truncate(min(Path("tfrecord").iterdir()), 50)
+    assert [finding.kind for finding in tfdsname.index("tfrecord").findings] == ["truncated"]
+    assert not Path("tfrecord/tfdsname.json").exists()
+
+
+def test_check_with_a_manifest_and_several_targets():
+    assert tfdsname.index("webdataset", manifest=Path("kept.json"))
+    os.remove(max(Path("webdataset").iterdir()))
+    assert tfdsname.check("./webdataset")
+    assert tfdsname.check("webdataset", manifest="kept.json").findings[0].kind == "missing"
+    kept = tfdsname.open_dataset("webdataset", manifest="kept.json")
+    report = tfdsname.check([Path("jsonl"), "./tfrecord", kept])
+    assert (report.passed, len(report.findings), report.files) == (False, 1, 8 + 8 + 3)
+    with pytest.raises(ValueError, match="empty"):
+        tfdsname.check([])
+    with pytest.raises(TypeError, match="manifest"):
+        tfdsname.check(kept, manifest="kept.json")
