@@ -13,24 +13,39 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
+Files = dict[str, bytes]
+
 
 class UnsupportedOperation(Exception):
     """The name by which PEP 517 says that there is no sdist."""
 
 
-def pack(package: Path, wheel_directory: Path) -> str:
+def read_version() -> str:
     header = (ROOT / "include/tfdsname/common.h").read_text()
-    version = re.findall(r'TFDSNAME_VERSION "(.*)"', header)[0]
-    tag = "cp310-abi3-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
-    info = f"tfdsname-{version}.dist-info"
-    files = {
-        str(path.relative_to(package.parent)): path.read_bytes()
-        for path in sorted(package.rglob("*"))
+    return str(re.findall(r'TFDSNAME_VERSION "(.*)"', header)[0])
+
+
+def read_tree(folder: Path, prefix: str = "") -> Files:
+    return {
+        f"{prefix}{path.relative_to(folder)}": path.read_bytes()
+        for path in sorted(folder.rglob("*"))
         if path.is_file() and path.suffix != ".pyc"
     }
+
+
+def is_program(data: bytes) -> bool:
+    return data.startswith(b"\x7fELF")
+
+
+def write_wheel(contents: Files, platform: str, wheel_directory: Path) -> str:
+    version = read_version()
+    tag = f"cp310-abi3-{platform}"
+    info = f"tfdsname-{version}.dist-info"
+    files = dict(contents)
     files[f"{info}/METADATA"] = (
         f"Metadata-Version: 2.1\nName: tfdsname\nVersion: {version}\nRequires-Python: >=3.10\n"
         "Summary: From the name of a dataset to its files, without TensorFlow\n"
+        'Provides-Extra: fsspec\nRequires-Dist: fsspec; extra == "fsspec"\n'
     ).encode()
     files[f"{info}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: tfdsname\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
@@ -45,9 +60,14 @@ def pack(package: Path, wheel_directory: Path) -> str:
     with zipfile.ZipFile(wheel_directory / wheel_name, "w") as wheel:
         for name, data in files.items():
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = 0o100644 << 16
+            entry.external_attr = (0o100755 if is_program(data) else 0o100644) << 16
             wheel.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return wheel_name
+
+
+def pack(package: Path, wheel_directory: Path) -> str:
+    platform = re.sub(r"[-.]", "_", sysconfig.get_platform())
+    return write_wheel(read_tree(package, "tfdsname/"), platform, wheel_directory)
 
 
 def build_wheel(

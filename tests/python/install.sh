@@ -15,7 +15,10 @@ for source in "$wheel" "git+file://$checkout#subdirectory=src/python"; do
 import tfdsname
 from tfdsname import naming
 plan = tfdsname.open_dataset("digits", data_dir="written").plan("train[:50%]")
-assert sum(row.take for row in plan) == 502 and "venv" in naming.__file__'
+assert sum(row.take for row in plan) == 502 and "venv" in naming.__file__
+import importlib.metadata
+assert importlib.metadata.metadata("tfdsname").get_all("Provides-Extra") == ["fsspec"]'
+    venv/bin/python -m tfdsname 2>&1 | grep -q 'holds no command'
     venv/bin/pip -q uninstall -y tfdsname
 done
 echo "wheel: 2 passed, 0 failed"

@@ -1,0 +1,53 @@
+# Included by the Makefile: a wheel and a tarball that need nothing but glibc 2.28.
+
+.PHONY: portable test-portable lint-portable
+
+PORTABLE := $(abspath $(BUILD)/portable)
+TOOLCHAIN := $(PORTABLE)/toolchain
+MACHINE := $(shell uname -m)
+CONDA_PLATFORM := linux-$(subst x86_64,64,$(MACHINE))
+CROSS := $(TOOLCHAIN)/bin/$(MACHINE)-conda-linux-gnu-
+
+# Python is the oldest that the wheel supports. patchelf learned to rename symbols in 0.18.
+$(TOOLCHAIN)/ready: SPECS = gcc_$(CONDA_PLATFORM) sysroot_$(CONDA_PLATFORM)=2.28 pkg-config \
+	'patchelf>=0.18' python=3.10 glib=2 pcre2=10 yajl=2 isa-l=2 zstd-static=1
+$(PORTABLE)/python/ready: SPECS = python=3.10 pip
+$(PORTABLE)/sandbox/ready: SPECS = bubblewrap
+$(PORTABLE)/neighbours/ready: SPECS = python=3.11 pyarrow pytorch-cpu
+
+$(PORTABLE)/%/ready: portable/portable.mk
+	@command -v micromamba >/dev/null || { echo "This needs micromamba." >&2; exit 1; }
+	rm -rf $(@D)
+	micromamba create -q -y -p $(@D) --override-channels -c conda-forge $(SPECS)
+	@touch $@
+
+# What an earlier toolchain compiled goes with it.
+$(TOOLCHAIN)/licenses: portable/licenses.py $(TOOLCHAIN)/ready
+	rm -rf $@ $@.new $(PORTABLE)/build
+	$(TOOLCHAIN)/bin/python -B $< $(TOOLCHAIN) $@.new && mv $@.new $@
+
+# conda-forge has no static GLib or ISA-L, and its GLib loads PCRE2 and libiconv.
+PORTABLE_LIBS := -pthread -L$(TOOLCHAIN)/lib -Wl,-rpath-link,$(TOOLCHAIN)/lib,--as-needed \
+	-lglib-2.0 -lpcre2-8 -lisal -l:libyajl_s.a -l:libzstd.a
+
+portable: $(TOOLCHAIN)/licenses
+	rm -rf $(PORTABLE)/stage $(PORTABLE)/build/python
+	PKG_CONFIG_PATH= $(MAKE) --no-print-directory install python BUILD=$(PORTABLE)/build \
+	    CC=$(CROSS)gcc AR=$(CROSS)ar CFLAGS=-O2 CPPFLAGS=-I$(TOOLCHAIN)/include LDFLAGS=-s \
+	    LIBS='$(PORTABLE_LIBS)' PKG_CONFIG=$(TOOLCHAIN)/bin/pkg-config PYTHON=$(TOOLCHAIN)/bin/python \
+	    DESTDIR=$(PORTABLE)/stage PREFIX= BINDIR=/bin LIBDIR=/lib INCLUDEDIR=/include \
+	    DATADIR=/share MANDIR=/share/man
+	mkdir -p $(BUILD)/dist && rm -f $(BUILD)/dist/tfdsname-*
+	PYTHONPATH=src/python $(TOOLCHAIN)/bin/python -B portable/pack.py $(TOOLCHAIN) \
+	    $(PORTABLE)/stage $(PORTABLE)/build/python/tfdsname $(BUILD)/dist
+
+# The path of a Python that has pyarrow and PyTorch. The one that is made otherwise takes 2 GB.
+ML_PYTHON ?= $(PORTABLE)/neighbours/bin/python
+
+test-portable: portable $(PORTABLE)/python/ready $(PORTABLE)/sandbox/ready \
+		$(patsubst %/bin/python,%/ready,$(filter $(PORTABLE)/%,$(ML_PYTHON))) | test-packages
+	@$(TEST_ENV) PYTHONPATH=tests python3 tests/portable/artifacts.py '$(ML_PYTHON)'
+
+lint-python: lint-portable
+lint-portable:
+	MYPYPATH=src/python '$(PYTHON)' -m mypy --strict --cache-dir $(BUILD)/mypy-portable portable

@@ -1,0 +1,42 @@
+"""What the portable files ask of the system, and what they offer to a process."""
+
+import re
+import subprocess
+from pathlib import Path
+
+GLIBC = re.compile(r"lib(c|m|dl|rt|pthread)\.so\.\d|ld-linux.*")
+PRIVATE = re.compile(r"lib.*-tfdsname-[0-9a-f]{8}\.so\.\d")
+# Ours, renamed ones, glibc's, Python's, names of versions, and hooks of the compiler's runtime.
+HARMLESS = re.compile(
+    r"(tfdsname_|tn[0-9a-f]{8}_|_?Py|_ITM_|__lsan_).*|.*@GLIBC_.*"
+    r"|(TFDSNAME|PCRE2)_[\d.]+|__gmon_start__"
+)
+
+
+def output(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def faults_of(file):
+    text = output("readelf", "-dVW", file)
+    for version in sorted(set(re.findall(r"Name: GLIBC_(\S+)", text))):
+        if not version[0].isdigit() or [*map(int, version.split("."))] > [2, 28]:
+            yield f"needs GLIBC_{version}"
+    for needed in re.findall(r"\(NEEDED\).*\[(.*)\]", text):
+        if not (GLIBC.fullmatch(needed) or PRIVATE.fullmatch(Path(needed).name)):
+            yield f"needs {needed}"
+    for soname in re.findall(r"\(SONAME\).*\[(.*)\]", text):
+        if not (soname == "libtfdsname.so.0" or PRIVATE.fullmatch(soname)):
+            yield f"calls itself {soname}"
+    for path in re.findall(r"\(R(?:UN)?PATH\).*\[(.*)\]", text):
+        if not re.fullmatch(r"\$ORIGIN[^:]*", path):
+            yield f"searches {path}"
+    for line in output("nm", "-DP", "--with-symbol-versions", file).splitlines():
+        if not HARMLESS.fullmatch(line.split()[0]):
+            yield f"shares the symbol {line.split()[0]}"
+
+
+def check_files(folder):
+    files = [f for f in folder.rglob("*") if f.is_file() and f.read_bytes().startswith(b"\x7fELF")]
+    faults = [f"{file} {fault}" for file in files for fault in faults_of(file)]
+    return "\n".join(faults[:20]) if files else f"{folder} has no ELF file"
