@@ -1,4 +1,4 @@
-"""licenses.py TOOLCHAIN FOLDER: gathers the licences of the libraries that the portable files carry.
+"""licenses.py TOOLCHAIN FOLDER: gathers the licences of the libraries that we carry.
 
 They are in micromamba's cache of packages, so this runs as soon as the toolchain is made.
 """
