@@ -2,14 +2,16 @@
 
 #include <glib.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "base/cores.h"
 #include "base/limits.h"
 
 /* With their buffers, this many stay under 64 MiB. */
 enum { MOST_THREADS = 96, WAIT_MICROSECONDS = 50000 };
+/* Each may hold a connection, or in the command a process of some 70 MiB. */
+enum { USUAL_REMOTE_THREADS = 16 };
 
 static void *work(void *data)
 {
@@ -38,19 +40,14 @@ static bool start_thread(pthread_t *thread, tn_loop *loop)
     return started;
 }
 
-static unsigned core_count(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
-                                                               : CPU_SETSIZE;
-}
-
-static unsigned thread_count(unsigned wanted)
+static unsigned thread_count(const tn_loop *loop)
 {
     /* glibc maps 128 MiB to set up each thread's malloc arena. Unchecked, the arenas fill a cap to
      * the brim and some small allocation fails, so they get half of it at most. */
     const rlim_t room_per_thread = 256 * TN_MIB;
-    unsigned count = wanted ? wanted : core_count();
+    unsigned count = loop->threads ? loop->threads : tn_core_count();
+    if (loop->is_remote && !loop->threads)
+        count = MIN(count, USUAL_REMOTE_THREADS);
     struct rlimit cap;
     if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY)
         count = (unsigned)MIN(count, cap.rlim_cur / room_per_thread);
@@ -68,7 +65,7 @@ static bool join_soon(pthread_t thread)
 void tn_run_loop(tn_loop *loop)
 {
     pthread_t threads[MOST_THREADS];
-    size_t wanted = loop->count > 1 ? MIN(thread_count(loop->threads), loop->count) : loop->count;
+    size_t wanted = loop->count > 1 ? MIN(thread_count(loop), loop->count) : loop->count;
     size_t started = 0;
     while (started + !loop->wait < wanted && start_thread(&threads[started], loop))
         started++;

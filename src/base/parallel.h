@@ -12,6 +12,7 @@ typedef struct {
     void (*work)(void *data, size_t i);
     void (*wait)(void *data); /* if set, the caller calls this often instead of working */
     void *data;
+    bool is_remote;   /* the work reads from a store, so 0 threads means fewer on a large host */
     atomic_bool stop; /* set it to leave the rest undone */
     atomic_size_t next;
 } tn_loop;

@@ -144,6 +144,7 @@ static bool read_files(tn_job *job, GPtrArray *files, tfdsname_error **error)
         tn_file *file = files->pdata[i];
         g_ptr_array_add(paths, file->path);
         q.bytes = tn_add(q.bytes, file->size);
+        q.loop.is_remote |= tn_scheme_length(file->path) > 0;
     }
     if (!tn_store_prefetch(job->store, paths, error))
         return false;
