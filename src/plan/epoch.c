@@ -8,31 +8,49 @@
 typedef struct {
     const GArray *from;
     GArray *to;
+    bool joins; /* slices that continue each other, so that a file is not opened anew for each */
     guint slice;
     uint64_t start; /* of that slice, in `from` */
 } copier;
 
-static copier copier_of(const GArray *from)
+static copier copier_of(const GArray *from, bool joins)
 {
-    return (copier){from, g_array_new(FALSE, FALSE, sizeof(tn_slice))};
+    return (copier){from, g_array_new(FALSE, FALSE, sizeof(tn_slice)), joins};
 }
 
+static void append(copier *c, tn_slice slice)
+{
+    tn_slice *last = c->to->len ? &g_array_index(c->to, tn_slice, c->to->len - 1) : NULL;
+    bool continues = last && last->split == slice.split && last->to == slice.from;
+    if (continues && c->joins)
+        last->to = slice.to;
+    else
+        g_array_append_val(c->to, slice);
+}
+
+/* Moves on to the slice that holds this example, and gives the example's number in its split. */
+static uint64_t find(copier *c, uint64_t example)
+{
+    const tn_slice *slice = &g_array_index(c->from, tn_slice, c->slice);
+    for (; example - c->start >= slice->to - slice->from; slice++, c->slice++)
+        c->start += slice->to - slice->from;
+    return slice->from + example - c->start;
+}
+
+/* The slices after the first are copied at once. */
 static void copy_range(copier *c, uint64_t first, uint64_t count)
 {
-    while (count) {
-        tn_slice slice = g_array_index(c->from, tn_slice, c->slice);
-        uint64_t length = slice.to - slice.from;
-        if (first >= c->start + length) {
-            c->start += length;
-            c->slice++;
-            continue;
-        }
-        uint64_t from = slice.from + first - c->start;
-        uint64_t taken = MIN(count, slice.to - from);
-        g_array_append_vals(c->to, &(tn_slice){slice.split, from, from + taken}, 1);
-        first += taken;
-        count -= taken;
-    }
+    if (!count)
+        return;
+    uint64_t from = find(c, first);
+    const tn_slice *head = &g_array_index(c->from, tn_slice, c->slice);
+    uint64_t to = find(c, first + count - 1) + 1;
+    const tn_slice *tail = &g_array_index(c->from, tn_slice, c->slice);
+    append(c, (tn_slice){head->split, from, head == tail ? to : head->to});
+    if (head == tail)
+        return;
+    g_array_append_vals(c->to, head + 1, (guint)(tail - head));
+    g_array_index(c->to, tn_slice, c->to->len - 1).to = to;
 }
 
 static void replace(GArray **sequence, GArray *with)
@@ -47,7 +65,7 @@ static bool keep(GArray **sequence, uint64_t total, uint64_t first, uint64_t cou
 {
     if (count && tn_multiply(count / total, (*sequence)->len) > TN_MAX_PLAN_ROWS)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the plan is over the limit of 10^7 rows");
-    copier c = copier_of(*sequence);
+    copier c = copier_of(*sequence, false);
     for (uint64_t taken; count; count -= taken, first = 0) {
         first %= total;
         taken = MIN(count, total - first);
@@ -101,7 +119,7 @@ static uint64_t resume_once(const tn_resume *resume, uint64_t total, copier *c)
 static uint64_t resume_all(GArray **sequence, uint64_t total, const tfdsname_options *options)
 {
     for (guint i = 0; options->resumes && i < options->resumes->len; i++) {
-        copier c = sequence ? copier_of(*sequence) : (copier){0};
+        copier c = sequence ? copier_of(*sequence, true) : (copier){0};
         total = resume_once(options->resumes->pdata[i], total, sequence ? &c : NULL);
         if (sequence)
             replace(sequence, c.to);
@@ -123,8 +141,8 @@ static bool combine_workers(const tfdsname_options *options, tn_worker *all, tfd
 }
 
 /* How many examples each worker of each node gets. Nodes come in two sizes, one example apart. */
-static uint64_t equal_share(uint64_t all, uint64_t workers, const tfdsname_options *options,
-                            tfdsname_error **warnings)
+static bool equal_share(uint64_t all, uint64_t workers, const tfdsname_options *options,
+                        uint64_t *share, tfdsname_error **warnings, tfdsname_error **error)
 {
     uint64_t nodes = MAX(options->node.count, 1);
     uint64_t larger = all % nodes;
@@ -138,12 +156,32 @@ static uint64_t equal_share(uint64_t all, uint64_t workers, const tfdsname_optio
         options->pad ? longest / batch + (longest % batch > 0) : MIN(fewer, more) / workers / batch;
     uint64_t each = tn_multiply(batches, batch);
     uint64_t given = tn_multiply(tn_multiply(each, workers), nodes);
+    if (given > INT64_MAX)
+        return tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                       "with --pad, the shares add up to over the limit of 2^63 - 1 examples");
     if (given != left)
         tn_warn(warnings, given < left ? TFDSNAME_WARNING_DROPPED : TFDSNAME_WARNING_REPEATED,
                 "%s %" PRIu64 " of %" PRIu64 " example%s, over all workers, to give each %" PRIu64,
                 given < left ? "dropped" : "repeated", MAX(given, left) - MIN(given, left), left,
                 tn_plural(left), each);
-    return each;
+    *share = each;
+    return true;
+}
+
+/* Leaves only slices that hold examples, and returns how many those are. */
+static uint64_t tidy(GArray *slices)
+{
+    uint64_t total = 0;
+    guint kept = 0;
+    for (guint i = 0; i < slices->len; i++) {
+        tn_slice slice = g_array_index(slices, tn_slice, i);
+        total = tn_add(total, slice.to - slice.from);
+        slice.whole = false;
+        if (slice.from < slice.to)
+            g_array_index(slices, tn_slice, kept++) = slice;
+    }
+    g_array_set_size(slices, kept);
+    return total;
 }
 
 const char *tn_epoch_option(const tfdsname_options *options)
@@ -159,10 +197,7 @@ const char *tn_epoch_option(const tfdsname_options *options)
 bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_only,
                     tfdsname_error **warnings, tfdsname_error **error)
 {
-    uint64_t all = 0;
-    for (guint i = 0; i < (*slices)->len; i++)
-        all = tn_add(all, g_array_index(*slices, tn_slice, i).to -
-                              g_array_index(*slices, tn_slice, i).from);
+    uint64_t all = tidy(*slices);
     if (all > INT64_MAX)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                        "the terms add up to over the limit of 2^63 - 1 examples");
@@ -172,21 +207,25 @@ bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_
         !combine_workers(options, &worker, error))
         return false;
     if (node_only) {
-        tn_share_warn(node, all, "example", warnings);
+        if (all && !node.count)
+            tn_warn(warnings, TFDSNAME_WARNING_EMPTY,
+                    "this node gets nothing: there are more nodes than examples");
         return true;
     }
     if (options->is_shuffled && !shuffle(slices, node.count, options, error))
         return false;
     uint64_t left = resume_all(slices, node.count, options);
     tn_share run = tn_share_run(left, worker.index, worker.count);
-    if (options->batch || options->drop_remainder)
-        run.count = equal_share(all, worker.count, options, warnings);
+    bool is_equal = options->batch || options->drop_remainder;
+    if (is_equal && !equal_share(all, worker.count, options, &run.count, warnings, error))
+        return false;
     if (run.count && !left) {
         tn_fail(error, TFDSNAME_ERROR_RANGE,
                 "this node has no example to pad with, while another has some");
         return tn_hint(error, "use fewer nodes, or leave --pad out");
     }
-    if (all && !left && options->resumes)
+    bool has_finished = node.count && !left;
+    if (has_finished)
         tn_warn(warnings, TFDSNAME_WARNING_EMPTY,
                 "this worker gets nothing: its node had finished the epoch");
     else

@@ -109,8 +109,8 @@ tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *ex
     if (!tn_selection_init(&b.selection, dataset, expression, options, TFDSNAME_BY_EXAMPLES, true,
                            &warnings, error))
         return NULL;
-    if (b.selection.options->worker_count && !b.selection.by_examples &&
-        !tn_files_init(&b.files, &b.selection, &warnings, error))
+    bool deals_files = b.selection.options->worker_count && !b.selection.by_examples;
+    if (deals_files && !tn_files_init(&b.files, &b.selection, &warnings, error))
         return NULL;
     b.splits = g_new0(split_texts, dataset->split_count);
     tn_slice slice;

@@ -63,29 +63,52 @@ void tfdsname_reader_free(tfdsname_reader *reader)
     g_free(reader);
 }
 
-/* What went wrong below the container comes first, as it explains what that saw. */
+/* A store's message names the file, but not the record. */
+static bool fail_in_store(tfdsname_reader *reader, const tfdsname_error *cause)
+{
+    tn_fail(&reader->failure, tfdsname_error_code(cause), "%s (at record %" PRIu64 ")",
+            tfdsname_error_message(cause), reader->record);
+    return tfdsname_error_hint(cause) &&
+           tn_hint(&reader->failure, "%s", tfdsname_error_hint(cause));
+}
+
+static bool fail_with(tfdsname_reader *reader, tfdsname_code code, const char *what)
+{
+    tn_fail(&reader->failure, code, "can't read record %" PRIu64 " of %s: %s", reader->record,
+            reader->name.path, what);
+    return code == TFDSNAME_ERROR_DAMAGED &&
+           tn_hint(&reader->failure,
+                   "fetch the file again; tfdsname check --deep finds all the damage");
+}
+
+/* What went wrong below the container comes first, as it explains what that saw. `what` is NULL for
+ * an example that is too long. */
 static bool fail_at_record(tfdsname_reader *reader, const char *what)
 {
-    tn_stream *stream = &reader->stream;
+    const tn_stream *stream = &reader->stream;
     if (stream->error)
-        return tn_pass(&reader->failure, &stream->error);
-    bool is_limit = stream->flow == TN_BEYOND_US || !what;
-    tn_fail(&reader->failure, is_limit ? TFDSNAME_ERROR_LIMIT : TFDSNAME_ERROR_DAMAGED,
-            "can't read record %" PRIu64 " of %s: %s", reader->record, reader->name.path,
-            stream->flow == TN_BEYOND_US
-                ? "its zstd window is over the limit of 128 MiB, or it needs a dictionary"
-            : !what                      ? "it is over the limit of 2 GiB"
-            : stream->flow == TN_GARBLED ? stream->codec->damaged
-                                         : what);
-    return is_limit ? false
-                    : tn_hint(&reader->failure,
-                              "fetch the file again; tfdsname check --deep finds all the damage");
+        return fail_in_store(reader, stream->error);
+    if (stream->flow == TN_BEYOND_US)
+        return fail_with(reader, TFDSNAME_ERROR_LIMIT,
+                         "its zstd window is over the limit of 128 MiB, or it needs a dictionary");
+    if (stream->flow == TN_GARBLED)
+        return fail_with(reader, TFDSNAME_ERROR_DAMAGED, stream->codec->damaged);
+    return what ? fail_with(reader, TFDSNAME_ERROR_DAMAGED, what)
+                : fail_with(reader, TFDSNAME_ERROR_LIMIT, "it is over the limit of 2 GiB");
+}
+
+/* A record vouches for itself. A line does not, so no line of a file that has changed is trusted.
+ */
+static bool has_checksums(const tfdsname_reader *reader)
+{
+    return reader->container->framing > 0;
 }
 
 static bool read_record(tfdsname_reader *reader, tn_example *example)
 {
     tn_verdict verdict = reader->container->next(&reader->stream, example);
-    if (verdict.is != TN_WHOLE)
+    bool is_suspect = reader->stream.flow == TN_GARBLED && !has_checksums(reader);
+    if (verdict.is != TN_WHOLE || is_suspect)
         return fail_at_record(reader, verdict.what);
     if (!verdict.examples)
         return fail_at_record(reader, "the file ends before it");
@@ -93,33 +116,46 @@ static bool read_record(tfdsname_reader *reader, tn_example *example)
     return true;
 }
 
+static bool open_file(tfdsname_reader *reader, const tn_shard *shard)
+{
+    g_autoptr(tfdsname_error) error = NULL;
+    tn_entry entry;
+    if (!tn_store_stat(reader->store, reader->name.path, &entry, &error))
+        return fail_in_store(reader, error);
+    if (entry.kind == TN_ABSENT)
+        return fail_with(reader, TFDSNAME_ERROR_NOT_FOUND, "the file is missing");
+    if (entry.kind != TN_FILE)
+        return fail_with(reader, TFDSNAME_ERROR_IO, "it is not a regular file");
+    uint64_t listed = shard && shard->bytes != TFDSNAME_UNKNOWN ? shard->bytes : entry.size;
+    if (entry.size > listed)
+        return fail_with(reader, TFDSNAME_ERROR_DAMAGED,
+                         "the file is longer than its manifest says");
+    if (entry.size < listed && !has_checksums(reader))
+        return fail_with(reader, TFDSNAME_ERROR_DAMAGED,
+                         "the file is shorter than its manifest says");
+    if (!entry.size)
+        return fail_with(reader, TFDSNAME_ERROR_DAMAGED, "the file is empty");
+    tn_stream_open(&reader->stream, reader->store, reader->name.path, entry.size, NULL);
+    reader->is_open = true;
+    return true;
+}
+
 static bool open_row(tfdsname_reader *reader, const tn_plan_row *row, const tn_split *split)
 {
     tn_name_shards(&reader->namer, split, row->index, 1, &reader->name);
     const tn_shard *shard = split->listed ? &split->listed[row->index] : NULL;
-    tn_entry entry;
-    if (!tn_store_stat(reader->store, reader->name.path, &entry, &reader->failure))
-        return false;
-    if (entry.kind == TN_ABSENT)
-        return tn_fail(&reader->failure, TFDSNAME_ERROR_NOT_FOUND,
-                       "can't read record %" PRIu64 " of %s: the file is missing", row->skip,
-                       reader->name.path);
-    tn_stream_open(&reader->stream, reader->store, reader->name.path, entry.size, NULL);
-    reader->is_open = true;
     reader->record = row->skip;
-    /* A line has no checksum, so in a file that has changed none can be trusted. */
-    if (shard && shard->bytes != TFDSNAME_UNKNOWN && shard->bytes != entry.size &&
-        !reader->container->framing)
-        return fail_at_record(reader, entry.size < shard->bytes
-                                          ? "the file is shorter than its manifest says"
-                                          : "the file is longer than its manifest says");
-    if (shard && shard->digest && !reader->container->framing &&
-        row->skip + row->take == tn_shard_length(split, row->index))
+    if (!open_file(reader, shard))
+        return false;
+    /* Lines are read from the start anyway. Skipped records are not, and need not be. */
+    bool reads_all = row->skip + row->take == tn_shard_length(split, row->index) &&
+                     !(row->skip && has_checksums(reader));
+    if (reads_all && shard && shard->digest)
         tn_digest_begin(&reader->digest, shard->digest, &reader->stream);
     tn_format format = tn_format_of_path(reader->name.path);
     format.container = reader->container;
     if (!tn_unwrap(&reader->stream, &format))
-        return fail_at_record(reader, "the file is not compressed, as its name says it is");
+        return fail_at_record(reader, "the file is not compressed, though its name says so");
     for (reader->record = 0; reader->record < row->skip;) {
         if (!read_record(reader, NULL))
             return false;
@@ -127,13 +163,15 @@ static bool open_row(tfdsname_reader *reader, const tn_plan_row *row, const tn_s
     return true;
 }
 
-/* The checksums of a whole file can be verified once its last example has been read. */
+/* A file's count and checksums can be verified once its last example has been read. */
 static bool finish_file(tfdsname_reader *reader)
 {
     tn_stream *stream = &reader->stream;
+    tn_verdict rest = reader->container->next(stream, NULL);
+    if (rest.is != TN_WHOLE || rest.examples)
+        return fail_at_record(reader,
+                              "the file goes on, though its manifest counts no such record");
     reader->record--;
-    if (stream->codec)
-        tn_stream_length(stream);
     if (stream->flow > TN_ENDED)
         return fail_at_record(reader, "the file ends too soon after it");
     if (reader->digest.wanted && !tn_digest_end(&reader->digest, stream))

@@ -32,7 +32,8 @@ static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *spli
             ? "a node holds only some of the files, so --node needs the counts of '%s' in a manifest"
             : "the examples of the split '%s' are not counted",
         split->name);
-    if (!for_node && container && container->count && split->bytes == TFDSNAME_UNKNOWN)
+    bool has_unread_footers = container && container->count && split->bytes == TFDSNAME_UNKNOWN;
+    if (has_unread_footers && !for_node)
         return tn_hint(
             error, "open it with tfdsname_options_set_counted(), or run tfdsname index %s", dir);
     return tn_hint(
@@ -43,7 +44,8 @@ static bool need_lengths_of(const tn_selection *selection, const tn_split *split
                             tfdsname_error **error)
 {
     bool for_node = selection->options->node.count;
-    if (split->starts && !(for_node && split->is_from_footers))
+    bool needs_all_files = for_node && split->is_from_footers;
+    if (split->starts && !needs_all_files)
         return true;
     if (split->listed)
         return fail_uncounted(selection->dataset, split, for_node, error);
@@ -181,19 +183,19 @@ static bool review(tn_selection *selection, const char *text, bool need_lengths,
     uint64_t terms = 0;
     uint64_t examples = 0;
     bool has_files = false;
+    bool wants_examples = need_lengths || selection->by_examples;
     tn_share sum = {0};
     for (tn_slice slice; next_uncut(selection, &slice);) {
         if (++terms > TN_MAX_PLAN_ROWS)
             return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                            "the expression is over the limit of 10^7 terms");
-        if ((need_lengths || selection->by_examples) &&
-            !need_lengths_of(selection, slice.split, error))
+        if (wants_examples && !need_lengths_of(selection, slice.split, error))
             return false;
         tn_share share = tn_share_cut(selection->options, slice.to - slice.from);
         examples = tn_add(examples, slice.to - slice.from);
         sum.count = tn_add(sum.count, share.count);
         sum.dropped = tn_add(sum.dropped, share.dropped);
-        has_files |= slice.whole && slice.split->shards && !need_lengths && !selection->by_examples;
+        has_files |= slice.whole && slice.split->shards && !wants_examples;
     }
     if (!examples && !has_files)
         tn_warn(warnings, TFDSNAME_WARNING_EMPTY, "'%s' selects no examples of %s", text,
@@ -240,8 +242,9 @@ bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
     };
     /* Files that are dealt are shuffled as files, which is no epoch. */
     const char *epoch = tn_epoch_option(options);
-    bool node_only = !need_lengths && options->node.count && !selection->by_examples;
-    selection->is_cut = epoch && (need_lengths || node_only || selection->by_examples);
+    bool wants_examples = need_lengths || selection->by_examples;
+    bool node_only = options->node.count && !wants_examples;
+    selection->is_cut = node_only || (epoch && wants_examples);
     selection->by_examples |= selection->is_cut;
     if (selection->is_cut && !validate_epoch(options, epoch, node_only, error))
         return false;

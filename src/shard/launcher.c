@@ -44,17 +44,32 @@ static const launcher_row *find_launcher(const char *name, tfdsname_rank rank)
     return found;
 }
 
-static bool read_variable(const char *variable, uint64_t *number)
+static bool read_number(const char *text, uint64_t *number)
 {
-    const char *text = g_getenv(variable);
-    /* Slurm lists the node's tasks, and has no variable for their number. */
-    bool is_list = text && tn_equal(variable, "SLURM_GTIDS");
-    guint64 found = is_list ? tn_count_byte(text, strlen(text), ',') + 1 : 0;
-    bool is_valid =
-        is_list ? *text && !text[strspn(text, "0123456789,")]
-                : text && g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, &found, NULL);
+    guint64 found = 0;
+    bool is_valid = g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, &found, NULL);
     *number = found;
     return is_valid;
+}
+
+static bool count_numbers(const char *text, uint64_t *count)
+{
+    g_auto(GStrv) entries = g_strsplit(text, ",", -1);
+    uint64_t number;
+    for (*count = 0; entries[*count]; ++*count) {
+        if (!read_number(entries[*count], &number))
+            return false;
+    }
+    return *count > 0;
+}
+
+static bool read_variable(const char *variable, uint64_t *number)
+{
+    const char *text = variable ? g_getenv(variable) : NULL;
+    if (!text)
+        return false;
+    /* Slurm lists the node's tasks, and has no variable for their number. */
+    return (tn_equal(variable, "SLURM_GTIDS") ? count_numbers : read_number)(text, number);
 }
 
 bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *index,
@@ -86,7 +101,26 @@ bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *
                            : "the launcher sets it for the processes that it starts",
                        option);
     }
-    return true;
+    if (*index < *count)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "there is no %s %" PRIu64 " of %" PRIu64, option,
+            *index, *count);
+    return tn_hint(error, "--%s %s took these from %s and %s; %ss count from 0", option, launcher,
+                   row->variables[rank][0], row->variables[rank][1], option);
+}
+
+/* The rank within a node repeats on each node, so only --node tells those processes apart. */
+static void warn_of_nodes(const char *launcher, uint64_t nodes, tfdsname_error **warnings)
+{
+    const launcher_row *row = find_launcher(launcher, TFDSNAME_RANK_OF_NODE);
+    const char *variable = row ? row->variables[TFDSNAME_RANK_OF_NODE][1] : NULL;
+    uint64_t started;
+    if (read_variable(variable, &started) && started > nodes)
+        tn_hint(tn_warn(warnings, TFDSNAME_WARNING_LAUNCHER,
+                        "--node makes %" PRIu64 " share%s, but %s is %" PRIu64
+                        ", so several nodes get the same one",
+                        nodes, tn_plural(nodes), variable, started),
+                "use --node %s", launcher);
 }
 
 tfdsname_error *tfdsname_launcher_warnings(const char *launcher, const tfdsname_options *options,
@@ -105,14 +139,16 @@ tfdsname_error *tfdsname_launcher_warnings(const char *launcher, const tfdsname_
                 "give the outer share as --node, which makes it the rank within the node");
         shares = tn_multiply(shares, options->workers[i].count);
     }
+    if (options->node.count)
+        warn_of_nodes(launcher, options->node.count, &warnings);
     shares = tn_multiply(shares, MAX(options->node.count, 1));
     /* One launcher may start another, as in srun torchrun. The inner one knows all the processes.
      */
     for (const launcher_row *row = launchers; row < launchers + G_N_ELEMENTS(launchers); row++) {
         const char *const *variables = row->variables[TFDSNAME_RANK_IN_JOB];
         uint64_t size;
-        if (tn_equal(launcher, row->name) || !g_getenv(variables[0]) ||
-            !read_variable(variables[1], &size) || size <= shares)
+        bool is_another = !tn_equal(launcher, row->name) && g_getenv(variables[0]);
+        if (!is_another || !read_variable(variables[1], &size) || size <= shares)
             continue;
         tn_hint(tn_warn(&warnings, TFDSNAME_WARNING_LAUNCHER,
                         "--worker %s makes %" PRIu64 " shares, but %s is %" PRIu64

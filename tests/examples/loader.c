@@ -15,18 +15,11 @@ enum { HEADER = 12, FOOTER = 4, LARGEST_RECORD = 1 << 30 };
 
 static bool add_worker(tfdsname_options *options, tfdsname_error **error)
 {
-    static const char *const variables[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                               {"RANK", "WORLD_SIZE"}};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *rank = getenv(variables[i][0]);
-        const char *size = getenv(variables[i][1]);
-        if (rank && size)
-            return tfdsname_options_add_worker(options, strtoull(rank, NULL, 10),
-                                               strtoull(size, NULL, 10), error);
-    }
-    *error =
-        tfdsname_error_new(TFDSNAME_ERROR_ARGUMENT, "start this with mpirun or torchrun", NULL);
-    return false;
+    uint64_t rank;
+    uint64_t ranks;
+    return tfdsname_launcher_rank(getenv("RANK") ? "torch" : "mpi", TFDSNAME_RANK_IN_JOB, &rank,
+                                  &ranks, error) &&
+           tfdsname_options_add_worker(options, rank, ranks, error);
 }
 
 static bool read_length(FILE *file, size_t *length)
