@@ -12,10 +12,33 @@ size_t tn_scheme_length(const char *path)
     return strncmp(at, "://", 3) == 0 ? (size_t)(at - path) + 3 : 0;
 }
 
+/* The length of "/", "scheme://" or "scheme:///". In rclone://REMOTE//abs, the second slash makes
+ * the path absolute, so the root ends after that one. */
+static size_t root_length(const char *path)
+{
+    size_t scheme = tn_scheme_length(path);
+    if (scheme && g_str_has_prefix(path, "rclone://")) {
+        const char *after = strchrnul(path + scheme, '/');
+        if (after > path + scheme && g_str_has_prefix(after, "//"))
+            return (size_t)(after - path) + 2;
+    }
+    return scheme + (path[scheme] == '/');
+}
+
+/* Whether the last component is a bucket, as in s3://BUCKET or az://ACCOUNT.HOST/CONTAINER. */
+static bool is_bucket(const char *path, const char *name)
+{
+    const char *first = path + tn_scheme_length(path);
+    if (first == path || name == first)
+        return first != path;
+    size_t length = strcspn(first, "/@");
+    return g_str_has_prefix(path, "az://") && name == first + length + 1 &&
+           memchr(first, '.', length);
+}
+
 char *tn_path_clean(const char *path)
 {
-    size_t root = tn_scheme_length(path);
-    root += path[root] == '/';
+    size_t root = root_length(path);
     GString *out = g_string_new_len(path, (gssize)root);
     for (const char *at = path + root; *at;) {
         size_t length = strcspn(at, "/");
@@ -41,14 +64,13 @@ char *tn_path_join(const char *dir, const char *relative)
 char *tn_path_parent(const char *path)
 {
     const char *name = tn_path_name(path);
-    size_t scheme = tn_scheme_length(path);
-    if (scheme && name == path + scheme)
+    if (is_bucket(path, name))
         return g_strdup(path);
     if (tn_equal(name, ".") || tn_equal(name, ".."))
         return tn_path_join(path, "..");
     if (name == path)
         return g_strdup(".");
-    return g_strndup(path, MAX((size_t)(name - path) - 1, 1));
+    return g_strndup(path, MAX((size_t)(name - path) - 1, root_length(path)));
 }
 
 const char *tn_path_name(const char *path)

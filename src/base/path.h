@@ -8,7 +8,8 @@
 /* The length of a leading "scheme://", or 0. */
 size_t tn_scheme_length(const char *path);
 
-/* Drops repeated slashes and `.` components, and keeps `..` and any scheme. Nothing left is ".". */
+/* Drops repeated slashes and `.` components, and keeps `..`, any scheme and the two slashes after
+ * rclone://REMOTE. Nothing left is ".". */
 char *tn_path_clean(const char *path);
 
 /* Joins a clean directory and a relative path. The directory "." leaves no trace. */

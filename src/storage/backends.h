@@ -20,4 +20,8 @@ bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname
 GArray *tn_remote_list(tn_store *store, const char *dir, tfdsname_error **error);
 int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
 
+/* For a reader that was just opened: if the file is gzip, it will give the inflated bytes, and
+ * `size` becomes their number. Fails with LIMIT past `most`. */
+bool tn_remote_decode(tn_reader *reader, size_t most, uint64_t *size, tfdsname_error **error);
+
 #endif

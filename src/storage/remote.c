@@ -52,12 +52,15 @@ static bool fail_callback(tfdsname_error **error, tfdsname_error **cause, const 
 {
     if (!*cause)
         tn_fail(cause, TFDSNAME_ERROR_IO, "the storage gave no reason");
-    /* A password in the URL stays out of the message. */
+    /* A password or a signature in the URL stays out of the message. */
     size_t scheme = tn_scheme_length(path);
     const char *at = memrchr(path + scheme, '@', strcspn(path + scheme, "/"));
     bool has_password = at && memchr(path + scheme, ':', (size_t)(at - path) - scheme);
-    tn_reword(cause, TFDSNAME_ERROR_IO, "can't %s %.*s%s: %s", verb, (int)scheme, path,
-              has_password ? at + 1 : path + scheme, tfdsname_error_message(*cause));
+    const char *rest = has_password ? at + 1 : path + scheme;
+    const char *query = strchrnul(rest, '?');
+    size_t shown = strchr(query, '=') ? (size_t)(query - rest) : strlen(rest);
+    tn_reword(cause, TFDSNAME_ERROR_IO, "can't %s %.*s%.*s: %s", verb, (int)scheme, path,
+              (int)shown, rest, tfdsname_error_message(*cause));
     return tn_pass(error, cause);
 }
 
@@ -94,10 +97,11 @@ static bool in_tree(const tn_store *store, const char *dir)
 {
     g_autofree char *above = g_strdup(dir);
     while (!g_hash_table_contains(store->trees, above)) {
-        char *slash = strrchr(above + tn_scheme_length(above), '/');
-        if (!slash)
+        g_autofree char *below = above;
+        above = tn_path_parent(below);
+        /* The parent of ".." is longer. */
+        if (strlen(above) >= strlen(below))
             return false;
-        *slash = '\0';
     }
     return true;
 }
@@ -150,10 +154,18 @@ bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error *
     }
     g_ptr_array_sort(remote, tn_compare_texts);
     g_autoptr(tfdsname_error) cause = NULL;
-    return remote->len < 2 ||
-           store->callbacks.prefetch(store->callbacks.data, (const char *const *)remote->pdata,
-                                     remote->len, &cause) ||
-           fail_callback(error, &cause, "read", remote->pdata[0]);
+    if (remote->len < 2 ||
+        store->callbacks.prefetch(store->callbacks.data, (const char *const *)remote->pdata,
+                                  remote->len, &cause))
+        return true;
+    /* Which of them failed is not known. */
+    const char *first = remote->pdata[0];
+    const char *last = remote->pdata[remote->len - 1];
+    size_t shared = 0;
+    for (size_t i = 0; first[i] && first[i] == last[i]; i++)
+        shared = first[i] == '/' ? i + 1 : shared;
+    g_autofree char *dir = g_strndup(first, shared);
+    return fail_callback(error, &cause, "read files in", dir);
 }
 
 static void find_named(const tn_store *store, const char *dir, bool (*is_wanted)(const char *),

@@ -72,12 +72,16 @@ void tn_reader_seek(tn_reader *reader, uint64_t offset)
 {
     if (reader->stream)
         reader->callbacks->close(reader->callbacks->data, g_steal_pointer(&reader->stream));
+    g_clear_pointer(&reader->ahead, g_byte_array_unref);
     reader->offset = offset;
 }
 
 int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)
 {
-    size_t done = 0;
+    size_t done = reader->ahead ? MIN(size, reader->ahead->len - reader->ahead_used) : 0;
+    if (done)
+        memcpy(buffer, reader->ahead->data + reader->ahead_used, done);
+    reader->ahead_used += done;
     while (done < size) {
         int64_t got = (reader->callbacks ? tn_remote_read : tn_local_read)(
             reader, (char *)buffer + done, size - done, error);
@@ -112,7 +116,8 @@ bool tn_reader_open_small(tn_reader *reader, tn_store *store, const char *path, 
     if (entry.kind != TN_FILE)
         return tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it is %s", path,
                        entry.kind == TN_ABSENT ? "gone" : "not a regular file");
-    return tn_reader_open(reader, store, path, entry.size, error);
+    return tn_reader_open(reader, store, path, entry.size, error) &&
+           (!reader->callbacks || tn_remote_decode(reader, most, size, error));
 }
 
 char *tn_store_read(tn_store *store, const char *path, size_t most, size_t *length,

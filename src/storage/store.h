@@ -68,8 +68,10 @@ typedef struct {
     const char *path;
     void *stream;
     int fd;
-    uint64_t offset; /* of the next byte */
-    uint64_t size;   /* of a remote file, by its listing */
+    uint64_t offset;   /* of the next byte */
+    uint64_t size;     /* of a remote file, by its listing */
+    GByteArray *ahead; /* or NULL: bytes to give before those at `offset` */
+    size_t ahead_used;
 } tn_reader;
 
 /* Opens a regular file whose size was found to be `size`. Threads may call this at once. */
@@ -84,13 +86,16 @@ int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_er
 void tn_reader_close(tn_reader *reader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_reader, tn_reader_close)
 
-/* Looks a file up and opens it. Fails with LIMIT past `most` bytes, a multiple of 1 MiB. */
+/* Looks metadata up and opens it; in a store, it may be gzip. Fails with LIMIT past `most` bytes,
+ * a multiple of 1 MiB. */
 bool tn_reader_open_small(tn_reader *reader, tn_store *store, const char *path, size_t most,
                           uint64_t *size, tfdsname_error **error);
 
 /* Fails as tn_json_parse() does, too. `sink` may be NULL. */
 tn_json_doc *tn_store_read_json(tn_store *store, const char *path, const tn_json_sink *sink,
                                 tfdsname_error **error);
+/* The same for a file that may be another tool's, and so need not hold an object. */
+tn_json_doc *tn_store_read_any_json(tn_store *store, const char *path, tfdsname_error **error);
 
 /* A whole file with a NUL after it. */
 char *tn_store_read(tn_store *store, const char *path, size_t most, size_t *length,
