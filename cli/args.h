@@ -23,6 +23,7 @@ typedef enum {
     OPT_INVERT,
     OPT_COUNT,
     OPT_DATA_DIR,
+    OPT_ANONYMOUS,
     OPT_FILE_FORMAT,
     OPT_NO_LOOKUP,
     OPT_SPLIT,
@@ -74,7 +75,7 @@ typedef struct {
     int operand_count;
 } arguments;
 
-enum { MOST_OPTIONS = 20, ANY_NUMBER = G_MAXINT };
+enum { MOST_OPTIONS = 24, ANY_NUMBER = G_MAXINT };
 
 struct command {
     const char *name;

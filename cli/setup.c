@@ -50,7 +50,7 @@ static bool add_index_splits(tfdsname_options *options, const GPtrArray *pairs)
 tfdsname_options *options_from(const arguments *args)
 {
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
-    use_rclone(options);
+    use_rclone(options, given(args, OPT_ANONYMOUS));
     for (guint i = 0; given(args, OPT_DATA_DIR) && i < args->values[OPT_DATA_DIR]->len; i++)
         tfdsname_options_add_data_dir(options, args->values[OPT_DATA_DIR]->pdata[i]);
     if (!set_sharing(options, args))

@@ -10,7 +10,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_template, tfdsname_template_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_matcher, tfdsname_matcher_free)
 
 #define TEMPLATE_OPTIONS OPT_TEMPLATE, OPT_DATASET, OPT_SPLIT_NAME, OPT_SUFFIX
-#define LOOKUP_OPTIONS OPT_DATA_DIR, OPT_FILE_FORMAT
+#define LOOKUP_OPTIONS OPT_DATA_DIR, OPT_ANONYMOUS, OPT_FILE_FORMAT
 #define SHARING_OPTIONS OPT_WORKER, OPT_BY, OPT_DROP_REMAINDER
 
 tfdsname_options *options_from(const arguments *args);

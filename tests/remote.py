@@ -1,21 +1,23 @@
-"""remote.py SERVER CLIENT...: holds answers from an S3 server on loopback equal to local ones."""
+"""remote.py SERVER CLIENT...: holds answers from an S3 server on loopback equal to local ones.
+
+With ONLY in the environment, it runs just the checks whose names match that regex.
+"""
 
 import gzip
 import json
+import os
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-import time
-from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from sessions import ROOT, finish, run, scratch
+from remote_faults import faults_of
+from remote_rig import SECRET, calls_in, client, listener, server, shell
+from sessions import ROOT, finish, scratch
 
-SECRET = "test-secret-key"
 ODD = 'it\'s "odd", a:b $(c);d'
 # Each command, and the most calls of rclone that it may take.
 SAME = [
@@ -53,6 +55,9 @@ FORMATS = [
     "zip/torch.zip",
 ]
 LARGE = 64 << 20
+# The layouts whose counts come from the shards themselves.
+COUNTED = ("array_record", "hf-parquet", "hf-saved", "hf-saved-single", "parquet-parts")
+LAYOUT_DIRS = {"hf-cache": "hf-cache/amber_inlet/default/0.0.0/b28659e67b84347a"}
 
 
 def fill(data):
@@ -95,67 +100,10 @@ def fill_formats(folder):
         out.write(shards[".parquet"])
 
 
-@contextmanager
-def listener():
-    """A port on loopback that accepts connections, and never answers."""
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        yield silent.getsockname()[1]
-
-
-@contextmanager
-def server(program, folder, env):
-    with listener() as port:
-        pass
-    command = [
-        program,
-        "serve",
-        "s3",
-        folder,
-        "--addr",
-        f"127.0.0.1:{port}",
-        "--auth-key",
-        f"test,{SECRET}",
-    ]
-    with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
-        try:
-            for _ in range(200):
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.kill()
-
-
-@contextmanager
-def client(program, endpoint, **more):
-    """A clean environment whose rclone logs its arguments, and then runs `program`."""
-    with scratch() as (folder, env):
-        for name in ("bin", "tmp"):
-            (folder / name).mkdir()
-        (folder / "calls").touch()
-        shim = folder / "bin/rclone"
-        shim.write_text(f'#!/bin/sh\necho "$$ $*" >>~/calls\nexec {program} "$@"\n')
-        shim.chmod(0o755)
-        env.update(
-            AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY=SECRET, AWS_ENDPOINT_URL=endpoint
-        )
-        env.update(AWS_EC2_METADATA_DISABLED="true", AWS_REGION="us-east-1", TMPDIR=f"{folder}/tmp")
-        yield folder, {**env, "TFDS_DATA_DIR": "s3://bucket/data", **more}
-
-
-def shell(line, folder, env):
-    done = run(["bash", "-e", "-o", "pipefail", "-c", line], folder, env)
-    return done.returncode, done.stdout
-
-
-def calls_in(folder):
-    return (folder / "calls").read_text().splitlines()
-
-
 def same_answer(program, command, most_calls, url="s3://bucket/data", local="data"):
     named = {"TYPE": "s3", "PROVIDER": "Other", "ENV_AUTH": "true", "ENDPOINT": ENDPOINT}
     more = {f"RCLONE_CONFIG_MINE_{key}": value for key, value in named.items()}
+    more["RCLONE_CONFIG_DISK_TYPE"] = "local"
     with client(program, ENDPOINT, **more, RCLONE_ABSOLUTE="true") as (folder, env):
         wanted = shell(f"tfdsname {command}", folder, {**env, "TFDS_DATA_DIR": f"{BUCKET}/{local}"})
         got = shell(f"tfdsname {command}", folder, {**env, "TFDS_DATA_DIR": url})
@@ -182,54 +130,25 @@ def same_damage(program):
     return None if status == 1 and same and found == cut else f"got {got}\nwanted {wanted}"
 
 
-def fetches_little(program, name):
-    """tee keeps what rclone hands over, and ends with its reader."""
+def fetching(program, command):
+    """Gives the answer, and how many bytes it took. tee keeps those, and ends with its reader."""
     keeping = f"""sh -c '{program} "$@" | tee --output-error=exit -a ~/fetched' sh"""
     with client(keeping, ENDPOINT) as (folder, env):
-        answer = shell(f"tfdsname check --deep s3://bucket/formats/large/{name}", folder, env)
-        fetched = (folder / "fetched").stat().st_size
-    sound = answer == (0, "checked 1 file by container marks: no findings\n")
+        return shell(f"tfdsname {command}", folder, env), (folder / "fetched").stat().st_size
+
+
+def counts_by_footer(program):
+    command = "splits --get examples '{}/formats/large/*.parquet'"
+    answer, fetched = fetching(program, command.format("s3://bucket"))
+    wanted = shell(f"tfdsname {command.format(BUCKET)}", home, clean)
+    sound = answer == wanted and re.fullmatch(r"[1-9]\d*\n", answer[1])
     return None if sound and 0 < fetched < LARGE // 16 else f"{fetched} bytes: {answer}"
 
 
-def unreadable(
-    program,
-    endpoint,
-    cause,
-    commands=("list", "paths digits", "check digits", "expand $TFDS_DATA_DIR/x@*"),
-    **more,
-):
-    with client(program, endpoint, **more) as (folder, env):
-        for command in commands:
-            status, output = shell(f"timeout 100 tfdsname {command}", folder, env)
-            leaked = env["AWS_SECRET_ACCESS_KEY"] in output or "hunter2" in output
-            if status != 3 or leaked or not re.match(rf"tfdsname: error: .*({cause})", output):
-                return f"{command}: {status} {output}"
-    return None
-
-
-def vanishing(program):
-    """An object that is listed and then gone, as `rclone cat` shows it: no bytes, and status 0."""
-    hiding = f"""sh -c 'case "$*" in *train*00001-of*) ;; *) exec {program} "$@" ;; esac' sh"""
-    with client(hiding, ENDPOINT) as (folder, env):
-        status, output = shell("tfdsname check --deep digits:1.10.0 --get kind", folder, env)
-    return None if status == 3 and output.startswith("unreadable\n") else output
-
-
-def interrupted(program, silent):
-    with client(program, silent) as (folder, env):
-        with subprocess.Popen(["tfdsname", "list"], env=env) as process:
-            while not calls_in(folder) and process.poll() is None:
-                time.sleep(0.05)
-            process.send_signal(signal.SIGINT)
-        state = Path("/proc", calls_in(folder)[0].split()[0], "stat")
-        for _ in range(40):
-            with suppress(OSError):
-                if ") Z " not in state.read_text():
-                    time.sleep(0.05)
-                    continue
-            return None
-    return "rclone outlived tfdsname"
+def fetches_little(program, name):
+    answer, fetched = fetching(program, f"check --deep s3://bucket/formats/large/{name}")
+    sound = answer == (0, "checked 1 file by container marks: no findings\n")
+    return None if sound and 0 < fetched < LARGE // 16 else f"{fetched} bytes: {answer}"
 
 
 def recipe(program):
@@ -245,30 +164,34 @@ def recipe(program):
     return None if status == 0 and 0 < copied < 8 else f"{copied} files copied: {output}"
 
 
-def arguments_only():
-    """No server here speaks these, so a stand-in shows what rclone would have been given."""
-    wanted = {
-        f"gs://b,c/{ODD}": f"--fast-list|--|:gcs:b,c/{ODD}/|GCS_ENV_AUTH=true",
-        "az://c/d": "--|:azureblob:c/d/|AZUREBLOB_ACCOUNT=me|AZUREBLOB_ENV_AUTH=true",
-        "rclone://my store/d": "--|my store:d/",
-    }
-    settings = 'env | grep -oP "(?<=^RCLONE_).*_(ENV_AUTH|ACCOUNT)=.*" | sort'
-    show = f"""sh -c '(printf "%s\\n" "$@"; {settings}) | paste -sd"|" >~/given' sh"""
-    with client(show, ENDPOINT, AZURE_STORAGE_ACCOUNT="me") as (folder, env):
-        for url, ending in wanted.items():
-            run(["tfdsname", "list", "--data-dir", url], folder, env)
-            if not (given := (folder / "given").read_text().strip()).endswith(ending):
-                return given
-        (folder / "bin/rclone").unlink()
-        for url, cause in [("rclone://a,env_auth/d", "not the name"), ("s3://b", "not on PATH")]:
-            done = run(
-                [shutil.which("tfdsname", path=env["PATH"]), "list", "--data-dir", url],
-                folder,
-                {**env, "PATH": f"{folder}/bin"},
-            )
-            if done.returncode != 3 or cause not in done.stdout:
-                return done.stdout
+def same_layout(program, name):
+    """Besides four for listings and manifests, only counting takes runs: two for a shard."""
+    shards = sum(
+        path.is_file() and path.suffix != ".json" for path in BUCKET.glob(f"layouts/{name}/**/*")
+    )
+    counting = 2 * shards if name in COUNTED else 0
+    for command, more in [("splits", counting), ("paths", 0), ("plan", counting), ("check", 0)]:
+        line = f'{command} "$TFDS_DATA_DIR/{LAYOUT_DIRS.get(name, name)}"'
+        if fault := same_answer(program, line, 4 + more, "s3://bucket/layouts", "layouts"):
+            return f"{line}: {fault}"
     return None
+
+
+def same_index(program, name):
+    with client(program, ENDPOINT) as (folder, env):
+        local = shell(f"tfdsname index layouts/{name} --manifest local.json", folder, env)
+        remote = shell(f"tfdsname index s3://bucket/layouts/{name} --manifest s3.json", folder, env)
+        if local[0] or remote[0]:
+            return f"{local} {remote}"
+        return shell("diff local.json s3.json", folder, env)[1]
+
+
+def absolute_path(program):
+    """The remote is the local disk, where a relative path would start in the client's folder."""
+    url = f"rclone://disk/{BUCKET}/data"
+    commands = ["list --json", "check --deep digits:1.0.0", 'expand "$TFDS_DATA_DIR/d*/1.*/*0-of*"']
+    commands += ['paths "$TFDS_DATA_DIR/clicks/1.0.0"']
+    return next(filter(None, (same_answer(program, line, 7, url) for line in commands)), None)
 
 
 def checks_of(program, dead, silent):
@@ -279,27 +202,18 @@ def checks_of(program, dead, silent):
         "a named remote",
         partial(same_answer, program, "plan digits", 2, "rclone://mine/bucket/data"),
     )
-    yield (
-        "a dead server",
-        partial(unreadable, program, dead.replace("//", "//me:hunter2@"), "refused"),
-    )
-    yield "a silent server", partial(unreadable, program, silent, "timeout", ["paths digits"])
-    yield (
-        "a wrong key",
-        partial(unreadable, program, ENDPOINT, "403|Signature", AWS_SECRET_ACCESS_KEY="wrong-key"),
-    )
-    yield (
-        "no bucket",
-        partial(unreadable, program, ENDPOINT, "no such bucket", TFDS_DATA_DIR="s3://other/data"),
-    )
-    inline = {"TFDS_DATA_DIR": "s3://me:hunter2@bucket/data"}
-    yield "a password in the URL", partial(unreadable, program, ENDPOINT, "credentials", **inline)
     yield "each format", partial(same_damage, program)
     for name in ("x.safetensors", "x.gguf", "x.parquet"):
         yield f"a large {name}", partial(fetches_little, program, name)
-    yield "a vanishing object", partial(vanishing, program)
-    yield "Ctrl-C", partial(interrupted, program, silent)
+    yield "counting a large Parquet file", partial(counts_by_footer, program)
+    for layout in sorted(path.name for path in BUCKET.glob("layouts/*") if path.is_dir()):
+        yield f"the layout {layout}", partial(same_layout, program, layout)
+    for layout in ("hf-parquet", "jsonl-gz", "webdataset"):
+        yield f"an index of {layout}", partial(same_index, program, layout)
+    yield "an absolute path", partial(absolute_path, program)
+    yield "s3a://", partial(same_answer, program, "plan digits", 2, "s3a://bucket/data")
     yield "the recipe", partial(recipe, program)
+    yield from faults_of(program, ENDPOINT, dead, silent)
 
 
 PROGRAMS = [shutil.which(name) or sys.exit(f"{name} is not installed") for name in sys.argv[1:]]
@@ -307,6 +221,7 @@ with scratch() as (home, clean), listener() as silent_port:
     BUCKET = home / "store/bucket"
     shutil.copytree(home / "written", BUCKET / "data")
     shutil.copytree(home / "written", BUCKET / ODD)
+    shutil.copytree(home / "layouts", BUCKET / "layouts")
     fill(BUCKET / "data")
     fill_formats(BUCKET / "formats")
     with server(PROGRAMS[0], BUCKET.parent, clean) as ENDPOINT, socket.socket() as unused:
@@ -317,4 +232,6 @@ with scratch() as (home, clean), listener() as silent_port:
             for p in PROGRAMS[1:]
             for name, check in checks_of(p, *addresses)
         ]
-        finish("remote", [*listed, ("arguments", arguments_only)])
+        finish(
+            "remote", [pair for pair in listed if re.search(os.environ.get("ONLY", ""), pair[0])]
+        )

@@ -27,6 +27,6 @@ const command dir_command = {
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {OPT_DATA_DIR, OPT_NO_LOOKUP},
+    .options = {OPT_DATA_DIR, OPT_ANONYMOUS, OPT_NO_LOOKUP},
     .run = run,
 };

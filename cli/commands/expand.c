@@ -69,6 +69,6 @@ const command expand_command = {
                 "tfdsname expand --count 'shard-{000..146}.tar::extra.tar'\n"
                 "tfdsname expand 'shard-{000..146}.tar' --worker 3/8",
     .most_operands = ANY_NUMBER,
-    .options = {OPT_COUNT, SHARING_OPTIONS, OPT_SHUFFLE, OPT_EPOCH},
+    .options = {OPT_COUNT, SHARING_OPTIONS, OPT_SHUFFLE, OPT_EPOCH, OPT_ANONYMOUS},
     .run = run,
 };

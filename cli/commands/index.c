@@ -36,7 +36,7 @@ const command index_command = {
     .least_operands = 1,
     .most_operands = 1,
     .options = {OPT_INDEX_SPLIT, OPT_FILE_FORMAT, OPT_NEW_MANIFEST, OPT_FORCE, OPT_JOBS, OPT_JSON,
-                OPT_GET},
+                OPT_GET, OPT_ANONYMOUS},
     .fields = finding_fields,
     .run = run,
 };

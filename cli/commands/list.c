@@ -66,7 +66,7 @@ const command list_command = {
                 "tfdsname list 'digits:1.*.*' --get version,examples",
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {OPT_DATA_DIR, OPT_JSON, OPT_GET},
+    .options = {OPT_DATA_DIR, OPT_ANONYMOUS, OPT_JSON, OPT_GET},
     .fields = fields,
     .run = run,
 };

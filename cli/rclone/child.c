@@ -19,23 +19,35 @@ static void tie_to_parent(void *parent)
         _exit(1);
 }
 
+/* A descriptor that reads `text`, or -1. */
+static int file_of(const char *text)
+{
+    int file = memfd_create("input", MFD_CLOEXEC);
+    if (file < 0 || pwrite(file, text, strlen(text), 0) == (ssize_t)strlen(text))
+        return file;
+    close(file);
+    return -1;
+}
+
 bool rclone_start(rclone_child *child, const rclone_place *place, const char *const *words,
-                  int input, tfdsname_error **error)
+                  const char *input, tfdsname_error **error)
 {
     *child = (rclone_child){.output = -1, .log = memfd_create("rclone", MFD_CLOEXEC)};
+    child->environment = g_strdupv(place->environment);
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     g_ptr_array_add(argv, "rclone");
     do
         g_ptr_array_add(argv, (char *)*words);
     while (*words++);
 
+    int source = file_of(input ? input : "");
     int ends[2] = {-1, -1};
     g_autoptr(GError) cause = NULL;
-    bool started = child->log >= 0 && pipe2(ends, O_CLOEXEC) == 0 &&
+    bool started = source >= 0 && child->log >= 0 && pipe2(ends, O_CLOEXEC) == 0 &&
                    g_spawn_async_with_fds(NULL, (char **)argv->pdata, place->environment,
                                           G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
                                           tie_to_parent, GINT_TO_POINTER(getpid()), &child->pid,
-                                          input, ends[1], child->log, &cause);
+                                          source, ends[1], child->log, &cause);
     if (g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
         *error =
             tfdsname_error_new(TFDSNAME_ERROR_IO, "object stores need rclone, which is not on PATH",
@@ -46,6 +58,8 @@ bool rclone_start(rclone_child *child, const rclone_place *place, const char *co
     child->output = ends[0];
     if (ends[1] >= 0)
         close(ends[1]);
+    if (source >= 0)
+        close(source);
     if (!started)
         rclone_stop(child);
     return started;
@@ -60,20 +74,21 @@ static void replace_all(char **text, const char *pattern, const char *replacemen
 }
 
 /* A server may echo a key, and a URL may carry a password or a signature. */
-static void hide_secrets(char **text)
+static void hide_secrets(char **text, char **environment)
 {
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++) {
-        const char *value = g_getenv(*name);
+    for (char **entry = environment; *entry; entry++) {
+        const char *equals = strchr(*entry, '=');
+        const char *value = equals ? equals + 1 : "";
         if (strlen(value) >= SHORTEST_SECRET &&
-            g_regex_match_simple(
-                "^(AWS|AZURE|GOOGLE|RCLONE)_.*(SECRET|KEY|TOKEN|PASS|SAS|CREDENTIAL)", *name,
-                G_REGEX_RAW, 0)) {
+            g_regex_match_simple("^(AWS|AZURE|GOOGLE|RCLONE)_(?!ASK_)[^=]*"
+                                 "(SECRET|KEY|TOKEN|PASS|SAS(?!_URL=[^?]*$)|CREDENTIAL|CONNECTION)",
+                                 *entry, G_REGEX_RAW, 0)) {
             g_auto(GStrv) parts = g_strsplit(*text, value, -1);
             g_free(*text);
             *text = g_strjoinv("***", parts);
         }
     }
+    replace_all(text, "\\b(sig|AccountKey)=[^\\s\"&;]*", "\\1=***");
     replace_all(text, "://[^/\\s\"]*@", "://");
     replace_all(text, "(://[^\\s\"?]*)\\?[^\\s\"]*", "\\1");
 }
@@ -84,14 +99,15 @@ static tfdsname_error *last_words(const rclone_child *child)
     off_t size = lseek(child->log, 0, SEEK_END);
     ssize_t got = pread(child->log, tail, LOG_TAIL, MAX(size - LOG_TAIL, 0));
     g_autofree char *text = g_strndup(tail, (size_t)MAX(got, 0));
-    hide_secrets(&text);
+    hide_secrets(&text, child->environment);
     /* Each entry of its log starts with the time, and may take several lines. */
     replace_all(&text, "(?s)^.*(?:^|\\n)\\d{4}/\\d\\d/\\d\\d [\\d:]+ (?:[A-Z]+ *: )?", "");
     replace_all(&text, "\\s+", " ");
     g_autofree char *message = *g_strstrip(text) ? g_strconcat("rclone: ", text, NULL)
                                                  : g_strdup("rclone failed without a word");
     return tfdsname_error_new(TFDSNAME_ERROR_IO, message,
-                              "check the address and the credentials; see tfdsname-remote(7)");
+                              "check the address and the credentials, or give --anonymous for a "
+                              "public bucket; see tfdsname-remote(7)");
 }
 
 static void reap(rclone_child *child)
@@ -131,4 +147,5 @@ void rclone_stop(rclone_child *child)
     if (child->log >= 0)
         close(child->log);
     child->output = child->log = -1;
+    g_clear_pointer(&child->environment, g_strfreev);
 }

@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "rclone/rclone.h"
@@ -30,29 +29,26 @@ static void catch_signal(int number)
     caught = number;
 }
 
-static bool copy_files(const rclone_place *place, const GString *names, const char *dir,
-                       tfdsname_error **error)
+/* Asking for each name is quickest, but then rclone copies nothing if one of them is refused.
+ * With `by_listing`, it finds them in their directories, and copies all that it can. */
+static bool copy_files(const rclone_place *place, const char *from, const GString *names,
+                       const char *dir, bool by_listing, tfdsname_error **error)
 {
-    int list = memfd_create("names", MFD_CLOEXEC);
     const char *words[] = {"copy",
                            "--files-from-raw",
                            "-",
-                           "--no-traverse",
+                           by_listing ? "--retries=1" : "--no-traverse",
                            "--no-check-dest",
                            "--transfers",
                            "32",
                            "--checkers",
                            "32",
                            "--",
-                           place->root,
+                           from,
                            dir,
                            NULL};
     rclone_child child;
-    bool started = list >= 0 && pwrite(list, names->str, names->len, 0) == (ssize_t)names->len &&
-                   rclone_start(&child, place, words, list, error);
-    if (list >= 0)
-        close(list);
-    if (!started)
+    if (!rclone_start(&child, place, words, names->str, error))
         return false;
     int64_t got = 1;
     for (char unused[256]; !caught && got > 0;) {
@@ -63,7 +59,8 @@ static bool copy_files(const rclone_place *place, const GString *names, const ch
     return got == 0;
 }
 
-static void keep(const char *url, const char *dir, const char *relative)
+/* Returns whether the file has come. */
+static bool keep(const char *url, const char *dir, const char *relative)
 {
     g_autofree char *path = g_build_filename(dir, relative, NULL);
     char *bytes;
@@ -72,6 +69,7 @@ static void keep(const char *url, const char *dir, const char *relative)
         g_hash_table_insert(contents, g_strdup(url), g_bytes_new_take(bytes, size));
         kept += size;
     }
+    return access(path, F_OK) == 0;
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
@@ -81,29 +79,51 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
     return 0;
 }
 
-/* The first `*count` URLs that have one root; sets how many those are. */
-static bool fetch_from_root(const char *const *urls, size_t *count, const char *dir,
+/* The length of the directory that two URLs share, with its slash. */
+static size_t shared_dir(const char *one, const char *other)
+{
+    size_t length = 0;
+    for (size_t i = 0; one[i] && one[i] == other[i]; i++)
+        length = one[i] == '/' ? i + 1 : length;
+    return length;
+}
+
+/* The first `*count` URLs that have one root; sets how many those are. A file that does not come
+ * is left to a run of its own, whose error is then about that file. It fails only if none comes. */
+static bool fetch_from_root(const char *const *urls, size_t *count, const char *dir, bool anonymous,
                             tfdsname_error **error)
 {
     g_auto(rclone_place) place = {0};
-    if (!rclone_place_init(&place, *urls, error))
+    if (!rclone_place_init(&place, *urls, anonymous, error))
         return false;
     size_t root_length = (size_t)(place.path - *urls);
-    g_autoptr(GString) names = g_string_new(NULL);
-    size_t same = 0;
-    for (; same < *count && strncmp(urls[same], *urls, root_length) == 0; same++)
-        g_string_append_printf(names, "%s\n", urls[same] + root_length);
+    size_t above = MAX(shared_dir(*urls, *urls), root_length);
+    size_t same = 1;
+    for (; same < *count && shared_dir(urls[same], *urls) >= root_length &&
+           urls[same][root_length] != '/';
+         same++)
+        above = MIN(above, shared_dir(urls[same], *urls));
     *count = same;
-    if (!copy_files(&place, names, dir, error))
-        return false;
+    g_autofree char *from =
+        g_strdup_printf("%s%.*s", place.root, (int)(above - root_length), place.path);
+    g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < same; i++)
-        keep(urls[i], dir, urls[i] + root_length);
-    return true;
+        g_string_append_printf(names, "%s\n", urls[i] + above);
+    bool fine = copy_files(&place, from, names, dir, false, error);
+    if (!fine && !caught) {
+        g_clear_pointer(error, tfdsname_error_free);
+        fine = copy_files(&place, from, names, dir, true, error);
+    }
+    for (size_t i = 0; i < same && !caught; i++)
+        fine |= keep(urls[i], dir, urls[i] + above);
+    if (fine)
+        g_clear_pointer(error, tfdsname_error_free);
+    return fine;
 }
 
-bool prefetch(G_GNUC_UNUSED void *data, const char *const *paths, size_t count,
-              tfdsname_error **error)
+bool prefetch(void *data, const char *const *paths, size_t count, tfdsname_error **error)
 {
+    const rclone_settings *settings = data;
     if (!contents)
         contents =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
@@ -121,7 +141,7 @@ bool prefetch(G_GNUC_UNUSED void *data, const char *const *paths, size_t count,
         g_autofree char *dir = g_dir_make_tmp("tfdsname-XXXXXX", NULL);
         if (!dir)
             break;
-        fine = fetch_from_root(paths + done, &taken, dir, error);
+        fine = fetch_from_root(paths + done, &taken, dir, settings->anonymous, error);
         nftw(dir, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)

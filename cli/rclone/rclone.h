@@ -7,6 +7,11 @@
 #include <stdbool.h>
 #include <tfdsname/error.h>
 
+/* The `data` of the storage callbacks. */
+typedef struct {
+    bool anonymous;
+} rclone_settings;
+
 /* A URL as rclone names it. */
 typedef struct {
     char *root;       /* the bucket or remote, such as ":s3:bucket/" or "NAME:" */
@@ -14,7 +19,8 @@ typedef struct {
     char **environment;
 } rclone_place;
 
-bool rclone_place_init(rclone_place *place, const char *url, tfdsname_error **error);
+bool rclone_place_init(rclone_place *place, const char *url, bool anonymous,
+                       tfdsname_error **error);
 void rclone_place_clear(rclone_place *place);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rclone_place, rclone_place_clear)
 
@@ -23,11 +29,12 @@ typedef struct {
     int output;
     int log;
     int status;
+    char **environment; /* whose secrets its messages must not show */
 } rclone_child;
 
-/* `words` end in NULL. `input` is a descriptor, or -1. Several threads may run one each. */
+/* `words` end in NULL. `input` is its standard input, or NULL. Several threads may run one each. */
 bool rclone_start(rclone_child *child, const rclone_place *place, const char *const *words,
-                  int input, tfdsname_error **error);
+                  const char *input, tfdsname_error **error);
 
 /* Returns the bytes read; 0 once it has ended well; or -1 with its last words as the cause. */
 int64_t rclone_read(rclone_child *child, void *buffer, size_t size, tfdsname_error **error);

@@ -1,9 +1,8 @@
 #include "rclone/remote.h"
 
-#include <inttypes.h>
-
 #include "rclone/prefetch.h"
 #include "rclone/rclone.h"
+#include "rclone/stream.h"
 
 typedef enum { LISTED, NO_DIRECTORY, FAILED } outcome;
 
@@ -17,7 +16,7 @@ static outcome run_list(const rclone_place *place, const char *path, bool recurs
     const char *flat[] = {"lsf", "--format", "sp", "--", dir, NULL};
     const char *deep[] = {"lsf", "--format", "sp", "--recursive", "--fast-list", "--", dir, NULL};
     rclone_child child;
-    if (!rclone_start(&child, place, recursive ? deep : flat, -1, error))
+    if (!rclone_start(&child, place, recursive ? deep : flat, NULL, error))
         return FAILED;
     g_string_truncate(lines, 0);
     char piece[16 * 1024];
@@ -67,12 +66,13 @@ static bool drop_if_file(const rclone_place *place, GString *lines, tfdsname_err
     return true;
 }
 
-static bool list(G_GNUC_UNUSED void *data, const char *dir, bool recursive,
-                 tfdsname_listing *listing, tfdsname_error **error)
+static bool list(void *data, const char *dir, bool recursive, tfdsname_listing *listing,
+                 tfdsname_error **error)
 {
+    const rclone_settings *settings = data;
     g_auto(rclone_place) place = {0};
     g_autoptr(GString) lines = g_string_new(NULL);
-    outcome found = rclone_place_init(&place, dir, error)
+    outcome found = rclone_place_init(&place, dir, settings->anonymous, error)
                         ? run_list(&place, place.path, recursive, lines, error)
                         : FAILED;
     if (found != LISTED)
@@ -94,55 +94,10 @@ static bool list(G_GNUC_UNUSED void *data, const char *dir, bool recursive,
     return true;
 }
 
-typedef struct {
-    GBytes *bytes; /* if it was fetched already */
-    size_t offset;
-    rclone_child child;
-} stream;
-
-/* `cat` gives nothing for a missing object and joins all under a prefix, both with status 0.
- * The library only opens what a listing showed, and holds the stream to that size. */
-static void *open_stream(G_GNUC_UNUSED void *data, const char *path, uint64_t offset,
-                         tfdsname_error **error)
+void use_rclone(tfdsname_options *options, bool anonymous)
 {
-    g_autofree stream *opened = g_new(stream, 1);
-    *opened = (stream){.bytes = prefetched(path), .offset = (size_t)offset};
-    if (opened->bytes)
-        return g_steal_pointer(&opened);
-    g_auto(rclone_place) place = {0};
-    if (!rclone_place_init(&place, path, error))
-        return NULL;
-    g_autofree char *file = g_strconcat(place.root, place.path, NULL);
-    g_autofree char *start = g_strdup_printf("%" PRIu64, offset);
-    const char *words[] = {"cat", "--offset", start, "--buffer-size", "1M", "--", file, NULL};
-    return rclone_start(&opened->child, &place, words, -1, error) ? g_steal_pointer(&opened) : NULL;
-}
-
-static int64_t read_stream(G_GNUC_UNUSED void *data, void *handle, void *buffer, size_t size,
-                           tfdsname_error **error)
-{
-    stream *from = handle;
-    if (!from->bytes)
-        return rclone_read(&from->child, buffer, size, error);
-    size_t whole;
-    const char *bytes = g_bytes_get_data(from->bytes, &whole);
-    size = MIN(size, whole - MIN(from->offset, whole));
-    if (size)
-        memcpy(buffer, bytes + from->offset, size);
-    from->offset += size;
-    return (int64_t)size;
-}
-
-static void close_stream(G_GNUC_UNUSED void *data, void *handle)
-{
-    stream *from = handle;
-    if (!from->bytes)
-        rclone_stop(&from->child);
-    g_free(from);
-}
-
-void use_rclone(tfdsname_options *options)
-{
-    tfdsname_options_set_storage(options, list, open_stream, read_stream, close_stream, NULL);
+    static rclone_settings settings;
+    settings.anonymous = anonymous;
+    tfdsname_options_set_storage(options, list, open_stream, read_stream, close_stream, &settings);
     tfdsname_options_set_prefetch(options, prefetch);
 }

@@ -4,6 +4,7 @@
 
 #include <tfdsname/storage.h>
 
-void use_rclone(tfdsname_options *options);
+/* `anonymous` holds for the whole process. */
+void use_rclone(tfdsname_options *options, bool anonymous);
 
 #endif
