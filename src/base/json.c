@@ -248,7 +248,7 @@ bool tn_json_feed(tn_json_doc *doc, const char *bytes, size_t length, tfdsname_e
     return doc->waiting->len < doc->since_value || parse_waiting(doc, error);
 }
 
-bool tn_json_end(tn_json_doc *doc, tfdsname_error **error)
+bool tn_json_end_any(tn_json_doc *doc, tfdsname_error **error)
 {
     if (!parse_waiting(doc, error))
         return false;
@@ -260,8 +260,13 @@ bool tn_json_end(tn_json_doc *doc, tfdsname_error **error)
                 doc->fed ? "ends in the middle of its JSON" : "is empty");
         return tn_hint(error, "copy it again");
     }
-    if (!is_whole)
-        return fail_syntax(doc, error);
+    return is_whole || fail_syntax(doc, error);
+}
+
+bool tn_json_end(tn_json_doc *doc, tfdsname_error **error)
+{
+    if (!tn_json_end_any(doc, error))
+        return false;
     return doc->root.type == TN_JSON_OBJECT ||
            tn_fail(error, TFDSNAME_ERROR_METADATA,
                    "%s is not valid JSON at line 1: expected one object", doc->name);

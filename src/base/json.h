@@ -44,6 +44,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_json_doc, tn_json_free)
 /* These fail with METADATA or LIMIT, or as the sink does. The text must be one object. */
 bool tn_json_feed(tn_json_doc *doc, const char *bytes, size_t length, tfdsname_error **error);
 bool tn_json_end(tn_json_doc *doc, tfdsname_error **error);
+bool tn_json_end_any(tn_json_doc *doc, tfdsname_error **error); /* or any other value */
 tn_json *tn_json_root(tn_json_doc *doc);
 
 /* All at once, as a file has it: in UTF-8, or in UTF-16 with a byte order mark. */

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "check/job.h"
+#include "layout/loose.h"
 #include "lookup/diagnose.h"
 #include "lookup/lookup.h"
 #include "plan/plan.h"
@@ -33,6 +34,44 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
            (!is_loose || tn_add_tree(job, location->dir, error));
 }
 
+/* A shell's wildcard names a manifest along with what it covers, which is checked only once. */
+static bool add_manifest(tn_job *job, const char *dir, tfdsname_error **error)
+{
+    guint first = job->groups->len;
+    if (!tn_add_tree(job, dir, error))
+        return false;
+    GHashTableIter dirs;
+    g_hash_table_iter_init(&dirs, job->visited);
+    for (void *identity; g_hash_table_iter_next(&dirs, &identity, NULL);)
+        g_hash_table_add(job->by_manifest, g_strdup(identity));
+    for (guint i = first; i < job->groups->len; i++) {
+        const tn_group *group = job->groups->pdata[i];
+        for (guint k = 0; k < group->files->len; k++)
+            g_hash_table_add(job->by_manifest, g_strdup(((tn_file *)group->files->pdata[k])->path));
+    }
+    return true;
+}
+
+static bool is_added_by_manifest(const tn_job *job, const tn_location *location)
+{
+    bool is_dir = location->meaning == TN_IS_DIR || location->meaning == TN_IS_MANIFEST;
+    if (!g_hash_table_size(job->by_manifest) || !(is_dir || location->meaning == TN_IS_FILE))
+        return false;
+    g_autofree char *key = is_dir ? tn_store_identity(location->dir) : g_strdup(location->dir);
+    return g_hash_table_contains(job->by_manifest, key);
+}
+
+/* Its files are judged by their names, unless a selection needs them to be a dataset. */
+static bool add_pattern(tn_job *job, const char *text, tfdsname_error **error)
+{
+    bool is_whole = !job->expression || tn_equal(job->expression, "all");
+    if (is_whole && !job->options->node.count)
+        return tn_add_pattern(job, text, error);
+    g_auto(tn_loading) loading = {job->store, NULL, job->options->file_format};
+    return tn_load_pattern(&loading, text, error) == TN_LOADED &&
+           tn_add_loaded(job, loading.dataset, error);
+}
+
 static bool add_target(tn_job *job, const char *text, tfdsname_error **error)
 {
     /* A hint takes a search of the data dir, which a long list of absent files must not repeat. */
@@ -40,16 +79,21 @@ static bool add_target(tn_job *job, const char *text, tfdsname_error **error)
     g_auto(tn_location) location = {0};
     if (!tn_resolve(job->store, text, job->options, &location, error))
         return false;
+    if (is_added_by_manifest(job, &location)) {
+        tn_group_new(job)->is_declared = true; /* there was something to check */
+        return true;
+    }
     switch (location.meaning) {
     case TN_IS_REFERENCE:
         return add_reference(job, text, &location, error);
     case TN_IS_DIR:
-    case TN_IS_MANIFEST:
         return tn_add_tree(job, location.dir, error);
+    case TN_IS_MANIFEST:
+        return add_manifest(job, location.dir, error);
     case TN_IS_FILE:
         return add_file(job, location.dir, error);
     case TN_IS_PATTERN:
-        return tn_add_pattern(job, text, error);
+        return add_pattern(job, text, error);
     default:
         return job->explained++ < MOST_EXPLAINED
                    ? tn_fail_neither(job->store, text, job->options, error)
@@ -83,6 +127,16 @@ static void warn_of_partial_sets(tn_job *job)
     }
 }
 
+static GPtrArray *manifests_first(const char *const *targets, size_t count)
+{
+    GPtrArray *ordered = g_ptr_array_new();
+    GPtrArray *others = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(tn_is_manifest(targets[i]) ? ordered : others, (char *)targets[i]);
+    g_ptr_array_extend_and_steal(ordered, others);
+    return ordered;
+}
+
 static tfdsname_report *conclude(tn_job *job)
 {
     tn_job_judge(job);
@@ -103,6 +157,8 @@ tfdsname_report *tfdsname_check(const char *const *targets, size_t count, const 
         targets = (const char *const *)request.data_dirs->pdata;
         count = request.data_dirs->len;
     }
+    g_autoptr(GPtrArray) ordered = manifests_first(targets, count);
+    targets = (const char *const *)ordered->pdata;
     for (size_t i = 0; i < count; i++) {
         tfdsname_error *cause = NULL;
         guint first = job.groups->len;

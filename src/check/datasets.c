@@ -8,7 +8,6 @@
 #include "layout/inventory.h"
 #include "layout/loose.h"
 #include "layout/tfds.h"
-#include "plan/counting.h"
 #include "plan/files.h"
 #include "plan/plan.h"
 
@@ -19,7 +18,9 @@ typedef struct {
     const tn_split **claimed; /* the split of each of the inventory, or NULL */
     bool has_stale_index;     /* it names none of the weights that are there */
     const tn_files *files;
-    guint next_range; /* in files->sorted */
+    guint next_range;     /* in files->sorted */
+    bool has_whole_split; /* these two are set only for a layout with alternatives */
+    bool has_weights;
 } checker;
 
 static char *pattern_from(const checker *c, const tn_split *split, uint64_t first)
@@ -151,29 +152,46 @@ static bool has_all_files(const checker *c, const tn_split *split)
     return true;
 }
 
+static bool has_whole_split(const checker *c)
+{
+    for (size_t i = 0; i < c->dataset->split_count; i++) {
+        if (has_all_files(c, &c->dataset->splits[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool has_weights(const checker *c)
+{
+    for (guint i = 0; i < c->inventory->len; i++) {
+        const char *name = g_array_index(c->inventory, tn_entry, i).name;
+        if (tn_path_roles(name) & TN_WEIGHTS &&
+            (tn_format_name(name) || tn_find_total(name, strlen(name), &(tn_numbering){0})))
+            return true;
+    }
+    return false;
+}
+
 /* A model that is saved again in other shards, or fetched in one format, keeps its old index. */
 static bool find_stale_index(checker *c, const tn_split *split)
 {
-    bool has_other = false;
-    bool has_weights = false;
-    for (size_t i = 0; i < c->dataset->split_count; i++)
-        has_other |= has_all_files(c, &c->dataset->splits[i]);
-    for (guint i = 0; i < c->inventory->len; i++) {
-        const char *name = g_array_index(c->inventory, tn_entry, i).name;
-        has_weights |=
-            tn_path_roles(name) & TN_WEIGHTS &&
-            (tn_format_name(name) || tn_find_total(name, strlen(name), &(tn_numbering){0}));
-    }
-    if (!has_other && !has_weights)
+    if (!c->has_whole_split && !c->has_weights)
         return false;
     c->has_stale_index = true;
     tn_job_find(
         c->job,
         tn_finding_new(
-            has_other && !c->job->narrowed ? TN_WARNING : TN_ERROR, "metadata", split->manifest,
+            c->has_whole_split && !c->job->narrowed ? TN_WARNING : TN_ERROR, "metadata",
+            split->manifest,
             "it names none of the weights beside it, but files such as %s; fetch those, or the index of these",
             split->listed[0].path));
     return true;
+}
+
+/* TFDS records the bytes of a whole split's examples, and not those of each file. */
+static bool has_total_size(const tn_split *split)
+{
+    return !split->listed && split->starts && split->shards && split->bytes != TFDSNAME_UNKNOWN;
 }
 
 static bool check_split(checker *c, const tn_split *split, const GArray *claims,
@@ -183,7 +201,7 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
     const tn_container *container = tn_container_named(c->dataset->file_format);
     uint64_t examples = 0;
     if ((c->job->narrowed && !wanted->len) || find_mismatch(c, split, claims) ||
-        (c->dataset->layout->has_alternatives && !claims->len && find_stale_index(c, split)))
+        (!claims->len && find_stale_index(c, split)))
         return true;
     tn_group *group = tn_group_new(c->job);
     group->split = split;
@@ -199,8 +217,8 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
             g_strdup_printf("%sshards of '%s'",
                             tn_series_sum(wanted) < split->shards ? "selected " : "", split->name);
         tn_group_find_missing(group, pattern, tn_series_sum(wanted), what);
-    } else if (container && container->framing && !split->listed && split->starts &&
-               split->shards && examples == split->examples && split->bytes != TFDSNAME_UNKNOWN) {
+    } else if (container && container->framing && has_total_size(split) &&
+               examples == split->examples) {
         group->bytes = split->bytes;
         group->framing = tn_multiply(examples, container->framing);
         group->pattern = pattern_from(c, split, 0);
@@ -232,18 +250,6 @@ static void take_claims(checker *c, const tn_split *split, const GArray *claims)
         if (!split->listed)
             g_hash_table_insert(c->job->covered, tn_path_parent(path), "all");
     }
-}
-
-bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
-                          tfdsname_error **error)
-{
-    tfdsname_code code = tfdsname_error_code(*cause);
-    if (code == TFDSNAME_ERROR_NOT_FOUND || (code == TFDSNAME_ERROR_IO && tn_scheme_length(path)))
-        return tn_pass(error, cause);
-    const char *hint = tfdsname_error_hint(*cause);
-    tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path, "%s; %s",
-                                    tfdsname_error_message(*cause), hint ? hint : "copy it again"));
-    return true;
 }
 
 /* What the layout's own library reads beside the shards. */
@@ -327,6 +333,8 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
         return false;
     g_autofree const tn_split **claimed = g_new0(const tn_split *, inventory.entries->len);
     checker c = {job, dataset, inventory.entries, claimed, false, &files};
+    c.has_whole_split = dataset->layout->has_alternatives && has_whole_split(&c);
+    c.has_weights = dataset->layout->has_alternatives && has_weights(&c);
     if (dataset->dirs)
         g_ptr_array_add(job->datasets, tn_dataset_ref(dataset));
     for (guint i = 1; dataset->dirs && i < dataset->dirs->len; i++)
@@ -348,28 +356,4 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
     tn_group_new(job)->is_declared = true; /* so that even one without splits counts as checked */
     job->report->tallies[TFDSNAME_TALLY_DATASETS]++;
     return true;
-}
-
-bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error)
-{
-    const char *expression = job->expression ? job->expression : "all";
-    bool needs_counts = strchr(expression, '[') ||
-                        (job->options->worker_count && job->options->unit == TFDSNAME_BY_EXAMPLES);
-    *tn_job_warnings(job) = g_steal_pointer(&dataset->warnings);
-    return (!needs_counts ||
-            tn_count_splits(job->store, dataset, expression, job->options, error)) &&
-           tn_add_dataset(job, dataset, error);
-}
-
-bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsname_error **error)
-{
-    g_autoptr(tfdsname_error) cause = NULL;
-    tn_outcome outcome = tn_load_dir(loading, &cause);
-    *is_loose = outcome == TN_FOREIGN || loading->dataset->layout != &tn_tfds;
-    if (outcome != TN_BROKEN)
-        return outcome == TN_FOREIGN || tn_add_loaded(job, loading->dataset, error);
-    /* A subdirectory's manifest is read with its parent's, and then again by itself. */
-    const char *manifest = loading->dataset->manifest;
-    return !g_hash_table_add(job->accounted, g_strdup(manifest)) ||
-           tn_find_bad_metadata(job, manifest, &cause, error);
 }

@@ -22,6 +22,13 @@ static bool require_free(const char *path, unsigned flags, tfdsname_error **erro
     g_autofree char *dir = tn_path_parent(path);
     if (!tn_examine(path, &status, error))
         return false;
+    g_autofree char *usual = tn_index_path("");
+    bool is_other_manifest = tn_is_manifest(path) && !tn_equal(tn_path_name(path), usual);
+    if (status.st_mode && (is_other_manifest || tn_format_of_path(path).is_data)) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                "%s is named like a shard or another tool's manifest, so it is not replaced", path);
+        return tn_hint(error, "give --manifest another name");
+    }
     if (status.st_mode && !(flags & TFDSNAME_INDEX_REPLACE)) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
         return tn_hint(
@@ -48,6 +55,9 @@ static bool load(tn_loading *loading, const tfdsname_options *options, tfdsname_
                 loading->dir);
         return tn_hint(error, "its metadata has the counts, and its records have checksums");
     }
+    /* An index would hide the damage of TFDS's metadata. */
+    if (outcome == TN_BROKEN && loading->dataset->layout == &tn_tfds)
+        return tn_pass(error, &cause);
     if (options->index_splits)
         return tn_load_named_patterns(loading, options->index_splits, error) == TN_LOADED;
     if (outcome != TN_FOREIGN)

@@ -38,6 +38,7 @@ void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *op
         .expected = g_array_new(FALSE, FALSE, sizeof(tn_expected)),
         .covered = tn_text_set_new(),
         .accounted = tn_text_set_new(),
+        .by_manifest = tn_text_set_new(),
         .datasets = g_ptr_array_new_with_free_func((GDestroyNotify)tfdsname_dataset_free),
         .named_files = tfdsname_sets_new(),
         .report = tn_report_new(),
@@ -51,6 +52,7 @@ void tn_job_clear(tn_job *job)
     g_hash_table_unref(job->visited);
     g_hash_table_unref(job->covered);
     g_hash_table_unref(job->accounted);
+    g_hash_table_unref(job->by_manifest);
     g_ptr_array_unref(job->datasets);
     for (guint i = 0; i < job->expected->len; i++)
         g_free(g_array_index(job->expected, tn_expected, i).name);
@@ -159,4 +161,16 @@ void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, co
                        "%" PRIu64 " of %" PRIu64 " %s %s missing (%s); fetch %s", count, of, what,
                        count == 1 ? "is" : "are", ranges,
                        count == 1 ? "it" : "them: tfdsname expand lists this pattern's files"));
+}
+
+bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
+                          tfdsname_error **error)
+{
+    tfdsname_code code = tfdsname_error_code(*cause);
+    if (code == TFDSNAME_ERROR_NOT_FOUND || (code == TFDSNAME_ERROR_IO && tn_scheme_length(path)))
+        return tn_pass(error, cause);
+    const char *hint = tfdsname_error_hint(*cause);
+    tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path, "%s; %s",
+                                    tfdsname_error_message(*cause), hint ? hint : "copy it again"));
+    return true;
 }

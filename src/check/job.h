@@ -65,9 +65,10 @@ typedef struct {
     GArray *expected;   /* of tn_expected */
     unsigned explained; /* targets that were not found, and got a hint */
     GPtrArray *groups;
-    GHashTable *visited;   /* directories, by identity */
-    GHashTable *covered;   /* directories whose shards a dataset has accounted for */
-    GHashTable *accounted; /* the files there that it has, if its shards are listed */
+    GHashTable *visited;     /* directories, by identity */
+    GHashTable *covered;     /* directories whose shards a dataset has accounted for */
+    GHashTable *accounted;   /* the files there that it has, if its shards are listed */
+    GHashTable *by_manifest; /* the files and directories that manifests as targets stood for */
     GPtrArray *datasets;
     const tfdsname_plan *plan; /* whose rows are the selection, or NULL */
     bool is_indexing;

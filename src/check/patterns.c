@@ -220,8 +220,6 @@ bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
     g_autoptr(tfdsname_pattern) pattern = tfdsname_pattern_parse(text, error);
     if (!pattern)
         return false;
-    if (job->expression && !tn_equal(job->expression, "all"))
-        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "a pattern has no splits");
     g_auto(checker) c = {job,
                          {job->store, .with_dangling = !job->narrowed},
                          tn_text_set_new(),

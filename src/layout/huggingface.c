@@ -56,8 +56,9 @@ static tn_outcome load_state(tn_loading *loading, tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) cause = NULL;
     g_autoptr(tn_json_doc) doc = tn_read_manifest(loading, STATE, NULL, &cause);
-    if (doc ? !tn_json_get(tn_json_root(doc), "_data_files")
-            : !tn_loading_holds(loading, "", "*.arrow"))
+    bool is_ours = doc ? tn_json_get(tn_json_root(doc), "_data_files") != NULL
+                       : tn_loading_holds(loading, "", "*.arrow");
+    if (!is_ours)
         return TN_FOREIGN;
     return (doc ? add_saved(loading, tn_json_root(doc), "", NULL, error) : tn_pass(error, &cause))
                ? TN_LOADED
@@ -121,7 +122,8 @@ static tn_outcome load_cache(tn_loading *loading, tfdsname_error **error)
     if (!builder || !tn_json_is(splits, TN_JSON_OBJECT))
         return TN_FOREIGN;
     g_autofree char *files = g_strconcat(name ? name : builder, "-*.arrow", NULL);
-    if (!tn_loading_holds(loading, "", files) && holds_other_data(loading))
+    bool points_outside = !tn_path_stays_inside(files); /* which is an error, further on */
+    if (!points_outside && !tn_loading_holds(loading, "", files) && holds_other_data(loading))
         return TN_FOREIGN;
     for (size_t i = 0; i < splits->length; i++) {
         if (!add_cached(loading, name ? name : builder, splits->items[2 * i].text,

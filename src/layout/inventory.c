@@ -2,14 +2,8 @@
 
 #include <tfdsname/matcher.h>
 
-#include "base/limits.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "container/container.h"
-#include "layout/loose.h"
-#include "pattern/escape.h"
-#include "pattern/wildcard.h"
-#include "sets/set.h"
 
 typedef struct {
     tn_store *store;
@@ -131,111 +125,12 @@ GArray *tn_claim_files(const tn_inventory *inventory, const tfdsname_dataset *da
     g_autofree char *shape = tmpl ? shape_of(first.path) : NULL;
     const GArray *places = tmpl ? g_hash_table_lookup(inventory->by_shape, shape) : NULL;
     /* With its first shard there, a split is not numbered in some other way. */
-    if (!tmpl || (places && split->shards && split->shards <= places->len &&
-                  tn_entries_find(inventory->entries, first.path)))
+    bool is_as_declared = places && split->shards && split->shards <= places->len &&
+                          tn_entries_find(inventory->entries, first.path);
+    if (!tmpl || is_as_declared)
         claim_declared(inventory->entries, &namer, split, claims);
     else if (places &&
              !claim_fitting(inventory->entries, places, tmpl, split->shards, claims, error))
         return NULL;
     return g_steal_pointer(&claims);
-}
-
-/* A name with all its numbers made alike. */
-static char *skeleton_of(const char *path)
-{
-    GString *skeleton = g_string_new(NULL);
-    for (; *path; path = MAX(tn_skip_digits(path), path + 1))
-        g_string_append_c(skeleton, tn_is_digit(*path) ? '0' : *path);
-    return g_string_free(skeleton, FALSE);
-}
-
-/* Whether a file belongs to another dataset of TFDS, which lies inside this one. */
-static bool is_in_other_dataset(const tn_inventory *inventory, const tfdsname_dataset *dataset,
-                                const char *relative)
-{
-    for (const char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/')) {
-        g_autofree char *manifest = g_strdup_printf("%.*s/%s", (int)(slash - relative), relative,
-                                                    tn_path_name(dataset->manifest));
-        if (tn_entries_find(inventory->entries, manifest))
-            return true;
-    }
-    return false;
-}
-
-void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *dataset, tn_role *roles)
-{
-    const tn_layout *layout = dataset->layout;
-    g_autoptr(GHashTable) skeletons = tn_text_set_new();
-    for (const tn_split *split = dataset->splits;
-         dataset->dirs && split < dataset->splits + dataset->split_count; split++) {
-        for (uint64_t i = 0; i < split->shards; i++) {
-            g_hash_table_add(skeletons, skeleton_of(split->listed[i].path));
-            if (split->unpacked && split->unpacked[i].path)
-                g_hash_table_add(skeletons, skeleton_of(split->unpacked[i].path));
-        }
-    }
-    for (guint i = 0; i < inventory->entries->len; i++) {
-        const tn_entry *entry = &g_array_index(inventory->entries, tn_entry, i);
-        const char *name = tn_path_name(entry->name);
-        if (roles[i] == TN_SHARD || entry->kind != TN_FILE)
-            continue;
-        g_autofree char *skeleton = dataset->dirs ? skeleton_of(entry->name) : NULL;
-        /* Beside a model's shards lie other weights, such as an adapter's. */
-        bool is_alike = dataset->dirs ? g_hash_table_contains(skeletons, skeleton) ||
-                                            (!layout->has_alternatives && *name != '_' &&
-                                             tn_equal(tn_format_name(name), dataset->file_format))
-                                      : tn_find_total(name, strlen(name), &(tn_numbering){0}) &&
-                                            !is_in_other_dataset(inventory, dataset, entry->name);
-        if (*name == '.' || (*layout->companions && tn_wildcard_fits(*layout->companions, name)))
-            roles[i] = TN_LEFT_BESIDE;
-        else if (is_alike)
-            roles[i] = TN_STRAY;
-    }
-}
-
-static char *listed_pattern(tn_namer *namer, const tn_split *split, const GArray *series)
-{
-    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
-    for (guint i = 0; i < series->len; i++) {
-        for (tn_series one = g_array_index(series, tn_series, i); one.count;
-             one.count--, one.first += one.step) {
-            tn_run run;
-            tn_name_shards(namer, split, one.first, 1, &run);
-            tfdsname_sets_add(sets, run.path, run.length, NULL);
-        }
-    }
-    GString *out = g_string_new(NULL);
-    for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++) {
-        g_autofree char *pattern = tfdsname_sets_pattern(sets, i, 0);
-        g_string_append_printf(out, "%s%s", i ? "::" : "", pattern);
-    }
-    return g_string_free(out, FALSE);
-}
-
-char *tn_shards_pattern(const tfdsname_dataset *dataset, const tn_split *split,
-                        const GArray *series)
-{
-    g_auto(tn_namer) namer = {dataset, dataset->file_format};
-    const tfdsname_template *tmpl = tn_namer_template(&namer, split);
-    if (!tmpl)
-        return listed_pattern(&namer, split, series);
-    tn_run run;
-    tn_name_shards(&namer, split, 0, 1, &run);
-    if (tn_template_uses(tmpl, TN_VAR_INDEX) == 1)
-        return tn_series_pattern(run.path, run.digits_start, series, run.path + run.digits_end);
-    /* A repeated index has to be spelled out, as far as a pattern can go. */
-    g_autoptr(GString) out = g_string_new(NULL);
-    for (guint i = 0; i < series->len; i++) {
-        tn_series one = g_array_index(series, tn_series, i);
-        for (; one.count && out->len < TN_MAX_PATTERN; one.count--, one.first += one.step) {
-            tn_name_shards(&namer, split, one.first, 1, &run);
-            g_autoptr(GString) item = g_string_new(NULL);
-            tn_escape_pattern(item, run.path, run.length, 0);
-            g_string_append_printf(out, "%s%s", out->len ? "::" : "", item->str);
-        }
-    }
-    return out->len < TN_MAX_PATTERN
-               ? g_strdup(out->str)
-               : tfdsname_template_describe(tmpl, TFDSNAME_AS_GLOB, TFDSNAME_UNKNOWN, split->shards,
-                                            NULL, NULL);
 }

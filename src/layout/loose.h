@@ -18,6 +18,9 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
 tn_outcome tn_load_named_patterns(tn_loading *loading, const GPtrArray *pairs,
                                   tfdsname_error **error);
 
+/* Makes splits of paths from loading->dir. */
+bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, tfdsname_error **error);
+
 /* The name of the format that a path's extension stands for, or NULL. */
 const char *tn_format_name(const char *path);
 

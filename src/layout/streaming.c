@@ -71,6 +71,38 @@ static bool take_litdata(void *data, G_GNUC_UNUSED const char *key, const tn_jso
     return tn_list_shard(r->loading, r->subdir, row, error);
 }
 
+static bool is_visible_dir(const tn_entry *entry)
+{
+    return entry->kind == TN_DIR && *entry->name != '.';
+}
+
+/* A merged index has its shards in subdirectories. */
+static bool has_shards_below(tn_loading *loading, const dialect *kind, const char *subdir)
+{
+    g_autofree char *dir = *subdir ? tn_path_join(loading->dir, subdir) : g_strdup(loading->dir);
+    g_autoptr(GArray) entries = tn_store_list(loading->store, dir, NULL);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        g_autofree char *below = tn_path_join(subdir, entry->name);
+        if (is_visible_dir(entry) && tn_loading_holds(loading, below, kind->shards))
+            return true;
+    }
+    return false;
+}
+
+/* Many tools write an index.json. Where its keys can't tell, the files around it do. */
+static bool is_our_index(const reading *r, const dialect *kind, const tn_json *root,
+                         const tfdsname_error *cause)
+{
+    const tn_json *list = tn_json_get(root, *kind->keys);
+    if (r->is_unknown_format || (root && !list))
+        return false;
+    bool is_empty = tn_json_is(list, TN_JSON_LIST) && tn_json_get(root, kind->other_key);
+    bool is_cut = cause && tfdsname_error_hint(cause); /* or an LFS pointer */
+    return r->is_ours || is_empty || tn_loading_holds(r->loading, r->subdir, kind->shards) ||
+           (is_cut && has_shards_below(r->loading, kind, r->subdir));
+}
+
 static tn_outcome add_split(tn_loading *loading, const dialect *kind, const char *subdir,
                             tfdsname_error **error)
 {
@@ -83,15 +115,11 @@ static tn_outcome add_split(tn_loading *loading, const dialect *kind, const char
     const tn_json *root = doc ? tn_json_root(doc) : NULL;
     const tn_json *list = tn_json_get(root, *kind->keys);
     bool is_list = tn_json_is(list, TN_JSON_LIST);
-    /* Many tools write an index.json. One that does not load is ours if our shards lie beside it.
-     */
-    if (r.is_unknown_format || (doc && !list) ||
-        !(r.is_ours || (is_list && tn_json_get(root, kind->other_key)) ||
-          tn_loading_holds(loading, subdir, kind->shards)))
+    if (!is_our_index(&r, kind, root, cause))
         return TN_FOREIGN;
     /* Encryption comes after the bytes are counted. */
-    for (size_t i = first;
-         tn_json_get(tn_json_get(root, "config"), "encryption") && i < loading->rows->len; i++)
+    bool is_encrypted = tn_json_get(tn_json_get(root, "config"), "encryption");
+    for (size_t i = first; is_encrypted && i < loading->rows->len; i++)
         g_array_index(loading->rows, tn_row, i).shard.bytes =
             g_array_index(loading->rows, tn_row, i).unpacked.bytes = TFDSNAME_UNKNOWN;
     bool is_added = !doc       ? tn_pass(error, &cause)
@@ -99,11 +127,6 @@ static tn_outcome add_split(tn_loading *loading, const dialect *kind, const char
                                : tn_list_split(loading, *subdir ? subdir : "train", NULL, first,
                                                list->length, error);
     return is_added ? TN_LOADED : tn_blame_manifest(loading, error);
-}
-
-static bool is_visible_dir(const tn_entry *entry)
-{
-    return entry->kind == TN_DIR && *entry->name != '.';
 }
 
 static tn_outcome add_subdirs(tn_loading *loading, const dialect *kind, tfdsname_error **error)

@@ -223,7 +223,7 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
     const char *path = loading->dataset->manifest;
     if (!tn_loading_has(loading, TN_TFDS_MANIFEST))
         return TN_FOREIGN;
-    g_autoptr(tn_json_doc) doc = tn_store_read_json(loading->store, path, NULL, error);
+    g_autoptr(tn_json_doc) doc = tn_store_read_any_json(loading->store, path, error);
     const tn_json *root = doc ? tn_json_root(doc) : NULL;
     bool has_own_keys =
         tn_json_member(root, "name") || tn_json_is(tn_json_member(root, "splits"), TN_JSON_LIST);

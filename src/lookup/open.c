@@ -89,12 +89,27 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
     return NULL;
 }
 
+/* Any text would pass for the directory of an index that lies elsewhere. A store is not asked. */
+static bool require_indexed_dir(tn_store *store, const char *dir, tfdsname_error **error)
+{
+    tn_entry entry = {.kind = TN_DIR};
+    if (!tn_scheme_length(dir) && !tn_store_stat(store, dir, &entry, error))
+        return false;
+    if (entry.kind == TN_DIR)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s %s", dir,
+            entry.kind == TN_ABSENT ? "does not exist" : "is not a directory");
+    return tn_hint(error, "with --manifest, name the directory that holds the indexed files");
+}
+
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error)
 {
     g_autoptr(tn_store) store = tn_store_new(options);
     g_auto(tn_location) location = {0};
     if (!tn_resolve(store, text, options, &location, error))
+        return NULL;
+    if (tn_options(options)->manifest && !require_indexed_dir(store, location.dir, error))
         return NULL;
     bool holds = false;
     if (location.meaning == TN_IS_REFERENCE && tn_holds_tfds(store, text, &holds, NULL) && holds)

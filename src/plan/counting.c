@@ -20,13 +20,14 @@ typedef struct {
     counted *shards;
 } counter;
 
-static bool find_size(tn_store *store, counted *shard)
+/* Where nothing can be counted, a missing file only leaves the size unknown. */
+static bool find_size(tn_store *store, counted *shard, bool is_needed)
 {
     tn_entry entry;
     if (!tn_store_stat(store, shard->path, &entry, &shard->error))
         return false;
-    shard->bytes = entry.size;
-    if (entry.kind != TN_ABSENT)
+    shard->bytes = entry.kind == TN_ABSENT ? TFDSNAME_UNKNOWN : entry.size;
+    if (entry.kind != TN_ABSENT || !is_needed)
         return true;
     tn_fail(&shard->error, TFDSNAME_ERROR_NOT_FOUND,
             "%s is missing, so its examples can't be counted", shard->path);
@@ -38,7 +39,8 @@ static void count_shard(void *data, size_t i)
 {
     counter *c = data;
     counted *shard = &c->shards[i];
-    bool is_there = tn_scheme_length(shard->path) ? !shard->error : find_size(c->store, shard);
+    bool is_there =
+        tn_scheme_length(shard->path) ? !shard->error : find_size(c->store, shard, c->container);
     if (is_there && c->container) {
         g_auto(tn_stream) stream;
         tn_stream_open(&stream, c->store, shard->path, shard->bytes, NULL);
@@ -92,8 +94,10 @@ static bool count_split(tn_store *store, const tfdsname_dataset *dataset, tn_spl
         tn_format format = tn_format_of_path(shards[i].path);
         c.container = format.codec || format.is_opaque ? NULL : c.container;
         /* A store's listings are kept for one thread. */
-        if (tn_scheme_length(shards[i].path))
-            find_size(store, &shards[i]);
+        if (tn_scheme_length(shards[i].path)) {
+            find_size(store, &shards[i], c.container);
+            c.loop.is_remote = true;
+        }
     }
     tn_run_loop(&c.loop);
     bool is_done = take_counts(split, shards, error);

@@ -3,8 +3,8 @@
 #include "base/limits.h"
 #include "storage/store.h"
 
-tn_json_doc *tn_store_read_json(tn_store *store, const char *path, const tn_json_sink *sink,
-                                tfdsname_error **error)
+static tn_json_doc *read_json(tn_store *store, const char *path, const tn_json_sink *sink,
+                              bool (*end)(tn_json_doc *, tfdsname_error **), tfdsname_error **error)
 {
     g_auto(tn_reader) reader = {.fd = -1};
     uint64_t size;
@@ -25,5 +25,16 @@ tn_json_doc *tn_store_read_json(tn_store *store, const char *path, const tn_json
             return NULL;
         got = (size_t)got < room ? 0 : tn_reader_read(&reader, piece, room, error);
     }
-    return got == 0 && tn_json_end(doc, error) ? g_steal_pointer(&doc) : NULL;
+    return got == 0 && end(doc, error) ? g_steal_pointer(&doc) : NULL;
+}
+
+tn_json_doc *tn_store_read_json(tn_store *store, const char *path, const tn_json_sink *sink,
+                                tfdsname_error **error)
+{
+    return read_json(store, path, sink, tn_json_end, error);
+}
+
+tn_json_doc *tn_store_read_any_json(tn_store *store, const char *path, tfdsname_error **error)
+{
+    return read_json(store, path, NULL, tn_json_end_any, error);
 }

@@ -1,0 +1,141 @@
+/* Loose files, sorted into sets and those into splits. */
+#include "base/error.h"
+#include "base/path.h"
+#include "layout/loose.h"
+
+bool tn_fail_missing(const tn_set *set, const GArray *missing, tfdsname_error **error)
+{
+    g_autofree char *pattern = tn_set_pattern_of(set, missing);
+    uint64_t count = tn_series_sum(missing);
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+            "%" PRIu64 " of %" PRIu64 " shards %s missing: %.1000s", count,
+            set->last - set->first + 1, count == 1 ? "is" : "are", pattern);
+    return tn_hint(
+        error,
+        "fetch them, or name the files that are there with a brace pattern, as tfdsname collapse prints it");
+}
+
+/* A set, and where it belongs. Names with two numbers make several sets, which are kin and join. */
+typedef struct {
+    const tn_set *set;
+    GPtrArray *paths; /* relative, in order */
+    size_t skip;      /* the length of the dataset's directory in the set's paths */
+    char *split;
+    char *place;
+    char *dir;
+    uint64_t last;   /* index */
+    const char *odd; /* a path whose index is repeated, or past the total */
+} placed;
+
+static void placed_clear(void *data)
+{
+    placed *one = data;
+    g_ptr_array_unref(one->paths);
+    g_free(one->split);
+    g_free(one->place);
+    g_free(one->dir);
+}
+
+static void add_member(const char *path, G_GNUC_UNUSED size_t length, tn_index index, void *data)
+{
+    placed *to = data;
+    g_ptr_array_add(to->paths, g_strdup(path + to->skip));
+    if (!to->odd && ((to->paths->len > 1 && index.value == to->last) ||
+                     (to->set->total != TFDSNAME_UNKNOWN && index.value > to->set->last)))
+        to->odd = to->paths->pdata[to->paths->len - 1];
+    to->last = index.value;
+}
+
+static int compare_placed(const void *first, const void *second)
+{
+    const placed *a = first;
+    const placed *b = second;
+    int order = strcmp(a->split, b->split);
+    return order ? order : strcmp(a->dir, b->dir);
+}
+
+/* A plan must never shrink or grow without a word. */
+static bool require_whole(tn_loading *loading, const placed *one, tfdsname_error **error)
+{
+    g_autoptr(GArray) missing = tn_set_missing(one->set);
+    if (one->odd) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                "in %s, %s has another file's index, or one past its total", loading->dir,
+                one->odd);
+        return tn_hint(error,
+                       "move the outdated files away, or name the right ones with a pattern");
+    }
+    if (missing->len && one->set->total != TFDSNAME_UNKNOWN)
+        return tn_fail_missing(one->set, missing, error);
+    g_autofree char *pattern = missing->len ? tn_set_pattern_of(one->set, missing) : NULL;
+    if (pattern)
+        tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_GAP,
+                "the shards of '%s' have a gap: %.1000s is not there", one->split, pattern);
+    return true;
+}
+
+static bool fail_two_sets(const placed *a, const placed *b, tfdsname_error **error)
+{
+    g_autofree char *first = tn_set_pattern(a->set, 0);
+    g_autofree char *second = tn_set_pattern(b->set, 0);
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+            "two sets would both be the split '%s': %.500s and %.500s", a->split, first, second);
+    return tn_hint(
+        error,
+        "open a subdirectory or a pattern, or name the splits with tfdsname index --split NAME=PATTERN");
+}
+
+static bool add_splits(tn_loading *loading, GArray *all, tfdsname_error **error)
+{
+    size_t first = 0;
+    for (guint i = 0; i < all->len; i++) {
+        placed *one = &g_array_index(all, placed, i);
+        placed *next = i + 1 < all->len && tn_equal(one->split, one[1].split) ? one + 1 : NULL;
+        bool is_kin = next && one->set->firsts && one->set->firsts == next->set->firsts;
+        if (next && !is_kin &&
+            (!tn_equal(one->place, next->place) || tn_equal(one->dir, next->dir)))
+            return fail_two_sets(one, next, error);
+        if (!require_whole(loading, one, error))
+            return false;
+        if (is_kin) {
+            g_ptr_array_extend_and_steal(one->paths, next->paths);
+            next->paths = one->paths;
+            one->paths = tn_texts_new();
+            continue;
+        }
+        if (one->set->firsts)
+            g_ptr_array_sort(one->paths, tn_compare_numbered);
+        for (guint k = 0; k < one->paths->len; k++) {
+            if (!tn_list_shard(loading, "", tn_row_of(one->paths->pdata[k]), error))
+                return false;
+        }
+        if (!next &&
+            !tn_list_split(loading, one->split, NULL, first, loading->rows->len - first, error))
+            return false;
+        first = next ? first : loading->rows->len;
+    }
+    return true;
+}
+
+bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
+    g_autofree char *start = tn_path_join(loading->dir, "");
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *path = g_strconcat(start, paths->pdata[i], NULL);
+        if (!tfdsname_sets_add(sets, path, strlen(path), error))
+            return false;
+    }
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(placed));
+    g_array_set_clear_func(all, placed_clear);
+    for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++) {
+        placed one = {tn_sets_at(sets, i), tn_texts_new(), strlen(start)};
+        tn_set_each(one.set, add_member, &one);
+        const char *first = one.paths->pdata[0];
+        one.split = tn_split_of_set(one.set, first, &one.place);
+        one.dir = g_strndup(first, MAX((size_t)(tn_path_name(first) - first), 1) - 1);
+        g_array_append_val(all, one);
+    }
+    g_array_sort(all, compare_placed);
+    return add_splits(loading, all, error);
+}

@@ -1,0 +1,72 @@
+/* Files that could be taken for shards, but that the manifest does not name. */
+#include "base/number.h"
+#include "base/path.h"
+#include "layout/inventory.h"
+#include "layout/loose.h"
+#include "pattern/wildcard.h"
+
+/* A name with all its numbers made alike. */
+static char *skeleton_of(const char *path)
+{
+    GString *skeleton = g_string_new(NULL);
+    for (; *path; path = MAX(tn_skip_digits(path), path + 1))
+        g_string_append_c(skeleton, tn_is_digit(*path) ? '0' : *path);
+    return g_string_free(skeleton, FALSE);
+}
+
+/* Whether a file belongs to another dataset of TFDS, which lies inside this one. */
+static bool is_in_other_dataset(const tn_inventory *inventory, const tfdsname_dataset *dataset,
+                                const char *relative)
+{
+    for (const char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/')) {
+        g_autofree char *manifest = g_strdup_printf("%.*s/%s", (int)(slash - relative), relative,
+                                                    tn_path_name(dataset->manifest));
+        if (tn_entries_find(inventory->entries, manifest))
+            return true;
+    }
+    return false;
+}
+
+static bool is_like_templated(const tn_inventory *inventory, const tfdsname_dataset *dataset,
+                              const char *relative)
+{
+    const char *name = tn_path_name(relative);
+    return tn_find_total(name, strlen(name), &(tn_numbering){0}) &&
+           !is_in_other_dataset(inventory, dataset, relative);
+}
+
+static bool is_like_listed(GHashTable *skeletons, const tfdsname_dataset *dataset,
+                           const char *relative)
+{
+    const char *name = tn_path_name(relative);
+    g_autofree char *skeleton = skeleton_of(relative);
+    bool has_same_format = *name != '_' && tn_equal(tn_format_name(name), dataset->file_format);
+    /* Beside a model's shards lie other weights, such as an adapter's. */
+    return g_hash_table_contains(skeletons, skeleton) ||
+           (has_same_format && !dataset->layout->has_alternatives);
+}
+
+void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *dataset, tn_role *roles)
+{
+    const tn_layout *layout = dataset->layout;
+    g_autoptr(GHashTable) skeletons = tn_text_set_new();
+    for (const tn_split *split = dataset->splits;
+         dataset->dirs && split < dataset->splits + dataset->split_count; split++) {
+        for (uint64_t i = 0; i < split->shards; i++) {
+            g_hash_table_add(skeletons, skeleton_of(split->listed[i].path));
+            if (split->unpacked && split->unpacked[i].path)
+                g_hash_table_add(skeletons, skeleton_of(split->unpacked[i].path));
+        }
+    }
+    for (guint i = 0; i < inventory->entries->len; i++) {
+        const tn_entry *entry = &g_array_index(inventory->entries, tn_entry, i);
+        const char *name = tn_path_name(entry->name);
+        if (roles[i] == TN_SHARD || entry->kind != TN_FILE)
+            continue;
+        if (*name == '.' || (*layout->companions && tn_wildcard_fits(*layout->companions, name)))
+            roles[i] = TN_LEFT_BESIDE;
+        else if (dataset->dirs ? is_like_listed(skeletons, dataset, entry->name)
+                               : is_like_templated(inventory, dataset, entry->name))
+            roles[i] = TN_STRAY;
+    }
+}
