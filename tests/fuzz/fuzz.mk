@@ -2,10 +2,12 @@
 # short run. For a long one: make fuzz-pattern FUZZ_FLAGS=-max_total_time=600
 # To replay a failure, give its file to the program: build/fuzz/tests/fuzz/pattern FILE
 # The targets of containers share one program: FUZZ_TARGET=tar build/fuzz/tests/fuzz/container FILE
+# So do those of manifests: fuzz-manifest-mds is FUZZ_TARGET=mds build/fuzz/tests/fuzz/manifest
 
-FUZZERS := reference template pattern split listing metadata records container
+FUZZERS := reference template pattern split listing metadata records container manifest
 FUZZ_CONTAINERS := tar jsonl zip parquet array_record arrow mds safetensors gguf sniff
-FUZZ_TARGETS := $(filter-out container,$(FUZZERS)) $(FUZZ_CONTAINERS)
+FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights)
+FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
 FUZZ_RUNS := 20000
 FUZZ_FLAGS ?= -seed=1 -runs=$(FUZZ_RUNS)
 FUZZ_BUILD := build/fuzz
@@ -18,6 +20,8 @@ FUZZ_LENGTH := 5000
 $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_PROGRAM = container
 $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_SEEDS = tests/data/containers/$* $(wildcard tests/data/layouts/$*)
 $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_RUNS = 2000
+$(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_PROGRAM = manifest
+$(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_RUNS = 2000
 fuzz-mds: FUZZ_SEEDS = tests/data/layouts/mds tests/data/layouts/litdata
 fuzz-sniff: FUZZ_SEEDS = tests/data/containers tests/data/layouts
 fuzz-tar fuzz-zip fuzz-parquet fuzz-arrow fuzz-sniff: FUZZ_LENGTH = 32768
@@ -35,7 +39,7 @@ fuzz-programs:
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 	@mkdir -p $(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/artifacts
-	@FUZZ_TARGET=$* G_SLICE=always-malloc G_DEBUG=fatal-warnings \
+	@FUZZ_TARGET=$(*:manifest-%=%) G_SLICE=always-malloc G_DEBUG=fatal-warnings \
 	    $(FUZZ_BUILD)/tests/fuzz/$(FUZZ_PROGRAM) -max_len=$(FUZZ_LENGTH) -timeout=10 \
 	    -dict=tests/fuzz/words.dict -artifact_prefix=$(FUZZ_BUILD)/artifacts/$*- $(FUZZ_FLAGS) \
 	    $(FUZZ_BUILD)/corpus/$* $(FUZZ_SEEDS) >$(FUZZ_BUILD)/$*.log 2>&1 || \
