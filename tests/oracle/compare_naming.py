@@ -1,4 +1,8 @@
-"""Compares tfdsname.naming with TFDS's module on random input. It needs both."""
+"""Compares tfdsname.naming with TFDS's module on random input. It needs both.
+
+It is written for TFDS 4.8.3, and leaves out what 4.9.9 added or changed:
+tests/python/test_naming.py has that.
+"""
 
 import dataclasses
 import inspect
@@ -12,12 +16,14 @@ from tfdsname import naming as ours
 
 rng = random.Random(7)
 pick = rng.choice
+ADDED = {"info_filenames", "use_at_notation"}
 
 
 def plain(value):
     """A form in which the two modules' objects can be compared."""
     if dataclasses.is_dataclass(value):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        keys = {field.name for field in dataclasses.fields(value)} - ADDED
+        fields = {key: getattr(value, key) for key in keys}
         return type(value).__name__, plain(fields)
     if isinstance(value, dict):
         return sorted((key, plain(item)) for key, item in value.items())
@@ -45,7 +51,8 @@ def compare(*codes, **names):
 
 
 def signature(function):
-    return [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
+    parameters = inspect.signature(function).parameters.values()
+    return [(p.name, p.kind, p.default) for p in parameters if p.name not in ADDED]
 
 
 def damaged(text):
@@ -82,22 +89,31 @@ def names():
 
 
 def references():
+    a, b = reference(), reference()
     compare(
         "m.is_valid_dataset_name(a)",
         "m.parse_builder_name_kwargs(a, **extra)",
-        "m.references_for({'x': a, 'y': b})",
         "(d := m.DatasetName(a), str(d), repr(d), d == m.DatasetName(b), len({d, d}))",
         "m.DatasetName(a) < m.DatasetName(b)",
         "m.DatasetName(a, name=b)",
-        "m.reference_for(a) == m.reference_for(b)",
-        "m.reference_for(a) < m.reference_for(b)",
+        a=a,
+        b=b,
+        extra=pick([{}, {"z": 1}, {"config": "c"}]),
+    )
+    # 4.8.3 refuses a wildcard in a DatasetReference, and can't compare a version with None.
+    if "*" in a + b:
+        return
+    if len({bool(re.search(r":\d+\.", text)) for text in (a, b)}) == 1:
+        for sign in ("==", "<"):
+            compare(f"m.reference_for(a) {sign} m.reference_for(b)", a=a, b=b)
+    compare(
+        "m.references_for({'x': a, 'y': b})",
         "m.reference_for(a).version.match('1.*.3')",
         "m.reference_for(a).replace(version='2.0.0').tfds_name(len(b) % 2)",
         "m.DatasetReference.from_tfds_name(a, {'x': 'y'}, folder).get_split('x')",
         "m.DatasetReference.from_tfds_name(a, data_dir=folder).dataset_dir()",
-        a=reference(),
-        b=reference(),
-        extra=pick([{}, {"z": 1}, {"config": "c"}]),
+        a=a,
+        b=b,
         folder=pick([None, "gs://b/x/", "./a//b"]),
     )
 

@@ -1,11 +1,14 @@
-"""Stand-ins for the two types from elsewhere in TFDS that its naming module hands out."""
+"""Stand-ins for the types from elsewhere in TFDS that its naming module hands out."""
 
 from __future__ import annotations
 
 import functools
+import operator
 import os
 import pathlib
 import re
+from collections.abc import Callable
+from typing import Any, cast
 
 from . import _core
 
@@ -14,7 +17,7 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 
 @functools.total_ordering
 class Version:
-    """An exact version. Like TFDS's, it compares with strings, and with nothing else."""
+    """An exact version. Like TFDS's, it compares with strings, and is not equal to None."""
 
     def __init__(self, version: Version | str) -> None:
         text = str(version) if isinstance(version, Version) else version
@@ -23,8 +26,8 @@ class Version:
         self.major, self.minor, self.patch = map(int, text.split("."))
 
     @classmethod
-    def is_valid(cls, version: str) -> bool:
-        return _core.version_matches(version, "*.*.*")
+    def is_valid(cls, version: Version | str | None) -> bool:
+        return version is not None and _core.version_matches(str(version), "*.*.*")
 
     def match(self, other_version: str) -> bool:
         """Whether it fits a version that may have wildcards."""
@@ -37,13 +40,13 @@ class Version:
         return Version(other)
 
     def __eq__(self, other: object) -> bool:
-        return self.tuple == self._operand(other).tuple
+        return other is not None and self.tuple == self._operand(other).tuple
 
     def __lt__(self, other: Version | str) -> bool:
         return self.tuple < self._operand(other).tuple
 
     def __hash__(self) -> int:
-        return hash(self.tuple)
+        return hash(str(self))
 
     def __str__(self) -> str:
         return ".".join(map(str, self.tuple))
@@ -54,6 +57,37 @@ class Version:
     @property
     def tuple(self) -> tuple[int, int, int]:
         return (self.major, self.minor, self.patch)
+
+
+def _ordering(holds: Callable[[Any, Any], bool]) -> Callable[..., bool]:
+    """Exact versions go by their numbers, and come before any other text."""
+
+    def rank(text: str) -> tuple[bool, object]:
+        return (False, Version(text).tuple) if Version.is_valid(text) else (True, text)
+
+    def compare(left: object, right: object) -> bool:
+        if not isinstance(right, str | Version):
+            return cast(bool, NotImplemented)
+        return holds(rank(str(left)), rank(str(right)))
+
+    return compare
+
+
+class VersionText(Version, str):
+    """A reference's exact version: a Version in 0.1.0, and a str in TFDS 4.9.9.
+
+    It compares with "latest" or "1.*.*" without raising, as a str does. Pickles hold its name.
+    """
+
+    def __new__(cls, version: Version | str) -> VersionText:
+        return str.__new__(cls, Version(version))
+
+    __eq__, __ne__ = _ordering(operator.eq), _ordering(operator.ne)
+    __lt__, __le__ = _ordering(operator.lt), _ordering(operator.le)
+    __gt__, __ge__ = _ordering(operator.gt), _ordering(operator.ge)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
 
 
 @functools.total_ordering

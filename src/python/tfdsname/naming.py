@@ -1,4 +1,4 @@
-"""A stand-in for tensorflow_datasets.core.naming of TFDS 4.8.3. See tfdsname-python(7)."""
+"""A stand-in for tensorflow_datasets.core.naming of TFDS 4.9.9. See tfdsname-tfds(7)."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import _core
-from ._compat import AnyPath, Version, to_path
+from ._compat import AnyPath, Version, VersionText, to_path
 from ._errors import Code, InputError
 from ._shards import Match, Template
 
@@ -119,10 +119,17 @@ class DatasetReference:
     version: str | Version | None = None
     data_dir: _PathLike | None = None
     split_mapping: Mapping[str, str] | None = None
+    info_filenames: set[str] | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.version, str):
-            self.version = Version(self.version)
+        if isinstance(self.version, str | Version) and Version.is_valid(self.version):
+            self.version = VersionText(self.version)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of 0.1.0 has a plain Version."""
+        vars(self).update(state)
+        if type(self.version) is Version:
+            self.version = VersionText(self.version)
 
     def tfds_name(self, include_version: bool = True) -> str:
         """Its text."""
@@ -152,9 +159,30 @@ class DatasetReference:
         split_mapping: Mapping[str, str] | None = None,
         data_dir: _PathLike | None = None,
     ) -> DatasetReference:
-        """Parses a reference, whose version must be exact. Its kwargs are dropped."""
+        """Parses a reference. Its kwargs are dropped."""
         namespace, name, config, version, _ = _core.reference_parts(tfds_name)
         return cls(name, namespace, config, version, data_dir, split_mapping)
+
+    @classmethod
+    def from_path(cls, dataset_dir: _PathLike, root_data_dir: _PathLike) -> DatasetReference:
+        """The inverse of dataset_dir(). It goes by the text alone, and reads no file."""
+        path, root = os.fspath(dataset_dir), os.fspath(root_data_dir)
+        inside = root.removesuffix("/") + "/" if root else ""
+        if not path.startswith(inside) or (not root and os.path.isabs(path)):
+            raise ValueError(f"{path!r} is not inside the data dir {root!r}")
+        parts = path.removeprefix(inside).removesuffix("/").split("/")
+        if len(parts) not in (2, 3) or {"", ".", ".."}.intersection(parts):
+            raise ValueError(f"{path!r} is not NAME/VERSION or NAME/CONFIG/VERSION in {root!r}")
+        name, *config, version = parts
+        reference = cls(
+            name,
+            config=config[0] if config else None,
+            version=version,
+            data_dir=root if root == "/" or root.endswith("://") else root.removesuffix("/"),
+        )
+        if str(reference.version) != version:
+            raise ValueError(f"the version of {path!r} would be read as {reference.version}")
+        return reference
 
 
 def reference_for(tfds_name: str) -> DatasetReference:
@@ -197,10 +225,16 @@ def _match_whole(template: Template, filename: str) -> Match | None:
     return template.match(filename) if filename.count("/") <= slashes else None
 
 
-def _as_key_error(error: InputError) -> Exception:
-    """TFDS formats with str.format(), where a variable without a value is a KeyError."""
+class _MissingVariableError(KeyError, ValueError):
+    """A KeyError in 0.1.0, with the variable as its argument, and a ValueError in TFDS 4.9.9."""
+
+    def __str__(self) -> str:
+        return f"the template's variable {self.args[0]!r} has no value"
+
+
+def _as_missing_variable(error: InputError) -> Exception:
     variable = re.match(r"\{(\w+)\}", (error.input or "")[error.offset :])
-    return KeyError(variable[1]) if variable else error
+    return _MissingVariableError(variable[1]) if variable else error
 
 
 @dataclasses.dataclass
@@ -256,7 +290,7 @@ class ShardedFileTemplate:
         try:
             return self._with_values().format(operator.index(shard_index), num_shards or None)
         except InputError as error:
-            raise _as_key_error(error) from None
+            raise _as_missing_variable(error) from None
 
     def sharded_filepath(self, *, shard_index: int, num_shards: int | None) -> AnyPath:
         """A shard's whole path."""
@@ -286,9 +320,26 @@ class ShardedFileTemplate:
         """The paths up to their shard numbers."""
         return self._describe(1, None)
 
-    def sharded_filepaths_pattern(self, *, num_shards: int | None = None) -> str:
-        """The paths with @N for their shard numbers, or * without a count."""
-        return self._describe(0, num_shards)
+    def sharded_filepaths_pattern(
+        self, *, num_shards: int | None = None, use_at_notation: bool = False
+    ) -> str:
+        """The paths with @N for their shard numbers. Without a count it is *, or else @*."""
+        if num_shards or not use_at_notation:
+            return self._describe(0, num_shards)
+        # Only the count differs between these two, whatever else holds an @ or a *.
+        pairs = zip(self._describe(0, 1), self._describe(0, 2))
+        return "".join(one if one == two else "*" for one, two in pairs)
+
+    def glob_pattern(self, num_shards: int | None = None) -> str:
+        """The paths with * for the index. Without a count, each number is any five digits.
+
+        As in TFDS, nothing is escaped.
+        """
+        self.relative_filepath(shard_index=0, num_shards=1 if num_shards is None else num_shards)
+        number = "*" if num_shards else "[0-9]" * 5
+        escaped = self._with_values().describe("glob", num_shards or None)
+        plain = re.sub(r"\\(.)|\*", lambda found: found[1] or number, escaped)
+        return os.fspath(self.data_dir / plain)
 
     def replace(self, **kwargs: Any) -> ShardedFileTemplate:
         """A copy with other fields."""
