@@ -33,10 +33,15 @@ static GByteArray *inflate_all(const GByteArray *packed, size_t most)
 /* Adds up to `count` bytes of the file. */
 static bool read_more(tn_reader *reader, GByteArray *bytes, size_t count, tfdsname_error **error)
 {
-    guint had = bytes->len;
-    g_byte_array_set_size(bytes, had + (guint)count);
-    int64_t got = tn_reader_read(reader, bytes->data + had, count, error);
-    g_byte_array_set_size(bytes, had + (guint)MAX(got, 0));
+    guint used = bytes->len;
+    g_byte_array_set_size(bytes, used + (guint)count);
+    int64_t got = 0;
+    while (used < bytes->len &&
+           (got = tn_remote_read(reader, bytes->data + used, bytes->len - used, error)) > 0) {
+        used += (guint)got;
+        reader->offset += (uint64_t)got;
+    }
+    g_byte_array_set_size(bytes, used);
     return got >= 0;
 }
 
