@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "check/job.h"
+#include "layout/index.h"
 #include "layout/interrupted.h"
 #include "layout/inventory.h"
 #include "layout/loose.h"
@@ -303,7 +304,8 @@ static void find_strays(const checker *c, const tn_inventory *inventory)
             c->job,
             tn_finding_new(
                 TN_WARNING, "stray", pattern,
-                "the metadata declares no such shard; a wildcard might read it, so move it away"));
+                "the metadata declares no such shard; a wildcard might read it, so move it away%s",
+                dataset->layout == &tn_index_layout ? ", or index it too, if that matters" : ""));
     }
 }
 

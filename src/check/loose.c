@@ -90,9 +90,23 @@ static GArray *missing_that_fit(const tn_set *set, tn_wanted_fn *wanted, void *d
     return fitting;
 }
 
+/* In base16.c and base64.c the numbers count nothing: few are there, none is padded, they start
+ * anywhere, and the files hold no data. */
+static bool is_set_by_chance(const tn_set *set, const GArray *missing)
+{
+    tn_index first = {0};
+    tn_indexes_next(&set->indexes, &first);
+    char path[TFDSNAME_TEXT_MAX + 1];
+    tn_set_path(set, first, 0, path);
+    return set->first > 1 && first.width == tn_digit_count(first.value) &&
+           tn_series_sum(missing) > tn_set_present(set) && !tn_is_shard_name(path);
+}
+
 static void find_gaps(tn_group *group, const tn_set *set, tn_wanted_fn *wanted, void *data)
 {
     group->missing = missing_that_fit(set, wanted, data);
+    if (!wanted && group->missing->len && is_set_by_chance(set, group->missing))
+        g_array_set_size(group->missing, 0);
     if (!group->missing->len)
         return;
     g_autofree char *pattern = tn_set_pattern_of(set, group->missing);

@@ -1,6 +1,7 @@
 /* The files that a copy of part of a dataset needs beside its shards. */
 #include "base/path.h"
 #include "layout/inventory.h"
+#include "layout/loose.h"
 
 static bool mark_shards(const tn_inventory *inventory, const tfdsname_dataset *dataset,
                         tn_role *roles, tfdsname_error **error)
@@ -17,6 +18,49 @@ static bool mark_shards(const tn_inventory *inventory, const tfdsname_dataset *d
     return true;
 }
 
+typedef struct {
+    tn_store *store;
+    const tfdsname_dataset *dataset;
+    const char *start; /* of the paths to give */
+    GHashTable *visited;
+    GArray *paths;
+} gatherer;
+
+static void add_path(gatherer *g, const char *relative)
+{
+    g_autofree char *path = tn_path_join(g->start, relative);
+    if (strlen(path) <= TFDSNAME_TEXT_MAX)
+        g_array_append_vals(g->paths, &(char *){g_steal_pointer(&path)}, 1);
+}
+
+/* A subdirectory without shards may hold labels or a vocabulary, unless it is another dataset. */
+static bool add_subdir(gatherer *g, const char *relative, tfdsname_error **error)
+{
+    g_autofree char *dir = tn_path_join(g->dataset->dir, relative);
+    if (*tn_path_name(relative) == '.' || !g_hash_table_add(g->visited, tn_store_identity(dir)))
+        return true;
+    g_auto(tn_loading) inner = {g->store, dir};
+    const GArray *entries = tn_loading_entries(&inner, error);
+    if (!entries || tn_load_dir(&inner, NULL) != TN_FOREIGN)
+        return entries != NULL;
+    for (guint i = 0; i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        g_autofree char *below = tn_path_join(relative, entry->name);
+        if (entry->kind == TN_DIR && !add_subdir(g, below, error))
+            return false;
+        if (entry->kind == TN_FILE && *entry->name != '.' &&
+            !tn_equal(tn_format_name(below), g->dataset->file_format))
+            add_path(g, below);
+    }
+    return true;
+}
+
+static bool was_listed(const GArray *entries, const char *dir)
+{
+    g_autofree char *inside = g_strconcat(dir, "/", NULL);
+    return tn_entries_from(entries, inside) < tn_entries_past(entries, inside);
+}
+
 tfdsname_paths *tfdsname_dataset_metadata_paths(const tfdsname_dataset *dataset,
                                                 const tfdsname_options *options,
                                                 tfdsname_error **error)
@@ -29,17 +73,22 @@ tfdsname_paths *tfdsname_dataset_metadata_paths(const tfdsname_dataset *dataset,
     if (!mark_shards(&inventory, dataset, roles, error))
         return NULL;
     tn_find_strays(&inventory, dataset, roles);
-    GArray *paths = tn_path_list_new();
+    g_autoptr(GArray) paths = tn_path_list_new();
+    g_autoptr(GHashTable) visited = tn_text_set_new();
+    g_hash_table_add(visited, tn_store_identity(dataset->dir));
+    gatherer g = {store, dataset, tn_options(options)->relative ? "" : dataset->dir, visited,
+                  paths};
     for (guint i = 0; i < inventory.entries->len; i++) {
         const tn_entry *entry = &g_array_index(inventory.entries, tn_entry, i);
         /* What TFDS leaves beside a shard is its index, which a reader may want. Caches are not. */
         bool is_sidecar =
             roles[i] == TN_LEFT_BESIDE && !dataset->dirs && *tn_path_name(entry->name) != '.';
-        g_autofree char *path =
-            tn_path_join(tn_options(options)->relative ? "" : dataset->dir, entry->name);
-        if (entry->kind == TN_FILE && (roles[i] == TN_OTHER_FILE || is_sidecar) &&
-            strlen(path) <= TFDSNAME_TEXT_MAX)
-            g_array_append_vals(paths, &(char *){g_steal_pointer(&path)}, 1);
+        if (entry->kind == TN_FILE && (roles[i] == TN_OTHER_FILE || is_sidecar))
+            add_path(&g, entry->name);
+        /* What lies around a pattern's files is not known to belong to them. */
+        if (entry->kind == TN_DIR && dataset->layout != &tn_loose &&
+            !was_listed(inventory.entries, entry->name) && !add_subdir(&g, entry->name, error))
+            return NULL;
     }
-    return tn_paths_of_list(paths, tn_share_run(paths->len, 0, 1), NULL);
+    return tn_paths_of_list(g_array_ref(paths), tn_share_run(paths->len, 0, 1), NULL);
 }

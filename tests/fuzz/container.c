@@ -8,7 +8,7 @@
 /* A few bytes of zstd can stand for more than a run has time to read. */
 enum { MOST_CONTENT = 1 << 20 };
 
-typedef enum { VERIFY, COUNT, MEASURE } question;
+typedef enum { VERIFY, COUNT, READ, MEASURE } question;
 
 typedef struct {
     tn_verdict verdict;
@@ -16,6 +16,20 @@ typedef struct {
     bool was_compressed;
     bool is_too_long;
 } answer;
+
+/* Reads the examples, passing over every third, and gives the last verdict with their count. */
+static tn_verdict read_all(tn_stream *stream, const tn_container *container, const char *content,
+                           size_t size)
+{
+    g_autoptr(GString) spill = g_string_new(NULL);
+    for (uint64_t count = 0;; count++) {
+        tn_example example = {.spill = spill};
+        tn_verdict verdict = container->next(stream, count % 3 == 2 ? NULL : &example);
+        if (verdict.is != TN_WHOLE || !verdict.examples)
+            return (tn_verdict){verdict.is, verdict.what, 0, count};
+        REQUIRE(!example.length || memmem(content, size, example.bytes, example.length));
+    }
+}
 
 static answer ask(question asked, tn_format format, const void *bytes, size_t size)
 {
@@ -28,6 +42,8 @@ static answer ask(question asked, tn_format format, const void *bytes, size_t si
         tn_stream_decode(&stream, format.codec);
         return (answer){.is_too_long = tn_seek(&stream, MOST_CONTENT)};
     }
+    if (asked == READ)
+        return (answer){read_all(&stream, format.container, bytes, size)};
     tn_verdict verdict =
         asked == COUNT ? format.container->count(&stream) : tn_verify(&stream, &format);
     REQUIRE(!stream.error && stream.flow != TN_FAILED);
@@ -78,6 +94,11 @@ static void try_as(const tn_container *container, const uint8_t *data, size_t si
     try_wrapped(format, &tn_gzip, plain, data, size);
     if (!container)
         try_wrapped(format, &tn_zstd, plain, data, size);
+    if (plain.container && plain.container->next) {
+        tn_verdict read = ask(READ, (tn_format){plain.container}, data, size).verdict;
+        if (plain.verdict.is == TN_WHOLE)
+            require_same(read, plain.verdict);
+    }
     if (plain.container && plain.container->count) {
         tn_verdict counted = ask(COUNT, (tn_format){plain.container}, data, size).verdict;
         if (plain.verdict.is == TN_WHOLE)
