@@ -10,27 +10,28 @@
 /* Defines KIND_capsule(), which takes over a handle or raises `error` for NULL, and KIND_from(),
  * a converter for "O&". The names are those that tfdsname_python.h asks for. */
 #define CAPSULE_NAME(kind) "tfdsname-" TFDSNAME_VERSION "." #kind
-#define DEFINE_CAPSULE(kind)                                                                   \
-    static inline void kind##_destroy(PyObject *capsule)                                       \
-    {                                                                                          \
-        tfdsname_##kind##_free(PyCapsule_GetPointer(capsule, CAPSULE_NAME(kind)));             \
-    }                                                                                          \
-    static inline PyObject *kind##_capsule(tfdsname_##kind *handle, tfdsname_error **error)    \
-    {                                                                                          \
-        PyObject *capsule = handle ? PyCapsule_New(handle, CAPSULE_NAME(kind), kind##_destroy) \
-                                   : raise_error(error);                                       \
-        if (!capsule)                                                                          \
-            tfdsname_##kind##_free(handle);                                                    \
-        return capsule;                                                                        \
-    }                                                                                          \
-    static inline int kind##_from(PyObject *capsule, void *handle)                             \
-    {                                                                                          \
-        return unwrap(capsule, CAPSULE_NAME(kind), handle);                                    \
+#define DEFINE_CAPSULE(kind)                                                                \
+    static inline void kind##_destroy(PyObject *capsule)                                    \
+    {                                                                                       \
+        tfdsname_##kind##_free(PyCapsule_GetPointer(capsule, CAPSULE_NAME(kind)));          \
+    }                                                                                       \
+    static inline PyObject *kind##_capsule(tfdsname_##kind *handle, tfdsname_error **error) \
+    {                                                                                       \
+        PyObject *capsule = handle && !PyErr_Occurred()                                     \
+                                ? PyCapsule_New(handle, CAPSULE_NAME(kind), kind##_destroy) \
+                                : raise_error(error);                                       \
+        if (!capsule)                                                                       \
+            tfdsname_##kind##_free(handle);                                                 \
+        return capsule;                                                                     \
+    }                                                                                       \
+    static inline int kind##_from(PyObject *capsule, void *handle)                          \
+    {                                                                                       \
+        return unwrap(capsule, CAPSULE_NAME(kind), handle);                                 \
     }
 
 int unwrap(PyObject *capsule, const char *name, void **handle);
 
-/* Raises `*error` and frees it. Gives NULL. */
+/* Raises `*error`, unless a callback left an exception set, and frees it. Gives NULL. */
 PyObject *raise_error(tfdsname_error **error);
 
 /* A list of (code, message, hint, input, offset). */
@@ -73,7 +74,7 @@ bool append(PyObject **list, PyObject *item);
     }
 
 extern PyMethodDef name_functions[], shard_functions[], option_functions[], dataset_functions[],
-    check_functions[];
+    check_functions[], storage_functions[];
 extern PyType_Spec records_type;
 
 #endif

@@ -52,7 +52,7 @@ FUNCTION(sets_finish)
 static bool tell_python(void *callback, uint64_t done, uint64_t total)
 {
     PyGILState_STATE state = PyGILState_Ensure();
-    if (PyErr_CheckSignals() == 0 && callback != Py_None) {
+    if (!PyErr_Occurred() && PyErr_CheckSignals() == 0 && callback != Py_None) {
         PyObject *result =
             PyObject_CallFunction(callback, "NN", from_count(done), from_count(total));
         Py_XDECREF(result);
@@ -64,8 +64,10 @@ static bool tell_python(void *callback, uint64_t done, uint64_t total)
 
 static PyObject *from_report(tfdsname_report *report, tfdsname_error **error)
 {
-    if (!report)
+    if (!report || PyErr_Occurred()) {
+        tfdsname_report_free(report);
         return raise_error(error);
+    }
     PyObject *findings = PyList_New(0);
     for (size_t i = 0; findings && i < tfdsname_report_count(report); i++)
         append(&findings,

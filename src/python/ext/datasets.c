@@ -138,8 +138,10 @@ FUNCTION(catalog)
     if (!PyArg_ParseTuple(args, "zO&", &filter, options_from, &options))
         return NULL;
     WITHOUT_GIL(found = tfdsname_catalog_new(filter, 0, options, &error));
-    if (!found)
+    if (!found || PyErr_Occurred()) {
+        tfdsname_catalog_free(found);
         return raise_error(&error);
+    }
     PyObject *rows = PyList_New(0);
     for (size_t i = 0; rows && i < tfdsname_catalog_count(found); i++)
         append(&rows,

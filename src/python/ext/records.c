@@ -75,7 +75,7 @@ static bool refill(records *self)
     }
     PyThread_release_lock(self->lock);
     self->threads--;
-    return true;
+    return !PyErr_Occurred();
 }
 
 /* It is raised at every call, so that damage never looks like the end. */

@@ -14,6 +14,7 @@ from ._reference import Reference
 from ._report import Finding as Finding  # where the pickles of 0.1.0 look for it
 from ._report import Progress, Report, report_of
 from ._shards import Pattern
+from ._storage import Storage, StorageOptions
 
 Target = Path | Reference | Pattern | Dataset
 
@@ -64,13 +65,18 @@ def check(
     file_format: str | None = None,
     manifest: Path | None = None,
     progress: Progress = None,
+    storage_options: StorageOptions = None,
 ) -> Report:
     """Says whether the files are whole. Damage is in the report; a bad target raises.
 
     Workers share by files. `progress` gets the bytes read so far, and their total once it is known.
     """
     chosen = options(worker, by, drop_remainder, split_map, node=node)
-    how = (chosen.handle(data_dir, file_format, manifest), deep, jobs, progress)
+
+    def reading(storage: Storage) -> tuple[object, bool, int, Progress]:
+        return chosen.handle(data_dir, file_format, manifest, storage=storage), deep, jobs, progress
+
+    how = reading(Storage(storage_options))
     if target is None:
         if manifest is not None:
             raise bad_argument("manifest needs a target: the directory that it describes")
@@ -84,8 +90,11 @@ def check(
     has_lookup = manifest is not None or (data_dir is not None and not texts)
     if any(has_lookup or file_format not in (None, one.file_format) for one in datasets):
         raise TypeError("an open dataset has its directory, manifest and file format already")
+    if storage_options is not None and not texts:
+        raise TypeError("an open dataset has its storage_options already")
     results = [
-        _core.check_dataset(one._for_files(split or "all", chosen), split, how) for one in datasets
+        _core.check_dataset(one._for_files(split or "all", chosen), split, reading(one._storage))
+        for one in datasets
     ]
     if texts:
         results.append(_core.check(texts, split, how))
@@ -101,6 +110,7 @@ def index(
     force: bool = False,
     jobs: int = 0,
     progress: Progress = None,
+    storage_options: StorageOptions = None,
 ) -> Report:
     """Checks a directory deeply and, if the report passed, writes its index.
 
@@ -110,5 +120,6 @@ def index(
         (name, str(pattern) if isinstance(pattern, Pattern) else pattern)
         for name, pattern in (splits or {}).items()
     ]
-    handle = Options().handle(None, file_format, manifest, index_splits=patterns)
+    storage = Storage(storage_options)
+    handle = Options().handle(None, file_format, manifest, index_splits=patterns, storage=storage)
     return report_of(_core.index_write(os.fsencode(dir), force, (handle, True, jobs, progress)))

@@ -18,6 +18,7 @@ from ._reference import Reference
 from ._report import Progress, Report, report_of
 from ._shards import Paths, Pattern
 from ._source import Source, as_path, is_absolute, is_url
+from ._storage import DEFAULT, Storage, StorageOptions, refuse_chain
 
 
 class Split(NamedTuple):
@@ -37,26 +38,34 @@ class Row(NamedTuple):
     shard: int
 
 
-class Listed(NamedTuple):
-    """A dataset, as its path describes it."""
-
+class _ListedFields(NamedTuple):
     reference: str
     name: str
     config: str | None
     version: str
     dir: str
 
+
+class Listed(_ListedFields):
+    """A dataset, as its path describes it."""
+
+    _storage_options: StorageOptions = None  # no field, so that it is never printed
+
     def open(self, *, file_format: str | None = None) -> Dataset:
-        return Dataset(as_path(self.dir), file_format=file_format)
+        return Dataset(
+            as_path(self.dir), file_format=file_format, storage_options=self._storage_options
+        )
 
 
 def target_of(target: Path | Reference | Pattern) -> bytes:
     """A string may be a reference, but a path object never is."""
     if isinstance(target, os.PathLike):
         return as_path(target)
-    if isinstance(target, Pattern):
-        return os.fsencode(str(target))
-    return str(target).encode() if isinstance(target, Reference) else os.fsencode(target)
+    if isinstance(target, Reference):
+        return str(target).encode()
+    text = os.fsencode(str(target) if isinstance(target, Pattern) else target)
+    refuse_chain(text)
+    return text
 
 
 class Dataset(Handle):
@@ -72,18 +81,24 @@ class Dataset(Handle):
         data_dir: DataDirs = None,
         file_format: str | None = None,
         manifest: Path | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
         target = target_of(dataset)
-        handle = _core.dataset_open(target, Options().handle(data_dir, file_format, manifest))
+        storage = Storage(storage_options)
+        lookup = Options().handle(data_dir, file_format, manifest, storage=storage)
+        handle = _core.dataset_open(target, lookup)
         about = describe(handle)
         index = None if manifest is None else os.fsdecode(manifest)
         is_loose = about.layout == "loose"
+        text = os.fsdecode(target) if is_loose else about.dir
         source = Source(
             "" if is_absolute(about.dir) and is_absolute(index or "/") else os.getcwd(),
-            os.fsdecode(target) if is_loose else about.dir,
+            text,
             about.file_format if about.layout == "tfds" else file_format,
             is_loose and not os.path.exists(target),
             index,
+            # The pickle of a local dataset needs no secret.
+            storage if "://" in text or is_url(about.dir) or is_url(index or "") else DEFAULT,
         )
         self._take(Opened(source, handle))
         emit(_core.dataset_warnings(handle))
@@ -106,6 +121,10 @@ class Dataset(Handle):
     def capsule(self) -> object:
         """A PyCapsule that owns a C handle, with the footers of all splits counted."""
         return self._opened.from_here().counted("all", Options())
+
+    @property
+    def _storage(self) -> Storage:
+        return self._opened.source.storage
 
     def _for_files(self, split: str, chosen: Options) -> object:
         here = self._opened.from_here()
@@ -180,7 +199,7 @@ class Dataset(Handle):
         return (state[:3], state[3:], {}, {}) if version == 1 else state
 
     def _restore(self, *state: Any) -> None:
-        source = Source(*state[0])
+        source = Source.restore(state[0])
         opened = Opened.restore(source.absolute() if source.is_elsewhere() else source, *state[1:])
         if not opened:
             raise pickle.UnpicklingError(
@@ -207,7 +226,8 @@ class Files:
         handle = dataset._for_files(split, chosen)
         streams = [_core.dataset_paths(handle, split, chosen.handle())]
         if self._with_metadata:
-            streams.append(_core.dataset_metadata_paths(handle, chosen.handle()))
+            reading = chosen.handle(storage=dataset._storage)
+            streams.append(_core.dataset_metadata_paths(handle, reading))
         return [Paths(stream, warn=warn) for stream in streams]
 
     def __len__(self) -> int:
@@ -253,16 +273,19 @@ class Plan(Handle, Sequence[Row]):
             self._capsule, self._made_by = self._handle_of(here), here
         return self._capsule
 
+    def _reading(self) -> object:
+        return Options().handle(storage=self._source[0]._storage)
+
     def check(self, *, deep: bool = False, jobs: int = 0, progress: Progress = None) -> Report:
         """Says whether the files that it reads are whole."""
         handle = self._handle_of(self._source[0]._opened.from_here())
-        return report_of(_core.check_plan(handle, (Options().handle(), deep, jobs, progress)))
+        return report_of(_core.check_plan(handle, (self._reading(), deep, jobs, progress)))
 
     def records(self) -> Iterator[bytes]:
         """Each example of TFRecord or JSON lines files, verified. It raises at damage."""
         # The files are opened one by one, and the working directory may change in between.
         handle = self._handle_of(self._source[0]._opened.with_absolute_paths())
-        return _core.Records(handle, Options().handle())
+        return _core.Records(handle, self._reading())
 
     def __len__(self) -> int:
         return self._length
@@ -309,16 +332,31 @@ def open_dataset(
     data_dir: DataDirs = None,
     file_format: str | None = None,
     manifest: Path | None = None,
+    storage_options: StorageOptions = None,
 ) -> Dataset:
     """Finds a reference, or else a path or a pattern, and reads its manifest. It opens no shard."""
-    return Dataset(dataset, data_dir=data_dir, file_format=file_format, manifest=manifest)
+    return Dataset(
+        dataset,
+        data_dir=data_dir,
+        file_format=file_format,
+        manifest=manifest,
+        storage_options=storage_options,
+    )
 
 
 def list_datasets(
-    reference: str | Reference | None = None, *, data_dir: DataDirs = None
+    reference: str | Reference | None = None,
+    *,
+    data_dir: DataDirs = None,
+    storage_options: StorageOptions = None,
 ) -> list[Listed]:
     """The datasets that agree with the parts of a reference, or all. It reads no metadata."""
     text = str(reference) if isinstance(reference, Reference) else reference
-    rows, notes = _core.catalog(text, Options().handle(data_dir))
+    storage = Storage(storage_options)
+    rows, notes = _core.catalog(text, Options().handle(data_dir, storage=storage))
     emit(notes)
-    return [Listed(*row) for row in rows]
+    found = [Listed(*row) for row in rows]
+    for one in found:
+        if storage.options and is_url(one.dir):
+            one._storage_options = storage.options
+    return found

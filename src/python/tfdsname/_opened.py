@@ -92,7 +92,7 @@ class Opened:
         for name in self._uncounted if self.description.layout == "loose" else ():
             if name not in self._sizes:
                 self._sizes[name] = self._sizes_digest(name)
-        return (tuple(self.source), self.digests(), dict(self._sizes), dict(self._counts))
+        return (self.source.state(), self.digests(), dict(self._sizes), dict(self._counts))
 
     @classmethod
     def restore(

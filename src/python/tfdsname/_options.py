@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from . import _core
 from ._errors import NotFoundError, bad_argument, emit, unknown_launcher
+from ._storage import DEFAULT, Storage
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 DataDirs = Path | Iterable[Path] | None
@@ -45,12 +46,14 @@ class Options(NamedTuple):
         *,
         counted: str | None = None,
         index_splits: Iterable[tuple[str, Path]] = (),
+        storage: Storage = DEFAULT,
     ) -> object:
         if self.by not in _UNITS:
             raise ValueError(f"by must be 'examples' or 'files', not {self.by!r}")
         made = _core.options_new(
             file_format, counted, self.relative, _UNITS.index(self.by), self.drop_remainder
         )
+        _core.options_set_storage(made, storage)
         for index, count in self.workers:
             _core.options_add_worker(made, index, count)
         if self.node:

@@ -11,6 +11,7 @@ from . import _core
 from ._errors import emit
 from ._handle import Handle
 from ._options import Path, Worker, options
+from ._storage import Storage, StorageOptions
 
 Notation = Literal["pattern", "prefix", "braces", "glob", "regex"]
 
@@ -149,10 +150,12 @@ class Pattern(Handle):
         drop_remainder: bool = False,
         shuffle: int | None = None,
         epoch: int | None = None,
+        storage_options: StorageOptions = None,
     ) -> Paths:
         """Its paths, or one worker's share of them."""
         chosen = options(worker, None, drop_remainder, shuffle=shuffle, epoch=epoch)
-        return Paths(_core.pattern_paths(self._capsule, chosen.handle()))
+        handle = chosen.handle(storage=Storage(storage_options))
+        return Paths(_core.pattern_paths(self._capsule, handle))
 
     def __iter__(self) -> Paths:
         return self.expand()
@@ -178,7 +181,14 @@ def expand(
     drop_remainder: bool = False,
     shuffle: int | None = None,
     epoch: int | None = None,
+    storage_options: StorageOptions = None,
 ) -> Paths:
     """The paths of a pattern, lazily."""
     parsed = pattern if isinstance(pattern, Pattern) else Pattern(pattern)
-    return parsed.expand(worker=worker, drop_remainder=drop_remainder, shuffle=shuffle, epoch=epoch)
+    return parsed.expand(
+        worker=worker,
+        drop_remainder=drop_remainder,
+        shuffle=shuffle,
+        epoch=epoch,
+        storage_options=storage_options,
+    )

@@ -6,10 +6,11 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import _core
 from ._options import Options, Path
+from ._storage import DEFAULT, Storage
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _TOKEN = re.compile(r"\\.|::|[{},]", re.DOTALL)
@@ -73,6 +74,15 @@ class Source(NamedTuple):
     file_format: str | None
     is_pattern: bool = False
     manifest: str | None = None
+    storage: Storage = DEFAULT
+
+    def state(self) -> tuple[Any, ...]:
+        """Plain values. The storage's options come last, if there are any."""
+        return (*self[:5], self.storage.options) if self.storage.options else self[:5]
+
+    @classmethod
+    def restore(cls, state: tuple[Any, ...]) -> Source:
+        return cls(*state[:5])._replace(storage=Storage(*state[5:]))
 
     def is_elsewhere(self) -> bool:
         return bool(self.cwd) and self.cwd != os.getcwd()
@@ -90,6 +100,6 @@ class Source(NamedTuple):
         return _core.dataset_open(
             os.fsencode(self.text) if self.is_pattern else as_path(self.text),
             Options(split_map=split_map).handle(
-                None, self.file_format, self.manifest, counted=counted
+                None, self.file_format, self.manifest, counted=counted, storage=self.storage
             ),
         )
