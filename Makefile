@@ -73,6 +73,8 @@ demo: $(BUILD)/tfdsname
 	$< paths 'digits:1.*.*' --split train
 	$< plan digits --split 'train[:50%]' --worker 1/4
 	$< check --deep
+	$< splits tests/data/layouts/hf-parquet
+	$< check --deep tests/data/layouts
 
 BASH_COMPLETION = $(DATADIR)/bash-completion/completions/tfdsname
 ZSH_COMPLETION = $(DATADIR)/zsh/site-functions/_tfdsname

@@ -37,4 +37,4 @@ abi-check: abi-library
 	@tests/abi/abi.sh check $(BUILD)/abi/$(SONAME)
 
 abi-baseline: abi-library
-	@tests/abi/abi.sh renew $(BUILD)/abi/$(SONAME)
+	@tests/abi/abi.sh record $(BUILD)/abi/$(SONAME) $(VERSION)

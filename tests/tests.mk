@@ -20,6 +20,11 @@ $(BUILD)/tests/examples/%: tests/examples/%.c $(BUILD)/libtfdsname.a
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) $^ $(LIBS) -o $@
 
+# A program of release 0.1.0, built with that release's headers, on today's shared library.
+$(BUILD)/tests/loader-0.1.0: tests/data/stored/program-0.1.0/loader.c $(BUILD)/libtfdsname.so
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -I$(<D) $(LDFLAGS) $< -L$(BUILD) -ltfdsname -Wl,-rpath,$(abspath $(BUILD)) -o $@
+
 # This test makes each of these calls fail in turn.
 WRAPPED := renameat2 rename linkat unlink mkdir rmdir open64 write fsync
 $(BUILD)/tests/unit/test_rename: private LIBS += $(WRAPPED:%=-Wl,--wrap=%)
@@ -27,7 +32,7 @@ $(BUILD)/tests/unit/test_rename: private LIBS += $(WRAPPED:%=-Wl,--wrap=%)
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $(TEST_ENV) $$test || exit; done
 
-test-cli: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader | test-packages
+test-cli: $(BUILD)/tfdsname $(BUILD)/tests/loader-0.1.0 $(BUILD)/tests/examples/loader | test-packages
 	@$(TEST_ENV) python3 tests/sessions.py tests/cli/*.cases tests/cli/*/*.cases
 
 test-docs: all | test-packages
@@ -48,7 +53,7 @@ test-remote: $(BUILD)/tfdsname
 test-mpi: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader
 	@$(TEST_ENV) python3 tests/sessions.py tests/examples/mpi.cases
 
-C_FILES := $(filter-out tests/examples/plan.c,$(shell find include src cli tests -name '*.[ch]'))
+C_FILES := $(filter-out tests/examples/plan.c tests/data/%,$(shell find include src cli tests -name '*.[ch]'))
 SCRIPTS := .ci/run tests/install-debs $(wildcard tests/*.sh tests/*/*.sh) cli/completions/tfdsname.bash
 
 lint:

@@ -99,6 +99,13 @@ static bool find_total(tn_finder *finder, tn_word *word, tfdsname_error **error)
 
 bool tn_fail_no_match(const char *raw, tfdsname_error **error)
 {
+    /* A pasted URL may end in a signature, which must stay out of logs. */
+    const char *query = tn_scheme_length(raw) ? strchr(raw, '?') : NULL;
+    if (query && strchr(query, '&') && strchr(query, '=')) {
+        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "no file fits '%.*s?...'", (int)(query - raw),
+                raw);
+        return tn_hint(error, "a URL takes no query; tfdsname-remote(7) says where a token goes");
+    }
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "no file fits '%s'", raw);
     return tn_hint(error, "write \\*, \\? or \\[ for a character that is part of a name");
 }

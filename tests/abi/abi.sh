@@ -1,9 +1,9 @@
 #!/bin/bash
-# abi.sh check|renew LIBRARY: compares the public ABI with the baseline, or makes it the baseline.
+# abi.sh check LIBRARY: compares the public ABI with that of every release.
+# abi.sh record LIBRARY VERSION: records it as a release's.
 # Run it from the top of the checkout. It needs abigail-tools.
 set -euo pipefail
 
-baseline=tests/abi/libtfdsname.abi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -33,13 +33,14 @@ abidw --headers-dir include/tfdsname --drop-private-types --exported-interfaces-
 ! grep "path='/" "$work/now.abi" || fail "the description holds an absolute path"
 ! grep -m1 -B1 '<data-member' "$work/now.abi" || fail "the description holds a struct's body"
 
-if [ "$1" = renew ]; then
-    cp "$work/now.abi" "$baseline"
+if [ "$1" = record ]; then
+    cp "$work/now.abi" "tests/abi/$3.abi"
     exit
 fi
 
-compare "$baseline" ||
-    fail "this breaks programs built against $baseline; if that is meant, run make abi-baseline"
+for release in tests/abi/*.abi; do
+    compare "$release" || fail "this breaks programs built against $release"
+done
 
 # A check that can't fail proves nothing.
 must fail 's/tfdsname_plan_skip/tfdsname_plan_gone/g'

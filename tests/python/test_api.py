@@ -40,7 +40,7 @@ def test_errors_carry_code_offset_and_hint():
         tfdsname.open_dataset("digit")
     assert "digits" in caught.value.hint
     with pytest.raises(tfdsname.StorageError):
-        tfdsname.open_dataset("gs://bucket/d/1.0.0")
+        tfdsname.open_dataset("nosuch://bucket/d/1.0.0")
     for worker in [(2, 2), (-1, 2)]:
         with pytest.raises(ValueError, match=r"worker|negative"):
             tfdsname.expand("x", worker=worker)
