@@ -1,14 +1,16 @@
 """The benchmark's inputs. They are seeded, so every run gets the same."""
 
 import io
+import itertools
 import json
 import random
-import shutil
 import struct
 import subprocess
 import tarfile
 from pathlib import Path
 
+DATA = Path(__file__).parent.parent / "data"
+DOCUMENTS = 8000  # in a file of JSON lines
 NAMES = [
     "mnist",
     "imagenet2012",
@@ -56,21 +58,68 @@ def data_dir(folder, count):
             (dataset / name).touch()
 
 
-def metadata(folder, scale):
-    """Shaped like c4/multilingual's: 216 splits, 71,000 shards, 1.3 MB."""
-    rng = random.Random(3)
-    counts = [11264] * 2 + [1024] * 46 + [8] * 168
-    splits = [
+def write_info(folder, splits):
+    folder.mkdir()
+    info = {"name": "c4", "version": "1.0.0", "fileFormat": "tfrecord"}
+    info["splits"] = [
         {
-            "name": f"s{i}",
-            "shardLengths": [str(rng.randrange(10**5, 10**6)) for _ in range(n * scale)],
+            "filepathTemplate": "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}",
+            "name": name,
+            "numBytes": str(2000 * sum(lengths)),
+            "shardLengths": list(map(str, lengths)),
         }
-        for i, n in enumerate(counts)
+        for name, lengths in splits.items()
+    ]
+    (folder / "dataset_info.json").write_text(json.dumps(info, indent=2))
+
+
+def metadata(folder, scale):
+    """Shaped like c4/multilingual's: 216 splits, 71,500 shards, 1.3 MB."""
+    rng = random.Random(3)
+    counts = [14336] + [6144] * 2 + [2048] * 4 + [1024] * 26 + [256] * 36 + [6] * 147
+    rng.shuffle(counts)
+    sizes = [rng.randrange(10**4, 2 * 10**5) for _ in counts]
+    splits = {
+        f"s{i}": [size + rng.randrange(2) for _ in range(count * scale)]
+        for i, (count, size) in enumerate(zip(counts, sizes))
+    }
+    write_info(folder, splits)
+
+
+def one_split(folder, shards, examples):
+    """Metadata of shards of uneven lengths."""
+    ends = [0, *sorted(random.Random(7).sample(range(1, examples), shards - 1)), examples]
+    write_info(folder, {"train": [end - start for start, end in itertools.pairwise(ends)]})
+
+
+def mds_index(folder, shards):
+    """An index whose entries are as MosaicML Streaming wrote one. Returns the shards' lengths."""
+    rng = random.Random(8)
+    index = json.loads((DATA / "layouts/mds/validation/index.json").read_bytes())
+    entry = index["shards"][0]
+    counts = [rng.randrange(10_000, 30_000) for _ in range(shards)]
+    index["shards"] = [
+        {
+            **entry,
+            "samples": count,
+            "raw_data": {
+                **entry["raw_data"],
+                "basename": f"shard.{i:05}.mds",
+                "bytes": 2000 * count,
+            },
+        }
+        for i, count in enumerate(counts)
     ]
     folder.mkdir()
-    shutil.copy(Path(__file__).parent.parent / "data/written/digits/1.0.0/features.json", folder)
-    info = {"name": "c4", "version": "1.0.0", "fileFormat": "tfrecord", "splits": splits}
-    (folder / "dataset_info.json").write_text(json.dumps(info, indent=2))
+    (folder / "index.json").write_text(json.dumps(index))
+    return counts
+
+
+def parquet():
+    """A real file and its number of rows. A gap before the footer makes it longer than one read."""
+    data = next((DATA / "layouts/parquet-parts").glob("part-0-*")).read_bytes()
+    footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    return data[:footer] + bytes(100_000) + data[footer:], 34
 
 
 def checksum(data):
@@ -105,7 +154,7 @@ def json_lines(compressor):
     rng = random.Random(5)
     letters = "etaoinshrdlcumwfgypb"
     words = ["".join(rng.choices(letters, k=rng.randrange(2, 10))) for _ in range(20_000)]
-    text = rng.choices(words, [1 / (rank + 1) for rank in range(len(words))], k=2_400_000)
+    text = rng.choices(words, [1 / (rank + 1) for rank in range(len(words))], k=300 * DOCUMENTS)
     rows = ({"id": i, "text": " ".join(text[i : i + 300])} for i in range(0, len(text), 300))
     lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
     return subprocess.run([compressor], input=lines, capture_output=True, check=True).stdout

@@ -4,7 +4,7 @@ import sys
 import time
 
 import tensorflow_datasets as tfds
-from tensorflow_datasets.core import naming
+from tensorflow_datasets.core import dataset_info, naming, splits
 
 
 def parse(path):
@@ -15,9 +15,14 @@ def parse(path):
 
 
 def plan(folder, expression, worker, workers):
-    splits = tfds.builder_from_directory(folder).info.splits
+    """The bare read and the arithmetic: no builder, and no features."""
+    info = dataset_info.read_from_json(f"{folder}/dataset_info.json")
+    template = naming.ShardedFileTemplate(
+        data_dir=folder, dataset_name=info.name, filetype_suffix=info.file_format
+    )
+    by_name = splits.SplitDict.from_proto(info.splits, template)
     share = tfds.even_splits(expression, int(workers))[int(worker)]
-    for row in splits[share].file_instructions:
+    for row in by_name[share].file_instructions:
         print(f"{row.filename}\t{row.skip}\t{row.take}")
 
 

@@ -1,0 +1,102 @@
+"""Jobs that read shards."""
+
+import json
+import subprocess
+
+import inputs
+from sides import Job
+
+DEEP_MIB = 64
+
+
+def check(bench, work, scale):
+    paths, count = inputs.records(work / "d", 10**9 * scale)
+    ours = bench.tool("check", "--deep", work / "d")
+    return Job(
+        ours,
+        bench.side(["cat", *paths]),
+        "cat",
+        1,
+        f"({count:,} sound" in ours.run(None).stderr,
+        DEEP_MIB,
+    )
+
+
+def in_turn(bench, paths, *command):
+    """A peer that takes one file, run on each."""
+    return bench.side(
+        ["sh", "-ec", f'for file; do {" ".join(command)} "$file"; done', "sh", *paths]
+    )
+
+
+def shards_job(bench, paths, peer, peer_name, target):
+    """Both sides must pass the shards, and both must refuse them while the last is cut."""
+    ours = bench.tool("check", "--deep", paths[0].parent)
+    agree = f"{len(paths)} files by container marks: no findings" in ours.run(None).stderr
+    peer.output()
+    whole = paths[-1].read_bytes()
+    paths[-1].write_bytes(whole[: len(whole) // 2 | 1])
+    for side in (ours, peer):
+        agree &= subprocess.run(side.command, capture_output=True).returncode != 0
+    paths[-1].write_bytes(whole)
+    return Job(ours, peer, peer_name, target, agree, DEEP_MIB)
+
+
+def gzip(bench, work, scale):
+    paths = inputs.copies(work / "d", inputs.json_lines("gzip"), "jsonl.gz", 16 * scale)
+    return shards_job(bench, paths, bench.side(["gzip", "-t", *paths]), "gzip -t", 5)
+
+
+def zstd(bench, work, scale):
+    paths = inputs.copies(work / "d", inputs.json_lines("zstd"), "jsonl.zst", 16 * scale)
+    return shards_job(bench, paths, bench.side(["zstd", "-tq", *paths]), "zstd -t", 1)
+
+
+def tar(bench, work, scale):
+    paths = inputs.copies(work / "d", inputs.webdataset(), "tar", 16 * scale)
+    return shards_job(bench, paths, in_turn(bench, paths, "tar", "-tf"), "tar -tf", 2)
+
+
+def parquet(bench, work, scale):
+    shard, rows = inputs.parquet()
+    paths = inputs.copies(work / "d", shard, "parquet", 2000 * scale)
+    ours = bench.tool("splits", work / "d", "--get", "shards,examples", times=9)
+    peer = bench.side(["tail", "-qc", "4096", *paths], times=9)
+    tails = subprocess.run(peer.command, capture_output=True, check=True).stdout
+    agree = tails == shard[-4096:] * len(paths)
+    agree &= ours.output() == f"{len(paths)}\t{rows * len(paths)}\n" * ours.times
+    return Job(ours, peer, "tail -qc", 1 / 1.5, agree)
+
+
+def index_job(bench, folder, examples):
+    """The index is written elsewhere, or the check would have its checksums to verify too."""
+    manifest = folder.with_name("tfdsname.json")
+    ours = bench.tool("index", folder, "--manifest", manifest, "--force")
+    peer = bench.tool("check", "--deep", folder)
+    ours.output()
+    counted = bench.tool("splits", folder, "--manifest", manifest, "--json").output()
+    agree = json.loads(counted)["examples"] == examples
+    agree &= "no findings" in peer.run(None).stderr
+    return Job(ours, peer, "check", 1 / 1.3, agree)
+
+
+def index_tfrecord(bench, work, scale):
+    _, count = inputs.records(work / "d", 10**9 * scale)
+    return index_job(bench, work / "d", count)
+
+
+def index_gzip(bench, work, scale):
+    paths = inputs.copies(work / "d", inputs.json_lines("gzip"), "jsonl.gz", 16 * scale)
+    return index_job(bench, work / "d", inputs.DOCUMENTS * len(paths))
+
+
+def records(bench, work, scale):
+    _, count = inputs.records(work / "d", 10**9 * scale)
+    bench.tool("index", work / "d").output()
+    ours, peer = (bench.script("read_records.py", how, work / "d") for how in ("records", "loop"))
+    digests = {bench.side([*side.command, "digest"]).output() for side in (ours, peer)}
+    agree = len(digests) == 1 and int(digests.pop().split()[0]) == count
+    return Job(ours, peer, "a loop", 2, agree)
+
+
+JOBS = [check, gzip, zstd, tar, parquet, index_tfrecord, index_gzip, records]
