@@ -4,11 +4,12 @@
 void print_overview(void)
 {
     out_text("usage: tfdsname COMMAND [OPTION]... [OPERAND]...\n\n"
-             "From the name of a dataset to its files.\n\nCommands:\n");
+             "Finds, checks and shares out the shards of a dataset.\n\nCommands:\n");
     for (const command *const *which = commands; *which; which++)
         out_format("  %-10s%s\n", (*which)->name, (*which)->summary);
     out_text("\nExamples:\n"
-             "  tfdsname list\n"
+             "  tfdsname check --deep layouts/safetensors\n"
+             "  tfdsname plan layouts/hf-parquet --split train --worker 0/4\n"
              "  tfdsname paths 'digits:1.*.*' --split train\n"
              "  tfdsname expand 'gs://b/c4-train.tfrecord@1024'\n\n"
              "Exit status: 0 yes, 1 no, 2 wrong usage, 3 could not read or write.\n"

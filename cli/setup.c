@@ -74,8 +74,8 @@ tfdsname_options *options_from(const arguments *args)
 tfdsname_dataset *dataset_from(const arguments *args, tfdsname_options *options, bool counted)
 {
     if (options && counted)
-        tfdsname_options_set_counted(options,
-                                     given(args, OPT_SPLIT) ? value_of(args, OPT_SPLIT) : "all");
+        tfdsname_options_set_splits_to_count(
+            options, given(args, OPT_SPLIT) ? value_of(args, OPT_SPLIT) : "all");
     tfdsname_error *error = NULL;
     tfdsname_dataset *dataset =
         options ? tfdsname_dataset_open(args->operands[0], options, &error) : NULL;

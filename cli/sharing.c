@@ -19,7 +19,7 @@ static bool read_option(const arguments *args, option_id id, uint64_t *number)
 /* `text` is I/N or a launcher's name. */
 static bool add_place(tfdsname_options *options, const char *text, tfdsname_rank rank)
 {
-    bool is_node = rank == TFDSNAME_RANK_OF_NODE;
+    bool is_node = rank == TFDSNAME_NODE_IN_JOB;
     uint64_t index = 0;
     uint64_t count = 0;
     tfdsname_error *error = NULL;
@@ -47,7 +47,7 @@ static bool add_workers(tfdsname_options *options, const GPtrArray *texts, tfdsn
     }
     for (guint i = 0; texts && i < texts->len; i++) {
         if (!strchr(texts->pdata[i], '/'))
-            report(tfdsname_launcher_warnings(texts->pdata[i], options, i));
+            report(tfdsname_launcher_review(texts->pdata[i], options, i));
     }
     return true;
 }
@@ -97,7 +97,7 @@ bool set_sharing(tfdsname_options *options, const arguments *args)
     tfdsname_options_set_unit(options, choice_of(args, OPT_BY) + 1);
     tfdsname_options_set_drop_remainder(options, given(args, OPT_DROP_REMAINDER));
     bool has_node = given(args, OPT_NODE);
-    return (!has_node || add_place(options, value_of(args, OPT_NODE), TFDSNAME_RANK_OF_NODE)) &&
+    return (!has_node || add_place(options, value_of(args, OPT_NODE), TFDSNAME_NODE_IN_JOB)) &&
            add_workers(options, args->values[OPT_WORKER],
                        has_node ? TFDSNAME_RANK_IN_NODE : TFDSNAME_RANK_IN_JOB) &&
            set_epoch(options, args);

@@ -57,7 +57,7 @@ const command check_command = {
         "reference, a file, a directory, a pattern, or - for a listing on standard input;\n"
         "the default is the data dir. It changes nothing. Errors make the status 1, or 3\n"
         "if a file can't be read. man tfdsname-check lists the kinds of finding.",
-    .examples = "tfdsname check\n"
+    .examples = "tfdsname check layouts/webdataset --deep\n"
                 "tfdsname check digits --deep --split 'train[:50%]'\n"
                 "tfdsname check digits --get kind,path | sed -n 's/^missing.//p' | tfdsname expand",
     .most_operands = ANY_NUMBER,

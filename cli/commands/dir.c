@@ -19,7 +19,7 @@ static void run(const arguments *args)
 const command dir_command = {
     .name = "dir",
     .operands = "DATASET",
-    .summary = "print a dataset's directory",
+    .summary = "print a TFDS dataset's directory",
     .details = "Finds the highest version that fits, in the default config if none is given.\n"
                "DATASET is a reference, or a directory that holds dataset_info.json.",
     .examples = "tfdsname dir 'digits:1.*.*'\n"

@@ -12,7 +12,7 @@ static void run(const arguments *args)
     progress_start(options);
     tfdsname_error *error = NULL;
     tfdsname_report *checked = tfdsname_index_write(
-        args->operands[0], given(args, OPT_FORCE) ? TFDSNAME_INDEX_REPLACE : 0, options, &error);
+        args->operands[0], given(args, OPT_FORCE) ? TFDSNAME_INDEX_FORCE : 0, options, &error);
     progress_end();
     bool is_written = checked && tfdsname_report_passed(checked);
     findings_take(&found, checked, error, false);

@@ -60,7 +60,7 @@ static void run(const arguments *args)
 const command list_command = {
     .name = "list",
     .operands = "[REFERENCE]",
-    .summary = "list the datasets in the data dir",
+    .summary = "list the TFDS datasets in the data dir",
     .details = "Lists all datasets, or those that agree with the parts of REFERENCE.",
     .examples = "tfdsname list\n"
                 "tfdsname list 'digits:1.*.*' --get version,examples",

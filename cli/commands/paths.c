@@ -34,7 +34,7 @@ const command paths_command = {
     .details = "Prints each file that --split needs, once.\n" DATASET_HELP "\n"
                "Workers share by files; --by examples names the files that their plans read.",
     .examples = "tfdsname paths 'digits:1.*.*' --split train\n"
-                "tfdsname paths digits --split train --worker 1/3 --relative",
+                "tfdsname paths layouts/mds --split train --worker 1/3 --relative",
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,

@@ -76,10 +76,10 @@ const command plan_command = {
     .operands = "DATASET",
     .summary = "print which examples of which files to read",
     .details =
-        "Prints a file, the examples to skip in it and those to take, as TFDS would read\n"
-        "them. In a pipe, the default is --get path,skip,take. Workers share by examples;\n"
+        "Prints a file, the examples to skip in it and those to take, one row a line.\n"
+        "In a pipe, the default is --get path,skip,take. Workers share by examples;\n"
         "man tfdsname-epochs describes nodes, shuffling, resuming and batches.\n" DATASET_HELP,
-    .examples = "tfdsname plan digits --split 'train[:20%]'\n"
+    .examples = "tfdsname plan layouts/hf-parquet --split 'train[:20%]'\n"
                 "tfdsname plan digits --split train --worker 1/2 --worker 0/4 --json\n"
                 "tfdsname plan digits --split train --shuffle 7 --epoch 2 --batch 25 --worker 1/4",
     .least_operands = 1,

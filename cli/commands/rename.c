@@ -61,7 +61,7 @@ static void run(const arguments *args)
 const command rename_command = {
     .name = "rename",
     .operands = "DATASET",
-    .summary = "change a dataset's name, config, version, splits or template",
+    .summary = "change a TFDS dataset's name, config, version, splits or template",
     .details = "Changes the directory, the shard names and the metadata together, and prints the\n"
                "moves. It checks everything first, overwrites nothing, and can be undone.",
     .examples = "tfdsname rename digits --to numerals:3.0.0 --dry-run\n"

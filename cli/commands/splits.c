@@ -50,7 +50,7 @@ const command splits_command = {
     .summary = "list a dataset's splits",
     .details =
         "Lists the splits in stored order, with the counts that a manifest or the footers give.\n" DATASET_HELP,
-    .examples = "tfdsname splits digits\n"
+    .examples = "tfdsname splits layouts/hf-parquet\n"
                 "tfdsname splits web_corpus/en --get split,examples",
     .least_operands = 1,
     .most_operands = 1,

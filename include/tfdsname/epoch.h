@@ -29,7 +29,7 @@ bool tfdsname_options_set_batch(tfdsname_options *options, uint64_t size, bool p
 typedef enum tfdsname_rank {
     TFDSNAME_RANK_IN_JOB,
     TFDSNAME_RANK_IN_NODE,
-    TFDSNAME_RANK_OF_NODE
+    TFDSNAME_NODE_IN_JOB
 } tfdsname_rank;
 
 /* Reads them for "torch", "mpi" or "slurm". Fails with NOT_FOUND for another name, or with ARGUMENT
@@ -39,8 +39,8 @@ bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *
 
 /* Warnings to free, or NULL, for options whose worker number `level`, from 0, is a launcher's rank.
  */
-tfdsname_error *tfdsname_launcher_warnings(const char *launcher, const tfdsname_options *options,
-                                           size_t level);
+tfdsname_error *tfdsname_launcher_review(const char *launcher, const tfdsname_options *options,
+                                         size_t level);
 
 TFDSNAME_END_DECLS
 

@@ -7,7 +7,7 @@
 TFDSNAME_BEGIN_DECLS
 
 /* Flags of tfdsname_index_write(). */
-enum { TFDSNAME_INDEX_REPLACE = 1 };
+enum { TFDSNAME_INDEX_FORCE = 1 };
 
 /* Makes a split of the files that a pattern names from the directory, in place of its own splits.
  */

@@ -29,7 +29,7 @@ void tfdsname_options_set_manifest(tfdsname_options *options, const char *path);
 
 /* Look-up. Where no manifest has the counts, reads them from the footers of the splits that this
  * split expression names. NULL, the default, opens no shard. Since 0.2. */
-void tfdsname_options_set_counted(tfdsname_options *options, const char *expression);
+void tfdsname_options_set_splits_to_count(tfdsname_options *options, const char *expression);
 
 /* Selection. Gives paths from the dataset's directory. */
 void tfdsname_options_set_relative(tfdsname_options *options, bool relative);

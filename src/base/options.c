@@ -52,7 +52,7 @@ void tfdsname_options_set_manifest(tfdsname_options *options, const char *path)
     options->manifest = g_strdup(path);
 }
 
-void tfdsname_options_set_counted(tfdsname_options *options, const char *expression)
+void tfdsname_options_set_splits_to_count(tfdsname_options *options, const char *expression)
 {
     g_free(options->counted);
     options->counted = g_strdup(expression);

@@ -29,7 +29,7 @@ static bool require_free(const char *path, unsigned flags, tfdsname_error **erro
                 "%s is named like a shard or another tool's manifest, so it is not replaced", path);
         return tn_hint(error, "give --manifest another name");
     }
-    if (status.st_mode && !(flags & TFDSNAME_INDEX_REPLACE)) {
+    if (status.st_mode && !(flags & TFDSNAME_INDEX_FORCE)) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
         return tn_hint(
             error,
@@ -110,7 +110,7 @@ static bool write_index(const tn_job *job, const tfdsname_dataset *dataset, cons
     }
     tn_list_done(&index, format, NULL);
     g_autoptr(GBytes) bytes = tn_index_bytes(index.dataset);
-    return tn_write_whole(path, bytes, flags & TFDSNAME_INDEX_REPLACE, error);
+    return tn_write_whole(path, bytes, flags & TFDSNAME_INDEX_FORCE, error);
 }
 
 tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,

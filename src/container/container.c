@@ -167,7 +167,7 @@ tn_verdict tn_verify(tn_stream *stream, tn_format *format)
     uint64_t offset = verdict.what || (format->container && format->container->framing)
                           ? verdict.offset
                           : stream->offset;
-    if (stream->flow == TN_GARBLED)
+    if (stream->codec && stream->flow == TN_GARBLED)
         return (tn_verdict){TN_CORRUPT, stream->codec->damaged, offset, verdict.examples};
     if (stream->flow == TN_BEYOND_US)
         return tn_damage(TN_UNVERIFIED, 0, NULL);

@@ -51,8 +51,11 @@ static bool add_splits(reading *r, const tn_json *root, const char **file_format
                        tfdsname_error **error)
 {
     uint64_t version;
+    if (!tn_json_get(root, VERSION_KEY))
+        return tn_fail(error, TFDSNAME_ERROR_METADATA,
+                       "tfdsname index did not write it: it has no " VERSION_KEY);
     if (!tn_need_count(root, VERSION_KEY, &version, error))
-        return tn_hint(error, "tfdsname index --force writes a new one");
+        return false;
     if (version != FORMAT_VERSION) {
         tn_fail(error, TFDSNAME_ERROR_METADATA,
                 "it has the format version %" PRIu64 ", and this release reads version %d", version,

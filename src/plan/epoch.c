@@ -63,6 +63,7 @@ static void replace(GArray **sequence, GArray *with)
 static bool keep(GArray **sequence, uint64_t total, uint64_t first, uint64_t count,
                  tfdsname_error **error)
 {
+    count = total ? count : 0;
     if (count && tn_multiply(count / total, (*sequence)->len) > TN_MAX_PLAN_ROWS)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the plan is over the limit of 10^7 rows");
     copier c = copier_of(*sequence, false);

@@ -35,9 +35,11 @@ static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *spli
     bool has_unread_footers = container && container->count && split->bytes == TFDSNAME_UNKNOWN;
     if (has_unread_footers && !for_node)
         return tn_hint(
-            error, "open it with tfdsname_options_set_counted(), or run tfdsname index %s", dir);
-    return tn_hint(
-        error, "run tfdsname index %s, which reads the files once and records their counts", dir);
+            error, "open it with tfdsname_options_set_splits_to_count(), or run tfdsname index %s",
+            dir);
+    return tn_hint(error,
+                   "run tfdsname index %s, which records the counts, and then open that directory",
+                   dir);
 }
 
 static bool need_lengths_of(const tn_selection *selection, const tn_split *split,

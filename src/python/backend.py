@@ -44,7 +44,7 @@ def write_wheel(contents: Files, platform: str, wheel_directory: Path) -> str:
     files = dict(contents)
     files[f"{info}/METADATA"] = (
         f"Metadata-Version: 2.1\nName: tfdsname\nVersion: {version}\nRequires-Python: >=3.10\n"
-        "Summary: From the name of a dataset to its files, without TensorFlow\n"
+        "Summary: Finds, checks and shares out the shards of a dataset\n"
         'Provides-Extra: fsspec\nRequires-Dist: fsspec; extra == "fsspec"\n'
     ).encode()
     files[f"{info}/WHEEL"] = (

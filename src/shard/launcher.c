@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;
-    const char *variables[TFDSNAME_RANK_OF_NODE + 1][2]; /* index and count, by tfdsname_rank */
+    const char *variables[TFDSNAME_NODE_IN_JOB + 1][2]; /* index and count, by tfdsname_rank */
     const char *hint;
 } launcher_row;
 
@@ -76,8 +76,8 @@ bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *
                             uint64_t *count, tfdsname_error **error)
 {
     const launcher_row *row =
-        (unsigned)rank <= TFDSNAME_RANK_OF_NODE ? find_launcher(launcher, rank) : NULL;
-    const char *option = rank == TFDSNAME_RANK_OF_NODE ? "node" : "worker";
+        (unsigned)rank <= TFDSNAME_NODE_IN_JOB ? find_launcher(launcher, rank) : NULL;
+    const char *option = rank == TFDSNAME_NODE_IN_JOB ? "node" : "worker";
     if (!row)
         return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
                        "there is no launcher '%s'; the choices are torch, mpi and slurm", launcher);
@@ -112,8 +112,8 @@ bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *
 /* The rank within a node repeats on each node, so only --node tells those processes apart. */
 static void warn_of_nodes(const char *launcher, uint64_t nodes, tfdsname_error **warnings)
 {
-    const launcher_row *row = find_launcher(launcher, TFDSNAME_RANK_OF_NODE);
-    const char *variable = row ? row->variables[TFDSNAME_RANK_OF_NODE][1] : NULL;
+    const launcher_row *row = find_launcher(launcher, TFDSNAME_NODE_IN_JOB);
+    const char *variable = row ? row->variables[TFDSNAME_NODE_IN_JOB][1] : NULL;
     uint64_t started;
     if (read_variable(variable, &started) && started > nodes)
         tn_hint(tn_warn(warnings, TFDSNAME_WARNING_LAUNCHER,
@@ -123,8 +123,8 @@ static void warn_of_nodes(const char *launcher, uint64_t nodes, tfdsname_error *
                 "use --node %s", launcher);
 }
 
-tfdsname_error *tfdsname_launcher_warnings(const char *launcher, const tfdsname_options *options,
-                                           size_t level)
+tfdsname_error *tfdsname_launcher_review(const char *launcher, const tfdsname_options *options,
+                                         size_t level)
 {
     options = tn_options(options);
     tfdsname_error *warnings = NULL;

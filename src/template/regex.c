@@ -1,6 +1,5 @@
 #include "template/regex.h"
 
-
 /* For a split, (\w|-)+ would overflow the JIT's stack. */
 static const struct {
     const char *group;

@@ -196,7 +196,7 @@ static bool interrupt(run *r)
         if (!plan)
             return false;
         g_autoptr(GArray) examples = examples_of(r, node, plan);
-        uint64_t own = MIN(done[worker % count], own_length(*r, node, worker, workers));
+        uint64_t own = MIN(done[worker % MAX(count, 1)], own_length(*r, node, worker, workers));
         assert_true(own <= examples->len);
         for (unsigned k = 0; k < own; k++)
             assert_int_equal(r->due[g_array_index(examples, unsigned, k)]--, 1);

@@ -167,7 +167,7 @@ FUNCTION(index_write)
     if (!PyArg_ParseTuple(args, "ypO&", &dir, &force, reading_from, &options))
         return NULL;
     WITHOUT_GIL(report =
-                    tfdsname_index_write(dir, force ? TFDSNAME_INDEX_REPLACE : 0, options, &error));
+                    tfdsname_index_write(dir, force ? TFDSNAME_INDEX_FORCE : 0, options, &error));
     return from_report(report, &error);
 }
 

@@ -17,7 +17,7 @@ FUNCTION(options_new)
         return NULL;
     tfdsname_options *options = tfdsname_options_new();
     tfdsname_options_set_file_format(options, file_format);
-    tfdsname_options_set_counted(options, counted);
+    tfdsname_options_set_splits_to_count(options, counted);
     tfdsname_options_set_relative(options, relative);
     tfdsname_options_set_unit(options, unit);
     tfdsname_options_set_drop_remainder(options, drop_remainder);
@@ -155,7 +155,7 @@ FUNCTION(launcher_warnings)
     Py_ssize_t level;
     if (!PyArg_ParseTuple(args, "sO&n", &launcher, options_from, &options, &level))
         return NULL;
-    tfdsname_error *warnings = tfdsname_launcher_warnings(launcher, options, (size_t)level);
+    tfdsname_error *warnings = tfdsname_launcher_review(launcher, options, (size_t)level);
     PyObject *notes = notes_of(warnings);
     tfdsname_error_free(warnings);
     return notes;

@@ -1,4 +1,4 @@
-"""From the name of a dataset to its files, without TensorFlow. See tfdsname-python(7)."""
+"""Finds, checks and shares out the shards of a dataset. See tfdsname-python(7)."""
 
 import os
 

@@ -20,7 +20,7 @@ Unit = Literal["examples", "files"] | None
 
 # Both are in the order of the library's enums.
 _UNITS = (None, "examples", "files")
-_RANK_IN_JOB, _RANK_IN_NODE, _RANK_OF_NODE = range(3)
+_RANK_IN_JOB, _RANK_IN_NODE, _NODE_IN_JOB = range(3)
 
 
 class Options(NamedTuple):
@@ -159,7 +159,7 @@ def options(
         drop_remainder,
         tuple((split_map or {}).items()),
         relative,
-        None if node is None else _place("node", node, _RANK_OF_NODE),
+        None if node is None else _place("node", node, _NODE_IN_JOB),
         None if shuffle is None else _number("shuffle", shuffle),
         0 if epoch is None else _number("epoch", epoch),
         None if batch is None else _number("batch", batch, 1),
