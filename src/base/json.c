@@ -17,7 +17,9 @@ typedef struct {
 } mark;
 
 typedef struct {
-    GArray *items;
+    tn_json *items; /* appending to a GArray would take a tenth of all the time */
+    size_t count;
+    size_t room;
     uint32_t length; /* of a streamed container */
     size_t first;
     bool is_object;
@@ -68,11 +70,11 @@ static tn_json text_value(tn_json_doc *doc, tn_json_type type, const void *text,
 
 static bool stream_item(tn_json_doc *doc, open_container *in, const tn_json *item)
 {
-    const char *key = in->is_object ? g_array_index(in->items, tn_json, 0).text : NULL;
+    const char *key = in->is_object ? in->items[0].text : NULL;
     bool taken = doc->sink->take(doc->sink->data, key, item, &doc->cause);
     in->length++;
     doc->streamed++;
-    g_array_set_size(in->items, 0);
+    in->count = 0;
     g_ptr_array_set_size(doc->blocks, (int)in->start.blocks);
     doc->now = in->start;
     return taken;
@@ -86,12 +88,14 @@ static int add(tn_json_doc *doc, tn_json value)
         return true;
     }
     open_container *in = &doc->open[doc->depth - 1];
-    if (in->is_streamed && (!in->is_object || in->items->len))
+    if (in->is_streamed && (!in->is_object || in->count))
         return stream_item(doc, in, &value);
     if (++doc->now.values > TN_MAX_JSON_VALUES)
         return tn_fail(&doc->cause, TFDSNAME_ERROR_LIMIT,
                        "%s is over the limit of 8 million values", doc->name);
-    g_array_append_val(in->items, value);
+    if (in->count == in->room)
+        in->items = g_renew(tn_json, in->items, in->room = MAX(2 * in->room, 16));
+    in->items[in->count++] = value;
     return true;
 }
 
@@ -119,16 +123,13 @@ static bool is_for_sink(const tn_json_doc *doc)
 {
     if (!doc->sink || doc->sink->depth != doc->depth)
         return false;
-    const GArray *top = doc->open[0].items;
+    const open_container *top = &doc->open[0];
     if (doc->sink->below &&
-        !(doc->open[0].is_object &&
-          tn_equal(doc->sink->below, g_array_index(top, tn_json, top->len - 1).text)))
+        !(top->is_object && tn_equal(doc->sink->below, top->items[top->count - 1].text)))
         return false;
     const open_container *in = doc->depth ? &doc->open[doc->depth - 1] : NULL;
     return !doc->sink->keys ||
-           (in && in->is_object &&
-            g_strv_contains(doc->sink->keys,
-                            g_array_index(in->items, tn_json, in->items->len - 1).text));
+           (in && in->is_object && g_strv_contains(doc->sink->keys, in->items[in->count - 1].text));
 }
 
 static int open_one(tn_json_doc *doc, bool is_object)
@@ -137,8 +138,8 @@ static int open_one(tn_json_doc *doc, bool is_object)
         return tn_fail(&doc->cause, TFDSNAME_ERROR_LIMIT, "%s is nested past the limit of %d",
                        doc->name, TN_MAX_JSON_DEPTH);
     open_container *new = &doc->open[doc->depth];
-    GArray *items = new->items ? new->items : g_array_new(FALSE, FALSE, sizeof(tn_json));
-    *new = (open_container){items, 0, doc->streamed, is_object, is_for_sink(doc), doc->now};
+    *new = (open_container){new->items,    0,         new->room,        0,
+                            doc->streamed, is_object, is_for_sink(doc), doc->now};
     doc->depth++;
     return true;
 }
@@ -158,18 +159,18 @@ static int on_close(void *data)
     tn_json_doc *doc = data;
     open_container *done = &doc->open[--doc->depth];
     tn_json value = {done->is_object ? TN_JSON_OBJECT : TN_JSON_LIST,
-                     done->items->len / (1 + done->is_object), .items = NULL};
-    size_t size = done->items->len * sizeof(tn_json);
+                     (uint32_t)(done->count / (1 + done->is_object)), .items = NULL};
+    size_t size = done->count * sizeof(tn_json);
     if (done->is_streamed) {
         value.length = done->length;
         value.first = done->first;
     } else if (size > BLOCK_SIZE) {
-        value.items = g_realloc(g_array_steal(done->items, NULL), size);
+        value.items = g_realloc(g_steal_pointer(&done->items), size);
+        done->room = 0;
         g_ptr_array_add(doc->blocks, value.items);
         doc->now.blocks = doc->blocks->len;
     } else if (size) {
-        value.items = memcpy(allocate(doc, size), done->items->data, size);
-        g_array_set_size(done->items, 0);
+        value.items = memcpy(allocate(doc, size), done->items, size);
     }
     return add(doc, value);
 }
@@ -195,8 +196,8 @@ void tn_json_free(tn_json_doc *doc)
 {
     if (!doc)
         return;
-    for (size_t i = 0; i < TN_MAX_JSON_DEPTH && doc->open[i].items; i++)
-        g_array_unref(doc->open[i].items);
+    for (size_t i = 0; i < TN_MAX_JSON_DEPTH; i++)
+        g_free(doc->open[i].items);
     yajl_free(doc->parser);
     g_ptr_array_unref(doc->blocks);
     g_string_free(doc->waiting, TRUE);
@@ -334,11 +335,11 @@ bool tn_json_count(const tn_json *value, uint64_t *count)
 {
     if (!tn_json_is(value, TN_JSON_STRING) && !tn_json_is(value, TN_JSON_NUMBER))
         return false;
-    const char *end = tn_skip_digits(value->text);
-    if (value->length && end == value->text + value->length) {
-        *count = tn_number(value->text, end);
+    const char *end = value->text;
+    for (*count = 0; tn_is_digit(*end) && *count <= INT64_MAX / 10; end++)
+        *count = *count * 10 + (uint64_t)(*end - '0');
+    if (value->length && end == value->text + value->length)
         return *count <= INT64_MAX;
-    }
     double real = value->type == TN_JSON_NUMBER ? g_ascii_strtod(value->text, NULL) : -1;
     bool is_exact = real >= 0 && real < 0x1p53 && real == (double)(uint64_t)real;
     *count = is_exact ? (uint64_t)real : 0;

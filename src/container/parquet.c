@@ -208,7 +208,7 @@ static tn_verdict read_end(tn_stream *stream, const char *opening)
     uint64_t size = tn_stream_length(stream);
     /* One read then brings the tail, and most often the footer with it. */
     bool has_tail = size >= MARK + TAIL && tn_seek(stream, size - MIN(size, USUAL_FOOTER)) &&
-                    tn_seek(stream, size - TAIL);
+                    tn_peek(stream, 1, &(const guchar *){NULL}) && tn_seek(stream, size - TAIL);
     const guchar *tail = has_tail ? tn_next(stream, TAIL) : NULL;
     bool is_encrypted = tail && memcmp(tail + MARK, "PARE", MARK) == 0;
     const char *mark = opening ? opening : is_encrypted ? "PARE" : "PAR1";

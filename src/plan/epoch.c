@@ -1,4 +1,7 @@
-/* Each step costs a pass over the slices or the rows, and never one over the examples. */
+/*
+ * No step costs a pass over the examples. The node's rows are shuffled once, and the later steps
+ * work on places: slices without a split, which count through the examples of those rows.
+ */
 #include "plan/epoch.h"
 
 #include "base/error.h"
@@ -31,6 +34,8 @@ static void append(copier *c, tn_slice slice)
 /* Moves on to the slice that holds this example, and gives the example's number in its split. */
 static uint64_t find(copier *c, uint64_t example)
 {
+    if (example < c->start)
+        c->start = c->slice = 0;
     const tn_slice *slice = &g_array_index(c->from, tn_slice, c->slice);
     for (; example - c->start >= slice->to - slice->from; slice++, c->slice++)
         c->start += slice->to - slice->from;
@@ -60,25 +65,30 @@ static void replace(GArray **sequence, GArray *with)
 }
 
 /* Keeps `count` examples from `first` on, wrapping round as often as that takes. */
-static bool keep(GArray **sequence, uint64_t total, uint64_t first, uint64_t count,
-                 tfdsname_error **error)
+static void keep(GArray **sequence, uint64_t total, uint64_t first, uint64_t count)
 {
-    count = total ? count : 0;
-    if (count && tn_multiply(count / total, (*sequence)->len) > TN_MAX_PLAN_ROWS)
-        return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the plan is over the limit of 10^7 rows");
     copier c = copier_of(*sequence, false);
-    for (uint64_t taken; count; count -= taken, first = 0) {
+    for (uint64_t taken; total && count; count -= taken, first = 0) {
         first %= total;
         taken = MIN(count, total - first);
-        c.slice = 0;
-        c.start = 0;
         copy_range(&c, first, taken);
     }
     replace(sequence, c.to);
-    return true;
 }
 
-static bool shuffle(GArray **sequence, uint64_t total, const tfdsname_options *options,
+/* Keeps the examples of the rows that are at these places. */
+static void pick(GArray **rows, const GArray *places)
+{
+    copier c = copier_of(*rows, false);
+    for (guint i = 0; i < places->len; i++) {
+        tn_slice place = g_array_index(places, tn_slice, i);
+        copy_range(&c, place.from, place.to - place.from);
+    }
+    replace(rows, c.to);
+}
+
+/* Sets `start` to the number that says where the sequence starts. */
+static bool shuffle(GArray **sequence, uint64_t *start, const tfdsname_options *options,
                     tfdsname_error **error)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(tn_slice));
@@ -97,9 +107,9 @@ static bool shuffle(GArray **sequence, uint64_t total, const tfdsname_options *o
                 g_array_append_val(rows, row);
         }
     }
-    uint64_t start = tn_shuffle(rows, options);
+    *start = tn_shuffle(rows, options);
     replace(sequence, g_steal_pointer(&rows));
-    return keep(sequence, total, start, total, error);
+    return true;
 }
 
 /* Returns how many of `total` examples one interruption leaves, and copies them if `c` is given. */
@@ -204,8 +214,8 @@ bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_
                        "the terms add up to over the limit of 2^63 - 1 examples");
     tn_share node = tn_share_run(all, options->node.index, MAX(options->node.count, 1));
     tn_worker worker;
-    if (!keep(slices, all, node.first, node.count, error) ||
-        !combine_workers(options, &worker, error))
+    keep(slices, all, node.first, node.count);
+    if (!combine_workers(options, &worker, error))
         return false;
     if (node_only) {
         if (all && !node.count)
@@ -213,9 +223,13 @@ bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_
                     "this node gets nothing: there are more nodes than examples");
         return true;
     }
-    if (options->is_shuffled && !shuffle(slices, node.count, options, error))
+    uint64_t start = 0;
+    if (options->is_shuffled && !shuffle(slices, &start, options, error))
         return false;
-    uint64_t left = resume_all(slices, node.count, options);
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(tn_slice));
+    g_array_append_vals(places, &(tn_slice){NULL, 0, node.count}, 1);
+    keep(&places, node.count, start, node.count);
+    uint64_t left = resume_all(&places, node.count, options);
     tn_share run = tn_share_run(left, worker.index, worker.count);
     bool is_equal = options->batch || options->drop_remainder;
     if (is_equal && !equal_share(all, worker.count, options, &run.count, warnings, error))
@@ -231,5 +245,10 @@ bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_
                 "this worker gets nothing: its node had finished the epoch");
     else
         tn_share_warn(run, left ? left : all, "example", warnings);
-    return keep(slices, left, run.first, run.count, error);
+    uint64_t rounds = left ? run.count / left : 0;
+    if (tn_multiply(rounds, MAX(places->len, (*slices)->len)) > TN_MAX_PLAN_ROWS)
+        return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the plan is over the limit of 10^7 rows");
+    keep(&places, left, run.first, run.count);
+    pick(slices, places);
+    return true;
 }

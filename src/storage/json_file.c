@@ -3,6 +3,22 @@
 #include "base/limits.h"
 #include "storage/store.h"
 
+/* Indentation is half of TFDS's metadata, and yajl is slow to pass over it. No valid string holds a
+ * line end, so what follows one is never inside a value. Returns the new length. */
+static size_t unindent(char *text, size_t length)
+{
+    char *to = text;
+    const char *end = text + length;
+    for (const char *from = text; from < end;) {
+        const char *newline = memchr(from, '\n', (size_t)(end - from));
+        size_t line = (size_t)((newline ? newline + 1 : end) - from);
+        to = (char *)memmove(to, from, line) + line;
+        for (from += line; from < end && *from == ' ';)
+            from++;
+    }
+    return (size_t)(to - text);
+}
+
 static tn_json_doc *read_json(tn_store *store, const char *path, const tn_json_sink *sink,
                               bool (*end)(tn_json_doc *, tfdsname_error **), tfdsname_error **error)
 {
@@ -21,7 +37,7 @@ static tn_json_doc *read_json(tn_store *store, const char *path, const tn_json_s
     }
     g_autoptr(tn_json_doc) doc = tn_json_begin(path, sink);
     for (size_t skip = got > 0 ? tn_utf8_mark(piece, (size_t)got) : 0; got > 0; skip = 0) {
-        if (!tn_json_feed(doc, piece + skip, (size_t)got - skip, error))
+        if (!tn_json_feed(doc, piece + skip, unindent(piece + skip, (size_t)got - skip), error))
             return NULL;
         got = (size_t)got < room ? 0 : tn_reader_read(&reader, piece, room, error);
     }
