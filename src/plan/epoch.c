@@ -205,6 +205,18 @@ const char *tn_epoch_option(const tfdsname_options *options)
                                   : NULL;
 }
 
+static uint64_t shards_in(const GArray *slices)
+{
+    uint64_t count = 0;
+    for (guint i = 0; i < slices->len; i++) {
+        uint64_t first;
+        uint64_t end;
+        tn_slice_shards(&g_array_index(slices, tn_slice, i), &first, &end);
+        count += end - first;
+    }
+    return count;
+}
+
 bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_only,
                     tfdsname_error **warnings, tfdsname_error **error)
 {
@@ -246,7 +258,7 @@ bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_
     else
         tn_share_warn(run, left ? left : all, "example", warnings);
     uint64_t rounds = left ? run.count / left : 0;
-    if (tn_multiply(rounds, MAX(places->len, (*slices)->len)) > TN_MAX_PLAN_ROWS)
+    if (rounds > 1 && tn_multiply(rounds, shards_in(*slices) + places->len - 1) > TN_MAX_PLAN_ROWS)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the plan is over the limit of 10^7 rows");
     keep(&places, left, run.first, run.count);
     pick(slices, places);
