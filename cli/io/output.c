@@ -22,9 +22,9 @@ void out_flush(void)
         } else if (errno == EAGAIN) {
             poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
         } else if (errno != EINTR) {
+            const char *reason = strerror(errno);
             (void)fprintf(stderr, "tfdsname: %serror:%s can't write to standard output: %s\n",
-                          colour(STDERR_FILENO, RED), colour(STDERR_FILENO, PLAIN),
-                          strerror(errno));
+                          colour(STDERR_FILENO, RED), colour(STDERR_FILENO, PLAIN), reason);
             exit(STATUS_IO);
         }
     }
