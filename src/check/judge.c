@@ -96,7 +96,8 @@ static void judge_group(tn_job *job, tn_group *group)
         report->tallies[TFDSNAME_TALLY_FILES] += tn_file_counts(file);
         report->tallies[TFDSNAME_TALLY_RECORD_FILES] += tn_by_checksums(file);
         report->tallies[TFDSNAME_TALLY_MARKED_FILES] += file->is_verified && !tn_by_checksums(file);
-        report->tallies[TFDSNAME_TALLY_RECORDS] += tn_by_checksums(file) ? file->found : 0;
+        report->tallies[TFDSNAME_TALLY_RECORDS] +=
+            tn_by_checksums(file) && file->found != TFDSNAME_UNKNOWN ? file->found : 0;
     }
     if (!damaged && !group->findings->len && group->bytes && !tn_group_size_fits(group))
         g_ptr_array_add(group->findings, judge_size(job, group));

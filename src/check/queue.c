@@ -43,7 +43,7 @@ static tn_finding *judge_content(tn_stream *stream, tn_file *file, bool deep)
     file->found = verdict.examples;
     if (verdict.is <= TN_WHOLE)
         return NULL;
-    g_autofree char *record = tn_by_checksums(file)
+    g_autofree char *record = tn_by_checksums(file) && verdict.examples != TFDSNAME_UNKNOWN
                                   ? g_strdup_printf(": record %" PRIu64, verdict.examples)
                                   : g_strdup("");
     return tn_finding_new(TN_ERROR, verdict.is == TN_CORRUPT ? "corrupt" : "truncated", file->path,

@@ -176,7 +176,7 @@ def test_a_million_calls_leak_nothing():
 
 def examples():
     yield from re.findall(r"^```python\n(.*?)^```", (ROOT / "README.md").read_text(), re.S | re.M)
-    page = (ROOT / "man/tfdsname-python.7").read_text()
+    page = (ROOT / "man/tfdsname-python.7").read_text().replace(r"\-", "-")
     yield from re.findall(r"^\.Bd -literal[^\n]*\n((?:import|from) .*?)^\.Ed", page, re.S | re.M)
 
 
