@@ -2,6 +2,7 @@ import contextlib
 import io
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -182,6 +183,7 @@ def examples():
 
 @pytest.mark.parametrize("source", list(examples()))
 def test_examples_of_the_manual(source):
+    shutil.copytree(ROOT / "tests/data/layouts", "layouts")
     with contextlib.redirect_stdout(io.StringIO()) as output:
         exec(source, {})
     assert output.getvalue()
