@@ -12,7 +12,7 @@ typedef struct tfdsname_dataset tfdsname_dataset;
 
 /* Finds `text` as a reference, else as a path or a pattern, and reads its manifest, with the
  * look-up and storage options. Fails with SYNTAX, NOT_FOUND, CONFLICT, METADATA, INTERRUPTED, LIMIT
- * or IO. */
+ * or IO; and with DAMAGED at a footer that it was asked to count. */
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error);
 void tfdsname_dataset_free(tfdsname_dataset *dataset);

@@ -27,9 +27,9 @@ bool tfdsname_options_set_batch(tfdsname_options *options, uint64_t size, bool p
 
 /* What a launcher's variables say of this process. */
 typedef enum tfdsname_rank {
-    TFDSNAME_RANK_IN_JOB,
-    TFDSNAME_RANK_IN_NODE,
-    TFDSNAME_NODE_IN_JOB
+    TFDSNAME_RANK_IN_JOB,  /* among all processes */
+    TFDSNAME_RANK_IN_NODE, /* among those of its node */
+    TFDSNAME_NODE_IN_JOB   /* its node's place among the nodes */
 } tfdsname_rank;
 
 /* Reads them for "torch", "mpi" or "slurm". Fails with NOT_FOUND for another name, or with ARGUMENT

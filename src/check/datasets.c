@@ -166,8 +166,7 @@ static bool has_weights(const checker *c)
 {
     for (guint i = 0; i < c->inventory->len; i++) {
         const char *name = g_array_index(c->inventory, tn_entry, i).name;
-        if (tn_path_roles(name) & TN_WEIGHTS &&
-            (tn_format_name(name) || tn_find_total(name, strlen(name), &(tn_numbering){0})))
+        if (tn_path_roles(name) & TN_WEIGHTS && (tn_format_name(name) || tn_names_total(name)))
             return true;
     }
     return false;

@@ -18,7 +18,7 @@ typedef struct {
 
 bool tn_is_shard_name(const char *path)
 {
-    return tn_format_of_path(path).is_data || tn_find_total(path, strlen(path), &(tn_numbering){0});
+    return tn_format_of_path(path).is_data || tn_names_total(path);
 }
 
 /* A listing has no files to look at, and may be a tool's error message: "ls: can't list x.tar". */

@@ -121,8 +121,8 @@ static void infer_formats(const tn_group *group, GPtrArray *files)
     }
     for (guint i = 0; shared && i < group->files->len; i++) {
         tn_file *file = group->files->pdata[i];
-        bool is_set = tn_find_total(file->path, strlen(file->path), &(tn_numbering){0}) ||
-                      2 * agreeing + file->format.is_data > group->files->len;
+        bool is_set =
+            tn_names_total(file->path) || 2 * agreeing + file->format.is_data > group->files->len;
         if (is_set && file->size && !file->format.container && !file->format.is_opaque &&
             !file->finding) {
             file->format.container = shared;

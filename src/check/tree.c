@@ -11,7 +11,7 @@
 /* An empty directory with a shard's number and total, as a copy that went wrong leaves one. */
 static bool stands_for_shard(tn_job *job, const tn_entry *entry, const char *path)
 {
-    if (entry->kind != TN_DIR || !tn_find_total(path, strlen(path), &(tn_numbering){0}))
+    if (entry->kind != TN_DIR || !tn_names_total(path))
         return false;
     g_autoptr(GArray) inside = tn_store_list(job->store, path, NULL);
     return inside && !inside->len;

@@ -31,8 +31,7 @@ static void add_file(walker *w, const char *path)
     const char *asked = w->loading->file_format;
     const char *format = tn_format_name(path);
     const char *name = tn_path_name(path);
-    bool is_bare_shard =
-        !strchr(name, '.') && tn_find_total(name, strlen(name), &(tn_numbering){0});
+    bool is_bare_shard = !strchr(name, '.') && tn_names_total(name);
     if (format ? !asked || tn_equal(format, asked) : asked && is_bare_shard)
         g_ptr_array_add(w->paths, g_strdup(path));
     else if (!format && tn_format_of_path(path).is_data && (!asked || tn_equal(asked, "zip")))

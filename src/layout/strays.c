@@ -31,8 +31,7 @@ static bool is_like_templated(const tn_inventory *inventory, const tfdsname_data
                               const char *relative)
 {
     const char *name = tn_path_name(relative);
-    return tn_find_total(name, strlen(name), &(tn_numbering){0}) &&
-           !is_in_other_dataset(inventory, dataset, relative);
+    return tn_names_total(name) && !is_in_other_dataset(inventory, dataset, relative);
 }
 
 static bool is_like_listed(GHashTable *skeletons, const tfdsname_dataset *dataset,

@@ -291,6 +291,13 @@ void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *locatio
                 "write ./%s for the one here", path);
 }
 
+void tn_warn_of_twin(tn_store *store, const char *text, tn_location *location)
+{
+    bool holds = false;
+    if (tn_holds_tfds(store, text, &holds, NULL) && holds)
+        tn_warn_of_namesake(store, text, location);
+}
+
 bool tn_locate(tn_store *store, const char *text, const tfdsname_options *options,
                tn_location *location, tfdsname_error **error)
 {
@@ -298,8 +305,7 @@ bool tn_locate(tn_store *store, const char *text, const tfdsname_options *option
     if (!tn_resolve(store, text, options, location, error))
         return false;
     if (location->meaning == TN_IS_REFERENCE) {
-        if (tn_holds_tfds(store, text, &holds, NULL) && holds)
-            tn_warn_of_namesake(store, text, location);
+        tn_warn_of_twin(store, text, location);
         return true;
     }
     /* In a bucket, a directory's name may look like a pattern. */

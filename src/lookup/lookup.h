@@ -42,4 +42,7 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
 /* Warns if a reference is also the path of something other than its own directories. */
 void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *location);
 
+/* The same, but only if that is a dataset of TFDS too. */
+void tn_warn_of_twin(tn_store *store, const char *text, tn_location *location);
+
 #endif

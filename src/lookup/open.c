@@ -111,9 +111,8 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
         return NULL;
     if (tn_options(options)->manifest && !require_indexed_dir(store, location.dir, error))
         return NULL;
-    bool holds = false;
-    if (location.meaning == TN_IS_REFERENCE && tn_holds_tfds(store, text, &holds, NULL) && holds)
-        tn_warn_of_namesake(store, text, &location);
+    if (location.meaning == TN_IS_REFERENCE)
+        tn_warn_of_twin(store, text, &location);
     g_autoptr(tfdsname_dataset) dataset =
         location.meaning == TN_IS_REFERENCE
             ? tn_tfds_load(store, location.dir, location.file_format, error)

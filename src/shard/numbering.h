@@ -58,6 +58,11 @@ uint64_t tn_total_of(const char *path, const tn_numbering *at);
 /* Whether a path's name has an index and a total. */
 bool tn_find_total(const char *path, size_t length, tn_numbering *found);
 
+static inline bool tn_names_total(const char *path)
+{
+    return tn_find_total(path, strlen(path), &(tn_numbering){0});
+}
+
 /* Finds an index that a total, a hash or its letters mark as one. `name` is set in any case. */
 bool tn_find_any_marked_index(const char *path, size_t length, tn_numbering *found);
 
