@@ -6,8 +6,10 @@ static const struct {
     unsigned roles;
     const char *extensions[10];
 } table[] = {
-    {TN_COMPRESSED, {"bz2", "xz", "lz4", "br", "snappy", "lzma", "7z"}},
-    {TN_DATA, {"npy", "h5", "pt", "pth", "ckpt", "distcp", "onnx"}},
+    {TN_COMPRESSED | TN_MARKED, {"bz2", "xz", "lz4", "lzma", "7z"}},
+    {TN_COMPRESSED, {"br", "snappy"}},
+    {TN_DATA, {"npy", "h5"}},
+    {TN_DATA | TN_MARKED, {"pt", "pth", "ckpt", "onnx"}},
     {TN_DATA | TN_WEIGHTS, {"safetensors", "gguf", "bin"}},
     {TN_TEMPORARY, {"aria2", "gstmp", "incomplete", "partial", "crdownload", "tmp"}},
     {TN_COMPANION, {"lock", "metadata", "crc", "md5", "sha256"}},

@@ -21,8 +21,10 @@ typedef struct {
     uint32_t crc;       /* of its bytes, if they are being indexed */
     tn_format format;
     bool is_dir;
-    bool incidental;  /* in no set and of no data format: it counts only if reading shows more */
-    bool is_verified; /* its container judged it */
+    bool incidental;   /* in no set and of no data format: it counts only if reading shows more */
+    bool is_verified;  /* its container judged it */
+    bool is_inferred;  /* its container is only that of its set's other files */
+    const char *doubt; /* of its verdict */
     tn_finding *finding;
     char path[];
 } tn_file;

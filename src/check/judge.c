@@ -18,6 +18,24 @@ bool tn_group_size_fits(const tn_group *group)
     return group->bytes && (sum == group->bytes || sum == tn_add(group->bytes, group->framing));
 }
 
+static tn_finding *judge_empty(const tn_group *group, const tn_file *file)
+{
+    tn_emptiness emptiness = tn_format_emptiness(&file->format);
+    bool is_meant = file->bytes != TFDSNAME_UNKNOWN
+                        ? !file->bytes
+                        : !file->examples || emptiness == TN_EMPTY_IS_SOUND;
+    bool is_excused = is_meant || file->incidental;
+    if (!is_excused && group->is_declared)
+        return tn_finding_new(TN_ERROR, "empty", file->path,
+                              "it has no bytes, but should hold examples; fetch it again");
+    if (emptiness == TN_EMPTY_IS_DAMAGE)
+        return tn_finding_new(TN_ERROR, "empty", file->path,
+                              "it has no bytes, which its format does not allow; fetch it again");
+    return is_excused ? NULL
+                      : tn_finding_new(TN_WARNING, "empty", file->path,
+                                       "it has no bytes; fetch it again unless that is meant");
+}
+
 static tn_finding *judge_file(const tn_group *group, const tn_file *file)
 {
     if (file->bytes != TFDSNAME_UNKNOWN && file->size != file->bytes && file->size)
@@ -25,13 +43,8 @@ static tn_finding *judge_file(const tn_group *group, const tn_file *file)
                               "it has %" PRIu64 " bytes, and the manifest says %" PRIu64
                               "; fetch it again",
                               file->size, file->bytes);
-    bool is_meant_empty = file->bytes == TFDSNAME_UNKNOWN ? !file->examples : !file->bytes;
-    if (!file->size && !is_meant_empty && !file->incidental)
-        return group->is_declared
-                   ? tn_finding_new(TN_ERROR, "empty", file->path,
-                                    "it has no bytes, but should hold examples; fetch it again")
-                   : tn_finding_new(TN_WARNING, "empty", file->path,
-                                    "it has no bytes; fetch it again unless that is meant");
+    if (!file->size)
+        return judge_empty(group, file);
     if (file->is_verified && MAX(file->examples, file->found) != TFDSNAME_UNKNOWN &&
         file->found != file->examples)
         return tn_finding_new(TN_ERROR, "count", file->path,
@@ -39,7 +52,8 @@ static tn_finding *judge_file(const tn_group *group, const tn_file *file)
                               "; fetch it again, from the build that this metadata is from",
                               file->found, tn_by_checksums(file) ? "sound record" : "example",
                               tn_plural(file->found), file->examples);
-    return NULL;
+    return file->doubt ? tn_finding_new(TN_WARNING, "samples", file->path, "%s", file->doubt)
+                       : NULL;
 }
 
 static tn_finding *judge_size(const tn_job *job, const tn_group *group)

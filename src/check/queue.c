@@ -25,6 +25,24 @@ typedef struct {
     _Atomic(const tn_file *) lost;
 } queue;
 
+static bool is_bare_shard(const char *path)
+{
+    tn_numbering at;
+    return tn_find_total(path, strlen(path), &at) && !strchr(path + at.name, '.');
+}
+
+/* A file that does not follow its set's format may be of another, as an old checkpoint among new
+ * ones is. Zeros are of no other, and one writer made all of x-00000-of-00004. */
+static tn_verdict verify(tn_stream *stream, tn_file *file)
+{
+    bool is_guessed = file->is_inferred && !is_bare_shard(file->path) && !tn_starts_blank(stream);
+    tn_verdict verdict = tn_verify(stream, &file->format);
+    if (!is_guessed || verdict.is == TN_WHOLE)
+        return verdict;
+    file->format.container = NULL;
+    return tn_damage(TN_UNVERIFIED, 0, NULL);
+}
+
 static tn_finding *judge_content(tn_stream *stream, tn_file *file, bool deep)
 {
     const guchar *start;
@@ -35,10 +53,9 @@ static tn_finding *judge_content(tn_stream *stream, tn_file *file, bool deep)
     if (!deep)
         return NULL;
     /* An extension that we don't know may be that of web pages, but x-00001-of-00004 has none. */
-    tn_numbering at;
-    file->format.is_data |=
-        tn_find_total(file->path, strlen(file->path), &at) && !strchr(file->path + at.name, '.');
-    tn_verdict verdict = tn_verify(stream, &file->format);
+    file->format.is_data |= is_bare_shard(file->path);
+    tn_verdict verdict = verify(stream, file);
+    file->doubt = verdict.doubt;
     file->is_verified = verdict.is != TN_UNVERIFIED;
     file->found = verdict.examples;
     if (verdict.is <= TN_WHOLE)
@@ -123,10 +140,14 @@ static void infer_formats(const tn_group *group, GPtrArray *files)
         tn_file *file = group->files->pdata[i];
         bool is_set =
             tn_names_total(file->path) || 2 * agreeing + file->format.is_data > group->files->len;
-        if (is_set && file->size && !file->format.container && !file->format.is_opaque &&
-            !file->finding) {
+        if (!is_set || file->format.container || file->format.is_opaque || file->finding)
+            continue;
+        if (file->size) {
             file->format.container = shared;
+            file->is_inferred = true;
             g_ptr_array_add(files, file);
+        } else if (tn_names_total(file->path)) {
+            file->format.container = shared;
         }
     }
 }

@@ -221,4 +221,11 @@ static tn_verdict count(tn_stream *stream)
 
 /* It has no `starts`, as its first bytes are those of any Riegeli file. */
 const tn_container tn_array_record = {
-    "array_record", {"array_record", "arrayrecord"}, NULL, verify, count, .has_examples = true};
+    .name = "array_record",
+    .extensions = {"array_record", "arrayrecord"},
+    .starts = NULL,
+    .verify = verify,
+    .count = count,
+    .has_examples = true,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};

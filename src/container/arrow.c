@@ -219,5 +219,12 @@ static bool starts(const guchar *bytes, size_t length)
 }
 
 /* The rows are in the headers, which is all that `verify` reads. */
-const tn_container tn_arrow = {"arrow", {"arrow", "feather"}, starts, verify,
-                               verify,  .has_examples = true};
+const tn_container tn_arrow = {
+    .name = "arrow",
+    .extensions = {"arrow", "feather"},
+    .starts = starts,
+    .verify = verify,
+    .count = verify,
+    .has_examples = true,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};

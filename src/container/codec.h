@@ -17,6 +17,8 @@ typedef struct {
 
 typedef enum { TN_MID_STREAM, TN_AT_BOUNDARY, TN_UNDECODABLE, TN_OVER_LIMITS } tn_decoded;
 
+struct tn_stream;
+
 typedef struct {
     const char *extensions[4];                          /* up to a NULL */
     const char *damaged;                                /* the verdict's words */
@@ -25,6 +27,9 @@ typedef struct {
     /* Takes from `in` and appends to `out`. A file may end at a boundary. */
     tn_decoded (*decode)(void *decoder, tn_window *in, tn_window *out);
     void (*end)(void *decoder);
+    /* Follows the stored bytes to their end without decoding them. NULL if that can't be done. */
+    tn_decoded (*skim)(struct tn_stream *stream);
+    bool has_mark; /* a file with one of its extensions must start with that */
 } tn_codec;
 
 extern const tn_codec tn_gzip, tn_zlib, tn_zstd;

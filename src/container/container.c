@@ -5,14 +5,18 @@
 #include "base/path.h"
 #include "base/text.h"
 
+#define LETTERS "abcdefghijklmnopqrstuvwxyz"
+
 extern const tn_container tn_parquet, tn_array_record, tn_riegeli, tn_tar, tn_arrow, tn_mds,
-    tn_litdata, tn_safetensors, tn_gguf, tn_zip;
+    tn_litdata, tn_safetensors, tn_gguf, tn_zip, tn_distcp;
 
 /* The first bytes of a file are tried against these in order. */
 static const tn_container *const containers[] = {
-    &tn_tfrecord, &tn_tar,         &tn_parquet, &tn_array_record, &tn_riegeli, &tn_arrow,
-    &tn_gguf,     &tn_safetensors, &tn_zip,     &tn_jsonl,        &tn_mds,     &tn_litdata};
+    &tn_tfrecord,    &tn_tar, &tn_parquet, &tn_array_record, &tn_riegeli, &tn_arrow, &tn_gguf,
+    &tn_safetensors, &tn_zip, &tn_jsonl,   &tn_mds,          &tn_litdata, &tn_distcp};
 static const tn_codec *const codecs[] = {&tn_gzip, &tn_zstd, &tn_zlib};
+
+static const char ends_too_soon[] = "the compressed stream ends too soon";
 
 const tn_container *tn_container_named(const char *name)
 {
@@ -32,14 +36,30 @@ static const tn_codec *codec_named(const char *extension)
     return NULL;
 }
 
+static bool names_part(const char *extension)
+{
+    return g_str_has_prefix(extension, "part") && strlen(extension) > 4;
+}
+
+/* split counts from aa to yz, and goes on with zaaa. Some of those are better known as the
+ * extensions of code and notes. */
+static bool is_split_suffix(const char *extension)
+{
+    static const char *const taken[] = {"db", "js", "md", "pb", "py", "sh", "ts", NULL};
+    size_t length = strlen(extension);
+    return length == (*extension == 'z' ? 4 : 2) && strspn(extension, LETTERS) == length &&
+           !g_strv_contains(taken, extension);
+}
+
 /* What split and its like put after the name of an archive: 001, part001, part1of2, partaa or aa.
  */
 static bool names_piece(const char *extension)
 {
     size_t length = strlen(extension);
-    return (length && strspn(extension, "0123456789") == length) ||
-           (length == 2 && *extension == 'a') ||
-           (g_str_has_prefix(extension, "part") && length > 4 && !tn_extension_roles(extension));
+    if (tn_extension_roles(extension) || codec_named(extension) || tn_container_named(extension))
+        return false;
+    return (length && strspn(extension, "0123456789") == length) || is_split_suffix(extension) ||
+           names_part(extension);
 }
 
 tn_format tn_format_of_path(const char *path)
@@ -50,12 +70,11 @@ tn_format tn_format_of_path(const char *path)
     /* The last extension decides, as x.tfrecord.idx is no TFRecord. Shard numbers don't count. */
     for (char *dot; (dot = strrchr(name, '.')); *dot = '\0') {
         char *word = dot + 1;
-        if (!piece && !format.codec && names_piece(word)) {
+        if (!piece && !format.codec && !format.is_opaque && names_piece(word)) {
             piece = word;
             continue;
         }
-        size_t length =
-            tn_extension_roles(word) ? strlen(word) : strspn(word, "abcdefghijklmnopqrstuvwxyz_");
+        size_t length = tn_extension_roles(word) ? strlen(word) : strspn(word, LETTERS "_");
         if (!length)
             continue;
         word[length - (word[length - 1] == '_')] = '\0';
@@ -66,6 +85,7 @@ tn_format tn_format_of_path(const char *path)
         format.is_data =
             format.container || format.may_be_lines || tn_extension_roles(word) & TN_DATA;
         format.is_opaque |= tn_extension_roles(word) & TN_COMPRESSED;
+        format.is_marked |= (codec && codec->has_mark) || tn_extension_roles(word) & TN_MARKED;
         if (format.container || !(codec || tn_extension_roles(word) & TN_COMPRESSED))
             break;
     }
@@ -75,10 +95,26 @@ tn_format tn_format_of_path(const char *path)
                     format.container->has_examples && format.container != &tn_tar &&
                     format.container != &tn_jsonl;
     bool is_archive =
-        format.is_data || format.codec || format.is_opaque || (piece && *piece == 'p');
+        format.is_data || format.codec || format.is_opaque || (piece && names_part(piece));
     format.is_piece = piece && !is_shard && is_archive;
     format.is_opaque |= format.is_piece;
+    format.is_marked &= !format.is_piece;
     return format;
+}
+
+tn_emptiness tn_format_emptiness(const tn_format *format)
+{
+    return format->is_marked                        ? TN_EMPTY_IS_DAMAGE
+           : format->container && !format->is_piece ? format->container->emptiness
+                                                    : TN_EMPTY_IS_DOUBTFUL;
+}
+
+bool tn_starts_blank(tn_stream *stream)
+{
+    static const guchar zeros[TN_SNIFFED];
+    const guchar *bytes;
+    size_t length = tn_peek(stream, TN_SNIFFED, &bytes);
+    return length && memcmp(bytes, zeros, MIN(length, TN_SNIFFED)) == 0;
 }
 
 /* The container whose mark the content starts with: `expected`, or any if that is NULL. */
@@ -138,6 +174,8 @@ static tn_verdict verify_content(tn_stream *stream, tn_format *format)
     const char *web_page = is_expected ? name_web_page(stream) : NULL;
     if (web_page)
         return tn_damage(TN_CORRUPT, 0, web_page);
+    if (format->is_marked && tn_starts_blank(stream))
+        return tn_damage(TN_CORRUPT, 0, TN_BLANK);
     /* x.parquet.snappy is plain Parquet, whose pages are compressed. */
     bool is_plain =
         !format->is_piece && format->container == &tn_parquet && sniff(stream, &tn_parquet);
@@ -157,6 +195,21 @@ static tn_verdict verify_content(tn_stream *stream, tn_format *format)
     return (tn_verdict){is_compressed ? TN_WHOLE : TN_UNVERIFIED, .examples = TFDSNAME_UNKNOWN};
 }
 
+/* Compression that we can't decode may still show where it ends. */
+static tn_verdict verify_undecoded(tn_stream *stream, bool is_guessed)
+{
+    const tn_codec *codec = stream->codec;
+    if (!codec->skim)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    tn_stream_undecode(stream);
+    tn_decoded end = codec->skim(stream);
+    if (end == TN_MID_STREAM)
+        return tn_damage(TN_TRUNCATED, tn_stream_length(stream), ends_too_soon);
+    return end == TN_UNDECODABLE && !is_guessed
+               ? tn_damage(TN_CORRUPT, stream->offset, codec->damaged)
+               : tn_damage(TN_UNVERIFIED, 0, NULL);
+}
+
 tn_verdict tn_verify(tn_stream *stream, tn_format *format)
 {
     tn_verdict verdict = verify_content(stream, format);
@@ -167,14 +220,18 @@ tn_verdict tn_verify(tn_stream *stream, tn_format *format)
     uint64_t offset = verdict.what || (format->container && format->container->framing)
                           ? verdict.offset
                           : stream->offset;
+    /* Only the first bytes spoke for a compression. They may look so by chance, or start a format
+     * that keeps compressed chunks among other things, as a shard of Zarr does. */
+    bool is_guessed = !format->codec && !format->container;
+    if (is_guessed && stream->flow == TN_GARBLED && (stream->has_trailer || !stream->offset))
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
     if (stream->codec && stream->flow == TN_GARBLED)
         return (tn_verdict){TN_CORRUPT, stream->codec->damaged, offset, verdict.examples};
-    if (stream->flow == TN_BEYOND_US)
-        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    if (stream->codec && stream->flow == TN_BEYOND_US)
+        return verify_undecoded(stream, is_guessed);
     if (stream->flow == TN_CUT && verdict.is != TN_TRUNCATED)
         return (tn_verdict){TN_TRUNCATED,
-                            stream->codec ? "the compressed stream ends too soon"
-                                          : "the file shrank while it was read",
+                            stream->codec ? ends_too_soon : "the file shrank while it was read",
                             offset, verdict.examples};
     return verdict;
 }

@@ -6,6 +6,8 @@
 
 enum { TN_SNIFFED = 512 };
 
+#define TN_BLANK "zeros stand where its format starts, as in an unfinished download"
+
 typedef enum { TN_UNVERIFIED, TN_WHOLE, TN_TRUNCATED, TN_CORRUPT } tn_soundness;
 
 typedef struct {
@@ -13,7 +15,11 @@ typedef struct {
     const char *what;  /* is wrong, in static text */
     uint64_t offset;   /* in the content */
     uint64_t examples; /* before any damage, or TFDSNAME_UNKNOWN */
+    const char *doubt; /* why readers may trip over the examples of a whole file, or NULL */
 } tn_verdict;
+
+/* What a file without bytes is. */
+typedef enum { TN_EMPTY_IS_DOUBTFUL, TN_EMPTY_IS_SOUND, TN_EMPTY_IS_DAMAGE } tn_emptiness;
 
 typedef struct {
     const guchar *bytes; /* in the stream's window, or in `spill` if they did not fit there */
@@ -36,6 +42,8 @@ typedef struct {
     tn_verdict (*next)(tn_stream *stream, tn_example *example);
     bool has_examples;
     size_t framing; /* the bytes around each example, if each has a checksum; else 0 */
+    tn_emptiness emptiness;
+    bool is_last_resort; /* its extension alone does not make a file a loose shard */
 } tn_container;
 
 static inline tn_verdict tn_damage(tn_soundness is, uint64_t offset, const char *what)
@@ -56,6 +64,9 @@ static inline bool tn_starts_with(tn_stream *stream, const char *mark)
     return memcmp(bytes, mark, MIN(length, strlen(mark))) == 0;
 }
 
+/* Whether the content starts with TN_SNIFFED zeros, or is shorter and holds nothing else. */
+bool tn_starts_blank(tn_stream *stream);
+
 extern const tn_container tn_tfrecord, tn_jsonl;
 
 /* Reads the first line, and goes back to the start. */
@@ -72,9 +83,12 @@ typedef struct {
     bool is_piece;                 /* of a split archive */
     bool is_opaque;                /* that, or in a compression that we can't read */
     bool may_be_lines;             /* a compressed .json */
+    bool is_marked; /* it can't be empty or start with zeros, whatever its container */
 } tn_format;
 
 tn_format tn_format_of_path(const char *path);
+
+tn_emptiness tn_format_emptiness(const tn_format *format);
 
 /* Sets up the decompression that a file needs. Gives false if its name promises one that it does
  * not start with. */

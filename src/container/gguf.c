@@ -18,7 +18,7 @@ static const struct {
     [18] = {256, 98},  [19] = {256, 50},  [20] = {32, 18},   [21] = {256, 110}, [22] = {256, 82},
     [23] = {256, 136}, [24] = {1, 1},     [25] = {1, 2},     [26] = {1, 4},     [27] = {1, 8},
     [28] = {1, 8},     [29] = {256, 56},  [30] = {1, 2},     [34] = {256, 54},  [35] = {256, 66},
-    [39] = {32, 17}};
+    [39] = {32, 17},   [40] = {64, 36},   [41] = {128, 18}};
 
 /* Once the verdict is no longer whole it stays, and every number reads as 0. */
 typedef struct {
@@ -170,4 +170,10 @@ static tn_verdict verify(tn_stream *stream)
     return in.has_unknown_type ? tn_damage(TN_UNVERIFIED, 0, NULL) : in.verdict;
 }
 
-const tn_container tn_gguf = {"gguf", {"gguf"}, starts, .verify = verify};
+const tn_container tn_gguf = {
+    .name = "gguf",
+    .extensions = {"gguf"},
+    .starts = starts,
+    .verify = verify,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};

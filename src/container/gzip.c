@@ -45,7 +45,7 @@ static tn_decoded decode_gzip(void *decoder, tn_window *in, tn_window *out)
             in->at++;
         if (in->at == in->end)
             return TN_AT_BOUNDARY;
-        if (in->bytes[in->at] != 0x1f)
+        if (!starts_gzip(in->bytes + in->at, in->end - in->at))
             return TN_UNDECODABLE;
         isal_inflate_reset(state);
     }
@@ -64,6 +64,20 @@ static tn_decoded decode_zlib(void *decoder, tn_window *in, tn_window *out)
 }
 
 const tn_codec tn_gzip = {
-    {"gz", "gzip", "tgz"}, "the gzip stream is damaged", starts_gzip, begin, decode_gzip, g_free};
+    .extensions = {"gz", "gzip", "tgz"},
+    .damaged = "the gzip stream is damaged",
+    .starts = starts_gzip,
+    .begin = begin,
+    .decode = decode_gzip,
+    .end = g_free,
+    .has_mark = true,
+};
+
 const tn_codec tn_zlib = {
-    {"z", "zz", "zlib"}, "the zlib stream is damaged", starts_zlib, begin, decode_zlib, g_free};
+    .extensions = {"z", "zz", "zlib"},
+    .damaged = "the zlib stream is damaged",
+    .starts = starts_zlib,
+    .begin = begin,
+    .decode = decode_zlib,
+    .end = g_free,
+};

@@ -90,6 +90,20 @@ static tn_verdict verify_litdata(tn_stream *stream)
     return verdict;
 }
 
-const tn_container tn_mds = {"mds", {"mds"}, starts, verify_mds, count_mds, .has_examples = true};
-const tn_container tn_litdata = {"litdata",      {NULL},        starts,
-                                 verify_litdata, count_litdata, .has_examples = true};
+const tn_container tn_mds = {
+    .name = "mds",
+    .extensions = {"mds"},
+    .starts = starts,
+    .verify = verify_mds,
+    .count = count_mds,
+    .has_examples = true,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};
+const tn_container tn_litdata = {
+    .name = "litdata",
+    .starts = starts,
+    .verify = verify_litdata,
+    .count = count_litdata,
+    .has_examples = true,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};

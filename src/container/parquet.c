@@ -185,7 +185,8 @@ static tn_verdict read_footer(footer *in, bool to_its_end)
 {
     uint64_t rows = UINT64_MAX, rows_in_groups = 0;
     bool has_schema = false;
-    for (field at = {0}; (to_its_end || rows == UINT64_MAX) && next_field(in, &at);) {
+    /* Old versions of parquet-rs left the total at 0, and readers go by the row groups. */
+    for (field at = {0}; (to_its_end || rows == UINT64_MAX || !rows) && next_field(in, &at);) {
         has_schema |= is(at, 2, LIST);
         if (is(at, 3, I64))
             rows = read_integer(in);
@@ -194,6 +195,7 @@ static tn_verdict read_footer(footer *in, bool to_its_end)
         else
             skip(in, at.type, 0);
     }
+    rows = rows ? rows : rows_in_groups;
     if (rows > INT64_MAX || (to_its_end && !has_schema))
         garbled(in);
     if (to_its_end && rows != rows_in_groups)
@@ -245,5 +247,12 @@ static bool starts(const guchar *bytes, size_t length)
     return length > MARK && memcmp(bytes, "PAR1\x15", MARK + 1) == 0;
 }
 
-const tn_container tn_parquet = {"parquet", {"parquet"}, starts,
-                                 verify,    count,       .has_examples = true};
+const tn_container tn_parquet = {
+    .name = "parquet",
+    .extensions = {"parquet"},
+    .starts = starts,
+    .verify = verify,
+    .count = count,
+    .has_examples = true,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};

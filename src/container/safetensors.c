@@ -162,4 +162,10 @@ static tn_verdict verify(tn_stream *stream)
     return size > end ? tn_damage(TN_CORRUPT, end, "bytes follow its last tensor") : verdict;
 }
 
-const tn_container tn_safetensors = {"safetensors", {"safetensors"}, starts, .verify = verify};
+const tn_container tn_safetensors = {
+    .name = "safetensors",
+    .extensions = {"safetensors"},
+    .starts = starts,
+    .verify = verify,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};

@@ -81,8 +81,13 @@ static void decode_more(tn_stream *stream)
     if (stream->flow != TN_FLOWING)
         return;
     compact(&stream->view);
-    size_t before = in->at + stream->view.end;
+    size_t from = in->at;
+    size_t before = from + stream->view.end;
+    bool was_at_boundary = stream->decoded == TN_AT_BOUNDARY;
     stream->decoded = stream->codec->decode(stream->decoder, in, &stream->view);
+    stream->has_trailer =
+        was_at_boundary && stream->decoded == TN_UNDECODABLE &&
+        !(from < in->end && stream->codec->starts(in->bytes + from, in->end - from));
     if (stream->decoded == TN_UNDECODABLE)
         stream->flow = TN_GARBLED;
     else if (stream->decoded == TN_OVER_LIMITS)
@@ -137,6 +142,14 @@ static void jump(tn_stream *stream, uint64_t offset)
         stream->codec->end(stream->decoder);
         stream->decoder = stream->codec->begin();
     }
+}
+
+void tn_stream_undecode(tn_stream *stream)
+{
+    stream->codec->end(stream->decoder);
+    stream->codec = NULL;
+    g_clear_pointer(&stream->stored.bytes, g_free);
+    jump(stream, 0);
 }
 
 bool tn_seek(tn_stream *stream, uint64_t offset)

@@ -22,11 +22,12 @@ typedef enum {
     TN_FAILED,    /* with `error`, or because it was told to stop */
 } tn_flow;
 
-typedef struct {
+typedef struct tn_stream {
     uint64_t offset; /* of the next byte of content */
     tn_flow flow;    /* of what follows the view */
     tfdsname_error *error;
     const tn_codec *codec; /* or NULL */
+    bool has_trailer;      /* it is garbled by what follows a whole member or frame */
 
     /* If set, this sees each stored byte once and in order, so nothing is skipped over. */
     void (*tap)(void *data, const guchar *bytes, size_t length);
@@ -51,6 +52,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_stream, tn_stream_close)
 
 /* Makes the content what the codec gives. Nothing may have been taken yet. */
 void tn_stream_decode(tn_stream *stream, const tn_codec *codec);
+
+/* Makes the content the stored bytes again, from their start. */
+void tn_stream_undecode(tn_stream *stream);
 
 /* Shows at least `wanted` bytes, at most TN_WINDOW, unless the content ends first. Returns how many
  * there are at `*bytes`, which lasts until the next call that reads. */

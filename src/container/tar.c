@@ -2,13 +2,14 @@
  * zeros. Where readers differ, this follows Python's tarfile, which WebDataset reads with. */
 #include "base/number.h"
 #include "container/container.h"
+#include "container/samples.h"
 
 enum {
     MAX_NAME = 65536,
     MAX_RECORD = 4 << 20, /* the largest unit that a writer is taken to pad an archive to */
 };
 
-enum { BLOCK = 512, USUAL_RECORD = 20 * BLOCK, TAPE_RECORD = 126 * BLOCK };
+enum { BLOCK = 512, USUAL_RECORD = 20 * BLOCK, MAX_BLOCKING_FACTOR = 128 };
 enum { NAME_BYTES = 100, SIZE = 124, SIZE_BYTES = 12, SUM = 148, SUM_BYTES = 8, TYPE = 156 };
 enum { PREFIX = 345, PREFIX_BYTES = 155, HEADER_HAS_MAP = 482, MAP_HAS_MORE = 504 };
 enum { PAX_RECORD_START = 64 }; /* holds the length and any key that we need, and a size */
@@ -17,7 +18,7 @@ typedef struct {
     tn_stream *stream;
     tn_verdict verdict;
     uint64_t header; /* where the latest one starts */
-    GString *key;    /* of the latest sample */
+    tn_samples *samples;
     /* What extended headers have said of the member that comes next. */
     GString *name;
     uint64_t size;
@@ -137,36 +138,6 @@ static bool read_pax(archive *tar, uint64_t end)
     return true;
 }
 
-/* The length of the key that WebDataset groups a file by, or 0 if it skips the file. It skips what
- * matches __[^/]*__($|/), and takes the key from ^((?:.*[/]|)[^.]+)[.]([^/]*)$. */
-static size_t key_length(const char *name)
-{
-    size_t top = name[0] == '_' && name[1] == '_' ? strcspn(name, "/") : 0;
-    if (top >= 4 && name[top - 1] == '_' && name[top - 2] == '_')
-        return 0;
-    const char *slash = strrchr(name, '/');
-    const char *dot = strchr(slash ? slash : name, '.');
-    if (!dot)
-        return 0;
-    /* The key of a hidden file is its directory, unless that has a dot in its own name. */
-    if (slash && dot == slash + 1) {
-        while (slash > name && slash[-1] != '/') {
-            if (*--slash == '.')
-                return 0;
-        }
-    }
-    return (size_t)(dot - name);
-}
-
-static void count_file(archive *tar)
-{
-    size_t length = key_length(tar->name->str);
-    if (!length || (length == tar->key->len && memcmp(tar->key->str, tar->name->str, length) == 0))
-        return;
-    g_string_append_len(g_string_truncate(tar->key, 0), tar->name->str, (gssize)length);
-    tar->verdict.examples++;
-}
-
 static bool skip_data(archive *tar, uint64_t start, uint64_t size)
 {
     uint64_t padded = tn_add(size, BLOCK - 1) / BLOCK * BLOCK;
@@ -210,7 +181,7 @@ static bool read_member(archive *tar, const guchar *header)
         !skip_data(tar, stream->offset, tar->size == TFDSNAME_UNKNOWN ? size : tar->size))
         return false;
     if (!type || type == '0' || type == '7' || type == 'S')
-        count_file(tar);
+        tar->verdict.examples += tn_samples_add(tar->samples, tar->name->str);
     g_string_truncate(tar->name, 0);
     tar->size = TFDSNAME_UNKNOWN;
     tar->has_sparse_name = tar->is_announced = false;
@@ -220,8 +191,12 @@ static bool read_member(archive *tar, const guchar *header)
 /* Whether a writer could have added so many zeros to fill its last record. */
 static bool is_padding(uint64_t zeros, uint64_t length)
 {
+    for (uint64_t blocks = zeros / BLOCK + 1; blocks <= MAX_BLOCKING_FACTOR; blocks++) {
+        if (length % (blocks * BLOCK) == 0)
+            return true;
+    }
     uint64_t largest_power_of_two = length & -length;
-    return zeros < largest_power_of_two || (length % TAPE_RECORD == 0 && zeros < TAPE_RECORD);
+    return zeros < largest_power_of_two;
 }
 
 /* Readers stop at the first block of zeros without a word. So a hole, a second archive or the
@@ -277,12 +252,21 @@ static bool read_next(archive *tar)
 
 static tn_verdict verify(tn_stream *stream)
 {
-    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(tn_samples) samples = tn_samples_new();
     g_autoptr(GString) name = g_string_new(NULL);
-    archive tar = {stream, tn_whole(0), .key = key, .name = name, .size = TFDSNAME_UNKNOWN};
+    archive tar = {stream, tn_whole(0), .samples = samples, .name = name, .size = TFDSNAME_UNKNOWN};
     while (read_next(&tar))
         continue;
+    if (tar.verdict.is == TN_WHOLE)
+        tar.verdict.doubt = tn_samples_doubt(samples);
     return tar.verdict.is == TN_UNVERIFIED ? tn_damage(TN_UNVERIFIED, 0, NULL) : tar.verdict;
 }
 
-const tn_container tn_tar = {"tar", {"tar", "tgz", "tzst"}, starts, verify, .has_examples = true};
+const tn_container tn_tar = {
+    .name = "tar",
+    .extensions = {"tar", "tgz", "tzst"},
+    .starts = starts,
+    .verify = verify,
+    .has_examples = true,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};

@@ -1,25 +1,17 @@
 /* zip: the members, a central directory that lists them, and an end record that points to that.
  * The members' data is not read. */
+#include "container/zip.h"
+
 #include "base/number.h"
-#include "container/container.h"
 
 enum { MARK = 4, LOCAL = 30, ENTRY = 46, END64 = 56, LOCATOR = 20, END = 22 };
 enum { SHORT_TAIL = 1024, LONG_TAIL = END + UINT16_MAX }; /* the second has room for any comment */
 
-#define LOCAL_MARK "PK\3\4"
 #define ENTRY_MARK "PK\1\2"
 #define END_MARK "PK\5\6"
 #define END64_MARK "PK\6\6"
 #define LOCATOR_MARK "PK\6\7"
 #define SPANNED_MARK "PK\7\10"
-
-typedef struct {
-    uint64_t entries;
-    uint64_t size;
-    uint64_t offset; /* as stated, which leaves out anything that was put before the archive */
-    uint64_t end;    /* in the file */
-    bool is_zip64;
-} directory;
 
 static bool has_mark(const guchar *bytes, const char *mark)
 {
@@ -28,7 +20,7 @@ static bool has_mark(const guchar *bytes, const char *mark)
 
 static bool starts(const guchar *bytes, size_t length)
 {
-    return length >= MARK && (has_mark(bytes, LOCAL_MARK) || has_mark(bytes, END_MARK));
+    return length >= MARK && (has_mark(bytes, TN_ZIP_MEMBER) || has_mark(bytes, END_MARK));
 }
 
 static const guchar *read_at(tn_stream *stream, uint64_t offset, size_t count)
@@ -36,8 +28,7 @@ static const guchar *read_at(tn_stream *stream, uint64_t offset, size_t count)
     return tn_seek(stream, offset) ? tn_next(stream, count) : NULL;
 }
 
-/* The end record whose comment ends the file; or else the last, as readers allow bytes after it. */
-static uint64_t find_end(tn_stream *stream, uint64_t length)
+uint64_t tn_zip_find_end(tn_stream *stream, uint64_t length)
 {
     static const size_t tails[] = {SHORT_TAIL, LONG_TAIL};
     uint64_t last = TFDSNAME_UNKNOWN;
@@ -56,13 +47,15 @@ static uint64_t find_end(tn_stream *stream, uint64_t length)
     return last;
 }
 
-static tn_verdict read_end(tn_stream *stream, uint64_t at, uint64_t length, directory *list)
+tn_verdict tn_zip_read_end(tn_stream *stream, uint64_t at, uint64_t length, tn_zip_directory *list)
 {
     const guchar *end = read_at(stream, at, END);
     if (!end || END + tn_load(end + 20, 2) > length - at)
         return tn_damage(TN_TRUNCATED, length, "the file ends inside zip's end record");
-    *list = (directory){tn_load(end + 10, 2), tn_load(end + 12, 4), tn_load(end + 16, 4), at};
+    *list =
+        (tn_zip_directory){tn_load(end + 10, 2), tn_load(end + 12, 4), tn_load(end + 16, 4), at};
     bool is_spanned = tn_load(end + 4, 4);
+    uint64_t archive_end = at + END + tn_load(end + 20, 2);
 
     const guchar *locator = at >= LOCATOR ? read_at(stream, at - LOCATOR, LOCATOR) : NULL;
     if (has_mark(locator, LOCATOR_MARK)) {
@@ -76,13 +69,19 @@ static tn_verdict read_end(tn_stream *stream, uint64_t at, uint64_t length, dire
             return has_mark(read_at(stream, stated, MARK), END64_MARK)
                        ? tn_damage(TN_UNVERIFIED, 0, NULL)
                        : tn_damage(TN_CORRUPT, usual, "its zip64 end record is missing");
-        *list = (directory){tn_load(end64 + 32, 8), tn_load(end64 + 40, 8), tn_load(end64 + 48, 8),
-                            usual, true};
+        *list = (tn_zip_directory){tn_load(end64 + 32, 8), tn_load(end64 + 40, 8),
+                                   tn_load(end64 + 48, 8), usual, true};
         is_spanned = tn_load(end64 + 16, 8);
         if (!is_spanned && stated != tn_add(list->offset, list->size))
             return tn_damage(TN_CORRUPT, usual, "its zip64 end records disagree");
     }
-    return is_spanned ? tn_damage(TN_UNVERIFIED, 0, NULL) : tn_whole(TFDSNAME_UNKNOWN);
+    if (is_spanned)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    if (tn_add(list->offset, list->size) > list->end)
+        return tn_damage(TN_CORRUPT, list->end, "its central directory does not fit the file");
+    list->archive_start = list->end - list->size - list->offset;
+    list->archive_end = archive_end;
+    return tn_whole(TFDSNAME_UNKNOWN);
 }
 
 /* Replaces those of an entry's three numbers that are all ones, from its zip64 extra field. */
@@ -103,7 +102,7 @@ static void widen(uint64_t numbers[3], const guchar *extra, size_t length)
 }
 
 /* Gives the stated offset of the earliest member in `first`, unless there is none. */
-static tn_verdict read_entries(tn_stream *stream, const directory *list, uint64_t *first)
+static tn_verdict read_entries(tn_stream *stream, const tn_zip_directory *list, uint64_t *first)
 {
     enum { UNPACKED, PACKED, OFFSET };
     static const char damaged[] = "its central directory is damaged";
@@ -137,42 +136,47 @@ static tn_verdict read_entries(tn_stream *stream, const directory *list, uint64_
                            "its central directory has another number of entries than it states");
 }
 
+tn_verdict tn_zip_read_members(tn_stream *stream, const tn_zip_directory *list,
+                               bool starts_with_member)
+{
+    uint64_t first = TFDSNAME_UNKNOWN;
+    tn_verdict verdict = read_entries(stream, list, &first);
+    if (verdict.is != TN_WHOLE || first == TFDSNAME_UNKNOWN)
+        return verdict;
+    first += list->archive_start;
+    return (!first && starts_with_member) || has_mark(read_at(stream, first, MARK), TN_ZIP_MEMBER)
+               ? verdict
+               : tn_damage(TN_CORRUPT, first,
+                           "its first member is not where its central directory says");
+}
+
 static tn_verdict read_archive(tn_stream *stream)
 {
-    bool starts_with_member = tn_starts_with(stream, LOCAL_MARK);
+    bool starts_with_member = tn_starts_with(stream, TN_ZIP_MEMBER);
     bool starts_as_zip = starts_with_member || tn_starts_with(stream, END_MARK);
     bool starts_as_spanned = !starts_as_zip && tn_starts_with(stream, SPANNED_MARK);
     uint64_t length = tn_stream_length(stream);
-    uint64_t end = find_end(stream, length);
+    uint64_t end = tn_zip_find_end(stream, length);
     if (end == TFDSNAME_UNKNOWN && starts_as_spanned)
         return tn_damage(TN_UNVERIFIED, 0, NULL);
     if (end == TFDSNAME_UNKNOWN)
         return starts_as_zip
-                   ? tn_damage(TN_TRUNCATED, length, "it ends without zip's central directory")
+                   ? tn_damage(TN_TRUNCATED, length, TN_ZIP_CUT)
                    : tn_damage(TN_CORRUPT, 0, "it neither starts nor ends as a zip archive");
-    directory list;
-    tn_verdict verdict = read_end(stream, end, length, &list);
+    tn_zip_directory list;
+    tn_verdict verdict = tn_zip_read_end(stream, end, length, &list);
     if (verdict.is != TN_WHOLE)
         return verdict;
-    if (tn_add(list.offset, list.size) > list.end)
-        return tn_damage(TN_CORRUPT, list.end, "its central directory does not fit the file");
 
     /* A program may stand before an archive. But if a zip does, this end record belongs to an
      * archive that is stored in that one; or the writer let its offsets wrap at 4 GiB. */
-    uint64_t before = list.end - list.size - list.offset;
+    uint64_t before = list.archive_start;
     if (before && starts_as_zip)
         return before & UINT32_MAX
                    ? tn_damage(TN_TRUNCATED, length,
                                "it ends with a central directory that is not its own")
                    : tn_damage(TN_UNVERIFIED, 0, NULL);
-    uint64_t first = TFDSNAME_UNKNOWN;
-    verdict = read_entries(stream, &list, &first);
-    if (verdict.is != TN_WHOLE || first == TFDSNAME_UNKNOWN || (!first && starts_with_member))
-        return verdict;
-    return has_mark(read_at(stream, before + first, MARK), LOCAL_MARK)
-               ? verdict
-               : tn_damage(TN_CORRUPT, before + first,
-                           "its first member is not where its central directory says");
+    return tn_zip_read_members(stream, &list, starts_with_member);
 }
 
 static tn_verdict verify(tn_stream *stream)
@@ -182,4 +186,10 @@ static tn_verdict verify(tn_stream *stream)
     return stream->flow > TN_ENDED ? tn_whole(TFDSNAME_UNKNOWN) : verdict;
 }
 
-const tn_container tn_zip = {"zip", {"zip", "npz"}, starts, verify};
+const tn_container tn_zip = {
+    .name = "zip",
+    .extensions = {"zip", "npz"},
+    .starts = starts,
+    .verify = verify,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};

@@ -1,9 +1,12 @@
-/* Zstandard, through libzstd. */
+/* Zstandard, through libzstd. RFC 8878 has the layout of frames. */
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "base/limits.h"
-#include "container/codec.h"
+#include "container/stream.h"
+
+enum { MARK = 4, BLOCK_HEADER = 3, CHECKSUM = 4 };
+enum { RAW, REPEATED, COMPRESSED, RESERVED }; /* the types of block */
 
 static bool starts(const guchar *bytes, size_t length)
 {
@@ -46,5 +49,63 @@ static void end(void *decoder)
     ZSTD_freeDCtx(decoder);
 }
 
+static bool skip(tn_stream *stream, uint64_t count)
+{
+    return tn_seek(stream, stream->offset + count);
+}
+
+/* Moves past what follows the mark of a frame that holds data. */
+static tn_decoded skim_frame(tn_stream *stream)
+{
+    static const uint8_t dictionary_bytes[] = {0, 1, 2, 4}, size_bytes[] = {0, 2, 4, 8};
+    const guchar *bytes = tn_next(stream, 1);
+    if (!bytes)
+        return TN_MID_STREAM;
+    guchar flags = *bytes;
+    bool has_window = !(flags & 0x20), has_checksum = flags & 0x04;
+    /* A frame without a window states its size, in one byte at least. */
+    unsigned size = MAX(size_bytes[flags >> 6], !has_window);
+    if (!skip(stream, has_window + dictionary_bytes[flags & 3] + size))
+        return TN_MID_STREAM;
+    for (bool is_last = false; !is_last;) {
+        if (!(bytes = tn_next(stream, BLOCK_HEADER)))
+            return TN_MID_STREAM;
+        uint64_t header = tn_load(bytes, BLOCK_HEADER);
+        uint64_t type = header >> 1 & 3, length = header >> 3;
+        is_last = header & 1;
+        if (type == RESERVED || length > ZSTD_BLOCKSIZE_MAX)
+            return TN_UNDECODABLE;
+        if (!skip(stream, type == REPEATED ? 1 : length))
+            return TN_MID_STREAM;
+    }
+    return skip(stream, has_checksum ? CHECKSUM : 0) ? TN_AT_BOUNDARY : TN_MID_STREAM;
+}
+
+static tn_decoded skim(tn_stream *stream)
+{
+    tn_decoded at = TN_AT_BOUNDARY;
+    const guchar *bytes;
+    for (size_t shown; at == TN_AT_BOUNDARY && (shown = tn_peek(stream, MARK, &bytes));) {
+        if (shown < MARK)
+            return TN_MID_STREAM;
+        if (!starts(bytes, shown))
+            return TN_UNDECODABLE;
+        tn_take(stream, MARK);
+        if (tn_load(bytes, MARK) == ZSTD_MAGICNUMBER)
+            at = skim_frame(stream);
+        else if (!(bytes = tn_next(stream, 4)) || !skip(stream, tn_load(bytes, 4)))
+            at = TN_MID_STREAM;
+    }
+    return at;
+}
+
 const tn_codec tn_zstd = {
-    {"zst", "zstd", "tzst"}, "the zstd stream is damaged", starts, begin, decode, end};
+    .extensions = {"zst", "zstd", "tzst"},
+    .damaged = "the zstd stream is damaged",
+    .starts = starts,
+    .begin = begin,
+    .decode = decode,
+    .end = end,
+    .skim = skim,
+    .has_mark = true,
+};

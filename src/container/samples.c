@@ -1,0 +1,138 @@
+#include "container/samples.h"
+
+#include <stdint.h>
+#include <string.h>
+
+/* Names are kept as hashes, and only so many, so that an archive of any size takes little memory.
+ * Where samples are scattered, the early ones are too. */
+enum { MAX_REMEMBERED = 65536, MAX_SUFFIXES = 64 };
+
+struct tn_samples {
+    GString *key;      /* of the latest sample */
+    GHashTable *parts; /* the suffixes in that */
+    GHashTable *keys;  /* of the first samples */
+    uint64_t files;
+    struct {
+        uint64_t hash, files;
+    } suffixes[MAX_SUFFIXES];
+    bool has_repeat;
+    bool is_scattered;
+};
+
+tn_samples *tn_samples_new(void)
+{
+    tn_samples *samples = g_new0(tn_samples, 1);
+    samples->key = g_string_new(NULL);
+    samples->parts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    samples->keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return samples;
+}
+
+void tn_samples_free(tn_samples *samples)
+{
+    g_string_free(samples->key, TRUE);
+    g_hash_table_unref(samples->parts);
+    g_hash_table_unref(samples->keys);
+    g_free(samples);
+}
+
+/* The length of the key that WebDataset groups a file by, or 0 if it skips the file. It skips what
+ * matches __[^/]*__($|/), and takes the key from ^((?:.*[/]|)[^.]+)[.]([^/]*)$. */
+static size_t key_length(const char *name)
+{
+    size_t top = name[0] == '_' && name[1] == '_' ? strcspn(name, "/") : 0;
+    if (top >= 4 && name[top - 1] == '_' && name[top - 2] == '_')
+        return 0;
+    const char *slash = strrchr(name, '/');
+    const char *dot = strchr(slash ? slash : name, '.');
+    if (!dot)
+        return 0;
+    /* The key of a hidden file is its directory, unless that has a dot in its own name. */
+    if (slash && dot == slash + 1) {
+        while (slash > name && slash[-1] != '/') {
+            if (*--slash == '.')
+                return 0;
+        }
+    }
+    return (size_t)(dot - name);
+}
+
+/* FNV-1a. GLib's hashes of text have 32 bits, and would collide among the keys of one shard. */
+static uint64_t hash_of(const char *text, size_t length, bool in_lower_case)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (guchar)(in_lower_case ? g_ascii_tolower(text[i]) : text[i])) *
+               UINT64_C(0x100000001b3);
+    return hash;
+}
+
+/* Adds a hash while there is room, and says whether it was there already. */
+static bool recurs(GHashTable *seen, uint64_t hash)
+{
+    if (g_hash_table_contains(seen, &hash))
+        return true;
+    if (g_hash_table_size(seen) < MAX_REMEMBERED) {
+        uint64_t *kept = g_new(uint64_t, 1);
+        *kept = hash;
+        g_hash_table_add(seen, kept);
+    }
+    return false;
+}
+
+static void count_suffix(tn_samples *samples, uint64_t hash)
+{
+    for (size_t i = 0; i < MAX_SUFFIXES; i++) {
+        if (!samples->suffixes[i].files || samples->suffixes[i].hash == hash) {
+            samples->suffixes[i].hash = hash;
+            samples->suffixes[i].files++;
+            return;
+        }
+    }
+}
+
+bool tn_samples_add(tn_samples *samples, const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    /* Hidden files, such as macOS puts beside each file, say nothing of what the archive is for. */
+    bool is_hidden = *(slash ? slash + 1 : name) == '.';
+    samples->files += !is_hidden;
+    size_t length = key_length(name);
+    if (!length)
+        return false;
+    bool is_new = length != samples->key->len || memcmp(samples->key->str, name, length) != 0;
+    if (is_new) {
+        g_string_append_len(g_string_truncate(samples->key, 0), name, (gssize)length);
+        g_hash_table_remove_all(samples->parts);
+        samples->is_scattered |= !is_hidden && recurs(samples->keys, hash_of(name, length, false));
+    }
+    /* WebDataset puts suffixes in lower case. */
+    uint64_t suffix = hash_of(name + length, strlen(name + length), true);
+    samples->has_repeat |= recurs(samples->parts, suffix);
+    if (!is_hidden)
+        count_suffix(samples, suffix);
+    return is_new;
+}
+
+/* Samples have much the same parts, so in a shard nearly every file has a suffix that is about as
+ * common as the commonest. In source code, where x.c and x.h lie apart too, that is rare. */
+static bool is_like_shard(const tn_samples *samples)
+{
+    uint64_t most = 0, common = 0;
+    for (size_t i = 0; i < MAX_SUFFIXES; i++)
+        most = MAX(most, samples->suffixes[i].files);
+    for (size_t i = 0; i < MAX_SUFFIXES; i++)
+        common += 5 * samples->suffixes[i].files >= 4 * most ? samples->suffixes[i].files : 0;
+    return 10 * common >= 9 * samples->files;
+}
+
+const char *tn_samples_doubt(const tn_samples *samples)
+{
+    if (samples->has_repeat)
+        return "a sample has two files of one name, which WebDataset refuses; "
+               "pack it again with a key for each sample";
+    if (samples->is_scattered && is_like_shard(samples))
+        return "the files of a sample are not adjacent, so it is read and counted as several; "
+               "pack it again with tar --sort=name";
+    return NULL;
+}
