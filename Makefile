@@ -103,11 +103,11 @@ dist:
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/tfdsname-$(VERSION).tar.gz --transform 's|^|tfdsname-$(VERSION)/|S' \
 	    --sort=name --owner=0 --group=0 --numeric-owner --exclude=__pycache__ \
-	    Makefile README.md include src cli portable tests man .ci .clang-format .clang-tidy .ruff.toml
+	    Makefile README.md include src cli tests man .ci .clang-format .clang-tidy .ruff.toml
 
 clean:
 	rm -rf $(BUILD)
 
 include tests/tests.mk tests/hardening.mk tests/bench/bench.mk tests/fuzz/fuzz.mk src/python/python.mk \
-	portable/portable.mk
+	src/portable/portable.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -1,13 +1,15 @@
-"""Holds the source to the README's table of folders, and its object files to having no circle."""
+"""Holds the tree to its top level and the README's table, and the objects to having no circle."""
 
 import os
 import re
+import shutil
 from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from sessions import BUILD, ROOT, finish, run
 
+TOP_LEVEL = {"Makefile", "README.md", "src", "include", "cli", "tests", "man"}
 MOST_C_FILES = 20
 PUBLIC_ONLY = "the public headers"
 SOURCES = sorted(
@@ -67,6 +69,22 @@ def may_include(row, header):
     program = "cli" if Path(row).is_relative_to("cli") else row
     exceptions = [Path("src", name) for name in re.findall(r"`(.*?)`", TABLE[row])]
     return header.is_relative_to(program) or header in exceptions
+
+
+def check_top_level():
+    """In a checkout only tracked files count, so that a developer's own notes fail no test."""
+    if (ROOT / ".git").exists() and shutil.which("git"):
+        done = run(["git", "ls-files", "-z"], ROOT, None)
+        if done.returncode:
+            return done.stdout
+        names = {path.partition("/")[0] for path in done.stdout.split("\0") if path}
+    else:
+        built = [ROOT / "build", BUILD, *BUILD.parents]
+        names = {path.name for path in ROOT.iterdir() if path not in built}
+    names = {name for name in names if not name.startswith(".")}
+    faults = [f"{name} does not belong at the top level" for name in sorted(names - TOP_LEVEL)]
+    faults += [f"{name} is missing from the top level" for name in sorted(TOP_LEVEL - names)]
+    return "\n".join(faults)
 
 
 def check_table():
@@ -137,6 +155,7 @@ def check_symbols():
 finish(
     "structure",
     [
+        ("the top level", check_top_level),
         ("the README's table", check_table),
         ("includes", check_includes),
         ("folder sizes", check_sizes),

@@ -15,14 +15,14 @@ $(PORTABLE)/python/ready: SPECS = python=3.10 pip
 $(PORTABLE)/sandbox/ready: SPECS = bubblewrap
 $(PORTABLE)/neighbours/ready: SPECS = python=3.11 pyarrow pytorch-cpu
 
-$(PORTABLE)/%/ready: portable/portable.mk
+$(PORTABLE)/%/ready: src/portable/portable.mk
 	@command -v micromamba >/dev/null || { echo "This needs micromamba." >&2; exit 1; }
 	rm -rf $(@D)
 	micromamba create -q -y -p $(@D) --override-channels -c conda-forge $(SPECS)
 	@touch $@
 
 # What an earlier toolchain compiled goes with it.
-$(TOOLCHAIN)/licenses: portable/licenses.py $(TOOLCHAIN)/ready
+$(TOOLCHAIN)/licenses: src/portable/licenses.py $(TOOLCHAIN)/ready
 	rm -rf $@ $@.new $(PORTABLE)/build
 	$(TOOLCHAIN)/bin/python -B $< $(TOOLCHAIN) $@.new && mv $@.new $@
 
@@ -38,7 +38,7 @@ portable: $(TOOLCHAIN)/licenses
 	    DESTDIR=$(PORTABLE)/stage PREFIX= BINDIR=/bin LIBDIR=/lib INCLUDEDIR=/include \
 	    DATADIR=/share MANDIR=/share/man
 	mkdir -p $(BUILD)/dist && rm -f $(BUILD)/dist/tfdsname-*
-	PYTHONPATH=src/python $(TOOLCHAIN)/bin/python -B portable/pack.py $(TOOLCHAIN) \
+	PYTHONPATH=src/python $(TOOLCHAIN)/bin/python -B src/portable/pack.py $(TOOLCHAIN) \
 	    $(PORTABLE)/stage $(PORTABLE)/build/python/tfdsname $(BUILD)/dist
 
 # The path of a Python that has pyarrow and PyTorch. The one that is made otherwise takes 2 GB.
@@ -50,4 +50,4 @@ test-portable: portable $(PORTABLE)/python/ready $(PORTABLE)/sandbox/ready \
 
 lint-python: lint-portable
 lint-portable:
-	MYPYPATH=src/python '$(PYTHON)' -m mypy --strict --cache-dir $(BUILD)/mypy-portable portable
+	MYPYPATH=src/python '$(PYTHON)' -m mypy --strict --cache-dir $(BUILD)/mypy-portable src/portable
