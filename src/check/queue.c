@@ -56,6 +56,8 @@ static tn_finding *judge_content(tn_stream *stream, tn_file *file, bool deep)
     file->format.is_data |= is_bare_shard(file->path);
     tn_verdict verdict = verify(stream, file);
     file->doubt = verdict.doubt;
+    /* Whole compressed chunks are data, though we can't follow what comes after them. */
+    file->incidental &= !stream->has_trailer;
     file->is_verified = verdict.is != TN_UNVERIFIED;
     file->found = verdict.examples;
     if (verdict.is <= TN_WHOLE)
