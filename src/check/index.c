@@ -71,8 +71,7 @@ static bool load(tn_loading *loading, const tfdsname_options *options, tfdsname_
     return outcome == TN_LOADED;
 }
 
-static bool add_group(tn_loading *index, const tn_group *group, const char **format,
-                      tfdsname_error **error)
+static bool add_group(tn_loading *index, const tn_group *group, tfdsname_error **error)
 {
     g_autofree char *start = tn_path_join(index->dir, "");
     size_t first = index->rows->len;
@@ -88,8 +87,6 @@ static bool add_group(tn_loading *index, const tn_group *group, const char **for
         g_autofree char *unpacked =
             tn_unpacked_name(row.shard.path); /* as the index's reader will */
         row.unpacked.path = unpacked;
-        if (tn_equal(*format, TN_UNKNOWN_FORMAT) && file->format.container)
-            *format = file->format.container->name;
         if (!is_second_form && !tn_list_shard(index, "", row, error))
             return false;
     }
@@ -97,15 +94,34 @@ static bool add_group(tn_loading *index, const tn_group *group, const char **for
                          index->rows->len - first, error);
 }
 
+/* The format that reading showed. Checks will hold every file to it, so all must have it. */
+static const char *found_format(const tn_job *job)
+{
+    const tn_container *shared = NULL;
+    for (guint i = 0; i < job->groups->len; i++) {
+        const tn_group *group = job->groups->pdata[i];
+        for (guint k = 0; group->split && k < group->files->len; k++) {
+            const tn_file *file = group->files->pdata[k];
+            if (!file->size)
+                continue;
+            if (!file->format.container || (shared && shared != file->format.container))
+                return TN_UNKNOWN_FORMAT;
+            shared = file->format.container;
+        }
+    }
+    return shared ? shared->name : TN_UNKNOWN_FORMAT;
+}
+
 static bool write_index(const tn_job *job, const tfdsname_dataset *dataset, const char *path,
                         unsigned flags, tfdsname_error **error)
 {
     g_auto(tn_loading) index = {job->store, dataset->dir};
     tn_loading_reset(&index, &tn_index_layout);
-    const char *format = dataset->file_format;
+    const char *format = tn_equal(dataset->file_format, TN_UNKNOWN_FORMAT) ? found_format(job)
+                                                                           : dataset->file_format;
     for (guint i = 0; i < job->groups->len; i++) {
         const tn_group *group = job->groups->pdata[i];
-        if (group->split && !add_group(&index, group, &format, error))
+        if (group->split && !add_group(&index, group, error))
             return false;
     }
     tn_list_done(&index, format, NULL);

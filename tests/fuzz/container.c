@@ -91,6 +91,9 @@ static void try_as(const tn_container *container, const uint8_t *data, size_t si
     /* Only one compression is undone, and web pages are looked for outside it. */
     if (plain.was_compressed || (plain.verdict.what && strstr(plain.verdict.what, "not the data")))
         return;
+    /* A distributed checkpoint's items are not followed inside a compression. */
+    if (container == tn_container_named("distcp"))
+        return;
     try_wrapped(format, &tn_gzip, plain, data, size);
     if (!container)
         try_wrapped(format, &tn_zstd, plain, data, size);
@@ -106,6 +109,22 @@ static void try_as(const tn_container *container, const uint8_t *data, size_t si
     }
 }
 
+static void try_compressions(const uint8_t *data, size_t size)
+{
+    ask(VERIFY, tn_format_of_path("x.json.gz"), data, size);
+    /* An empty frame with a window of 2 GiB, after which frames are skimmed and not decoded. */
+    static const uint8_t long_frame[] = {0x28, 0xb5, 0x2f, 0xfd, 0, 21 << 3, 1, 0, 0};
+    g_autoptr(GByteArray) file = g_byte_array_new();
+    g_byte_array_append(file, long_frame, sizeof long_frame);
+    tn_format format = tn_format_of_path("x.zst");
+    append_zstd(file, data, size);
+    REQUIRE(ask(VERIFY, format, file->data, file->len).verdict.is == TN_UNVERIFIED);
+    REQUIRE(ask(VERIFY, format, file->data, file->len - 1).verdict.is == TN_TRUNCATED);
+    /* The input as the rest of a frame. */
+    g_byte_array_append(g_byte_array_append(file, long_frame, 4), data, (guint)size);
+    REQUIRE(ask(VERIFY, format, file->data, file->len).verdict.is != TN_WHOLE);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *target = g_getenv("FUZZ_TARGET");
@@ -117,7 +136,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     try_as(container, data, size);
     if (!container)
-        ask(VERIFY, tn_format_of_path("x.json.gz"), data, size);
+        try_compressions(data, size);
     else if (container == tn_container_named("mds"))
         try_as(tn_container_named("litdata"), data, size);
     else if (container == tn_container_named("array_record"))

@@ -5,7 +5,7 @@
 # So do those of manifests: fuzz-manifest-mds is FUZZ_TARGET=mds build/fuzz/tests/fuzz/manifest
 
 FUZZERS := reference template pattern split listing metadata records container manifest
-FUZZ_CONTAINERS := tar jsonl zip parquet array_record arrow mds safetensors gguf sniff
+FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf sniff
 FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
 FUZZ_RUNS := 20000
@@ -23,6 +23,7 @@ $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_RUNS = 2000
 $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_PROGRAM = manifest
 $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_RUNS = 2000
 fuzz-mds: FUZZ_SEEDS = tests/data/layouts/mds tests/data/layouts/litdata
+fuzz-distcp: FUZZ_SEEDS = tests/data/containers/zip
 fuzz-sniff: FUZZ_SEEDS = tests/data/containers tests/data/layouts
 fuzz-tar fuzz-zip fuzz-parquet fuzz-arrow fuzz-sniff: FUZZ_LENGTH = 32768
 # An ArrayRecord file is at least two blocks of 64 KiB.
