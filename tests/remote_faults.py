@@ -157,6 +157,25 @@ def public(program):
         return next(filter(None, (differs(ask, line, "--anonymous") for line in commands)), None)
 
 
+def profiled(program, endpoint, dead):
+    """The keys and the server are of one profile, though rclone alone would pick the other."""
+    names = {"AWS_DEFAULT_PROFILE": "mine", "AWS_PROFILE": "other"}
+    with client(program, endpoint, **names) as (folder, env):
+        (folder / ".aws").mkdir()
+        (folder / ".aws/config").write_text(
+            f"[profile mine]\nendpoint_url = {env.pop('AWS_ENDPOINT_URL')}\n"
+            f"[profile other]\nendpoint_url = {dead}\n"
+        )
+        (folder / ".aws/credentials").write_text(
+            f"[mine]\naws_access_key_id = {env.pop('AWS_ACCESS_KEY_ID')}\n"
+            f"aws_secret_access_key = {env.pop('AWS_SECRET_ACCESS_KEY')}\n"
+            "[other]\naws_access_key_id = other\naws_secret_access_key = wrong-key\n"
+        )
+        # Should the profile be ignored, the request for AWS still goes no further than loopback.
+        status, output = shell("tfdsname dir digits", folder, {**env, "HTTPS_PROXY": dead})
+    return None if status == 0 and output.startswith("s3://bucket/data/digits/") else output
+
+
 def faults_of(program, endpoint, dead, silent):
     yield (
         "a dead server",
@@ -173,6 +192,7 @@ def faults_of(program, endpoint, dead, silent):
     )
     inline = {"TFDS_DATA_DIR": "s3://me:hunter2@bucket/data"}
     yield "a password in the URL", partial(unreadable, program, endpoint, "credentials", **inline)
+    yield "a profile", partial(profiled, program, endpoint, dead)
     yield "a vanishing object", partial(vanishing, program)
     yield "Ctrl-C", partial(interrupted, program, silent)
     yield "a stream that breaks", partial(breaking, program)

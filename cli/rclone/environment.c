@@ -25,8 +25,7 @@ static const char *const wanted[] = {
     "RETRIES",
 };
 
-/* Each applies to its store, unless the user has set it. A value that starts with $ is that of a
- * variable, if it is set; so the first row that has one wins. */
+/* Each applies to its store, unless the user has set it. */
 static const struct {
     store_kind store;
     const char *name;
@@ -41,10 +40,6 @@ static const struct {
     {STORE_ANY, "RCLONE_RETRIES", "2"},
     {STORE_NAMED, "RCLONE_COPY_LINKS", "true"},
     {STORE_S3, "RCLONE_S3_ENV_AUTH", "true"},
-    {STORE_S3, "RCLONE_S3_ENDPOINT", "$AWS_ENDPOINT_URL_S3"},
-    {STORE_S3, "RCLONE_S3_ENDPOINT", "$AWS_ENDPOINT_URL"},
-    {STORE_S3, "RCLONE_S3_REGION", "$AWS_REGION"},
-    {STORE_S3, "RCLONE_S3_REGION", "$AWS_DEFAULT_REGION"},
     {STORE_GCS, "RCLONE_GCS_ENV_AUTH", "true"},
     /* Or a blob with "Content-Encoding: gzip" would come inflated, and longer than listed. */
     {STORE_AZURE, "RCLONE_NO_GZIP_ENCODING", "true"},
@@ -56,6 +51,7 @@ static const char *const credentials[] = {
     "AWS_SECRET_",
     "AWS_SESSION_TOKEN",
     "AWS_PROFILE",
+    "AWS_DEFAULT_PROFILE",
     "RCLONE_S3_ENV_AUTH",
     "RCLONE_S3_ACCESS_KEY_ID",
     "RCLONE_S3_SECRET_ACCESS_KEY",
@@ -96,18 +92,12 @@ char **environment_for(store_kind store, bool anonymous)
             environment = g_environ_unsetenv(environment, *name);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++) {
-        const char *value =
-            *defaults[i].value == '$' ? g_getenv(defaults[i].value + 1) : defaults[i].value;
         bool applies = defaults[i].store == STORE_ANY || defaults[i].store == store;
         if (anonymous && starts_with_any(defaults[i].name, credentials, G_N_ELEMENTS(credentials)))
             continue;
-        if (value && *value && applies)
-            environment = g_environ_setenv(environment, defaults[i].name, value, FALSE);
+        if (applies)
+            environment = g_environ_setenv(environment, defaults[i].name, defaults[i].value, FALSE);
     }
-    if (store == STORE_S3)
-        environment = g_environ_setenv(
-            environment, "RCLONE_S3_PROVIDER",
-            g_environ_getenv(environment, "RCLONE_S3_ENDPOINT") ? "Other" : "AWS", FALSE);
     if (store == STORE_GCS && anonymous)
         environment = g_environ_setenv(environment, "RCLONE_GCS_ANONYMOUS", "true", TRUE);
     return environment;

@@ -7,7 +7,7 @@
 
 typedef enum { STORE_S3, STORE_GCS, STORE_AZURE, STORE_NAMED, STORE_ANY } store_kind;
 
-/* That of this process, with the usual variables under rclone's names. See azure.h for Azure's. */
+/* That of this process, with our defaults. aws.h and azure.h add those stores' own settings. */
 char **environment_for(store_kind store, bool anonymous);
 
 #endif

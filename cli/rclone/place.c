@@ -1,4 +1,5 @@
 /* From a URL to rclone's name for it. */
+#include "rclone/aws.h"
 #include "rclone/azure.h"
 #include "rclone/environment.h"
 #include "rclone/rclone.h"
@@ -119,6 +120,8 @@ bool rclone_place_init(rclone_place *place, const char *url, bool anonymous, tfd
         place->root = g_strconcat(backends[store], bucket, "/", NULL);
     }
     place->environment = environment_for(store, anonymous && store != STORE_NAMED);
+    if (store == STORE_S3)
+        return add_aws_settings(&place->environment, anonymous, error);
     return store != STORE_AZURE ||
            add_azure_settings(&place->environment, account, bucket, anonymous, error);
 }
