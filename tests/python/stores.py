@@ -5,8 +5,11 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from fsspec.implementations.memory import MemoryFileSystem
@@ -67,3 +70,23 @@ def s3_server(folder):
             }
         finally:
             process.kill()
+
+
+@contextmanager
+def web_server(folder, status_of):
+    """Serves `folder` on loopback, but answers with the status that `status_of` gives a path."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def send_head(self):
+            status = status_of(self.path)
+            return self.send_error(status) if status else super().send_head()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import fsspec
 import pytest
 import tfdsname
-from stores import SECRET, Watched, s3_server
+from stores import SECRET, Watched, s3_server, web_server
 from tfdsname import StorageError
 
 DATA = Path(__file__).parent.parent / "data"
@@ -223,6 +223,83 @@ def test_both_sides_of_a_fork_read_on(store):
     child.start()
     child.join(120)
     assert (child.exitcode, list(records)) == (0, made[5:])
+
+
+@pytest.mark.parametrize("ending", ["os._exit(0)", "sys.exit()"])
+@only("s3")
+def test_a_child_leaves_its_parents_connections_alone(store, ending):
+    """A socket that is open, but that epoll no longer watches, stalls the next request on it."""
+    program = rf"""if True:
+        import gc, os, re, sys, tfdsname
+        from fsspec.asyn import get_loop, sync
+        from pathlib import Path
+
+        async def collect():
+            gc.collect()
+
+        def watched():
+            infos = [Path("/proc/self/fdinfo", fd) for fd in os.listdir("/proc/self/fd")]
+            text = "".join(info.read_text() for info in infos if info.exists())
+            return set(re.findall(r"tfd: +(\d+)", text))
+
+        def check():
+            url = "{store.url}/written/digits/1.10.0"
+            assert tfdsname.check(url, storage_options={store.options!r})
+
+        gc.disable()
+        check()
+        before = {{fd: os.readlink(f"/proc/self/fd/{{fd}}") for fd in watched()}}
+        assert before
+        if not os.fork():
+            check()
+            sync(get_loop(), collect)  # s3fs closes a session only if this is in a loop's thread
+            check()
+            {ending}
+        assert os.wait()[1] == 0
+        for fd in before.keys() - watched():
+            assert not os.path.realpath(f"/proc/self/fd/{{fd}}").endswith(before[fd])
+        check()
+    """
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
+
+
+@pytest.mark.parametrize("pages", ["none", "blank", "home"])
+def test_a_server_without_listings_denies_no_file(pages):
+    if pages == "blank":
+        for folder in [Path(), *Path(SHARD).parents]:
+            (folder / "index.html").write_text("<html></html>")
+    if pages == "home":
+        Path("index.html").write_text('<a href="about.html">about</a>')
+
+    def status_of(path):
+        folder = Path(f".{path}")
+        return 404 if folder.is_dir() and not (folder / "index.html").exists() else None
+
+    with web_server(Path.cwd(), status_of) as url:
+        for call in (tfdsname.open_dataset, tfdsname.check):
+            for path in (SHARD, "written/digits/1.10.0", "written/digits/1.10.0/*.json"):
+                with pytest.raises(StorageError, match="gives no listing"):
+                    call(f"{url}/{path}")
+
+
+@pytest.mark.parametrize("hidden", [(), ("/",)])
+def test_a_server_with_listings_says_what_is_absent(hidden):
+    Path("written/digits/1.10.0/empty").mkdir()
+    with web_server(Path.cwd(), lambda path: 404 if path in hidden else None) as url:
+        assert tfdsname.check(f"{url}/written/digits/1.10.0").files
+        assert tfdsname.open_dataset("digits:1.10.0", data_dir=f"{url}/written").splits
+        for path in ("written/nothing", "written/nothing/at/all", f"{SHARD}x"):
+            with pytest.raises(tfdsname.NotFoundError):
+                tfdsname.open_dataset(f"{url}/{path}")
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_a_listed_file_that_fails_is_not_missing(status):
+    with (
+        web_server(Path.cwd(), lambda path: status if path.endswith(SHARD) else None) as url,
+        pytest.raises(StorageError, match=f"Error: {status}"),
+    ):
+        tfdsname.check(f"{url}/written/digits/1.10.0")
 
 
 @only("s3")

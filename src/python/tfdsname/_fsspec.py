@@ -8,6 +8,9 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from . import _fork
 
 Entry = tuple[str, int]
 """A relative path, which ends in a slash for a directory, and a size."""
@@ -19,12 +22,14 @@ NO_CHAINS = (
 
 # Their find() is one listing. The general one passes over directories that it can't read.
 _FLAT_PROTOCOLS = ("s3", "s3a", "gs", "gcs")
+# Their listings are the links in a page, which a server need not have.
+_WEB_PROTOCOLS = ("http", "https")
 # A footer costs one small request, and a long read few large ones.
 _FIRST_BLOCK, _GROWTH, _LARGEST_BLOCK = 64 << 10, 4, 8 << 20
 
 
 class UnusableError(Exception):
-    """No file system can be had for a URL. Its arguments are a message and a hint."""
+    """A URL is of no use as it is. The arguments are a message and a hint."""
 
 
 class Location(NamedTuple):
@@ -61,6 +66,7 @@ def locate(url: str, options: dict[str, Any]) -> Location:
     if re.search(r"::\w+:/", url):
         raise UnusableError(*NO_CHAINS)
     fs = kind(**{**kind._get_kwargs_from_urls(url), **options})
+    _fork.protect(fs)
     return Location(protocol, fs, fs._strip_protocol(url))
 
 
@@ -70,12 +76,39 @@ def _forget_listings(fs: Any) -> None:
         fs = getattr(fs, "fs", None)  # the one that it wraps
 
 
-def _children(fs: Any, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _is_web(fs: Any) -> bool:
+    protocols = [fs.protocol] if isinstance(fs.protocol, str) else fs.protocol
+    return any(protocol in _WEB_PROTOCOLS for protocol in protocols)
+
+
+def _ls(fs: Any, path: str) -> list[dict[str, Any]] | None:
     try:
-        listed = fs.ls(path, detail=True)
+        return list(fs.ls(path, detail=True))
     except (FileNotFoundError, NotADirectoryError):
-        return
-    for info in listed:
+        return None
+
+
+def _is_known_empty(fs: Any, url: str, has_page: bool) -> bool:
+    """Whether a listing further up bears out that a URL without links has nothing below it."""
+    url = url.rstrip("/")
+    while url.count("/") > 2:
+        parent = url.rpartition("/")[0]
+        if listed := _ls(fs, parent + "/"):
+            is_named = any(unquote(info["name"]).rstrip("/") == unquote(url) for info in listed)
+            # A site's home page has links too, so what they leave out may still be there.
+            return has_page if is_named else not has_page and parent.count("/") > 2
+        url, has_page = parent, listed is not None
+    return False
+
+
+def _children(fs: Any, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    listed = _ls(fs, path)
+    if not listed and _is_web(fs) and not _is_known_empty(fs, path, listed is not None):
+        raise UnusableError(
+            "the server gives no listing there, so it can't be known which files it has",
+            "check the URL; if the server lists no directories, download the files first",
+        )
+    for info in listed or []:
         name = info["name"]
         # That is how a file, or a directory's marker, is listed.
         if name.strip("/") == path.strip("/"):
@@ -83,8 +116,11 @@ def _children(fs: Any, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
         if info["type"] != "directory" and (info["type"] != "file" or info.get("size") is None):
             try:
                 info = {**fs.info(name), "name": name}
-            except FileNotFoundError:  # a link that leads nowhere
-                continue
+            except FileNotFoundError as error:
+                # Over HTTP, fsspec calls every failure so, and gives the real one as the cause.
+                if error.__cause__ and _is_web(fs) and getattr(error.__cause__, "status", 0) != 404:
+                    raise error.__cause__ from None
+                continue  # a link that leads nowhere
         yield name.rstrip("/").rpartition("/")[2], info
 
 
