@@ -109,14 +109,6 @@ tn_emptiness tn_format_emptiness(const tn_format *format)
                                                     : TN_EMPTY_IS_DOUBTFUL;
 }
 
-bool tn_starts_blank(tn_stream *stream)
-{
-    static const guchar zeros[TN_SNIFFED];
-    const guchar *bytes;
-    size_t length = tn_peek(stream, TN_SNIFFED, &bytes);
-    return length && memcmp(bytes, zeros, MIN(length, TN_SNIFFED)) == 0;
-}
-
 /* The container whose mark the content starts with: `expected`, or any if that is NULL. */
 static const tn_container *sniff(tn_stream *stream, const tn_container *expected)
 {

@@ -65,7 +65,13 @@ static inline bool tn_starts_with(tn_stream *stream, const char *mark)
 }
 
 /* Whether the content starts with TN_SNIFFED zeros, or is shorter and holds nothing else. */
-bool tn_starts_blank(tn_stream *stream);
+static inline bool tn_starts_blank(tn_stream *stream)
+{
+    static const guchar zeros[TN_SNIFFED];
+    const guchar *bytes;
+    size_t length = tn_peek(stream, TN_SNIFFED, &bytes);
+    return length && memcmp(bytes, zeros, MIN(length, TN_SNIFFED)) == 0;
+}
 
 extern const tn_container tn_tfrecord, tn_jsonl;
 
