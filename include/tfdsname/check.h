@@ -24,7 +24,8 @@ typedef enum tfdsname_tally {
 } tfdsname_tally;
 
 /* Called on the caller's thread, about ten times a second. `total` is the bytes to read, or
- * TFDSNAME_UNKNOWN while files are being found. Returning false fails the check with CANCELLED. */
+ * TFDSNAME_UNKNOWN while files are being found. Returning false fails the check with CANCELLED.
+ * Since 0.3, counting and the reader call it too, with 0 and TFDSNAME_UNKNOWN. */
 typedef bool tfdsname_progress_fn(void *data, uint64_t done, uint64_t total);
 
 /* A deep check reads the files too, on up to `jobs` threads; the default, 0, is one a core. */

@@ -27,6 +27,13 @@ bool tn_fail_character(tfdsname_error **error, const char *input, size_t offset,
 /* Fails with IO: "can't <verb> <path>: <errno's text>". */
 bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path);
 
+/* Fails with LIMIT, as what a file holds could not be allocated. */
+static inline bool tn_fail_memory(tfdsname_error **error, const char *path)
+{
+    return tn_fail(error, TFDSNAME_ERROR_LIMIT, "%s is over the limit of this process's memory",
+                   path);
+}
+
 /* Fails with LIMIT if `length` is past TFDSNAME_TEXT_MAX. `what` is a noun. */
 bool tn_limit_length(size_t length, const char *what, tfdsname_error **error);
 

@@ -1,8 +1,11 @@
 #include "base/json.h"
 
+#include <setjmp.h>
 #include <yajl/yajl_parse.h>
 
 #include "base/error.h"
+#include "base/growing.h"
+#include "base/json_dialect.h"
 #include "base/limits.h"
 #include "base/number.h"
 
@@ -40,18 +43,40 @@ struct tn_json_doc {
     int depth;
     tfdsname_error *cause;
 
-    GString *waiting;   /* text that yajl has not seen yet */
+    jmp_buf *no_memory; /* while yajl parses */
+
+    size_t quotes;
+    size_t quotes_at_oddity;
+    char held[2 * TN_JSON_LOOKAHEAD]; /* the end of the last piece, if it may start an oddity */
+    size_t held_length;
+    const char *word;    /* that the next null stands for */
+    bool has_surrogates; /* in the next string */
+
+    tn_growing waiting; /* text that yajl has not seen yet */
     size_t since_value; /* bytes that it has seen since the last piece that gave a value */
     size_t fed;
     size_t line;
 };
 
+/* The values go first, as the error needs memory too. */
+static bool run_out(tn_json_doc *doc)
+{
+    g_ptr_array_set_size(doc->blocks, 0);
+    doc->now = (mark){0};
+    return tn_fail_memory(&doc->cause, doc->name);
+}
+
+/* Gives NULL, and sets the cause, if memory runs out. */
 static void *allocate(tn_json_doc *doc, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
     if (size > doc->now.room) {
         doc->now.room = MAX(size, BLOCK_SIZE);
-        doc->now.free = g_malloc(doc->now.room);
+        doc->now.free = g_try_malloc(doc->now.room);
+        if (!doc->now.free) {
+            run_out(doc);
+            return NULL;
+        }
         g_ptr_array_add(doc->blocks, doc->now.free);
         doc->now.blocks = doc->blocks->len;
     }
@@ -60,12 +85,42 @@ static void *allocate(tn_json_doc *doc, size_t size)
     return doc->now.free - size;
 }
 
+/* Its text is NULL if memory ran out. */
 static tn_json text_value(tn_json_doc *doc, tn_json_type type, const void *text, size_t length)
 {
     char *copy = allocate(doc, length + 1);
-    memcpy(copy, text, length);
-    copy[length] = '\0';
-    return (tn_json){type, (uint32_t)length, .text = copy};
+    if (copy) {
+        memcpy(copy, text, length);
+        copy[length] = '\0';
+    }
+    return (tn_json){.type = type, .length = (uint32_t)length, .text = copy};
+}
+
+/* Behind the text and its NUL come the length and the bytes of the form with surrogates. */
+static tn_json surrogates_value(tn_json_doc *doc, const char *text, size_t length)
+{
+    char *copy = allocate(doc, 2 * length + 1 + sizeof length);
+    if (!copy)
+        return (tn_json){.text = NULL};
+    size_t used = 0;
+    for (size_t at = 0; at < length;) {
+        unsigned surrogate = tn_surrogate_at(text + at, length - at);
+        bool is_byte = surrogate >= 0xdc80 && surrogate <= 0xdcff;
+        copy[used++] = (char)(is_byte ? (guchar)surrogate : (guchar)text[at]);
+        at += is_byte ? TN_SURROGATE_BYTES : 1;
+    }
+    copy[used] = '\0';
+    memcpy(copy + used + 1, &length, sizeof length);
+    memcpy(copy + used + 1 + sizeof length, text, length);
+    return (tn_json){
+        .type = TN_JSON_STRING, .has_surrogates = true, .length = (uint32_t)used, .text = copy};
+}
+
+const char *tn_json_with_surrogates(const tn_json *string, size_t *length)
+{
+    const char *behind = string->text + string->length + 1;
+    memcpy(length, behind, sizeof *length);
+    return behind + sizeof *length;
 }
 
 static bool stream_item(tn_json_doc *doc, open_container *in, const tn_json *item)
@@ -93,30 +148,47 @@ static int add(tn_json_doc *doc, tn_json value)
     if (++doc->now.values > TN_MAX_JSON_VALUES)
         return tn_fail(&doc->cause, TFDSNAME_ERROR_LIMIT,
                        "%s is over the limit of 8 million values", doc->name);
-    if (in->count == in->room)
-        in->items = g_renew(tn_json, in->items, in->room = MAX(2 * in->room, 16));
+    if (in->count == in->room) {
+        tn_json *items = g_try_renew(tn_json, in->items, MAX(2 * in->room, 16));
+        if (!items)
+            return run_out(doc);
+        in->items = items;
+        in->room = MAX(2 * in->room, 16);
+    }
     in->items[in->count++] = value;
     return true;
 }
 
-static int on_null(void *doc)
+static int add_word(tn_json_doc *doc, tn_json_type type, const char *word)
 {
-    return add(doc, (tn_json){TN_JSON_NULL, 4, .text = "null"});
+    return add(doc, (tn_json){.type = type, .length = (uint32_t)strlen(word), .text = word});
+}
+
+static int on_null(void *data)
+{
+    tn_json_doc *doc = data;
+    return doc->word ? add_word(doc, TN_JSON_NUMBER, g_steal_pointer(&doc->word))
+                     : add_word(doc, TN_JSON_NULL, "null");
 }
 
 static int on_bool(void *doc, int value)
 {
-    return add(doc, (tn_json){TN_JSON_BOOL, value ? 4 : 5, .text = value ? "true" : "false"});
+    return add_word(doc, TN_JSON_BOOL, value ? "true" : "false");
 }
 
 static int on_number(void *doc, const char *text, size_t length)
 {
-    return add(doc, text_value(doc, TN_JSON_NUMBER, text, length));
+    tn_json value = text_value(doc, TN_JSON_NUMBER, text, length);
+    return value.text && add(doc, value);
 }
 
-static int on_string(void *doc, const unsigned char *text, size_t length)
+static int on_string(void *data, const unsigned char *text, size_t length)
 {
-    return add(doc, text_value(doc, TN_JSON_STRING, text, length));
+    tn_json_doc *doc = data;
+    tn_json value = doc->has_surrogates ? surrogates_value(doc, (const char *)text, length)
+                                        : text_value(doc, TN_JSON_STRING, text, length);
+    doc->has_surrogates = false;
+    return value.text && add(doc, value);
 }
 
 static bool is_for_sink(const tn_json_doc *doc)
@@ -158,8 +230,8 @@ static int on_close(void *data)
 {
     tn_json_doc *doc = data;
     open_container *done = &doc->open[--doc->depth];
-    tn_json value = {done->is_object ? TN_JSON_OBJECT : TN_JSON_LIST,
-                     (uint32_t)(done->count / (1 + done->is_object)), .items = NULL};
+    tn_json value = {.type = done->is_object ? TN_JSON_OBJECT : TN_JSON_LIST,
+                     .length = (uint32_t)(done->count / (1 + done->is_object))};
     size_t size = done->count * sizeof(tn_json);
     if (done->is_streamed) {
         value.length = done->length;
@@ -170,9 +242,50 @@ static int on_close(void *data)
         g_ptr_array_add(doc->blocks, value.items);
         doc->now.blocks = doc->blocks->len;
     } else if (size) {
-        value.items = memcpy(allocate(doc, size), done->items, size);
+        if (!(value.items = allocate(doc, size)))
+            return false;
+        memcpy(value.items, done->items, size);
     }
     return add(doc, value);
+}
+
+/* yajl's buffers grow with a token, and it would write through NULL. A jump out of it leaves the
+ * old buffer in place, for yajl_free(). */
+static void *resize_for_yajl(void *data, void *bytes, size_t size)
+{
+    tn_json_doc *doc = data;
+    if (!doc->no_memory)
+        return g_realloc(bytes, size);
+    void *resized = g_try_realloc(bytes, size);
+    if (!resized)
+        longjmp(*doc->no_memory, 1);
+    return resized;
+}
+
+static void *allocate_for_yajl(void *doc, size_t size)
+{
+    return resize_for_yajl(doc, NULL, size);
+}
+
+static void free_for_yajl(void *doc, void *bytes)
+{
+    (void)doc;
+    g_free(bytes);
+}
+
+/* NULL ends the text. */
+static bool run_yajl(tn_json_doc *doc, const char *bytes, size_t length)
+{
+    jmp_buf no_memory;
+    if (setjmp(no_memory)) {
+        doc->no_memory = NULL;
+        return run_out(doc);
+    }
+    doc->no_memory = &no_memory;
+    yajl_status status = bytes ? yajl_parse(doc->parser, (const unsigned char *)bytes, length)
+                               : yajl_complete_parse(doc->parser);
+    doc->no_memory = NULL;
+    return status == yajl_status_ok;
 }
 
 tn_json_doc *tn_json_begin(const char *name, const tn_json_sink *sink)
@@ -182,12 +295,13 @@ tn_json_doc *tn_json_begin(const char *name, const tn_json_sink *sink)
                                              on_close,  on_list,   on_close};
     tn_json_doc *doc = g_new0(tn_json_doc, 1);
     doc->blocks = g_ptr_array_new_with_free_func(g_free);
-    doc->parser = yajl_alloc(&callbacks, NULL, doc);
+    yajl_alloc_funcs memory = {
+        .malloc = allocate_for_yajl, .realloc = resize_for_yajl, .free = free_for_yajl, .ctx = doc};
+    doc->parser = yajl_alloc(&callbacks, &memory, doc);
     /* A description in Latin-1 must not keep a dataset from opening. */
     yajl_config(doc->parser, yajl_dont_validate_strings, 1);
     doc->name = name;
     doc->sink = sink;
-    doc->waiting = g_string_new(NULL);
     doc->line = 1;
     return doc;
 }
@@ -200,7 +314,7 @@ void tn_json_free(tn_json_doc *doc)
         g_free(doc->open[i].items);
     yajl_free(doc->parser);
     g_ptr_array_unref(doc->blocks);
-    g_string_free(doc->waiting, TRUE);
+    g_free(doc->waiting.bytes);
     tfdsname_error_free(doc->cause);
     g_free(doc);
 }
@@ -219,20 +333,69 @@ static bool fail_syntax(const tn_json_doc *doc, tfdsname_error **error)
 static bool parse_piece(tn_json_doc *doc, const char *bytes, size_t length, tfdsname_error **error)
 {
     doc->since_value += length;
-    yajl_status status = yajl_parse(doc->parser, (const unsigned char *)bytes, length);
-    size_t used =
-        status == yajl_status_ok ? length : MIN(yajl_get_bytes_consumed(doc->parser), length);
-    doc->line += tn_count_byte(bytes, used - (status != yajl_status_ok && used), '\n');
-    return status == yajl_status_ok ||
-           (doc->cause ? tn_pass(error, &doc->cause) : fail_syntax(doc, error));
+    bool parsed = run_yajl(doc, bytes, length);
+    size_t used = parsed ? length : MIN(yajl_get_bytes_consumed(doc->parser), length);
+    doc->line += tn_count_byte(bytes, used - (!parsed && used), '\n');
+    return parsed || (doc->cause ? tn_pass(error, &doc->cause) : fail_syntax(doc, error));
 }
 
 static bool parse_waiting(tn_json_doc *doc, tfdsname_error **error)
 {
-    bool parsed =
-        !doc->waiting->len || parse_piece(doc, doc->waiting->str, doc->waiting->len, error);
-    g_string_truncate(doc->waiting, 0);
-    return parsed;
+    size_t length = doc->waiting.length;
+    doc->waiting.length = 0;
+    return !length || parse_piece(doc, doc->waiting.bytes, length, error);
+}
+
+static bool feed_plain(tn_json_doc *doc, const char *bytes, size_t length, tfdsname_error **error)
+{
+    if (!doc->waiting.length && length >= doc->since_value)
+        return parse_piece(doc, bytes, length, error);
+    /* yajl scans an unfinished string again with each piece, so the pieces have to grow with it. */
+    if (!tn_append(&doc->waiting, bytes, length))
+        return run_out(doc) || tn_pass(error, &doc->cause);
+    return doc->waiting.length < doc->since_value || parse_waiting(doc, error);
+}
+
+/* yajl gets a stand-in. It has to catch up first, so that the note reaches the right callback. */
+static bool feed_oddity(tn_json_doc *doc, const tn_json_oddity *oddity, tfdsname_error **error)
+{
+    bool is_same_string = !oddity->word && doc->quotes == doc->quotes_at_oddity;
+    doc->quotes_at_oddity = doc->quotes;
+    if (!is_same_string && !parse_waiting(doc, error))
+        return false;
+    if (oddity->word) {
+        doc->word = oddity->word;
+        const char *text = doc->sink && doc->sink->is_strict ? oddity->word : " null ";
+        return parse_piece(doc, text, strlen(text), error);
+    }
+    char encoded[TN_SURROGATE_BYTES];
+    tn_put_surrogate(encoded, oddity->surrogate);
+    doc->has_surrogates = true;
+    return feed_plain(doc, encoded, sizeof encoded, error);
+}
+
+/* Sets `used`, which leaves out an end that is too short to tell what it is. */
+static bool feed_some(tn_json_doc *doc, const char *bytes, size_t length, bool is_last,
+                      size_t *used, tfdsname_error **error)
+{
+    tn_json_oddity oddity;
+    for (*used = 0;; *used += oddity.length) {
+        size_t plain =
+            tn_json_find_oddity(bytes + *used, length - *used, is_last, &doc->quotes, &oddity);
+        if (plain && !feed_plain(doc, bytes + *used, plain, error))
+            return false;
+        *used += plain;
+        if (!oddity.length)
+            return true;
+        if (!feed_oddity(doc, &oddity, error))
+            return false;
+    }
+}
+
+static void hold(tn_json_doc *doc, const char *bytes, size_t length)
+{
+    memmove(doc->held, bytes, length);
+    doc->held_length = length;
 }
 
 bool tn_json_feed(tn_json_doc *doc, const char *bytes, size_t length, tfdsname_error **error)
@@ -242,18 +405,31 @@ bool tn_json_feed(tn_json_doc *doc, const char *bytes, size_t length, tfdsname_e
         return tn_hint(error, "run git lfs pull");
     }
     doc->fed += length;
-    if (!doc->waiting->len && length >= doc->since_value)
-        return parse_piece(doc, bytes, length, error);
-    /* yajl scans an unfinished string again with each piece, so the pieces have to grow with it. */
-    g_string_append_len(doc->waiting, bytes, (gssize)length);
-    return doc->waiting->len < doc->since_value || parse_waiting(doc, error);
+    size_t start = 0;
+    size_t used;
+    if (doc->held_length) {
+        size_t lent = MIN(length, TN_JSON_LOOKAHEAD);
+        memcpy(doc->held + doc->held_length, bytes, lent);
+        if (!feed_some(doc, doc->held, doc->held_length + lent, false, &used, error))
+            return false;
+        if (used < doc->held_length) {
+            hold(doc, doc->held + used, doc->held_length + lent - used);
+            return true;
+        }
+        start = used - doc->held_length;
+    }
+    if (!feed_some(doc, bytes + start, length - start, false, &used, error))
+        return false;
+    hold(doc, bytes + start + used, length - start - used);
+    return true;
 }
 
 bool tn_json_end_any(tn_json_doc *doc, tfdsname_error **error)
 {
-    if (!parse_waiting(doc, error))
+    if (!feed_some(doc, doc->held, doc->held_length, true, &(size_t){0}, error) ||
+        !parse_waiting(doc, error))
         return false;
-    bool is_whole = yajl_complete_parse(doc->parser) == yajl_status_ok;
+    bool is_whole = run_yajl(doc, NULL, 0);
     if (doc->cause)
         return tn_pass(error, &doc->cause);
     if (!is_whole && doc->root.type != TN_JSON_OBJECT) {
@@ -288,17 +464,36 @@ bool tn_has_utf16_mark(const char *bytes, size_t length)
     return length >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
 }
 
+/* g_convert() would abort where memory runs out. */
+static char *from_utf16(const char *bytes, size_t *length, const char *name, tfdsname_error **error)
+{
+    size_t room = *length / 2 * 3;
+    g_autofree char *converted = g_try_malloc(room);
+    if (!converted) {
+        tn_fail_memory(error, name);
+        return NULL;
+    }
+    char *end = converted;
+    GIConv converter = g_iconv_open("UTF-8", "UTF-16");
+    bool is_open = (intptr_t)converter != -1;
+    bool is_done = is_open && g_iconv(converter, (char **)&bytes, length, &end, &room) != (gsize)-1;
+    if (is_open)
+        g_iconv_close(converter);
+    *length = (size_t)(end - converted);
+    if (!is_done)
+        tn_fail(error, TFDSNAME_ERROR_METADATA, "%s starts as UTF-16, but is not", name);
+    return is_done ? g_steal_pointer(&converted) : NULL;
+}
+
 tn_json_doc *tn_json_parse(const char *bytes, size_t length, const char *name,
                            const tn_json_sink *sink, tfdsname_error **error)
 {
     g_autofree char *converted = NULL;
     if (tn_has_utf16_mark(bytes, length)) {
-        bytes = converted =
-            g_convert(bytes, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
-        if (!converted) {
-            tn_fail(error, TFDSNAME_ERROR_METADATA, "%s starts as UTF-16, but is not", name);
+        converted = from_utf16(bytes, &length, name, error);
+        if (!converted)
             return NULL;
-        }
+        bytes = converted;
     }
     size_t skip = tn_utf8_mark(bytes, length);
     g_autoptr(tn_json_doc) doc = tn_json_begin(name, sink);
@@ -358,17 +553,26 @@ bool tn_json_fail(const char *what, const char *wanted, const tn_json *value,
                    quote, shown, quote);
 }
 
-void tn_json_set(tn_json_doc *doc, tn_json *object, const char *key, const char *text)
+bool tn_json_set(tn_json_doc *doc, tn_json *object, const char *key, const char *text,
+                 tfdsname_error **error)
 {
+    tn_json string = text_value(doc, TN_JSON_STRING, text, strlen(text));
+    if (!string.text)
+        return tn_pass(error, &doc->cause);
     tn_json *value = find_member(object, key);
     if (!value) {
-        size_t count = 2 * (size_t)object->length++;
-        tn_json *items = allocate(doc, (count + 2) * sizeof *items);
+        size_t count = 2 * (size_t)object->length;
+        tn_json name = text_value(doc, TN_JSON_STRING, key, strlen(key));
+        tn_json *items = name.text ? allocate(doc, (count + 2) * sizeof *items) : NULL;
+        if (!items)
+            return tn_pass(error, &doc->cause);
         if (count)
             memcpy(items, object->items, count * sizeof *items);
-        items[count] = text_value(doc, TN_JSON_STRING, key, strlen(key));
+        items[count] = name;
         object->items = items;
+        object->length++;
         value = &items[count + 1];
     }
-    *value = text_value(doc, TN_JSON_STRING, text, strlen(text));
+    *value = string;
+    return true;
 }

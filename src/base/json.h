@@ -1,4 +1,6 @@
-/* JSON, read and written with yajl. The text comes in pieces, and long lists need not be kept. */
+/* JSON as Python writes it, read with yajl. The text comes in pieces, and long lists need not be
+ * kept. NaN and the infinities are numbers. The lone surrogates \udc80 to \udcff are the bytes that
+ * they stand for in Python's file names. */
 #ifndef TN_BASE_JSON_H
 #define TN_BASE_JSON_H
 
@@ -15,8 +17,9 @@ typedef enum {
 } tn_json_type;
 
 typedef struct tn_json {
-    tn_json_type type;
-    uint32_t length; /* bytes of `text`; or items of a list, or members of an object */
+    tn_json_type type : 8;
+    bool has_surrogates : 1; /* lone ones; see tn_json_with_surrogates() */
+    uint32_t length;         /* bytes of `text`; or items of a list, or members of an object */
     union {
         const char *text;      /* a number or bool as it was spelled; it ends in a NUL */
         struct tn_json *items; /* an object has a key before each value */
@@ -32,11 +35,12 @@ typedef struct {
     bool (*take)(void *data, const char *key, const tn_json *item, tfdsname_error **error);
     void *data;
     const char *below; /* the root's key that they lie under; NULL for any */
+    bool is_strict;    /* refuses NaN and the infinities */
 } tn_json_sink;
 
 typedef struct tn_json_doc tn_json_doc;
 
-/* `name` is for messages, and `sink` may be NULL. Both must outlast the parse. */
+/* `name` is for messages, and `sink` may be NULL. Both must outlast their use by `doc`. */
 tn_json_doc *tn_json_begin(const char *name, const tn_json_sink *sink);
 void tn_json_free(tn_json_doc *doc);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_json_doc, tn_json_free)
@@ -67,6 +71,9 @@ tn_json *tn_json_get(const tn_json *object, const char *key);
 /* A string without NULs, or NULL. */
 const char *tn_json_text(const tn_json *value);
 
+/* A string that `has_surrogates`, with each of those as tn_put_surrogate() has it. */
+const char *tn_json_with_surrogates(const tn_json *string, size_t *length);
+
 /* A count up to INT64_MAX, written as a number or a string. */
 bool tn_json_count(const tn_json *value, uint64_t *count);
 
@@ -74,7 +81,8 @@ bool tn_json_count(const tn_json *value, uint64_t *count);
 bool tn_json_fail(const char *what, const char *wanted, const tn_json *value,
                   tfdsname_error **error);
 
-/* Sets a member to a string. */
-void tn_json_set(tn_json_doc *doc, tn_json *object, const char *key, const char *text);
+/* Sets a member to a string. Fails with LIMIT, and then the document can only be freed. */
+bool tn_json_set(tn_json_doc *doc, tn_json *object, const char *key, const char *text,
+                 tfdsname_error **error);
 
 #endif

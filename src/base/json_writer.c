@@ -1,5 +1,10 @@
 #include "base/json_writer.h"
 
+#include "base/error.h"
+#include "base/growing.h"
+#include "base/json_dialect.h"
+#include "base/limits.h"
+
 yajl_gen tn_json_writer_new(void)
 {
     yajl_gen writer = yajl_gen_alloc(NULL);
@@ -26,26 +31,73 @@ GBytes *tn_json_written(yajl_gen writer)
     return bytes;
 }
 
-static void write_value(yajl_gen writer, const tn_json *value)
+/* A tree's text. Indentation can make it many times the size of the file that it came from. */
+typedef struct {
+    tn_growing text;
+    bool escapes_surrogates;
+    bool is_too_long;
+    bool is_out_of_memory;
+} output;
+
+static void put(output *out, const char *text, size_t length)
+{
+    out->is_too_long |= out->text.length + length > TN_MAX_JSON;
+    if (!out->is_too_long && !out->is_out_of_memory)
+        out->is_out_of_memory = !tn_append(&out->text, text, length);
+}
+
+/* yajl cuts a string only at ASCII characters, so never inside a surrogate. */
+static void print(void *data, const char *text, size_t length)
+{
+    output *out = data;
+    size_t start = 0;
+    for (size_t at = 0; out->escapes_surrogates && at < length; at++) {
+        unsigned surrogate = tn_surrogate_at(text + at, length - at);
+        if (!surrogate)
+            continue;
+        char escape[sizeof "\\ud800"];
+        put(out, text + start, at - start);
+        put(out, escape, (size_t)g_snprintf(escape, sizeof escape, "\\u%04x", surrogate));
+        start = at + TN_SURROGATE_BYTES;
+    }
+    put(out, text + start, length - start);
+}
+
+static void write_value(yajl_gen writer, output *out, const tn_json *value)
 {
     bool is_object = value->type == TN_JSON_OBJECT;
     if (value->type == TN_JSON_STRING) {
-        yajl_gen_string(writer, (const unsigned char *)value->text, value->length);
+        size_t length = value->length;
+        const char *text =
+            value->has_surrogates ? tn_json_with_surrogates(value, &length) : value->text;
+        out->escapes_surrogates = value->has_surrogates;
+        yajl_gen_string(writer, (const unsigned char *)text, length);
     } else if (value->type < TN_JSON_STRING) {
         yajl_gen_number(writer, value->text, value->length); /* as it is, so true and null too */
     } else if (!value->length) {
         yajl_gen_number(writer, is_object ? "{}" : "[]", 2); /* yajl would take three lines */
     } else {
         (is_object ? yajl_gen_map_open : yajl_gen_array_open)(writer);
-        for (size_t i = 0; i < (size_t)value->length << is_object; i++)
-            write_value(writer, &value->items[i]);
+        for (size_t i = 0; i < (size_t)value->length << is_object && !out->is_too_long; i++)
+            write_value(writer, out, &value->items[i]);
         (is_object ? yajl_gen_map_close : yajl_gen_array_close)(writer);
     }
 }
 
-GBytes *tn_json_bytes(const tn_json *root)
+GBytes *tn_json_bytes(const tn_json *root, const char *name, tfdsname_error **error)
 {
+    output out = {0};
     yajl_gen writer = tn_json_writer_new();
-    write_value(writer, root);
-    return tn_json_written(writer);
+    yajl_gen_config(writer, yajl_gen_print_callback, print, &out);
+    write_value(writer, &out, root);
+    yajl_gen_free(writer);
+    if (!out.is_too_long && !out.is_out_of_memory)
+        return g_bytes_new_take(out.text.bytes, out.text.length);
+    g_free(out.text.bytes);
+    if (out.is_out_of_memory)
+        tn_fail_memory(error, name);
+    else
+        tn_fail(error, TFDSNAME_ERROR_LIMIT, "the new %s would be over the limit of %zu MiB", name,
+                TN_MAX_JSON / TN_MIB);
+    return NULL;
 }

@@ -14,7 +14,8 @@ void tn_json_write_text(yajl_gen writer, const char *text);
 /* Frees the writer. The text ends in a newline, with a NUL after that. */
 GBytes *tn_json_written(yajl_gen writer);
 
-/* A whole tree. Its numbers keep their spelling. */
-GBytes *tn_json_bytes(const tn_json *root);
+/* A whole tree, whose numbers keep their spelling and whose strings their lone surrogates. Fails
+ * with LIMIT past the size of a metadata file. `name` is for messages. */
+GBytes *tn_json_bytes(const tn_json *root, const char *name, tfdsname_error **error);
 
 #endif

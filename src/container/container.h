@@ -2,6 +2,7 @@
 #ifndef TN_CONTAINER_CONTAINER_H
 #define TN_CONTAINER_CONTAINER_H
 
+#include "base/growing.h"
 #include "container/stream.h"
 
 enum { TN_SNIFFED = 512 };
@@ -24,7 +25,8 @@ typedef enum { TN_EMPTY_IS_DOUBTFUL, TN_EMPTY_IS_SOUND, TN_EMPTY_IS_DAMAGE } tn_
 typedef struct {
     const guchar *bytes; /* in the stream's window, or in `spill` if they did not fit there */
     size_t length;
-    GString *spill;
+    tn_growing spill;
+    bool is_out_of_memory; /* why it was too long, if not for the limit */
 } tn_example;
 
 typedef struct {
@@ -75,7 +77,10 @@ static inline bool tn_starts_blank(tn_stream *stream)
 
 extern const tn_container tn_tfrecord, tn_jsonl;
 
-/* Reads the first line, and goes back to the start. */
+/* Whether the only line is a list, as in a .json file that holds all its records in one. This and
+ * the next read the first line, and go back to the start. */
+bool tn_is_one_json_list(tn_stream *stream);
+/* Whether a .json file is JSON lines: its first line is whole, and it is not one list. */
 bool tn_first_line_is_json(tn_stream *stream);
 
 /* By the name that metadata gives it, or NULL. */

@@ -1,4 +1,5 @@
 /* JSON lines. Every line is counted, and only the last is parsed, as a cut shows nowhere else. */
+#include <stdio.h>
 #include <yajl/yajl_parse.h>
 
 #include "base/json.h"
@@ -7,7 +8,8 @@
 
 enum {
     MAX_DEPTH = 100000,
-    MAX_KEPT = 1 << 20, /* a longer last line is read a second time */
+    MAX_KEPT = 1 << 20,         /* a longer last line is read a second time */
+    MAX_UNMEASURED = 128 << 20, /* a longer example is held only once its end has been seen */
 };
 
 enum { PIECE = 4096 };
@@ -136,12 +138,47 @@ static tn_soundness parse_next_line(tn_stream *stream)
     return end_line(&line);
 }
 
-bool tn_first_line_is_json(tn_stream *stream)
+/* Gives the byte that follows, or EOF. */
+static int pass_blank(tn_stream *stream)
+{
+    const guchar *bytes;
+    for (size_t shown; (shown = tn_peek(stream, 1, &bytes));) {
+        const guchar *first = skip_blank(bytes, bytes + shown);
+        tn_take(stream, (size_t)(first - bytes));
+        if (first < bytes + shown)
+            return *first;
+    }
+    return EOF;
+}
+
+/* Goes to the line's end, or stops soon after `most` bytes. Returns how far it went. */
+static uint64_t pass_line(tn_stream *stream, uint64_t most)
+{
+    uint64_t start = stream->offset;
+    const guchar *bytes;
+    const guchar *end = NULL;
+    for (size_t shown;
+         !end && stream->offset - start <= most && (shown = tn_peek(stream, 1, &bytes));) {
+        end = memchr(bytes, '\n', shown);
+        tn_take(stream, end ? (size_t)(end - bytes) : shown);
+    }
+    return stream->offset - start;
+}
+
+bool tn_is_one_json_list(tn_stream *stream)
 {
     skip_byte_order_mark(stream);
-    const guchar *bytes;
-    while (tn_peek(stream, 1, &bytes) && skip_blank(bytes, bytes + 1) > bytes)
-        tn_take(stream, 1);
+    bool is_one =
+        pass_blank(stream) == '[' && pass_line(stream, UINT64_MAX) && pass_blank(stream) == EOF;
+    return tn_seek(stream, 0) && is_one;
+}
+
+bool tn_first_line_is_json(tn_stream *stream)
+{
+    if (tn_is_one_json_list(stream))
+        return false;
+    skip_byte_order_mark(stream);
+    pass_blank(stream);
     bool is_json = parse_next_line(stream) == TN_WHOLE;
     return tn_seek(stream, 0) && is_json;
 }
@@ -209,11 +246,39 @@ static tn_verdict verify(tn_stream *stream)
                         lines.count - 1};
 }
 
+/* Makes room for the rest of a huge line, so that one over the limit is refused without being held.
+ * Going back can start the file over, but the room doubles, so that happens only a few times. */
+static bool reserve_line(tn_stream *stream, tn_example *example)
+{
+    uint64_t here = stream->offset;
+    uint64_t most = TN_MAX_EXAMPLE - MIN(example->spill.length, TN_MAX_EXAMPLE);
+    uint64_t rest = pass_line(stream, most);
+    if (rest > most)
+        return false;
+    example->is_out_of_memory = !tn_reserve(&example->spill, rest);
+    return !example->is_out_of_memory && tn_seek(stream, here);
+}
+
+/* Adds a piece of a line to the example. A whole line stays where it is. */
+static bool keep(tn_example *example, const guchar *bytes, size_t length, bool is_last)
+{
+    tn_growing *spill = &example->spill;
+    bool spills = !is_last || spill->length;
+    if (spill->length + length > TN_MAX_EXAMPLE ||
+        (spills && (example->is_out_of_memory = !tn_append(spill, bytes, length))))
+        return false;
+    example->bytes = spills ? (const guchar *)spill->bytes : bytes;
+    example->length = spills ? spill->length : length;
+    return true;
+}
+
 /* Takes a line, blank or not. The verdict counts one example unless it is blank. */
 static tn_verdict take_line(tn_stream *stream, tn_example *example)
 {
-    GString *spill = example ? g_string_truncate(example->spill, 0) : NULL;
+    if (example)
+        example->spill.length = 0;
     bool is_blank = true;
+    bool is_measured = !example;
     const guchar *bytes;
     const guchar *end = NULL;
     for (size_t shown; !end && (shown = tn_peek(stream, 1, &bytes));) {
@@ -222,14 +287,17 @@ static tn_verdict take_line(tn_stream *stream, tn_example *example)
         is_blank = is_blank && skip_blank(bytes, bytes + length) == bytes + length;
         if (memchr(bytes, 0, length))
             return tn_damage(TN_CORRUPT, 0, "it holds a NUL byte, which JSON lines never do");
-        if (spill && spill->len > TN_MAX_EXAMPLE)
+        if (example && !keep(example, bytes, length, end))
             return tn_damage(TN_UNVERIFIED, 0, NULL);
-        if (spill && (!end || spill->len))
-            g_string_append_len(spill, (const char *)bytes, (gssize)length);
-        if (spill)
-            *example = spill->len ? (tn_example){(guchar *)spill->str, spill->len, spill}
-                                  : (tn_example){bytes, length, spill};
         tn_take(stream, length + (end != NULL));
+        if (end || is_measured ||
+            example->length + TN_WINDOW <= MAX(example->spill.room, MAX_UNMEASURED))
+            continue;
+        if (!(is_measured = reserve_line(stream, example)))
+            return stream->flow == TN_CUT
+                       ? tn_damage(TN_TRUNCATED, 0, "the file ends inside a line")
+                       : tn_damage(TN_UNVERIFIED, 0, NULL);
+        example->bytes = (const guchar *)example->spill.bytes;
     }
     if (!end && stream->flow != TN_ENDED)
         return tn_damage(TN_TRUNCATED, 0, "the file ends inside a line");

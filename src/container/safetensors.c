@@ -117,7 +117,7 @@ static bool is_for_parser(header *all, guchar byte)
 
 static tn_verdict read_header(tn_stream *stream, uint64_t length, header *all)
 {
-    tn_json_sink sink = {.take = take_entry, .data = all};
+    tn_json_sink sink = {.take = take_entry, .data = all, .is_strict = true};
     g_autoptr(tn_json_doc) doc = tn_json_begin("the header", &sink);
     tfdsname_error *error = NULL;
     for (size_t size; length && !error; length -= size) {

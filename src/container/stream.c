@@ -99,6 +99,8 @@ static void decode_more(tn_stream *stream)
 size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes)
 {
     while (waiting(&stream->view) < wanted && stream->flow == TN_FLOWING) {
+        if (stream->watch && stream->watch->poll)
+            stream->watch->poll(stream->watch->data);
         if (stream->watch && atomic_load(stream->watch->stop))
             stream->flow = TN_FAILED;
         else if (stream->codec)

@@ -11,6 +11,8 @@
 typedef struct {
     atomic_uint_least64_t bytes_done;
     const atomic_bool *stop;
+    void (*poll)(void *data); /* or NULL. The reading thread calls it before it looks at `stop` */
+    void *data;
 } tn_watch;
 
 typedef enum {

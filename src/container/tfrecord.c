@@ -19,8 +19,8 @@ static bool starts(const guchar *bytes, size_t length)
            crc_matches(crc32_iscsi((guchar *)bytes, LENGTH, UINT32_MAX), bytes + LENGTH);
 }
 
-/* Takes the data of a record a piece at a time, and keeps it if `spill` is given. */
-static bool read_data(tn_stream *stream, uint64_t length, uint32_t *crc, GString *spill)
+/* Takes the data of a record a piece at a time, and spills it if `kept` is given. */
+static bool read_data(tn_stream *stream, uint64_t length, uint32_t *crc, tn_example *kept)
 {
     const guchar *bytes;
     for (uint64_t shown; length; length -= shown) {
@@ -28,8 +28,8 @@ static bool read_data(tn_stream *stream, uint64_t length, uint32_t *crc, GString
         if (!(shown = MIN(shown, length)))
             return false;
         *crc = crc32_iscsi((guchar *)bytes, (int)shown, *crc);
-        if (spill)
-            g_string_append_len(spill, (const char *)bytes, (gssize)shown);
+        if (kept && (kept->is_out_of_memory = !tn_append(&kept->spill, bytes, shown)))
+            return false;
         tn_take(stream, shown);
     }
     return true;
@@ -54,13 +54,16 @@ static tn_verdict read_record(tn_stream *stream, tn_example *example, bool passe
     bool fits = example && length <= TN_WINDOW - CHECKSUM;
     if (fits)
         tn_peek(stream, length + CHECKSUM, &example->bytes);
-    GString *spill = example && !fits ? g_string_truncate(example->spill, 0) : NULL;
+    tn_example *kept = fits ? NULL : example;
+    if (kept)
+        kept->spill.length = 0;
     uint32_t crc = UINT32_MAX;
-    if (!read_data(stream, length, &crc, spill) || !(bytes = tn_next(stream, CHECKSUM)))
-        return cut;
+    if (!read_data(stream, length, &crc, kept) || !(bytes = tn_next(stream, CHECKSUM)))
+        return kept && kept->is_out_of_memory ? tn_damage(TN_UNVERIFIED, 0, NULL) : cut;
+    if (kept)
+        kept->bytes = (const guchar *)kept->spill.bytes;
     if (example)
-        *example =
-            (tn_example){spill ? (guchar *)spill->str : example->bytes, length, example->spill};
+        example->length = length;
     return crc_matches(crc, bytes) ? tn_whole(1)
                                    : tn_damage(TN_CORRUPT, 0, "the checksum of the data is wrong");
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "container/container.h"
 #include "plan/expression.h"
 
@@ -18,6 +19,8 @@ typedef struct {
     tn_store *store;
     const tn_container *container; /* NULL if only sizes can be had */
     counted *shards;
+    tn_progress *progress;
+    tn_watch watch;
 } counter;
 
 /* Where nothing can be counted, a missing file only leaves the size unknown. */
@@ -43,7 +46,7 @@ static void count_shard(void *data, size_t i)
         tn_scheme_length(shard->path) ? !shard->error : find_size(c->store, shard, c->container);
     if (is_there && c->container) {
         g_auto(tn_stream) stream;
-        tn_stream_open(&stream, c->store, shard->path, shard->bytes, NULL);
+        tn_stream_open(&stream, c->store, shard->path, shard->bytes, &c->watch);
         tn_verdict verdict =
             shard->bytes ? c->container->count(&stream) : tn_damage(TN_TRUNCATED, 0, "it is empty");
         shard->examples = verdict.is == TN_WHOLE ? verdict.examples : TFDSNAME_UNKNOWN;
@@ -58,9 +61,19 @@ static void count_shard(void *data, size_t i)
         atomic_store(&c->loop.stop, true);
 }
 
+static void poll_progress(void *data)
+{
+    counter *c = data;
+    tn_progress_poll(c->progress);
+    if (c->progress->is_cancelled)
+        atomic_store(&c->loop.stop, true);
+}
+
 static bool take_counts(tn_split *split, counted *shards, tfdsname_error **error)
 {
-    g_autofree uint64_t *starts = g_new0(uint64_t, split->shards + 1);
+    g_autofree uint64_t *starts = g_try_new0(uint64_t, split->shards + 1);
+    if (!starts)
+        return tn_fail_memory(error, split->name);
     bool is_counted = true;
     split->bytes = 0;
     for (uint64_t i = 0; i < split->shards; i++) {
@@ -80,15 +93,26 @@ static bool take_counts(tn_split *split, counted *shards, tfdsname_error **error
 }
 
 static bool count_split(tn_store *store, const tfdsname_dataset *dataset, tn_split *split,
-                        unsigned jobs, tfdsname_error **error)
+                        unsigned jobs, tn_progress *progress, tfdsname_error **error)
 {
     const tn_container *container = tn_container_named(tn_split_format(dataset, split));
-    g_autofree counted *shards = g_new(counted, split->shards);
-    counter c = {{split->shards, jobs, count_shard, NULL, &c},
-                 store,
-                 container && container->count ? container : NULL,
-                 shards};
-    for (uint64_t i = 0; i < split->shards; i++) {
+    g_autofree counted *shards = g_try_new0(counted, split->shards + 1);
+    if (!shards)
+        return tn_fail_memory(error, dataset->dir);
+    counter c = {
+        .loop = {.count = split->shards,
+                 .threads = jobs,
+                 .work = count_shard,
+                 .wait = progress->call ? poll_progress : NULL,
+                 .data = &c},
+        .store = store,
+        .container = container && container->count ? container : NULL,
+        .shards = shards,
+        .progress = progress,
+        .watch.stop = &progress->is_cancelled,
+    };
+    for (uint64_t i = 0; i < split->shards && !progress->is_cancelled; i++) {
+        poll_progress(&c);
         shards[i] = (counted){tn_path_join(dataset->dir, split->listed[i].path),
                               .examples = TFDSNAME_UNKNOWN};
         tn_format format = tn_format_of_path(shards[i].path);
@@ -100,7 +124,9 @@ static bool count_split(tn_store *store, const tfdsname_dataset *dataset, tn_spl
         }
     }
     tn_run_loop(&c.loop);
-    bool is_done = take_counts(split, shards, error);
+    bool is_done = progress->is_cancelled
+                       ? tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the counting was cancelled")
+                       : take_counts(split, shards, error);
     for (uint64_t i = 0; i < split->shards; i++) {
         g_free(shards[i].path);
         tfdsname_error_free(shards[i].error);
@@ -122,12 +148,14 @@ bool tn_count_splits(tn_store *store, tfdsname_dataset *dataset, const char *exp
         char *mapped = options->split_map ? g_hash_table_lookup(options->split_map, name) : NULL;
         g_hash_table_add(names, mapped ? mapped : name);
     }
+    tn_progress progress;
+    tn_progress_init(&progress, options);
     for (tn_split *split = dataset->splits; split < dataset->splits + dataset->split_count;
          split++) {
         bool is_named =
             g_hash_table_contains(names, "all") || g_hash_table_contains(names, split->name);
         if (is_named && !split->starts && split->bytes == TFDSNAME_UNKNOWN &&
-            !count_split(store, dataset, split, options->jobs, error))
+            !count_split(store, dataset, split, options->jobs, &progress, error))
             return false;
     }
     return tn_dataset_recount(dataset, error);

@@ -2,6 +2,7 @@
 #include <tfdsname/reader.h>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "container/container.h"
 #include "container/digest.h"
 #include "plan/plan.h"
@@ -10,7 +11,8 @@ struct tfdsname_reader {
     tfdsname_plan *plan;
     tn_store *store;
     tn_namer namer;
-    size_t row; /* the one that is open, or the next */
+    size_t row;     /* the one that is open, or the next */
+    uint64_t given; /* of its examples */
     bool is_open;
     tn_run name;
     const tn_container *container;
@@ -18,8 +20,15 @@ struct tfdsname_reader {
     tn_digest digest;
     uint64_t record; /* the next one in the file */
     tn_example example;
+    tn_progress progress;
+    tn_watch watch;
     tfdsname_error *failure;
 };
+
+static void poll_progress(void *progress)
+{
+    tn_progress_poll(progress);
+}
 
 tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_options *options,
                                      tfdsname_error **error)
@@ -38,7 +47,9 @@ tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_o
     reader->store = tn_store_new(options);
     reader->namer = (tn_namer){dataset, dataset->file_format};
     reader->container = container;
-    reader->example.spill = g_string_new(NULL);
+    tn_progress_init(&reader->progress, options);
+    reader->watch = (tn_watch){
+        .stop = &reader->progress.is_cancelled, .poll = poll_progress, .data = &reader->progress};
     return reader;
 }
 
@@ -58,7 +69,7 @@ void tfdsname_reader_free(tfdsname_reader *reader)
     tn_namer_clear(&reader->namer);
     tn_store_free(reader->store);
     tfdsname_plan_free(reader->plan);
-    g_string_free(reader->example.spill, TRUE);
+    g_free(reader->example.spill.bytes);
     tfdsname_error_free(reader->failure);
     g_free(reader);
 }
@@ -93,6 +104,9 @@ static bool fail_at_record(tfdsname_reader *reader, const char *what)
                          "its zstd window is over the limit of 128 MiB, or it needs a dictionary");
     if (stream->flow == TN_GARBLED)
         return fail_with(reader, TFDSNAME_ERROR_DAMAGED, stream->codec->damaged);
+    if (reader->example.is_out_of_memory)
+        return fail_with(reader, TFDSNAME_ERROR_LIMIT,
+                         "it is over the limit of this process's memory");
     return what ? fail_with(reader, TFDSNAME_ERROR_DAMAGED, what)
                 : fail_with(reader, TFDSNAME_ERROR_LIMIT, "it is over the limit of 2 GiB");
 }
@@ -135,7 +149,7 @@ static bool open_file(tfdsname_reader *reader, const tn_shard *shard)
                          "the file is shorter than its manifest says");
     if (!entry.size)
         return fail_with(reader, TFDSNAME_ERROR_DAMAGED, "the file is empty");
-    tn_stream_open(&reader->stream, reader->store, reader->name.path, entry.size, NULL);
+    tn_stream_open(&reader->stream, reader->store, reader->name.path, entry.size, &reader->watch);
     reader->is_open = true;
     return true;
 }
@@ -144,7 +158,7 @@ static bool open_row(tfdsname_reader *reader, const tn_plan_row *row, const tn_s
 {
     tn_name_shards(&reader->namer, split, row->index, 1, &reader->name);
     const tn_shard *shard = split->listed ? &split->listed[row->index] : NULL;
-    reader->record = row->skip;
+    reader->record = row->skip + reader->given;
     if (!open_file(reader, shard))
         return false;
     /* Lines are read from the start anyway. Skipped records are not, and need not be. */
@@ -156,7 +170,12 @@ static bool open_row(tfdsname_reader *reader, const tn_plan_row *row, const tn_s
     format.container = reader->container;
     if (!tn_unwrap(&reader->stream, &format))
         return fail_at_record(reader, "the file is not compressed, though its name says so");
-    for (reader->record = 0; reader->record < row->skip;) {
+    if (format.may_be_lines && tn_is_one_json_list(&reader->stream)) {
+        fail_with(reader, TFDSNAME_ERROR_METADATA, "the file is one JSON list, and not JSON lines");
+        return tn_hint(&reader->failure,
+                       "write one record on each line, and index the files again");
+    }
+    for (reader->record = 0; reader->record < row->skip + reader->given;) {
         if (!read_record(reader, NULL))
             return false;
     }
@@ -194,16 +213,32 @@ static bool advance(tfdsname_reader *reader)
         if (reader->record == tn_shard_length(split, row->index) && !finish_file(reader))
             return false;
         close_row(reader);
+        reader->given = 0;
     }
     return false;
+}
+
+/* A stream that was stopped can't go on, so the next call opens the row again. */
+static int cancel(tfdsname_reader *reader, tfdsname_error **error)
+{
+    close_row(reader);
+    g_clear_pointer(&reader->failure, tfdsname_error_free);
+    reader->progress.is_cancelled = false;
+    tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the reading was cancelled");
+    return -1;
 }
 
 int tfdsname_reader_next(tfdsname_reader *reader, const void **bytes, size_t *length,
                          tfdsname_error **error)
 {
     bool has_one = !reader->failure && advance(reader);
+    bool is_cancelled = reader->progress.is_cancelled;
+    has_one = has_one && !is_cancelled;
+    reader->given += has_one;
     *bytes = has_one ? reader->example.bytes : NULL;
     *length = has_one ? reader->example.length : 0;
+    if (is_cancelled)
+        return cancel(reader, error);
     if (reader->failure && error)
         *error = tfdsname_error_new(tfdsname_error_code(reader->failure),
                                     tfdsname_error_message(reader->failure),

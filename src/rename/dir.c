@@ -89,10 +89,11 @@ static bool edit_default(tfdsname_rename *self, const char *name, const char *co
         return false;
     if (config) {
         tn_json *root = tn_json_root(doc);
-        if (tn_json_get(root, "defaultConfigName"))
-            tn_json_set(doc, root, "defaultConfigName", config);
-        tn_json_set(doc, root, "default_config_name", config);
-        edit->after = tn_json_bytes(root);
+        if ((tn_json_get(root, "defaultConfigName") &&
+             !tn_json_set(doc, root, "defaultConfigName", config, error)) ||
+            !tn_json_set(doc, root, "default_config_name", config, error) ||
+            !(edit->after = tn_json_bytes(root, path, error)))
+            return false;
     }
     g_ptr_array_add(self->edits,
                     config ? g_strdup_printf("%s: the default config is %s", edit->path, config)

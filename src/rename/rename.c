@@ -119,7 +119,10 @@ static bool prepare_all(tfdsname_rename *self, const tn_location *location,
         return error ? tn_reword(error, TFDSNAME_ERROR_CONFLICT, "the result would be wrong: %s",
                                  tfdsname_error_message(*error))
                      : false;
-    metadata->after = self->edits->len ? tn_json_bytes(root) : g_bytes_ref(metadata->before);
+    metadata->after =
+        self->edits->len ? tn_json_bytes(root, path, error) : g_bytes_ref(metadata->before);
+    if (!metadata->after)
+        return false;
     self->number = tn_finished_count(self->store, self->dir) + 1;
     return (!to || tn_prepare_dir(self, to, before, error)) &&
            tn_prepare_files(self, before, after, error) && tn_require_staging_free(self, error) &&

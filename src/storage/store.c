@@ -127,7 +127,11 @@ char *tn_store_read(tn_store *store, const char *path, size_t most, size_t *leng
     uint64_t size;
     if (!tn_reader_open_small(&reader, store, path, most, &size, error))
         return NULL;
-    g_autofree char *bytes = g_malloc(size + 1);
+    g_autofree char *bytes = g_try_malloc(size + 1);
+    if (!bytes) {
+        tn_fail_memory(error, path);
+        return NULL;
+    }
     int64_t got = tn_reader_read(&reader, bytes, size + 1, error);
     if (got < 0)
         return NULL;

@@ -21,10 +21,10 @@ typedef struct {
 static tn_verdict read_all(tn_stream *stream, const tn_container *container, const char *content,
                            size_t size)
 {
-    g_autoptr(GString) spill = g_string_new(NULL);
     for (uint64_t count = 0;; count++) {
-        tn_example example = {.spill = spill};
+        tn_example example = {0};
         tn_verdict verdict = container->next(stream, count % 3 == 2 ? NULL : &example);
+        G_GNUC_UNUSED g_autofree char *spilled = example.spill.bytes;
         if (verdict.is != TN_WHOLE || !verdict.examples)
             return (tn_verdict){verdict.is, verdict.what, 0, count};
         REQUIRE(!example.length || memmem(content, size, example.bytes, example.length));

@@ -394,6 +394,26 @@ static void test_other_formats_are_refused(void **state)
     assert_error(&error, TFDSNAME_ERROR_ARGUMENT, "are parquet");
 }
 
+static bool refuse_once(void *data, uint64_t done, uint64_t total)
+{
+    return (*(int *)data)++ > 0;
+}
+
+static void test_a_cancelled_skip_goes_on(void **state)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_auto(sample) s = small_sample(names[i]);
+        int calls = 0;
+        g_autoptr(tfdsname_options) options = tfdsname_options_new();
+        tfdsname_options_set_progress(options, refuse_once, &calls);
+        g_autoptr(tfdsname_reader) reader = reader_of(s.dataset, "s[2:]", options);
+        tfdsname_error *error = NULL;
+        assert_int_equal(read_on(reader, &s, &(guint){2}, 5, &error), -1);
+        assert_error(&error, TFDSNAME_ERROR_CANCELLED, "cancelled");
+        assert_reads(reader, &s, 2, 5);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -401,6 +421,7 @@ int main(void)
         cmocka_unit_test(test_the_reader_agrees_with_the_index_on_many_short_examples),
         cmocka_unit_test(test_a_reader_outlives_its_dataset_and_goes_on_after_fork),
         cmocka_unit_test(test_storage_callbacks),
+        cmocka_unit_test(test_a_cancelled_skip_goes_on),
         cmocka_unit_test(test_every_cut_fails),
         cmocka_unit_test(test_every_changed_byte_fails),
         cmocka_unit_test(test_no_line_is_given_once_its_compression_is_known_to_be_damaged),

@@ -6,6 +6,16 @@ static PyObject *none_or_raise(bool is_done, tfdsname_error **error)
     return is_done ? Py_NewRef(Py_None) : raise_error(error);
 }
 
+/* An exception from a handler, such as KeyboardInterrupt, stays set for the caller to raise. */
+static bool run_signal_handlers(void *Py_UNUSED(data), uint64_t Py_UNUSED(done),
+                                uint64_t Py_UNUSED(total))
+{
+    PyGILState_STATE state = PyGILState_Ensure();
+    bool goes_on = !PyErr_Occurred() && PyErr_CheckSignals() == 0;
+    PyGILState_Release(state);
+    return goes_on;
+}
+
 FUNCTION(options_new)
 {
     const char *file_format;
@@ -21,6 +31,7 @@ FUNCTION(options_new)
     tfdsname_options_set_relative(options, relative);
     tfdsname_options_set_unit(options, unit);
     tfdsname_options_set_drop_remainder(options, drop_remainder);
+    tfdsname_options_set_progress(options, run_signal_handlers, NULL);
     return options_capsule(options, &(tfdsname_error *){NULL});
 }
 

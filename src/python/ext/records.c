@@ -39,6 +39,13 @@ static size_t read_batch(records *self, bool *is_over)
         example *one = &self->batch->examples[count];
         *is_over =
             tfdsname_reader_next(self->reader, &one->bytes, &one->length, &self->failure) < 1;
+        if (self->failure && tfdsname_error_code(self->failure) == TFDSNAME_ERROR_CANCELLED) {
+            /* A signal handler has raised, and the reader can go on later. */
+            tfdsname_error_free(self->failure);
+            self->failure = NULL;
+            *is_over = false;
+            break;
+        }
         if (*is_over)
             break;
         count++;
