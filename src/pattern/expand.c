@@ -18,7 +18,8 @@ typedef struct {
     tn_words words;
     GArray *answers; /* of uint64_t: how many paths each word that depends on files gives */
     guint next_answer;
-    GString *matches; /* each ends in a NUL */
+    GString *matches;     /* each ends in a NUL */
+    size_t matched_bytes; /* as the limit counts them */
     size_t next_match;
     uint64_t matches_left; /* of the current word */
 } expansion;
@@ -120,13 +121,19 @@ static bool add_matches(expansion *state, tn_finder *finder, const char *raw,
         return tn_fail_no_match(raw, error);
     if (wildcards)
         g_ptr_array_add(found->len ? wildcards->matched : wildcards->unmatched, g_strdup(raw));
-    for (guint i = 0; i < found->len && state->matches->len < TN_MAX_WILDCARD_BYTES; i++)
-        g_string_append_len(state->matches, found->pdata[i], (gssize)strlen(found->pdata[i]) + 1);
+    /* A short path costs as much time as a longer one, so it counts as one. */
+    enum { LEAST_BYTES = 32 };
+    for (guint i = 0; i < found->len; i++) {
+        size_t size = strlen(found->pdata[i]) + 1;
+        if ((state->matched_bytes += MAX(size, LEAST_BYTES)) >= TN_MAX_WILDCARD_BYTES)
+            break;
+        g_string_append_len(state->matches, found->pdata[i], (gssize)size);
+    }
     *count += found->len;
     if (wildcards && wildcards->unmatched->len > TN_MAX_UNMATCHED)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                        "over the limit of %d wildcards that fit no file", TN_MAX_UNMATCHED);
-    return state->matches->len < TN_MAX_WILDCARD_BYTES ||
+    return state->matched_bytes < TN_MAX_WILDCARD_BYTES ||
            tn_fail(error, TFDSNAME_ERROR_LIMIT,
                    "the paths that wildcards match are over the limit of 256 MiB");
 }

@@ -87,10 +87,24 @@ static void pick(GArray **rows, const GArray *places)
     replace(rows, c.to);
 }
 
+static uint64_t shards_in(const GArray *slices)
+{
+    uint64_t count = 0;
+    for (guint i = 0; i < slices->len; i++) {
+        uint64_t first;
+        uint64_t end;
+        tn_slice_shards(&g_array_index(slices, tn_slice, i), &first, &end);
+        count += end - first;
+    }
+    return count;
+}
+
 /* Sets `start` to the number that says where the sequence starts. */
 static bool shuffle(GArray **sequence, uint64_t *start, const tfdsname_options *options,
                     tfdsname_error **error)
 {
+    if (!tn_limit_shuffle(shards_in(*sequence), error))
+        return false;
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(tn_slice));
     for (guint i = 0; i < (*sequence)->len; i++) {
         const tn_slice *slice = &g_array_index(*sequence, tn_slice, i);
@@ -98,8 +112,6 @@ static bool shuffle(GArray **sequence, uint64_t *start, const tfdsname_options *
         uint64_t shard;
         uint64_t end;
         tn_slice_shards(slice, &shard, &end);
-        if (!tn_limit_shuffle(rows->len + end - shard, error))
-            return false;
         for (; shard < end; shard++) {
             tn_slice row = {slice->split, MAX(slice->from, starts[shard]),
                             MIN(slice->to, starts[shard + 1])};
@@ -203,18 +215,6 @@ const char *tn_epoch_option(const tfdsname_options *options)
            : options->pad         ? "--pad"
            : options->batch       ? "--batch"
                                   : NULL;
-}
-
-static uint64_t shards_in(const GArray *slices)
-{
-    uint64_t count = 0;
-    for (guint i = 0; i < slices->len; i++) {
-        uint64_t first;
-        uint64_t end;
-        tn_slice_shards(&g_array_index(slices, tn_slice, i), &first, &end);
-        count += end - first;
-    }
-    return count;
 }
 
 bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_only,

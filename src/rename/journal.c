@@ -121,6 +121,32 @@ GBytes *tn_journal_write(const tn_journal *journal)
     return g_bytes_new_take(text, strlen(text));
 }
 
+static size_t encoded_size(const tn_edit *edit)
+{
+    return ((edit->before ? g_bytes_get_size(edit->before) : 0) +
+            (edit->after ? g_bytes_get_size(edit->after) : 0)) /
+           3 * 4;
+}
+
+bool tn_journal_fits(const tn_journal *journal)
+{
+    /* Writing takes several times the journal's size, so one that is plainly too large is not. */
+    size_t size = encoded_size(&journal->metadata);
+    for (guint i = 0; i < journal->defaults->len; i++)
+        size += encoded_size(&g_array_index(journal->defaults, tn_edit, i));
+    for (guint i = 0; i < journal->files->len; i++) {
+        const tn_renaming *file = &g_array_index(journal->files, tn_renaming, i);
+        size += strlen(file->from) + strlen(file->to) + 2 * strlen("    \"\",\n");
+    }
+    if (size > TN_MAX_JOURNAL)
+        return false;
+    g_autoptr(GBytes) written = tn_journal_write(journal);
+    const char *body = strchr(g_bytes_get_data(written, &size), '\n') + 1;
+    g_autoptr(tn_json_doc) doc =
+        size <= TN_MAX_JOURNAL ? tn_json_parse(body, strlen(body), "", NULL, NULL) : NULL;
+    return doc != NULL;
+}
+
 /* Takes the items of one list in order, and remembers whether any was wrong. */
 typedef struct {
     const tn_json *root;
@@ -234,9 +260,12 @@ bool tn_journal_read(tn_journal *journal, tn_store *store, const char *path, tfd
         length -= (size_t)(++body - text);
         g_autofree char *actual =
             g_compute_checksum_for_string(G_CHECKSUM_SHA256, body, (gssize)length);
+        g_autoptr(tfdsname_error) cause = NULL;
         g_autoptr(tn_json_doc) doc = g_str_has_prefix(checksum + 1, actual)
-                                         ? tn_json_parse(body, length, path, NULL, NULL)
+                                         ? tn_json_parse(body, length, path, NULL, &cause)
                                          : NULL;
+        if (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_LIMIT)
+            return tn_pass(error, &cause);
         r.root = doc ? tn_json_root(doc) : NULL;
         read_lists(journal, &r);
     }

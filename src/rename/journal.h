@@ -33,6 +33,9 @@ void tn_journal_clear(tn_journal *journal);
 
 GBytes *tn_journal_write(const tn_journal *journal);
 
+/* Whether what that writes is within the limits of reading it. */
+bool tn_journal_fits(const tn_journal *journal);
+
 /* Fails with METADATA if it is damaged, too new, or leads out of the data dir. */
 bool tn_journal_read(tn_journal *journal, tn_store *store, const char *path,
                      tfdsname_error **error);

@@ -83,18 +83,13 @@ static tfdsname_reference *parse_new_name(const char *text, tfdsname_error **err
     return g_steal_pointer(&to);
 }
 
-/* The journal and the new metadata must fit the limits of the code that reads them back. */
+/* The journal must fit the limits of the code that reads it back. */
 static bool validate_size(const tfdsname_rename *self, tfdsname_error **error)
 {
-    g_autoptr(GBytes) written = tn_journal_write(&self->journal);
-    size_t size;
-    const char *text = g_bytes_get_data(written, &size);
-    const char *body = strchr(text, '\n') + 1;
-    g_autoptr(tn_json_doc) doc =
-        size <= TN_MAX_JOURNAL ? tn_json_parse(body, strlen(body), "", NULL, NULL) : NULL;
-    return (doc && g_bytes_get_size(self->journal.metadata.after) <= TN_MAX_JSON) ||
-           tn_fail(error, TFDSNAME_ERROR_LIMIT,
-                   "the journal or the new metadata would be over its limit");
+    return tn_journal_fits(&self->journal) ||
+           tn_fail(
+               error, TFDSNAME_ERROR_LIMIT,
+               "the journal would be over the limit of 128 MiB, 8 million values or this process's memory");
 }
 
 static bool prepare_all(tfdsname_rename *self, const tn_location *location,
