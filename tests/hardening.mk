@@ -2,7 +2,7 @@
 
 .PHONY: test-limits test-threads abi-library abi-check abi-baseline
 
-TEST_DEBS += locales time
+TEST_DEBS += locales time strace
 
 # The sanitizers can't run under the cap on address space that these cases set.
 test-limits: $(BUILD)/tfdsname | test-packages

@@ -25,9 +25,11 @@ $(BUILD)/tests/loader-0.1.0: tests/data/stored/program-0.1.0/loader.c $(BUILD)/l
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -I$(<D) $(LDFLAGS) $< -L$(BUILD) -ltfdsname -Wl,-rpath,$(abspath $(BUILD)) -o $@
 
-# This test makes each of these calls fail in turn.
+# These tests make each of these calls fail in turn.
 WRAPPED := renameat2 rename linkat unlink mkdir rmdir open64 write fsync
 $(BUILD)/tests/unit/test_rename: private LIBS += $(WRAPPED:%=-Wl,--wrap=%)
+READING := open64 fstat64 fstatat64 pread64 opendir readdir64 realpath
+$(BUILD)/tests/unit/test_io_faults: private LIBS += $(READING:%=-Wl,--wrap=%)
 
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $(TEST_ENV) $$test || exit; done

@@ -12,7 +12,7 @@ static const struct {
     {TN_DATA | TN_MARKED, {"pt", "pth", "ckpt", "onnx"}},
     {TN_DATA | TN_WEIGHTS, {"safetensors", "gguf", "bin"}},
     {TN_TEMPORARY, {"aria2", "gstmp", "incomplete", "partial", "crdownload", "tmp"}},
-    {TN_COMPANION, {"lock", "metadata", "crc", "md5", "sha256"}},
+    {TN_COMPANION, {"lock", "metadata", "crc", "md5", "sha1", "sha256", "sha512"}},
 };
 
 unsigned tn_extension_roles(const char *extension)

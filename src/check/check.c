@@ -29,9 +29,13 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
     bool is_loose;
     g_auto(tn_loading) loading = {job->store, location->dir, location->file_format,
                                   .without_index = true, .only_own = true};
-    return tn_prefetch_manifests(job->store, location->dir, error) &&
-           tn_add_dataset_dir(job, &loading, &is_loose, error) &&
-           (!is_loose || tn_add_tree(job, location->dir, error));
+    if (!tn_prefetch_manifests(job->store, location->dir, error) ||
+        !(loading.entries = tn_store_list(job->store, location->dir, error)) ||
+        !tn_add_dataset_dir(job, &loading, &is_loose, error))
+        return false;
+    if (!is_loose && !job->narrowed)
+        tn_find_hidden_leftovers(job, location->dir, loading.entries);
+    return !is_loose || tn_add_tree(job, location->dir, error);
 }
 
 /* A shell's wildcard names a manifest along with what it covers, which is checked only once. */
@@ -79,6 +83,8 @@ static bool add_target(tn_job *job, const char *text, tfdsname_error **error)
     g_auto(tn_location) location = {0};
     if (!tn_resolve(job->store, text, job->options, &location, error))
         return false;
+    if (job->options->manifest && !tn_require_indexed_dir(job->store, location.dir, true, error))
+        return false;
     if (is_added_by_manifest(job, &location)) {
         tn_group_new(job)->is_declared = true; /* there was something to check */
         return true;
@@ -104,9 +110,10 @@ static bool add_target(tn_job *job, const char *text, tfdsname_error **error)
 
 static bool add_data_dir(tn_job *job, const char *dir, tfdsname_error **error)
 {
-    if (!tn_store_preload(job->store, dir, error))
+    tn_entry entry;
+    if (!tn_store_preload(job->store, dir, error) || !tn_store_stat(job->store, dir, &entry, error))
         return false;
-    if (tn_store_peek(job->store, dir) != TN_DIR)
+    if (entry.kind != TN_DIR)
         return tn_fail_no_datasets(job->store, dir, TFDSNAME_ERROR_NOT_FOUND, error);
     return tn_add_tree(job, dir, error);
 }

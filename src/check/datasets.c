@@ -216,7 +216,8 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
         g_autofree char *what =
             g_strdup_printf("%sshards of '%s'",
                             tn_series_sum(wanted) < split->shards ? "selected " : "", split->name);
-        tn_group_find_missing(group, pattern, tn_series_sum(wanted), what);
+        g_autoptr(GArray) numbers = tn_shards_numbers(c->dataset, split, group->missing);
+        tn_group_find_missing(group, pattern, tn_series_sum(wanted), what, numbers);
     } else if (container && container->framing && has_total_size(split) &&
                examples == split->examples) {
         group->bytes = split->bytes;

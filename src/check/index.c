@@ -8,8 +8,19 @@
 #include "layout/tfds.h"
 #include "storage/change.h"
 
+static bool lies_below(const char *path, const char *dir)
+{
+    g_autofree char *parent = tn_path_parent(path);
+    g_autofree char *real_parent = tn_store_identity(parent);
+    g_autofree char *real_dir = tn_store_identity(dir);
+    g_autofree char *inside = tn_path_join(real_parent, "");
+    g_autofree char *start = tn_path_join(real_dir, "");
+    return g_str_has_prefix(inside, start);
+}
+
 /* Before hours of reading, whether the result could be written. */
-static bool require_free(const char *path, unsigned flags, tfdsname_error **error)
+static bool require_free(const tn_loading *loading, const char *path, unsigned flags,
+                         tfdsname_error **error)
 {
     if (tn_scheme_length(path)) {
         tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "can't write %s, as object stores are only read",
@@ -22,11 +33,24 @@ static bool require_free(const char *path, unsigned flags, tfdsname_error **erro
     g_autofree char *dir = tn_path_parent(path);
     if (!tn_examine(path, &status, error))
         return false;
+    tn_entry entry;
+    if (!tn_store_stat(loading->store, path, &entry, error))
+        return false;
+    /* /dev/stdout is a symlink, and may lead to a regular file. */
+    if (entry.kind == TN_DIR || entry.kind == TN_OTHER ||
+        (S_ISLNK(status.st_mode) && lies_below(path, "/dev"))) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is not a regular file, so it is not replaced",
+                path);
+        return tn_hint(error, "give --manifest the name of a file");
+    }
     g_autofree char *usual = tn_index_path("");
-    bool is_other_manifest = tn_is_manifest(path) && !tn_equal(tn_path_name(path), usual);
-    if (status.st_mode && (is_other_manifest || tn_format_of_path(path).is_data)) {
+    bool is_other_manifest = !tn_equal(tn_path_name(path), usual) &&
+                             (status.st_mode ? tn_is_manifest : tn_is_reserved_name)(path);
+    if (is_other_manifest || (tn_format_of_path(path).is_data &&
+                              (status.st_mode || lies_below(path, loading->dir)))) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT,
-                "%s is named like a shard or another tool's manifest, so it is not replaced", path);
+                "%s is named like a shard or another tool's manifest, so it is not %s", path,
+                status.st_mode ? "replaced" : "written");
         return tn_hint(error, "give --manifest another name");
     }
     if (status.st_mode && !(flags & TFDSNAME_INDEX_FORCE)) {
@@ -56,7 +80,8 @@ static bool load(tn_loading *loading, const tfdsname_options *options, tfdsname_
         return tn_hint(error, "its metadata has the counts, and its records have checksums");
     }
     /* An index would hide the damage of TFDS's metadata. */
-    if (outcome == TN_BROKEN && loading->dataset->layout == &tn_tfds)
+    if (outcome == TN_BROKEN && (loading->dataset->layout == &tn_tfds ||
+                                 tfdsname_error_code(cause) == TFDSNAME_ERROR_IO))
         return tn_pass(error, &cause);
     if (options->index_splits)
         return tn_load_named_patterns(loading, options->index_splits, error) == TN_LOADED;
@@ -150,7 +175,7 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
                 "the directory can't be empty; the current one is .");
         return NULL;
     }
-    if (!load(&loading, options, error) || !require_free(path, flags, error) ||
+    if (!load(&loading, options, error) || !require_free(&loading, path, flags, error) ||
         !tn_add_loaded(&job, loading.dataset, error) || !tn_job_read(&job, error))
         return NULL;
     tn_job_judge(&job);

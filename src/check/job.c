@@ -143,22 +143,26 @@ tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uin
         return file;
     g_autoptr(GString) pattern = g_string_new(NULL);
     tn_escape_pattern(pattern, path, strlen(path), 0);
+    tn_entry entry;
+    bool is_dangling = tn_store_stat_link(job->store, path, &entry, NULL) && entry.kind == TN_DANGLING;
     g_ptr_array_add(group->findings, tn_finding_new(is_shard ? TN_ERROR : TN_WARNING, "missing",
                                                     pattern->str, "%s; fetch it again",
-                                                    g_file_test(path, G_FILE_TEST_IS_SYMLINK)
+                                                    is_dangling
                                                         ? "it is a symlink that leads nowhere"
                                                         : "it vanished during the check"));
     return NULL;
 }
 
-void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what)
+void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what,
+                           const GArray *numbers)
 {
     uint64_t count = tn_series_sum(group->missing);
-    g_autofree char *ranges = tn_series_text(group->missing);
+    g_autofree char *text = tn_series_text(numbers);
+    g_autofree char *ranges = numbers->len ? g_strdup_printf(" (%s)", text) : g_strdup("");
     g_ptr_array_add(
         group->findings,
         tn_finding_new(TN_ERROR, "missing", pattern,
-                       "%" PRIu64 " of %" PRIu64 " %s %s missing (%s); fetch %s", count, of, what,
+                       "%" PRIu64 " of %" PRIu64 " %s %s missing%s; fetch %s", count, of, what,
                        count == 1 ? "is" : "are", ranges,
                        count == 1 ? "it" : "them: tfdsname expand lists this pattern's files"));
 }
@@ -169,6 +173,10 @@ bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
     tfdsname_code code = tfdsname_error_code(*cause);
     if (code == TFDSNAME_ERROR_NOT_FOUND || (code == TFDSNAME_ERROR_IO && tn_scheme_length(path)))
         return tn_pass(error, cause);
+    if (code == TFDSNAME_ERROR_IO) {
+        tn_job_find(job, tn_finding_unreadable(path, g_steal_pointer(cause)));
+        return true;
+    }
     const char *hint = tfdsname_error_hint(*cause);
     tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path, "%s; %s",
                                     tfdsname_error_message(*cause), hint ? hint : "copy it again"));

@@ -5,7 +5,7 @@
 #include "check/report.h"
 #include "container/container.h"
 #include "dataset/dataset.h"
-#include "layout/layout.h"
+#include "layout/loose.h"
 #include "pattern/pattern.h"
 #include "pattern/wildcard.h"
 #include "sets/set.h"
@@ -110,8 +110,10 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
 tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uint64_t index,
                              bool is_shard);
 
-/* Adds the finding for group->missing. `of` is how many there should be, and `what` names them. */
-void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what);
+/* Adds the finding for group->missing. `of` is how many there should be, and `what` names them.
+ * `numbers` are those in their names, as tn_series; it may be empty. */
+void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what,
+                           const GArray *numbers);
 
 /* The ways that targets become groups. Those that can fail give false. */
 bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error);
@@ -119,7 +121,7 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
 bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error);
 /* Sets `is_loose` unless a dataset of TFDS accounts for all the files there. */
 bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsname_error **error);
-/* Makes a finding of why a metadata file did not load, unless the store or the request is at fault.
+/* Makes a finding of why a metadata file did not load, unless a store or the request is at fault.
  */
 bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
                           tfdsname_error **error);
@@ -143,8 +145,12 @@ void tn_add_named_dir(tn_job *job, const char *dir);
 /* Reports a version's directory that is no dataset, as look-up would pass it over. */
 void tn_add_passed_over(tn_job *job, const char *dir);
 
-/* Whether a file's own name says that it holds data: by a total, or by its extension. */
-bool tn_is_shard_name(const char *path);
+/* Whether a path is that of a downloader's temporary file for a shard. */
+bool tn_is_leftover(const char *path);
+void tn_find_leftover(tn_job *job, const char *pattern);
+
+/* Reports those among a directory's hidden files, which are otherwise passed over. */
+void tn_find_hidden_leftovers(tn_job *job, const char *dir, const GArray *entries);
 
 /* Reads what needs reading, on several threads. Fails with CANCELLED, or IO if a store is lost. */
 bool tn_job_read(tn_job *job, tfdsname_error **error);

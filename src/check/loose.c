@@ -16,18 +16,19 @@ typedef struct {
     bool wanted; /* named by the user, not just found */
 } adder;
 
-bool tn_is_shard_name(const char *path)
+static const char *first_path(const tn_set *set, char path[TFDSNAME_TEXT_MAX + 1])
 {
-    return tn_format_of_path(path).is_data || tn_names_total(path);
+    tn_index first = {0};
+    tn_indexes_next(&set->indexes, &first);
+    tn_set_path(set, first, 0, path);
+    return path;
 }
 
 /* A listing has no files to look at, and may be a tool's error message: "ls: can't list x.tar". */
 static bool names_shards(const tn_set *set)
 {
-    tn_index first = {0};
-    tn_indexes_next(&set->indexes, &first);
     char path[TFDSNAME_TEXT_MAX + 1];
-    tn_set_path(set, first, 0, path);
+    first_path(set, path);
     return !strstr(path, ": ") && (tn_is_shard_name(path) ||
                                    (tn_set_present(set) > 1 && !strchr(tn_path_name(path), ' ')));
 }
@@ -111,7 +112,7 @@ static void find_gaps(tn_group *group, const tn_set *set, tn_wanted_fn *wanted, 
         return;
     g_autofree char *pattern = tn_set_pattern_of(set, group->missing);
     if (set->total != TFDSNAME_UNKNOWN) {
-        tn_group_find_missing(group, pattern, set->last - set->first + 1, "shards");
+        tn_group_find_missing(group, pattern, set->last - set->first + 1, "shards", group->missing);
         return;
     }
     g_autofree char *ranges = tn_series_text(group->missing);
@@ -162,7 +163,7 @@ static void find_repeats(tn_group *group, const tn_set *set)
 /* The extension that makes a set's files spare copies of another set's, or NULL. */
 static const char *copy_extension(const tn_set *set, GHashTable *by_stem)
 {
-    static const char *const extensions[] = {"bak", "backup", "old", "orig", "part", NULL};
+    static const char *const extensions[] = {"bak", "backup", "old", "orig", NULL};
     const char *dot = strrchr(tn_set_suffix(set), '.');
     if (set->total == TFDSNAME_UNKNOWN || !dot || !dot[1] ||
         (*tn_skip_digits(dot + 1) && !g_strv_contains(extensions, dot + 1)))
@@ -182,7 +183,8 @@ static bool is_temporary(const tn_set *set, bool on_disk)
         if (tn_is_unfinished(*dir))
             return true;
     }
-    return set->total != TFDSNAME_UNKNOWN && tn_path_roles(tn_set_suffix(set)) & TN_TEMPORARY;
+    char path[TFDSNAME_TEXT_MAX + 1];
+    return tn_is_leftover(first_path(set, path));
 }
 
 /* Hidden files, locks and checksums follow the shards, and need not be there for each. */
@@ -199,18 +201,14 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
     g_autoptr(GHashTable) judged_firsts = g_hash_table_new(NULL, NULL);
     const tn_set *set;
     for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
+        if (is_temporary(set, on_disk)) {
+            g_autofree char *pattern = tn_set_pattern(set, 0);
+            tn_find_leftover(job, pattern);
+            continue;
+        }
         if (!wanted && is_companion(set))
             continue;
         const char *copy = copy_extension(set, by_stem);
-        if (is_temporary(set, on_disk) || (copy && tn_equal(copy, ".part"))) {
-            g_autofree char *pattern = tn_set_pattern(set, 0);
-            tn_job_find(
-                job,
-                tn_finding_new(
-                    TN_WARNING, "leftover", pattern,
-                    "a download or build did not finish; delete this if no job is still at work on it"));
-            continue;
-        }
         if (copy) {
             g_autofree char *pattern = tn_set_pattern(set, 0);
             tn_job_find(job, tn_finding_new(TN_WARNING, "stray", pattern,

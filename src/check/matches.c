@@ -63,7 +63,11 @@ void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildca
         g_autofree char *dir = tn_path_parent(path);
         if (g_hash_table_contains(datasets, dir))
             continue;
-        if (tn_store_peek(job->store, path) == TN_DIR)
+        tn_entry entry;
+        tfdsname_error *cause = NULL;
+        if (!tn_store_stat(job->store, path, &entry, &cause))
+            tn_job_find(job, tn_finding_unreadable(path, cause));
+        else if (entry.kind == TN_DIR)
             tn_add_named_dir(job, path);
         else
             tfdsname_sets_add(sets, path, strlen(path), NULL);

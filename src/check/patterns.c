@@ -192,7 +192,7 @@ static void find_missing(const stem *of)
     if (of->numbered) {
         g_autofree char *pattern =
             tn_series_pattern(of->prefix, strlen(of->prefix), of->group->missing, of->suffix);
-        tn_group_find_missing(of->group, pattern, of->count, "files");
+        tn_group_find_missing(of->group, pattern, of->count, "files", of->group->missing);
         return;
     }
     g_autofree char *path = g_strconcat(of->prefix, of->suffix, NULL);
@@ -204,15 +204,16 @@ static void find_missing(const stem *of)
 
 /* A share of what a wildcard found says nothing of the set, so the check will warn if that has
  * gaps. */
-static void note_matches(checker *c, const tfdsname_pattern *pattern)
+static bool note_matches(checker *c, const tfdsname_pattern *pattern, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) words = tn_texts_new();
     g_autoptr(tfdsname_paths) all =
-        tn_pattern_expand(pattern, NULL, &c->finder, &(tn_wildcards){words, words}, NULL);
+        tn_pattern_expand(pattern, NULL, &c->finder, &(tn_wildcards){words, words}, error);
     for (tn_run run; all && tn_paths_next_run(all, &run);) {
         if (run.is_match)
             tfdsname_sets_add(c->job->named_files, run.path, run.length, NULL);
     }
+    return all != NULL;
 }
 
 bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
@@ -225,8 +226,8 @@ bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
                          tn_text_set_new(),
                          g_ptr_array_new_with_free_func(stem_free),
                          tn_texts_new()};
-    if (job->narrowed && tn_pattern_reads_files(pattern))
-        note_matches(&c, pattern);
+    if (job->narrowed && tn_pattern_reads_files(pattern) && !note_matches(&c, pattern, error))
+        return false;
     g_autoptr(GPtrArray) matched = tn_texts_new();
     g_autoptr(GPtrArray) unmatched = tn_texts_new();
     g_autoptr(tfdsname_paths) paths = tn_pattern_expand(pattern, job->options, &c.finder,

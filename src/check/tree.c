@@ -13,6 +13,7 @@ static bool stands_for_shard(tn_job *job, const tn_entry *entry, const char *pat
 {
     if (entry->kind != TN_DIR || !tn_names_total(path))
         return false;
+    /* If it can't be listed, the search will say so. */
     g_autoptr(GArray) inside = tn_store_list(job->store, path, NULL);
     return inside && !inside->len;
 }
@@ -29,7 +30,8 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
         bool is_vital = tn_version_is_exact(entry->name) || tn_is_manifest(entry->name);
         if (is_dangling && is_vital)
             tn_group_add_listed(job, tn_group_new(job), path, 0, true);
-        else if ((entry->kind == TN_FILE || is_dangling || stands_for_shard(job, entry, path)) &&
+        else if ((entry->kind == TN_FILE || is_dangling || entry->fault ||
+                  stands_for_shard(job, entry, path)) &&
                  *entry->name != '.')
             tfdsname_sets_add(sets, path, strlen(path), NULL);
     }
@@ -41,8 +43,9 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
 static bool is_downloads(tn_job *job, const char *path, bool at_top)
 {
     g_autofree char *extracted = tn_path_join(path, "extracted");
+    tn_entry entry; /* after a failure, the search goes there and says so */
     return tn_is_never_dataset(tn_path_name(path)) &&
-           (at_top || tn_store_peek(job->store, extracted) == TN_DIR);
+           (at_top || (tn_store_stat(job->store, extracted, &entry, NULL) && entry.kind == TN_DIR));
 }
 
 /* Other tools number their directories x.y.z too, so it takes files such as TFDS writes. */
@@ -95,9 +98,10 @@ static bool add_loose_dataset(tn_job *job, tn_loading *loading, tfdsname_error *
                                  : tn_pass(error, &cause));
 }
 
-static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **error)
+static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
+                    tfdsname_error **error)
 {
-    if (!g_hash_table_add(job->visited, tn_store_identity(dir)))
+    if (!g_hash_table_add(job->visited, g_strdup(real)))
         return true;
     if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error))
         return false;
@@ -126,20 +130,25 @@ static bool add_dir(tn_job *job, const char *dir, bool is_top, tfdsname_error **
         *tn_job_warnings(job) = cause;
         tn_group_new(job)->is_declared = true; /* there was something to check */
     }
-    g_autofree char *real = tn_store_identity(dir);
     bool is_version = tn_version_is_exact(tn_path_name(*tn_path_name(dir) == '.' ? real : dir));
     is_version &= first == job->groups->len;
     if (is_loose && is_version && job->narrowed)
         tn_add_passed_over(job, dir);
     if (is_loose && !job->narrowed && !is_all)
         add_loose_files(job, dir, entries);
+    if (!job->narrowed)
+        tn_find_hidden_leftovers(job, dir, entries);
     if (!job->narrowed && tn_entries_find(entries, ".config"))
         check_default_config(job, dir);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_path_join(dir, entry->name);
         if (tn_is_searched(entry)) {
-            if (!is_downloads(job, path, is_top) && !add_dir(job, path, false, error))
+            cause = NULL;
+            g_autofree char *below = tn_store_real_entry(real, entry, &cause);
+            if (!below)
+                tn_job_find(job, tn_finding_unreadable(path, cause));
+            else if (!is_downloads(job, path, is_top) && !add_dir(job, path, below, false, error))
                 return false;
         } else if (entry->kind == TN_DIR && tn_is_unfinished(entry->name) && !job->narrowed) {
             tn_job_find(
@@ -159,8 +168,9 @@ bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error)
     g_hash_table_remove_all(job->visited);
     g_hash_table_remove_all(job->covered);
     g_hash_table_remove_all(job->accounted);
-    return tn_store_preload(job->store, dir, error) &&
-           tn_prefetch_manifests(job->store, dir, error) && add_dir(job, dir, true, error);
+    g_autofree char *real = tn_store_real_path(dir, error);
+    return real && tn_store_preload(job->store, dir, error) &&
+           tn_prefetch_manifests(job->store, dir, error) && add_dir(job, dir, real, true, error);
 }
 
 void tn_add_named_dir(tn_job *job, const char *dir)
@@ -179,11 +189,17 @@ void tn_add_named_dir(tn_job *job, const char *dir)
 
 void tn_add_passed_over(tn_job *job, const char *dir)
 {
-    g_autoptr(GArray) entries = tn_store_list(job->store, dir, NULL);
+    tn_entry entry;
+    tfdsname_error *cause = NULL;
+    g_autoptr(GArray) entries = tn_store_stat(job->store, dir, &entry, &cause)
+                                    ? tn_store_list(job->store, dir, &cause)
+                                    : NULL;
     g_autofree char *path = tn_path_join(dir, TN_TFDS_MANIFEST);
-    if (tn_store_peek(job->store, dir) == TN_ABSENT)
+    if (!entries)
+        tn_job_find(job, tn_finding_unreadable(dir, cause));
+    else if (entry.kind == TN_ABSENT)
         tn_group_add_listed(job, tn_group_new(job), dir, 0, false);
-    else if (entries && entries->len)
+    else if (entries->len)
         tn_job_find(job, tn_finding_new(TN_WARNING, "metadata", path,
                                         "this version has no " TN_TFDS_MANIFEST
                                         ", so it was passed over; copy that again"));

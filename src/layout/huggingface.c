@@ -102,11 +102,11 @@ static bool add_cached(tn_loading *loading, const char *dataset, const char *nam
 /* The same file is copied into repositories, beside data in other files or in subdirectories. */
 static bool holds_other_data(tn_loading *loading)
 {
-    const GArray *entries = tn_loading_entries(loading, NULL);
-    for (guint i = 0; entries && i < entries->len; i++) {
+    g_autoptr(GArray) entries = tn_loading_list(loading, "");
+    for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         if (*entry->name != '.' &&
-            (entry->kind == TN_DIR || tn_format_of_path(entry->name).is_data))
+            (tn_loading_is_dir(loading, entry) || tn_format_of_path(entry->name).is_data))
             return true;
     }
     return false;
@@ -147,4 +147,4 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
                                   : TN_FOREIGN;
 }
 
-const tn_layout tn_huggingface = {"huggingface", {DICT, STATE, INFO}, load, {"cache-*.arrow"}};
+const tn_layout tn_huggingface = {"huggingface", {DICT, STATE, INFO}, load, {"cache-*.arrow"}, .common_name = STATE};

@@ -39,12 +39,12 @@ static bool add_file(tn_loading *loading, const tn_json *item, tfdsname_error **
 }
 
 static bool take_file(void *data, G_GNUC_UNUSED const char *key, const tn_json *item,
-                      G_GNUC_UNUSED tfdsname_error **error)
+                      tfdsname_error **error)
 {
     reading *r = data;
-    if (!r->fault)
-        add_file(r->loading, item, &r->fault);
-    return true;
+    if (r->fault || add_file(r->loading, item, &r->fault))
+        return true;
+    return tfdsname_error_code(r->fault) != TFDSNAME_ERROR_LIMIT || tn_pass(error, &r->fault);
 }
 
 static bool add_splits(reading *r, const tn_json *root, const char **file_format,

@@ -45,4 +45,7 @@ void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *datas
 char *tn_shards_pattern(const tfdsname_dataset *dataset, const tn_split *split,
                         const GArray *series);
 
+/* The numbers in their names, as tn_series. It is empty unless they are of one numbered set. */
+GArray *tn_shards_numbers(const tfdsname_dataset *dataset, const tn_split *split, GArray *series);
+
 #endif

@@ -1,5 +1,6 @@
 #include "layout/layout.h"
 
+#include "base/error.h"
 #include "base/path.h"
 #include "layout/index.h"
 #include "layout/listing.h"
@@ -17,6 +18,7 @@ void tn_loading_clear(tn_loading *loading)
 {
     tn_loading_reset(loading, NULL);
     g_clear_pointer(&loading->entries, g_array_unref);
+    g_clear_pointer(&loading->fault, tfdsname_error_free);
 }
 
 tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
@@ -25,9 +27,20 @@ tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
     size_t count = loading->only_own ? OWN_LAYOUTS : G_N_ELEMENTS(layouts);
     for (size_t i = 0; outcome == TN_FOREIGN && i < count; i++) {
         tn_loading_reset(loading, layouts[i]);
-        outcome = layouts[i]->load(loading, error);
+        g_autoptr(tfdsname_error) cause = NULL;
+        outcome = layouts[i]->load(loading, &cause);
+        outcome = loading->fault ? TN_BROKEN : outcome;
+        if (outcome == TN_BROKEN)
+            tn_pass(error, loading->fault ? &loading->fault : &cause);
     }
     return outcome;
+}
+
+bool tn_holds_dataset(tn_loading *loading, bool *holds, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_error) cause = NULL;
+    *holds = tn_load_dir(loading, &cause) != TN_FOREIGN;
+    return !cause || tfdsname_error_code(cause) != TFDSNAME_ERROR_IO || tn_pass(error, &cause);
 }
 
 bool tn_is_manifest(const char *path)
@@ -39,6 +52,15 @@ bool tn_is_manifest(const char *path)
         }
     }
     return false;
+}
+
+bool tn_is_reserved_name(const char *path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+        if (tn_equal(layouts[i]->common_name, tn_path_name(path)))
+            return false;
+    }
+    return tn_is_manifest(path);
 }
 
 static bool is_read_by_check(const char *name)

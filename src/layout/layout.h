@@ -19,8 +19,9 @@ typedef struct {
     GArray *entries; /* of `dir`, once they are listed. It holds a reference */
 
     tfdsname_dataset *dataset; /* after a failure, only its `manifest` and `layout` mean anything */
-    GArray *rows;              /* these two belong to listing.h */
+    GArray *rows;              /* these three belong to listing.h */
     GHashTable *seen;
+    tfdsname_error *fault;
 } tn_loading;
 
 typedef struct tn_layout {
@@ -31,6 +32,7 @@ typedef struct tn_layout {
         *companions[2]; /* a wildcard for files like shards that its library leaves beside them */
     bool
         has_alternatives; /* each split is a whole of its own, and some may be all that is wanted */
+    const char *common_name; /* that of a manifest, which unrelated files have too; or NULL */
     /* Whether its library needs a file beside the shards, and can read it. Both may be NULL. */
     bool (*is_vital)(const char *name);
     bool (*verify_other)(tn_store *store, const char *path, tfdsname_error **error);
@@ -42,8 +44,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_loading, tn_loading_clear)
 /* Loads a directory as the first layout with a manifest that fits. */
 tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error);
 
+/* Whether a directory has a manifest, sound or not. Fails with IO. */
+bool tn_holds_dataset(tn_loading *loading, bool *holds, tfdsname_error **error);
+
 /* Whether a path has a manifest's name, and so stands for its directory. */
 bool tn_is_manifest(const char *path);
+
+/* Whether any file with this name is taken for a manifest, so that no other may have it. */
+bool tn_is_reserved_name(const char *path);
 
 /* Says that the small files which a check reads below a directory are about to be read. */
 bool tn_prefetch_manifests(tn_store *store, const char *dir, tfdsname_error **error);

@@ -1,8 +1,10 @@
 #include "layout/listing.h"
 
 #include "base/error.h"
+#include "base/extensions.h"
 #include "base/limits.h"
 #include "base/path.h"
+#include "container/container.h"
 #include "pattern/wildcard.h"
 
 void tn_loading_reset(tn_loading *loading, const tn_layout *layout)
@@ -19,28 +21,45 @@ void tn_loading_reset(tn_loading *loading, const tn_layout *layout)
     loading->seen = g_hash_table_new(g_str_hash, g_str_equal);
 }
 
-const GArray *tn_loading_entries(tn_loading *loading, tfdsname_error **error)
+static tfdsname_error **first_fault(tn_loading *loading)
 {
-    if (!loading->entries)
-        loading->entries = tn_store_list(loading->store, loading->dir, error);
-    return loading->entries;
+    return loading->fault ? NULL : &loading->fault;
+}
+
+GArray *tn_loading_list(tn_loading *loading, const char *subdir)
+{
+    if (!*subdir && loading->entries)
+        return g_array_ref(loading->entries);
+    g_autofree char *dir = *subdir ? tn_path_join(loading->dir, subdir) : g_strdup(loading->dir);
+    GArray *entries = tn_store_list(loading->store, dir, first_fault(loading));
+    if (entries && !*subdir)
+        loading->entries = g_array_ref(entries);
+    return entries ? entries : tn_entries_new();
 }
 
 bool tn_loading_has(tn_loading *loading, const char *relative)
 {
     if (loading->entries && !strchr(relative, '/')) {
         const tn_entry *entry = tn_entries_find(loading->entries, relative);
-        return entry && entry->kind != TN_DANGLING;
+        return entry && tn_entry_require_known(entry, loading->dir, first_fault(loading)) &&
+               entry->kind != TN_DANGLING;
     }
     g_autofree char *path = tn_path_join(loading->dir, relative);
-    return tn_store_peek(loading->store, path) != TN_ABSENT;
+    tn_entry entry;
+    return tn_store_stat(loading->store, path, &entry, first_fault(loading)) &&
+           entry.kind != TN_ABSENT;
+}
+
+bool tn_loading_is_dir(tn_loading *loading, const tn_entry *entry)
+{
+    return tn_entry_require_known(entry, loading->dir, first_fault(loading)) &&
+           entry->kind == TN_DIR;
 }
 
 bool tn_loading_holds(tn_loading *loading, const char *subdir, const char *wildcard)
 {
-    g_autofree char *dir = *subdir ? tn_path_join(loading->dir, subdir) : g_strdup(loading->dir);
-    g_autoptr(GArray) entries = tn_store_list(loading->store, dir, NULL);
-    for (guint i = 0; entries && i < entries->len; i++) {
+    g_autoptr(GArray) entries = tn_loading_list(loading, subdir);
+    for (guint i = 0; i < entries->len; i++) {
         if (tn_wildcard_fits(wildcard, g_array_index(entries, tn_entry, i).name))
             return true;
     }
@@ -74,10 +93,22 @@ tn_json_doc *tn_read_manifest(tn_loading *loading, const char *relative, const t
     g_autofree char *path = tn_path_join(loading->dir, relative);
     loading->dataset->manifest = g_string_chunk_insert(loading->dataset->strings, path);
     note_dirs(loading->dataset, relative);
-    if (tn_loading_has(loading, relative))
-        return tn_store_read_json(loading->store, loading->dataset->manifest, sink, error);
-    tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is missing", path);
-    return NULL;
+    if (!tn_loading_has(loading, relative)) {
+        tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is missing", path);
+        return NULL;
+    }
+    g_autoptr(tfdsname_error) cause = NULL;
+    tn_json_doc *doc = tn_store_read_json(loading->store, loading->dataset->manifest, sink, &cause);
+    /* Something other than a file may have a manifest's name, such as a directory index.json. */
+    tn_entry entry;
+    tfdsname_code code = cause ? tfdsname_error_code(cause) : 0;
+    if ((code == TFDSNAME_ERROR_IO || code == TFDSNAME_ERROR_LIMIT) && !loading->fault &&
+        (!tn_store_stat(loading->store, path, &entry, NULL) || entry.kind == TN_FILE))
+        loading->fault = tfdsname_error_new(code, tfdsname_error_message(cause),
+                                            tfdsname_error_hint(cause));
+    if (cause)
+        tn_pass(error, &cause);
+    return doc;
 }
 
 bool tn_need_text(const tn_json *object, const char *key, const char **text, tfdsname_error **error)
@@ -96,11 +127,14 @@ bool tn_need_count(const tn_json *object, const char *key, uint64_t *count, tfds
 char *tn_unpacked_name(const char *path)
 {
     const char *mds = g_strrstr(tn_path_name(path), ".mds.");
-    if (mds)
-        return g_strndup(path, (size_t)(mds - path) + strlen(".mds"));
+    const char *packing = mds ? mds + strlen(".mds.") : NULL;
+    if (mds && !strchr(packing, '.') &&
+        (tn_format_of_path(path).codec || tn_extension_roles(packing) & TN_COMPRESSED))
+        return g_strndup(path, (size_t)(packing - 1 - path));
     /* Its compression may have a level, as in chunk-0-0.zstd:4.bin. */
     const char *zstd = g_strrstr(tn_path_name(path), ".zstd");
-    return zstd && g_str_has_suffix(zstd, ".bin")
+    const char *rest = zstd ? zstd + strlen(".zstd") : "";
+    return tn_equal(*rest == ':' ? tn_skip_digits(rest + 1) : rest, ".bin")
                ? g_strdup_printf("%.*s.bin", (int)(zstd - path), path)
                : NULL;
 }
@@ -166,9 +200,32 @@ bool tn_list_split(tn_loading *loading, const char *name, const char *file_forma
                                tfdsname_error_message(*error)));
 }
 
+bool tn_is_selectable(const char *split)
+{
+    return tn_is_all(split, TN_DASHED) && !tn_equal(split, "all");
+}
+
+/* A lone split is selected by "all". */
+static void warn_of_unselectable(tfdsname_dataset *dataset)
+{
+    for (size_t i = 0; dataset->split_count > 1 && i < dataset->split_count; i++) {
+        const char *name = dataset->splits[i].name;
+        if (tn_is_selectable(name))
+            continue;
+        tn_hint(tn_warn(&dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
+                        "no split expression selects just the split '%s' of %s, as %s", name,
+                        dataset->dir,
+                        tn_equal(name, "all") ? "'all' means every split"
+                                              : "names there have only letters, numbers, _ and -"),
+                "open its files by a pattern, or rename it with tfdsname index --split NAME=PATTERN");
+        return;
+    }
+}
+
 tn_outcome tn_list_done(tn_loading *loading, const char *file_format, tfdsname_error **error)
 {
     tfdsname_dataset *dataset = loading->dataset;
+    warn_of_unselectable(dataset);
     dataset->file_format = g_string_chunk_insert_const(dataset->strings, file_format);
     g_ptr_array_add(dataset->formats, (char *)dataset->file_format);
     note_dirs(dataset, "");

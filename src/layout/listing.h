@@ -19,9 +19,13 @@ static inline tn_row tn_row_of(const char *path)
 /* Starts an empty dataset in a layout; or, for NULL, just frees the last. */
 void tn_loading_reset(tn_loading *loading, const tn_layout *layout);
 
-/* The entries of the directory, or NULL. */
-const GArray *tn_loading_entries(tn_loading *loading, tfdsname_error **error);
+/* These four and tn_read_manifest() keep the first I/O error or passed limit in loading->fault,
+ * and answer as for what is absent. tn_load_dir() then fails with it, whatever the layout made of that answer. */
+
+/* The entries of a subdirectory, or of the directory for "". */
+GArray *tn_loading_list(tn_loading *loading, const char *subdir);
 bool tn_loading_has(tn_loading *loading, const char *relative);
+bool tn_loading_is_dir(tn_loading *loading, const tn_entry *entry);
 
 /* Whether a subdirectory, or "", holds a name that fits a wildcard. */
 bool tn_loading_holds(tn_loading *loading, const char *subdir, const char *wildcard);
@@ -45,6 +49,9 @@ bool tn_list_shard(tn_loading *loading, const char *subdir, tn_row row, tfdsname
 /* Makes a split of `count` rows from `first`. `file_format` may be NULL for the dataset's. */
 bool tn_list_split(tn_loading *loading, const char *name, const char *file_format, size_t first,
                    size_t count, tfdsname_error **error);
+
+/* Whether a split expression can name a split. */
+bool tn_is_selectable(const char *split);
 
 /* Ends the listing. Fails with NOT_FOUND if another format was asked for. */
 tn_outcome tn_list_done(tn_loading *loading, const char *file_format, tfdsname_error **error);

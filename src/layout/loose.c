@@ -26,6 +26,11 @@ const char *tn_format_name(const char *path)
                                  : NULL;
 }
 
+bool tn_is_shard_name(const char *path)
+{
+    return tn_format_of_path(path).is_data || tn_names_total(path);
+}
+
 static void add_file(walker *w, const char *path)
 {
     const char *asked = w->loading->file_format;
@@ -34,7 +39,8 @@ static void add_file(walker *w, const char *path)
     bool is_bare_shard = !strchr(name, '.') && tn_names_total(name);
     if (format ? !asked || tn_equal(format, asked) : asked && is_bare_shard)
         g_ptr_array_add(w->paths, g_strdup(path));
-    else if (!format && tn_format_of_path(path).is_data && (!asked || tn_equal(asked, "zip")))
+    else if (!format && tn_format_of_path(path).is_data && !tn_format_of_path(path).is_piece &&
+             (!asked || tn_equal(asked, "zip")))
         g_ptr_array_add(w->weights, g_strdup(path));
 }
 
@@ -43,25 +49,42 @@ static bool is_skipped(const char *name)
     return *name == '.' || *name == '_' || tn_equal(name, "lost+found");
 }
 
-static bool is_link(const char *dir, const char *name)
+static bool fail_dangling(const walker *w, const char *relative, tfdsname_error **error)
 {
-    g_autofree char *path = tn_path_join(dir, name);
-    return !tn_scheme_length(path) && g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+    g_autofree char *path = tn_path_join(w->loading->dir, relative);
+    return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+                   "%s is missing: it is a symlink that leads nowhere", path);
 }
 
-static tn_outcome walk(walker *w, const char *relative, tfdsname_error **error)
+/* Only its name can tell what a dangling link was. */
+static bool add_dangling(walker *w, const char *relative, tfdsname_error **error)
+{
+    const char *name = tn_path_name(relative);
+    if (tn_format_name(name) || tn_is_manifest(name) || strchr(name, '='))
+        return fail_dangling(w, relative, error);
+    if (!strchr(name, '.'))
+        tn_warn(&w->loading->dataset->warnings, TFDSNAME_WARNING_BROKEN_LINK,
+                "in %s, %s is a symlink that leads nowhere, and may have led to shards",
+                w->loading->dir, relative);
+    else
+        add_file(w, relative);
+    return true;
+}
+
+static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsname_error **error)
 {
     g_autofree char *dir =
         *relative ? tn_path_join(w->loading->dir, relative) : g_strdup(w->loading->dir);
-    g_autofree char *real = tn_store_identity(dir);
     const char *name = tn_path_name(*tn_path_name(dir) == '.' ? real : dir);
     if (!g_hash_table_add(w->visited, g_strdup(real)))
         return TN_LOADED;
-    g_auto(tn_loading) inner = {w->loading->store, dir};
-    const GArray *entries = tn_loading_entries(&inner, error);
-    if (!entries)
+    g_auto(tn_loading) inner = {w->loading->store, dir,
+                                .entries = tn_store_list(w->loading->store, dir, error)};
+    const GArray *entries = inner.entries;
+    bool is_dataset = false;
+    if (!entries || (*relative && !tn_holds_dataset(&inner, &is_dataset, error)))
         return TN_BROKEN;
-    if (*relative && tn_load_dir(&inner, NULL) != TN_FOREIGN) {
+    if (is_dataset) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "it lies above the dataset %s", dir);
         tn_hint(error, "did you mean %s?", dir);
         return TN_FOREIGN;
@@ -72,17 +95,17 @@ static tn_outcome walk(walker *w, const char *relative, tfdsname_error **error)
         g_autofree char *path = tn_path_join(relative, entry->name);
         if (is_skipped(entry->name))
             continue;
-        if (entry->kind == TN_DIR && is_link(dir, entry->name))
+        g_autofree char *below = entry->kind == TN_DIR ? tn_path_join(real, entry->name) : NULL;
+        if (!tn_entry_require_known(entry, dir, error))
+            outcome = TN_BROKEN;
+        else if (entry->kind == TN_DIR && entry->is_link)
             g_ptr_array_add(w->links, g_steal_pointer(&path));
         else if (entry->kind == TN_DIR)
-            outcome = walk(w, path, error);
-        else if (entry->kind != TN_DANGLING)
+            outcome = walk(w, path, below, error);
+        else if (entry->kind == TN_DANGLING)
+            outcome = add_dangling(w, path, error) ? TN_LOADED : TN_BROKEN;
+        else
             add_file(w, path);
-        else if (tn_format_name(path) || tn_is_manifest(path)) {
-            tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
-                    "%s/%s is missing: it is a symlink that leads nowhere", dir, entry->name);
-            outcome = TN_BROKEN;
-        }
     }
     /* Last, as a dataset below it makes a better hint. */
     if (outcome == TN_LOADED && (tn_version_is_exact(name) || tn_is_unfinished(name))) {
@@ -94,19 +117,54 @@ static tn_outcome walk(walker *w, const char *relative, tfdsname_error **error)
     return outcome;
 }
 
-static void add_zipped_weights(walker *w)
+static tn_outcome walk_from(walker *w, const char *relative, tfdsname_error **error)
 {
+    g_autofree char *dir =
+        *relative ? tn_path_join(w->loading->dir, relative) : g_strdup(w->loading->dir);
+    g_autofree char *real = tn_store_real_path(dir, error);
+    return real ? walk(w, relative, real, error) : TN_BROKEN;
+}
+
+static bool starts_as_zip(const walker *w, const char *relative, tn_kind *kind, bool *is_zip,
+                          tfdsname_error **error)
+{
+    g_autofree char *path = tn_path_join(w->loading->dir, relative);
+    tn_entry entry;
+    if (!tn_store_stat(w->loading->store, path, &entry, error))
+        return false;
+    *is_zip = false;
+    if ((*kind = entry.kind) != TN_FILE)
+        return true;
+    g_auto(tn_stream) stream;
+    tn_stream_open(&stream, w->loading->store, path, entry.size, NULL);
+    const guchar *bytes;
+    size_t length = tn_peek(&stream, TN_SNIFFED, &bytes);
+    *is_zip = tn_container_named("zip")->starts(bytes, MIN(length, TN_SNIFFED));
+    return !stream.error || tn_pass(error, &stream.error);
+}
+
+/* A file that is named like a zip one belongs with it whatever it holds, so that a damaged last
+ * shard is not left out. */
+static bool add_zipped_weights(walker *w, tfdsname_error **error)
+{
+    g_autoptr(GHashTable) skeletons = tn_text_set_new();
+    g_autofree tn_kind *kinds = g_new(tn_kind, w->weights->len);
     for (guint i = 0; i < w->weights->len; i++) {
-        g_autofree char *path = tn_path_join(w->loading->dir, w->weights->pdata[i]);
-        tn_entry entry;
-        tn_store_stat(w->loading->store, path, &entry, NULL);
-        g_auto(tn_stream) stream;
-        tn_stream_open(&stream, w->loading->store, path, entry.size, NULL);
-        const guchar *bytes;
-        size_t length = tn_peek(&stream, TN_SNIFFED, &bytes);
-        if (tn_container_named("zip")->starts(bytes, MIN(length, TN_SNIFFED)))
-            g_ptr_array_add(w->paths, g_strdup(w->weights->pdata[i]));
+        bool is_zip;
+        if (!starts_as_zip(w, w->weights->pdata[i], &kinds[i], &is_zip, error))
+            return false;
+        if (is_zip)
+            g_hash_table_add(skeletons, tn_skeleton_of(w->weights->pdata[i]));
     }
+    for (guint i = 0; i < w->weights->len; i++) {
+        g_autofree char *skeleton = tn_skeleton_of(w->weights->pdata[i]);
+        if (!g_hash_table_contains(skeletons, skeleton))
+            continue;
+        if (kinds[i] == TN_ABSENT)
+            return fail_dangling(w, w->weights->pdata[i], error);
+        g_ptr_array_add(w->paths, g_strdup(w->weights->pdata[i]));
+    }
+    return true;
 }
 
 static bool require_one_format(const walker *w, const char **format, tfdsname_error **error)
@@ -132,14 +190,15 @@ tn_outcome tn_load_loose(tn_loading *loading, tfdsname_error **error)
     g_autoptr(GPtrArray) weights = tn_texts_new();
     g_autoptr(GPtrArray) links = tn_texts_new();
     walker w = {loading, visited, paths, weights, links};
-    tn_outcome outcome = walk(&w, "", error);
+    tn_outcome outcome = walk_from(&w, "", error);
     for (guint i = 0; outcome == TN_LOADED && i < links->len; i++)
-        outcome = walk(&w, links->pdata[i], error);
+        outcome = walk_from(&w, links->pdata[i], error);
     if (outcome != TN_LOADED)
         return outcome;
     const char *format = loading->file_format;
     if (!paths->len) {
-        add_zipped_weights(&w);
+        if (!add_zipped_weights(&w, error))
+            return TN_BROKEN;
         format = "zip";
     } else if (!require_one_format(&w, &format, error)) {
         return TN_BROKEN;

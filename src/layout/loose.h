@@ -24,11 +24,17 @@ bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, tfdsname_error **
 /* The name of the format that a path's extension stands for, or NULL. */
 const char *tn_format_name(const char *path);
 
+/* Whether a file's own name says that it holds data: by a total, or by its extension. */
+bool tn_is_shard_name(const char *path);
+
 /* Fails with NOT_FOUND, and says which shards of a set with a total are missing. */
 bool tn_fail_missing(const tn_set *set, const GArray *missing, tfdsname_error **error);
 
 /* The split of a set whose paths are `relative` to the dataset's directory. Sets `place` to its
  * directory without the key=value partitions on the way. */
 char *tn_split_of_set(const tn_set *set, const char *relative, char **place);
+
+/* Whether a path suggests examples that are held out from training, and does not say "train". */
+bool tn_seems_held_out(const char *relative);
 
 #endif

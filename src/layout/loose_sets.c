@@ -74,6 +74,21 @@ static bool require_whole(tn_loading *loading, const placed *one, tfdsname_error
     return true;
 }
 
+static void warn_of_held_out(tn_loading *loading, const GArray *all)
+{
+    for (guint i = 0; i < all->len; i++) {
+        const placed *one = &g_array_index(all, placed, i);
+        const char *path = one->paths->pdata[0];
+        if (!tn_equal(one->split, "train") || !tn_seems_held_out(path))
+            continue;
+        tn_hint(tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
+                        "in %s, %s is part of the split 'train', but is named like held-out data",
+                        loading->dir, path),
+                "name the splits with tfdsname index --split NAME=PATTERN");
+        return;
+    }
+}
+
 static bool fail_two_sets(const placed *a, const placed *b, tfdsname_error **error)
 {
     g_autofree char *first = tn_set_pattern(a->set, 0);
@@ -137,5 +152,6 @@ bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, tfdsname_error **
         g_array_append_val(all, one);
     }
     g_array_sort(all, compare_placed);
+    warn_of_held_out(loading, all);
     return add_splits(loading, all, error);
 }

@@ -34,19 +34,25 @@ static void add_path(gatherer *g, const char *relative)
 }
 
 /* A subdirectory without shards may hold labels or a vocabulary, unless it is another dataset. */
-static bool add_subdir(gatherer *g, const char *relative, tfdsname_error **error)
+static bool add_subdir(gatherer *g, const char *relative, const char *real_above,
+                       const tn_entry *subdir, tfdsname_error **error)
 {
-    g_autofree char *dir = tn_path_join(g->dataset->dir, relative);
-    if (*tn_path_name(relative) == '.' || !g_hash_table_add(g->visited, tn_store_identity(dir)))
+    if (*tn_path_name(relative) == '.')
         return true;
-    g_auto(tn_loading) inner = {g->store, dir};
-    const GArray *entries = tn_loading_entries(&inner, error);
-    if (!entries || tn_load_dir(&inner, NULL) != TN_FOREIGN)
-        return entries != NULL;
-    for (guint i = 0; i < entries->len; i++) {
+    g_autofree char *dir = tn_path_join(g->dataset->dir, relative);
+    g_autofree char *real = tn_store_real_entry(real_above, subdir, error);
+    if (!real || !g_hash_table_add(g->visited, g_strdup(real)))
+        return real != NULL;
+    g_auto(tn_loading) inner = {g->store, dir, .entries = tn_store_list(g->store, dir, error)};
+    const GArray *entries = inner.entries;
+    bool is_dataset;
+    if (!entries || !tn_holds_dataset(&inner, &is_dataset, error))
+        return false;
+    for (guint i = 0; !is_dataset && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *below = tn_path_join(relative, entry->name);
-        if (entry->kind == TN_DIR && !add_subdir(g, below, error))
+        if (!tn_entry_require_known(entry, dir, error) ||
+            (entry->kind == TN_DIR && !add_subdir(g, below, real, entry, error)))
             return false;
         if (entry->kind == TN_FILE && *entry->name != '.' &&
             !tn_equal(tn_format_name(below), g->dataset->file_format))
@@ -75,11 +81,16 @@ tfdsname_paths *tfdsname_dataset_metadata_paths(const tfdsname_dataset *dataset,
     tn_find_strays(&inventory, dataset, roles);
     g_autoptr(GArray) paths = tn_path_list_new();
     g_autoptr(GHashTable) visited = tn_text_set_new();
-    g_hash_table_add(visited, tn_store_identity(dataset->dir));
+    g_autofree char *real = tn_store_real_path(dataset->dir, error);
+    if (!real)
+        return NULL;
+    g_hash_table_add(visited, g_strdup(real));
     gatherer g = {store, dataset, tn_options(options)->relative ? "" : dataset->dir, visited,
                   paths};
     for (guint i = 0; i < inventory.entries->len; i++) {
         const tn_entry *entry = &g_array_index(inventory.entries, tn_entry, i);
+        if (roles[i] != TN_SHARD && !tn_entry_require_known(entry, dataset->dir, error))
+            return NULL;
         /* What TFDS leaves beside a shard is its index, which a reader may want. Caches are not. */
         bool is_sidecar =
             roles[i] == TN_LEFT_BESIDE && !dataset->dirs && *tn_path_name(entry->name) != '.';
@@ -87,7 +98,7 @@ tfdsname_paths *tfdsname_dataset_metadata_paths(const tfdsname_dataset *dataset,
             add_path(&g, entry->name);
         /* What lies around a pattern's files is not known to belong to them. */
         if (entry->kind == TN_DIR && dataset->layout != &tn_loose &&
-            !was_listed(inventory.entries, entry->name) && !add_subdir(&g, entry->name, error))
+            !was_listed(inventory.entries, entry->name) && !add_subdir(&g, entry->name, real, entry, error))
             return NULL;
     }
     return tn_paths_of_list(g_array_ref(paths), tn_share_run(paths->len, 0, 1), NULL);

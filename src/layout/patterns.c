@@ -51,11 +51,13 @@ static tn_outcome add_files(tn_loading *loading, const char *text, GPtrArray *fi
             g_autofree char *path = tn_path_clean(run.path);
             const char *format = tn_format_name(path);
             tn_entry entry;
-            if (!tn_store_stat(loading->store, path, &entry, error))
+            if (!tn_store_stat_link(loading->store, path, &entry, error))
                 return TN_BROKEN;
             if (entry.kind != TN_FILE) {
                 tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is %s", path,
-                        entry.kind == TN_ABSENT ? "missing" : "not a file");
+                        entry.kind == TN_ABSENT     ? "missing"
+                        : entry.kind == TN_DANGLING ? "missing: it is a symlink that leads nowhere"
+                                                    : "not a file");
                 tn_hint(error, "tfdsname check says what else is wrong with the pattern's files");
                 return TN_FOREIGN;
             }
@@ -147,7 +149,7 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
 static bool add_named(tn_loading *loading, const char *name, const char *text, const char **format,
                       tfdsname_error **error)
 {
-    if (!tn_is_all(name, TN_DASHED) || tn_equal(name, "all"))
+    if (!tn_is_selectable(name))
         return tn_fail(
             error, TFDSNAME_ERROR_SYNTAX,
             "no split expression could name '%s': use letters, numbers, _ and -, but not 'all'",

@@ -4,9 +4,9 @@
 #include "pattern/escape.h"
 #include "sets/set.h"
 
-static char *listed_pattern(tn_namer *namer, const tn_split *split, const GArray *series)
+static tfdsname_sets *listed_sets(tn_namer *namer, const tn_split *split, const GArray *series)
 {
-    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
+    tfdsname_sets *sets = tfdsname_sets_new();
     for (guint i = 0; i < series->len; i++) {
         for (tn_series one = g_array_index(series, tn_series, i); one.count;
              one.count--, one.first += one.step) {
@@ -15,6 +15,30 @@ static char *listed_pattern(tn_namer *namer, const tn_split *split, const GArray
             tfdsname_sets_add(sets, run.path, run.length, NULL);
         }
     }
+    return sets;
+}
+
+static void add_number(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED size_t length, tn_index index,
+                       void *numbers)
+{
+    tn_series_append(numbers, (tn_series){index.value, 1, 1, index.width});
+}
+
+GArray *tn_shards_numbers(const tfdsname_dataset *dataset, const tn_split *split, GArray *series)
+{
+    g_auto(tn_namer) namer = {dataset, dataset->file_format};
+    if (tn_namer_template(&namer, split))
+        return g_array_ref(series);
+    g_autoptr(tfdsname_sets) sets = listed_sets(&namer, split, series);
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(tn_series));
+    if (tfdsname_sets_finish(sets) == 1 && tn_sets_at(sets, 0)->indexes.count)
+        tn_set_each(tn_sets_at(sets, 0), add_number, numbers);
+    return numbers;
+}
+
+static char *listed_pattern(tn_namer *namer, const tn_split *split, const GArray *series)
+{
+    g_autoptr(tfdsname_sets) sets = listed_sets(namer, split, series);
     GString *out = g_string_new(NULL);
     for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++) {
         g_autofree char *pattern = tfdsname_sets_pattern(sets, i, 0);

@@ -29,10 +29,43 @@ static char *last_word(const tn_set *set, const char *name)
     return g_strdup(last);
 }
 
+/* The length of the held-out word that a text starts with, or 0. The longer of two comes first. */
+static size_t held_out_length(const char *text)
+{
+    static const char *const words[] = {"test", "validation", "valid",   "val",     "dev",
+                                        "evaluation", "eval", "heldout", "holdout"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (!g_ascii_strncasecmp(text, words[i], strlen(words[i])))
+            return strlen(words[i]);
+    }
+    return 0;
+}
+
+/* As test_sft is, and testimony is not. */
+static bool is_held_out(const char *word)
+{
+    size_t length = held_out_length(word);
+    return length && !g_ascii_isalpha(word[length]);
+}
+
+bool tn_seems_held_out(const char *relative)
+{
+    /* testset and testing are suspect, but value and device are not. */
+    const char *name = tn_path_name(relative);
+    bool is_suspect = held_out_length(name) > strlen("val");
+    g_auto(GStrv) words = g_strsplit_set(name, "-._", -1);
+    for (char **word = words; *word; word++)
+        is_suspect = !tn_equal(*word, "train") && (is_suspect || is_held_out(*word));
+    if (g_strv_contains((const char *const *)words, "train"))
+        return is_suspect;
+    for (const char *at = relative; (at = strchr(at, '=')) && at < name;)
+        is_suspect |= is_held_out(++at);
+    return is_suspect;
+}
+
 char *tn_split_of_set(const tn_set *set, const char *relative, char **place)
 {
     static const char *const plain[] = {"part", "shard", "chunk", "data", NULL};
-    static const char *const usual[] = {"train", "test", "validation", "val", "valid", "dev", NULL};
     g_auto(GStrv) components = g_strsplit(relative, "/", -1);
     GString *path = g_string_new(NULL);
     const char *parent = "train";
@@ -49,6 +82,6 @@ char *tn_split_of_set(const tn_set *set, const char *relative, char **place)
     g_autofree char *word = last_word(set, tn_path_name(relative));
     /* The files of a partition have any names, but those called test must not join train. */
     bool is_telling =
-        word && (is_partition ? g_strv_contains(usual, word) : !g_strv_contains(plain, word));
+        word && (is_partition ? tn_equal(word, "train") || is_held_out(word) : !g_strv_contains(plain, word));
     return g_strdup(given ? given : is_telling ? word : parent);
 }

@@ -5,15 +5,6 @@
 #include "layout/loose.h"
 #include "pattern/wildcard.h"
 
-/* A name with all its numbers made alike. */
-static char *skeleton_of(const char *path)
-{
-    GString *skeleton = g_string_new(NULL);
-    for (; *path; path = MAX(tn_skip_digits(path), path + 1))
-        g_string_append_c(skeleton, tn_is_digit(*path) ? '0' : *path);
-    return g_string_free(skeleton, FALSE);
-}
-
 /* Whether a file belongs to another dataset of TFDS, which lies inside this one. */
 static bool is_in_other_dataset(const tn_inventory *inventory, const tfdsname_dataset *dataset,
                                 const char *relative)
@@ -38,7 +29,7 @@ static bool is_like_listed(GHashTable *skeletons, const tfdsname_dataset *datase
                            const char *relative)
 {
     const char *name = tn_path_name(relative);
-    g_autofree char *skeleton = skeleton_of(relative);
+    g_autofree char *skeleton = tn_skeleton_of(relative);
     bool has_same_format = *name != '_' && tn_equal(tn_format_name(name), dataset->file_format);
     /* Beside a model's shards lie other weights, such as an adapter's. */
     return g_hash_table_contains(skeletons, skeleton) ||
@@ -52,9 +43,9 @@ void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *datas
     for (const tn_split *split = dataset->splits;
          dataset->dirs && split < dataset->splits + dataset->split_count; split++) {
         for (uint64_t i = 0; i < split->shards; i++) {
-            g_hash_table_add(skeletons, skeleton_of(split->listed[i].path));
+            g_hash_table_add(skeletons, tn_skeleton_of(split->listed[i].path));
             if (split->unpacked && split->unpacked[i].path)
-                g_hash_table_add(skeletons, skeleton_of(split->unpacked[i].path));
+                g_hash_table_add(skeletons, tn_skeleton_of(split->unpacked[i].path));
         }
     }
     for (guint i = 0; i < inventory->entries->len; i++) {

@@ -71,20 +71,24 @@ static bool take_litdata(void *data, G_GNUC_UNUSED const char *key, const tn_jso
     return tn_list_shard(r->loading, r->subdir, row, error);
 }
 
-static bool is_visible_dir(const tn_entry *entry)
+static bool is_visible(const tn_entry *entry)
 {
-    return entry->kind == TN_DIR && *entry->name != '.';
+    return *entry->name != '.' && !tn_equal(entry->name, "lost+found");
+}
+
+static bool is_visible_dir(tn_loading *loading, const tn_entry *entry)
+{
+    return is_visible(entry) && tn_loading_is_dir(loading, entry);
 }
 
 /* A merged index has its shards in subdirectories. */
 static bool has_shards_below(tn_loading *loading, const dialect *kind, const char *subdir)
 {
-    g_autofree char *dir = *subdir ? tn_path_join(loading->dir, subdir) : g_strdup(loading->dir);
-    g_autoptr(GArray) entries = tn_store_list(loading->store, dir, NULL);
-    for (guint i = 0; entries && i < entries->len; i++) {
+    g_autoptr(GArray) entries = tn_loading_list(loading, subdir);
+    for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *below = tn_path_join(subdir, entry->name);
-        if (is_visible_dir(entry) && tn_loading_holds(loading, below, kind->shards))
+        if (is_visible_dir(loading, entry) && tn_loading_holds(loading, below, kind->shards))
             return true;
     }
     return false;
@@ -117,11 +121,6 @@ static tn_outcome add_split(tn_loading *loading, const dialect *kind, const char
     bool is_list = tn_json_is(list, TN_JSON_LIST);
     if (!is_our_index(&r, kind, root, cause))
         return TN_FOREIGN;
-    /* Encryption comes after the bytes are counted. */
-    bool is_encrypted = tn_json_get(tn_json_get(root, "config"), "encryption");
-    for (size_t i = first; is_encrypted && i < loading->rows->len; i++)
-        g_array_index(loading->rows, tn_row, i).shard.bytes =
-            g_array_index(loading->rows, tn_row, i).unpacked.bytes = TFDSNAME_UNKNOWN;
     bool is_added = !doc       ? tn_pass(error, &cause)
                     : !is_list ? tn_json_fail(*kind->keys, "a list", list, error)
                                : tn_list_split(loading, *subdir ? subdir : "train", NULL, first,
@@ -129,19 +128,28 @@ static tn_outcome add_split(tn_loading *loading, const dialect *kind, const char
     return is_added ? TN_LOADED : tn_blame_manifest(loading, error);
 }
 
+/* One subdirectory that surely has none settles the layout, even if others can't be read. */
+static bool lacks_index(const tn_loading *loading, const tn_entry *subdir)
+{
+    if (subdir->kind != TN_DIR || !is_visible(subdir))
+        return false;
+    g_autofree char *dir = tn_path_join(loading->dir, subdir->name);
+    g_autofree char *path = tn_path_join(dir, INDEX);
+    tn_entry entry;
+    return tn_store_stat(loading->store, path, &entry, NULL) && entry.kind == TN_ABSENT;
+}
+
 static tn_outcome add_subdirs(tn_loading *loading, const dialect *kind, tfdsname_error **error)
 {
-    const GArray *entries = tn_loading_entries(loading, error);
-    tn_outcome outcome = entries ? TN_FOREIGN : TN_BROKEN;
-    for (guint i = 0; entries && i < entries->len; i++) {
-        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        g_autofree char *path = is_visible_dir(entry) ? tn_path_join(entry->name, INDEX) : NULL;
-        if (path && !tn_loading_has(loading, path))
+    g_autoptr(GArray) entries = tn_loading_list(loading, "");
+    for (guint i = 0; i < entries->len; i++) {
+        if (lacks_index(loading, &g_array_index(entries, tn_entry, i)))
             return TN_FOREIGN;
     }
-    for (guint i = 0; entries && i < entries->len; i++) {
+    tn_outcome outcome = TN_FOREIGN;
+    for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        if (is_visible_dir(entry) &&
+        if (is_visible_dir(loading, entry) &&
             (outcome = add_split(loading, kind, entry->name, error)) != TN_LOADED)
             break;
     }
@@ -176,5 +184,5 @@ static tn_outcome load_litdata(tn_loading *loading, tfdsname_error **error)
                 error);
 }
 
-const tn_layout tn_mds_layout = {"mds", {INDEX}, load_mds};
-const tn_layout tn_litdata_layout = {"litdata", {INDEX}, load_litdata};
+const tn_layout tn_mds_layout = {"mds", {INDEX}, load_mds, .common_name = INDEX};
+const tn_layout tn_litdata_layout = {"litdata", {INDEX}, load_litdata, .common_name = INDEX};

@@ -248,8 +248,14 @@ static bool verify_other(tn_store *store, const char *path, tfdsname_error **err
     /* Our limits are not TFDS's. It lets metadata.json hold a NaN, so there only a cut counts,
      * which has a hint. */
     return !cause || tfdsname_error_code(cause) == TFDSNAME_ERROR_LIMIT ||
-           (!is_vital(name) && !tfdsname_error_hint(cause)) || tn_pass(error, &cause);
+           (!is_vital(name) && !tfdsname_error_hint(cause) &&
+            tfdsname_error_code(cause) != TFDSNAME_ERROR_IO) ||
+           tn_pass(error, &cause);
 }
 
-const tn_layout tn_tfds = {"tfds", {TN_TFDS_MANIFEST}, load,        {"*" TN_SIDECAR_SUFFIX},
-                           false,  is_vital,           verify_other};
+const tn_layout tn_tfds = {.name = "tfds",
+                           .manifests = {TN_TFDS_MANIFEST},
+                           .load = load,
+                           .companions = {"*" TN_SIDECAR_SUFFIX},
+                           .is_vital = is_vital,
+                           .verify_other = verify_other};

@@ -49,9 +49,9 @@ static bool add_split(tn_loading *loading, const char *manifest, size_t kind,
 
 static tn_outcome load(tn_loading *loading, tfdsname_error **error)
 {
-    const GArray *entries = tn_loading_entries(loading, error);
+    g_autoptr(GArray) entries = tn_loading_list(loading, "");
     size_t best = G_N_ELEMENTS(kinds);
-    for (guint i = 0; entries && i < entries->len; i++) {
+    for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
             if (*entry->name == '.' || entry->kind == TN_DANGLING ||
@@ -63,8 +63,7 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
             best = MIN(best, kind);
         }
     }
-    return !entries                     ? TN_BROKEN
-           : best < G_N_ELEMENTS(kinds) ? tn_list_done(loading, kinds[best].format, error)
+    return best < G_N_ELEMENTS(kinds) ? tn_list_done(loading, kinds[best].format, error)
                                         : TN_FOREIGN;
 }
 

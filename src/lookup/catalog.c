@@ -53,9 +53,6 @@ static bool read_metadata(tfdsname_catalog *catalog, tn_store *store, const char
         end = tn_list_end(end);
         const char *dir = tfdsname_catalog_dir(catalog, i);
         g_ptr_array_add(catalog->datasets, tn_tfds_load(store, dir, file_format, end));
-        /* One local file that can't be read is a fault of that dataset, not of the place. */
-        if (*end && tfdsname_error_code(*end) == TFDSNAME_ERROR_IO && !tn_scheme_length(dir))
-            tn_reword(end, TFDSNAME_ERROR_METADATA, "%s", tfdsname_error_message(*end));
     }
     return true;
 }

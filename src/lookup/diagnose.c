@@ -11,6 +11,12 @@
 
 enum { MOST_SHOWN = 12, MOST_PROBED = 200 };
 
+tn_kind tn_kind_for_hint(tn_store *store, const char *path)
+{
+    tn_entry entry;
+    return tn_store_stat(store, path, &entry, NULL) ? entry.kind : TN_ABSENT;
+}
+
 static GPtrArray *datasets_in(tn_store *store, const char *data_dir, const char *name)
 {
     GPtrArray *found = tn_texts_new();
@@ -158,8 +164,29 @@ static const char *data_dir_fault(tn_store *store, const char *data_dir)
         g_autoptr(GArray) entries = tn_store_list(store, data_dir, NULL);
         return entries && !entries->len ? "does not exist" : NULL;
     }
-    tn_kind kind = tn_store_peek(store, data_dir);
-    return kind == TN_DIR ? NULL : kind == TN_ABSENT ? "does not exist" : "is not a directory";
+    tn_entry entry;
+    if (!tn_store_stat(store, data_dir, &entry, NULL) || entry.kind == TN_DIR)
+        return NULL;
+    return entry.kind == TN_ABSENT ? "does not exist" : "is not a directory";
+}
+
+/* The directory of a version that fits the request. As look-up passed it over, it lacks metadata. */
+static char *version_without_metadata(tn_store *store, const tn_request *request,
+                                      const char *default_config)
+{
+    const char *config = request->config ? request->config : default_config;
+    for (guint d = 0; d < request->data_dirs->len; d++) {
+        g_autofree char *name_dir = tn_path_join(request->data_dirs->pdata[d], request->name);
+        g_autofree char *above = config ? tn_path_join(name_dir, config) : g_strdup(name_dir);
+        g_autoptr(GArray) entries = tn_store_list(store, above, NULL);
+        for (guint i = 0; entries && i < entries->len; i++) {
+            const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+            if (entry->kind == TN_DIR &&
+                tfdsname_version_matches(entry->name, request->version ? request->version : "*.*.*"))
+                return tn_path_join(above, entry->name);
+        }
+    }
+    return NULL;
 }
 
 static const char set_data_dir[] =
@@ -190,6 +217,12 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *d
     else if (found->len && !request->config &&
              ((tn_found *)found->pdata[0])->parts[TFDSNAME_PART_CONFIG])
         g_string_append(message, " without a config");
+    g_autofree char *bare = version_without_metadata(store, request, default_config);
+    if (bare) {
+        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+                "%s can't be opened: %s is there, but holds no " TN_TFDS_MANIFEST, wanted, bare);
+        return tn_hint(error, "copy that file again, or build this version again");
+    }
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s", message->str);
 
     if (found->len) {
@@ -200,7 +233,7 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *d
         g_autofree char *dir = tn_path_join(request->data_dirs->pdata[i], request->name);
         if (hint_other_level(store, request->data_dirs->pdata[i], request->name, error))
             return false;
-        if (tn_store_peek(store, dir) == TN_DIR)
+        if (tn_kind_for_hint(store, dir) == TN_DIR)
             return tn_hint(
                 error, "%s is there, but no finished version in it holds " TN_TFDS_MANIFEST, dir);
     }
@@ -231,7 +264,7 @@ bool tn_hint_for_path(tn_store *store, const char *path, tfdsname_error **error)
 {
     g_autofree char *parent = tn_path_parent(path);
     bool holds = false;
-    if (tn_store_peek(store, path) == TN_FILE && tn_holds_tfds(store, parent, &holds, NULL) &&
+    if (tn_kind_for_hint(store, path) == TN_FILE && tn_holds_tfds(store, parent, &holds, NULL) &&
         holds) {
         tn_hint(error, "did you mean its directory, %s?", parent);
         return true;

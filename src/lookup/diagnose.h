@@ -4,6 +4,9 @@
 
 #include "lookup/request.h"
 
+/* The kind of a path where only advice depends on it: TN_ABSENT after a failure. */
+tn_kind tn_kind_for_hint(tn_store *store, const char *path);
+
 /* Fails with NOT_FOUND: no dataset fits the request. `default_config` is the one that was tried, or
  * NULL. */
 bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *default_config,

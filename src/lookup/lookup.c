@@ -166,14 +166,19 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
     else if (tfdsname_error_code(cause) != TFDSNAME_ERROR_NOT_FOUND)
         return tn_pass(error, as_reference);
     g_autofree char *path = tn_path_clean(text);
-    tn_kind kind = tn_store_peek(store, path);
+    tn_entry entry;
+    if (!tn_store_stat(store, path, &entry, error))
+        return false;
+    tn_kind kind = entry.kind;
     const char *reason = kind == TN_ABSENT ? "does not exist"
                          : kind == TN_DIR  ? "holds no " TN_TFDS_MANIFEST
                                            : "is not a directory";
     g_autofree char *parent = tn_path_parent(path);
     bool in_real_dir = strchr(text, '/') && !strchr(text, '=') &&
-                       tfdsname_error_code(*as_reference) == TFDSNAME_ERROR_SYNTAX &&
-                       tn_store_peek(store, parent) == TN_DIR;
+                       tfdsname_error_code(*as_reference) == TFDSNAME_ERROR_SYNTAX;
+    if (in_real_dir && !tn_store_stat(store, parent, &entry, error))
+        return false;
+    in_real_dir &= entry.kind == TN_DIR;
     g_autofree char *fixed = in_real_dir ? tn_reference_repair(text) : NULL;
     if (tn_looks_like_path(text) || (in_real_dir && !fixed)) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "'%s' is not a reference, and as a path it %s",
@@ -206,18 +211,21 @@ static bool is_pattern(const char *text)
 /* Spark and Hive name directories like split=train, so a path through one parses as a reference
  * with a kwarg. It is a path if the directory before the kwarg is here, and either holds such a
  * partition or is followed by a pattern. */
-static bool leads_through_partition(tn_store *store, const char *text)
+static bool leads_through_partition(tn_store *store, const char *text, tfdsname_error **error)
 {
     const char *equals = strchr(text, '=');
     const char *slash = equals ? memrchr(text, '/', (size_t)(equals - text)) : NULL;
     g_autofree char *dir = slash ? g_strndup(text, (size_t)(slash - text)) : NULL;
-    if (!dir || tn_store_peek(store, dir) != TN_DIR)
+    tn_entry entry;
+    if (!dir || !tn_store_stat(store, dir, &entry, error) || entry.kind != TN_DIR)
         return false;
     g_autofree char *key = g_strndup(slash + 1, (size_t)(equals - slash));
     g_autofree char *path = tn_path_clean(text);
-    if (tn_store_peek(store, path) != TN_ABSENT || is_pattern(equals))
+    if (!tn_store_stat(store, path, &entry, error))
+        return false;
+    if (entry.kind != TN_ABSENT || is_pattern(equals))
         return true;
-    g_autoptr(GArray) entries = tn_store_list(store, dir, NULL);
+    g_autoptr(GArray) entries = tn_store_list(store, dir, error);
     return entries && tn_entries_from(entries, key) < tn_entries_past(entries, key);
 }
 
@@ -228,8 +236,11 @@ static bool resolve_reference(tn_store *store, const char *text, const tfdsname_
     g_auto(tn_request) request = {0};
     g_autoptr(tfdsname_error) cause = NULL;
     bool usable = tn_request_init(&request, text, options, &location->warnings, &cause);
-    if (request.reference && leads_through_partition(store, text))
+    g_autoptr(tfdsname_error) fault = NULL;
+    if (request.reference && leads_through_partition(store, text, &fault))
         return true;
+    if (fault)
+        return tn_pass(error, &fault);
     if (!usable) {
         bool may_be_path = *text && (tfdsname_error_code(cause) == TFDSNAME_ERROR_SYNTAX ||
                                      strlen(text) > TFDSNAME_TEXT_MAX);
@@ -276,10 +287,25 @@ bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *optio
     return true;
 }
 
+bool tn_require_indexed_dir(tn_store *store, const char *dir, bool for_check,
+                            tfdsname_error **error)
+{
+    tn_entry entry = {.kind = TN_DIR};
+    if ((for_check || !tn_scheme_length(dir)) &&
+        !(tn_store_preload(store, dir, error) && tn_store_stat(store, dir, &entry, error)))
+        return false;
+    if (entry.kind == TN_DIR)
+        return true;
+    bool is_absent = entry.kind == TN_ABSENT;
+    tn_fail(error, is_absent || !for_check ? TFDSNAME_ERROR_NOT_FOUND : TFDSNAME_ERROR_ARGUMENT,
+            "%s %s", dir, is_absent ? "does not exist" : "is not a directory");
+    return tn_hint(error, "with --manifest, name the directory that holds the indexed files");
+}
+
 void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *location)
 {
     g_autofree char *path = tn_path_clean(text);
-    if (tn_store_peek(store, path) == TN_ABSENT)
+    if (tn_kind_for_hint(store, path) == TN_ABSENT)
         return;
     g_autofree char *here = tn_store_identity(path);
     g_autofree char *in_data_dir = tn_path_join(location->data_dir, path);

@@ -39,6 +39,11 @@ bool tn_locate(tn_store *store, const char *text, const tfdsname_options *option
 bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *options,
                      tfdsname_error **error);
 
+/* Any text would pass for the directory of an index that lies elsewhere, so this fails unless it is
+ * one. Only a check asks a store; and there a file is ARGUMENT, lest it be taken for damage. */
+bool tn_require_indexed_dir(tn_store *store, const char *dir, bool for_check,
+                            tfdsname_error **error);
+
 /* Warns if a reference is also the path of something other than its own directories. */
 void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *location);
 

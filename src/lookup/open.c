@@ -32,8 +32,9 @@ static tn_outcome load_path(tn_loading *loading, const char *text, tn_meaning me
         g_autofree char *parent = tn_path_parent(loading->dir);
         g_autoptr(GString) pattern = g_string_new(NULL);
         tn_escape_pattern(pattern, text, strlen(text), 0);
-        bool is_tfds = false;
-        tn_holds_tfds(loading->store, parent, &is_tfds, NULL);
+        bool is_tfds;
+        if (!tn_holds_tfds(loading->store, parent, &is_tfds, why))
+            return TN_BROKEN;
         return tn_format_name(text) && !is_tfds ? tn_load_pattern(loading, pattern->str, why)
                                                 : TN_FOREIGN;
     }
@@ -49,7 +50,9 @@ static tn_outcome load_path(tn_loading *loading, const char *text, tn_meaning me
     if (outcome == TN_FOREIGN && meaning == TN_IS_DIR && !could_be_reference(text))
         return tn_load_loose(loading, why);
     if (outcome == TN_FOREIGN && meaning == TN_IS_DIR &&
-        tn_load_loose(loading, NULL) != TN_FOREIGN) {
+        tn_load_loose(loading, &cause) != TN_FOREIGN) {
+        if (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO)
+            return tn_pass(why, &cause), TN_BROKEN;
         tn_fail(why, TFDSNAME_ERROR_NOT_FOUND, "a bare name is not taken for loose shards");
         tn_hint(why, "write ./%s", text);
     } else if (outcome != TN_FOREIGN) {
@@ -89,19 +92,6 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
     return NULL;
 }
 
-/* Any text would pass for the directory of an index that lies elsewhere. A store is not asked. */
-static bool require_indexed_dir(tn_store *store, const char *dir, tfdsname_error **error)
-{
-    tn_entry entry = {.kind = TN_DIR};
-    if (!tn_scheme_length(dir) && !tn_store_stat(store, dir, &entry, error))
-        return false;
-    if (entry.kind == TN_DIR)
-        return true;
-    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s %s", dir,
-            entry.kind == TN_ABSENT ? "does not exist" : "is not a directory");
-    return tn_hint(error, "with --manifest, name the directory that holds the indexed files");
-}
-
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error)
 {
@@ -109,7 +99,7 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
     g_auto(tn_location) location = {0};
     if (!tn_resolve(store, text, options, &location, error))
         return NULL;
-    if (tn_options(options)->manifest && !require_indexed_dir(store, location.dir, error))
+    if (tn_options(options)->manifest && !tn_require_indexed_dir(store, location.dir, false, error))
         return NULL;
     if (location.meaning == TN_IS_REFERENCE)
         tn_warn_of_twin(store, text, &location);

@@ -219,7 +219,7 @@ static candidates candidates_for(listed *dir, const char *raw)
 
 /* Adds `base` + name + `separator` for the entries of `base` that fit one component. */
 static bool add_fitting(tn_finder *finder, const char *base, const char *raw, const char *separator,
-                        GPtrArray *found, size_t *bytes, tfdsname_error **error)
+                        GPtrArray *found, GPtrArray *dangling, size_t *bytes, tfdsname_error **error)
 {
     g_autofree char *dir = tn_path_clean(base);
     if (*separator && !tn_store_preload(finder->store, dir, error))
@@ -234,12 +234,15 @@ static bool add_fitting(tn_finder *finder, const char *base, const char *raw, co
         g_strlcpy(name, entry->name, sizeof name);
         if (some.entries == in->backwards)
             g_strreverse(name);
-        bool kind_fits = *separator ? entry->kind == TN_DIR
-                                    : entry->kind != TN_DANGLING || finder->with_dangling;
+        bool is_dangling = entry->kind == TN_DANGLING;
+        bool kind_fits = is_dangling ? finder->with_dangling
+                                     : !*separator || entry->kind == TN_DIR || entry->fault;
         if (!kind_fits || !tn_wildcard_fits(raw, name))
             continue;
-        char *path = g_strconcat(base, name, separator, NULL);
-        g_ptr_array_add(found, path);
+        if (*separator && !tn_entry_require_known(&(tn_entry){name, .fault = entry->fault}, dir, error))
+            return false;
+        char *path = g_strconcat(base, name, is_dangling ? "" : separator, NULL);
+        g_ptr_array_add(is_dangling ? dangling : found, path);
         *bytes += strlen(path) + 32;
         if (!tn_limit_length(strlen(path), "path", error))
             return false;
@@ -251,16 +254,22 @@ static bool add_fitting(tn_finder *finder, const char *base, const char *raw, co
 }
 
 static bool add_literal(tn_finder *finder, const char *base, const char *raw, const char *separator,
-                        bool is_last, GPtrArray *found, tfdsname_error **error)
+                        bool is_last, GPtrArray *found, GPtrArray *dangling, tfdsname_error **error)
 {
     g_autoptr(GString) path = g_string_new(base);
     tn_literal_start(raw, path);
     g_string_append(path, separator);
     tn_entry entry = {.kind = TN_DIR};
     g_autofree char *clean = tn_path_clean(path->str);
+    bool may_dangle = finder->with_dangling && !tn_scheme_length(clean) && *base;
     if (!tn_limit_length(path->len, "path", error) ||
-        (is_last && !tn_store_stat(finder->store, clean, &entry, error)))
+        ((is_last || may_dangle) &&
+         !(may_dangle ? tn_store_stat_link : tn_store_stat)(finder->store, clean, &entry, error)))
         return false;
+    if (entry.kind == TN_DANGLING) {
+        g_ptr_array_add(dangling, g_strndup(path->str, path->len - strlen(separator)));
+        return true;
+    }
     if (*separator ? entry.kind == TN_DIR : entry.kind != TN_ABSENT)
         g_ptr_array_add(found, g_strdup(path->str));
     return true;
@@ -269,6 +278,7 @@ static bool add_literal(tn_finder *finder, const char *base, const char *raw, co
 GPtrArray *tn_finder_find(tn_finder *finder, const char *raw, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) found = tn_texts_new();
+    g_autoptr(GPtrArray) dangling = tn_texts_new();
     g_ptr_array_add(found, g_strdup(""));
     while (*raw) {
         const char *separator;
@@ -279,12 +289,13 @@ GPtrArray *tn_finder_find(tn_finder *finder, const char *raw, tfdsname_error **e
         size_t bytes = 0;
         for (guint i = 0; i < bases->len; i++) {
             if (!(tn_has_wildcard(component) ? add_fitting(finder, bases->pdata[i], component,
-                                                           separator, found, &bytes, error)
+                                                           separator, found, dangling, &bytes, error)
                                              : add_literal(finder, bases->pdata[i], component,
-                                                           separator, !*raw, found, error)))
+                                                           separator, !*raw, found, dangling, error)))
                 return NULL;
         }
     }
+    g_ptr_array_extend_and_steal(found, g_steal_pointer(&dangling));
     g_ptr_array_sort(found, tn_compare_texts);
     return g_steal_pointer(&found);
 }

@@ -20,7 +20,7 @@ bool tn_wildcard_fits_path(const char *raw, const char *path);
 /* Finds files, and lists each directory once. */
 typedef struct {
     tn_store *store;
-    bool with_dangling; /* symlinks that lead nowhere match too */
+    bool with_dangling; /* symlinks that lead nowhere match too, also in a directory's place */
     GHashTable *dirs;
 } tn_finder;
 

@@ -260,6 +260,11 @@ bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
     }
     if (!terms || !review(selection, r.text, need_lengths, warnings, error))
         return false;
+    if (options->is_shuffled && !expression && dataset->split_count > 1)
+        tn_hint(tn_warn(warnings, TFDSNAME_WARNING_AMBIGUOUS,
+                        "no split was named, so the shuffle mixes all %zu splits of %s",
+                        dataset->split_count, dataset->dir),
+                "name the split to train on, or 'all' if that is meant");
     if (!selection->is_cut)
         return true;
     GArray *all = g_array_new(FALSE, FALSE, sizeof(tn_slice));

@@ -264,12 +264,14 @@ static bool lock(int fd, const char *dir, tfdsname_error **error)
 static bool validate_current(const tfdsname_rename *self, tfdsname_error **error)
 {
     tn_stage stage;
+    unsigned finished;
     g_autoptr(GBytes) now = NULL;
     if (!tn_unfinished_stage(self->store, self->dir, &stage, error) ||
+        !tn_count_finished(self->store, self->dir, &finished, error) ||
         !tn_read_content(self, self->dir, TN_TFDS_MANIFEST, &now, error))
         return false;
     bool same_journals = stage == (self->stage == TN_FINISHED ? TN_NO_JOURNAL : self->stage) &&
-                         tn_finished_count(self->store, self->dir) + !self->is_undo == self->number;
+                         finished + !self->is_undo == self->number;
     const tn_edit *metadata = &self->journal.metadata;
     bool same_metadata = !metadata->before || tn_same_content(now, metadata->before) ||
                          (self->is_undo && tn_same_content(now, metadata->after));

@@ -276,11 +276,14 @@ bool tn_journal_read(tn_journal *journal, tn_store *store, const char *path, tfd
     return tn_hint(error, "nothing was changed; tfdsname-rename(7) says how to read it by hand");
 }
 
-unsigned tn_finished_count(tn_store *store, const char *dir)
+bool tn_count_finished(tn_store *store, const char *dir, unsigned *count, tfdsname_error **error)
 {
-    for (unsigned count = 0;; count++) {
-        g_autofree char *path = tn_journal_path(dir, TN_FINISHED, count + 1);
-        if (tn_store_peek(store, path) == TN_ABSENT)
-            return count;
+    for (*count = 0;; ++*count) {
+        g_autofree char *path = tn_journal_path(dir, TN_FINISHED, *count + 1);
+        tn_entry entry;
+        if (!tn_store_stat(store, path, &entry, error))
+            return false;
+        if (entry.kind == TN_ABSENT)
+            return true;
     }
 }

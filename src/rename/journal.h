@@ -40,6 +40,6 @@ bool tn_journal_fits(const tn_journal *journal);
 bool tn_journal_read(tn_journal *journal, tn_store *store, const char *path,
                      tfdsname_error **error);
 
-unsigned tn_finished_count(tn_store *store, const char *dir);
+bool tn_count_finished(tn_store *store, const char *dir, unsigned *count, tfdsname_error **error);
 
 #endif

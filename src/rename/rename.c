@@ -118,7 +118,9 @@ static bool prepare_all(tfdsname_rename *self, const tn_location *location,
         self->edits->len ? tn_json_bytes(root, path, error) : g_bytes_ref(metadata->before);
     if (!metadata->after)
         return false;
-    self->number = tn_finished_count(self->store, self->dir) + 1;
+    if (!tn_count_finished(self->store, self->dir, &self->number, error))
+        return false;
+    self->number++;
     return (!to || tn_prepare_dir(self, to, before, error)) &&
            tn_prepare_files(self, before, after, error) && tn_require_staging_free(self, error) &&
            tn_find_broken_links(self, error) && validate_size(self, error);

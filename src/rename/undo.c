@@ -147,7 +147,8 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
         !validate_no_other_is_meant(self, dataset, &location, error))
         return NULL;
     self->is_undo = true;
-    self->number = tn_finished_count(self->store, self->dir);
+    if (!tn_count_finished(self->store, self->dir, &self->number, error))
+        return NULL;
     if (self->stage == TN_NO_JOURNAL && !self->number) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s has no rename to undo", location.dir);
         tn_hint(error, "give the dataset by its new name; tfdsname check finds an interrupted one");

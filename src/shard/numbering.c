@@ -219,3 +219,11 @@ bool tn_next_digits(const char *path, size_t limit, size_t *start, size_t *end)
     }
     return false;
 }
+
+char *tn_skeleton_of(const char *path)
+{
+    GString *skeleton = g_string_new(NULL);
+    for (; *path; path = MAX(tn_skip_digits(path), path + 1))
+        g_string_append_c(skeleton, tn_is_digit(*path) ? '0' : *path);
+    return g_string_free(skeleton, FALSE);
+}

@@ -69,6 +69,9 @@ bool tn_find_any_marked_index(const char *path, size_t length, tn_numbering *fou
 /* The same, but only for the marks that datasets use: -of-TOTAL, _of_TOTAL or a hash. */
 bool tn_find_marked_index(const char *path, size_t length, tn_numbering *found);
 
+/* A path with all its numbers made alike. */
+char *tn_skeleton_of(const char *path);
+
 /* The value of the index. Letters count from aa, which is 0. */
 uint64_t tn_index_of(const char *path, const tn_numbering *at);
 

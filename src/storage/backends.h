@@ -5,6 +5,8 @@
 #include "storage/store.h"
 
 bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error);
+bool tn_local_find_dangling(const char *path, tn_entry *absent, tfdsname_error **error);
+char *tn_local_real_path(const char *path, tfdsname_error **error);
 GArray *tn_local_list(const char *dir, tfdsname_error **error);
 bool tn_local_open(tn_reader *reader, tfdsname_error **error);
 int64_t tn_local_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);

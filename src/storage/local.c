@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,6 +32,44 @@ bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error)
     return examine(AT_FDCWD, path, entry) || tn_fail_errno(error, "read", path);
 }
 
+bool tn_local_find_dangling(const char *path, tn_entry *absent, tfdsname_error **error)
+{
+    struct stat status;
+    if (fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return means_absent(errno) || tn_fail_errno(error, "read", path);
+    absent->kind = S_ISLNK(status.st_mode) ? TN_DANGLING : TN_ABSENT;
+    return true;
+}
+
+char *tn_local_real_path(const char *path, tfdsname_error **error)
+{
+    char *real = realpath(path, NULL);
+    /* It needs to search the directories above the current one, which reading does not. */
+    if (!real && (means_absent(errno) || errno == EACCES))
+        return g_strdup(path);
+    if (!real)
+        tn_fail_errno(error, "read", path);
+    return real;
+}
+
+static tn_entry entry_of(int dir, const struct dirent *found)
+{
+    tn_entry entry = {g_strdup(found->d_name), found->d_type == DT_DIR ? TN_DIR : TN_FILE,
+                      .is_link = found->d_type == DT_LNK};
+    if (found->d_type == DT_DIR || found->d_type == DT_REG)
+        return entry;
+    bool is_known = examine(dir, found->d_name, &entry);
+    /* Some file systems give no types. */
+    if (is_known && found->d_type == DT_UNKNOWN && entry.kind == TN_DIR) {
+        struct stat status;
+        is_known = fstatat(dir, found->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+        entry.is_link = is_known && S_ISLNK(status.st_mode);
+    }
+    entry.fault = (short)(is_known ? 0 : errno);
+    entry.kind = !is_known ? TN_OTHER : entry.kind == TN_ABSENT ? TN_DANGLING : entry.kind;
+    return entry;
+}
+
 GArray *tn_local_list(const char *dir, tfdsname_error **error)
 {
     g_autoptr(GArray) entries = tn_entries_new();
@@ -45,11 +84,7 @@ GArray *tn_local_list(const char *dir, tfdsname_error **error)
             break;
         if (tn_equal(found->d_name, ".") || tn_equal(found->d_name, ".."))
             continue;
-        tn_entry entry = {.kind = found->d_type == DT_DIR ? TN_DIR : TN_FILE};
-        if (found->d_type != DT_DIR && found->d_type != DT_REG)
-            examine(dirfd(stream), found->d_name, &entry);
-        entry.kind = entry.kind == TN_ABSENT ? TN_DANGLING : entry.kind;
-        entry.name = g_strdup(found->d_name);
+        tn_entry entry = entry_of(dirfd(stream), found);
         g_array_append_val(entries, entry);
     }
     bool whole = !errno || tn_fail_errno(error, "list", dir);

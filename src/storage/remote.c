@@ -39,7 +39,7 @@ void tfdsname_listing_add(tfdsname_listing *listing, const char *path, uint64_t 
     while (is_new) {
         const char *name = tn_path_name(rest);
         size_t above = name > rest ? (size_t)(name - rest) - 1 : 0;
-        tn_entry entry = {g_strdup(name), kind, kind == TN_FILE ? size : 0};
+        tn_entry entry = {g_strdup(name), kind, .size = kind == TN_FILE ? size : 0};
         g_array_append_val(entries_of(listing, rest, above, &is_new), entry);
         rest[above] = '\0';
         kind = TN_DIR;
@@ -148,8 +148,9 @@ bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error *
     for (guint i = 0; i < paths->len; i++) {
         tn_entry entry = {0};
         if (tn_scheme_length(paths->pdata[i]) &&
-            tn_remote_stat(store, paths->pdata[i], &entry, NULL) && entry.kind == TN_FILE &&
-            entry.size <= TN_MAX_JSON)
+            !tn_remote_stat(store, paths->pdata[i], &entry, error))
+            return false;
+        if (entry.kind == TN_FILE && entry.size <= TN_MAX_JSON)
             g_ptr_array_add(remote, paths->pdata[i]);
     }
     g_ptr_array_sort(remote, tn_compare_texts);

@@ -1,6 +1,6 @@
 #include "storage/store.h"
 
-#include <stdlib.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -43,10 +43,11 @@ bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_
                                   : tn_local_stat(path, entry, error);
 }
 
-tn_kind tn_store_peek(tn_store *store, const char *path)
+bool tn_store_stat_link(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error)
 {
-    tn_entry entry;
-    return tn_store_stat(store, path, &entry, NULL) ? entry.kind : TN_ABSENT;
+    return tn_store_stat(store, path, entry, error) &&
+           (entry->kind != TN_ABSENT || tn_scheme_length(path) ||
+            tn_local_find_dangling(path, entry, error));
 }
 
 GArray *tn_store_list(tn_store *store, const char *dir, tfdsname_error **error)
@@ -54,9 +55,29 @@ GArray *tn_store_list(tn_store *store, const char *dir, tfdsname_error **error)
     return tn_scheme_length(dir) ? tn_remote_list(store, dir, error) : tn_local_list(dir, error);
 }
 
+bool tn_entry_require_known(const tn_entry *entry, const char *dir, tfdsname_error **error)
+{
+    if (!entry->fault)
+        return true;
+    g_autofree char *path = tn_path_join(dir, entry->name);
+    errno = entry->fault;
+    return tn_fail_errno(error, "read", path);
+}
+
+char *tn_store_real_path(const char *path, tfdsname_error **error)
+{
+    return tn_scheme_length(path) ? g_strdup(path) : tn_local_real_path(path, error);
+}
+
+char *tn_store_real_entry(const char *real_dir, const tn_entry *entry, tfdsname_error **error)
+{
+    g_autofree char *path = tn_path_join(real_dir, entry->name);
+    return entry->is_link ? tn_store_real_path(path, error) : g_steal_pointer(&path);
+}
+
 char *tn_store_identity(const char *path)
 {
-    char *real = tn_scheme_length(path) ? NULL : realpath(path, NULL);
+    char *real = tn_store_real_path(path, NULL);
     return real ? real : g_strdup(path);
 }
 

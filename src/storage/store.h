@@ -7,7 +7,7 @@
 
 typedef enum {
     TN_ABSENT,
-    TN_DANGLING, /* a symlink that leads nowhere. Only a listing tells this from TN_ABSENT */
+    TN_DANGLING, /* a symlink that leads nowhere */
     TN_FILE,
     TN_DIR,
     TN_OTHER, /* a FIFO or device, or what could not be examined; opening it says which */
@@ -16,6 +16,8 @@ typedef enum {
 typedef struct {
     char *name;
     tn_kind kind;
+    short fault;  /* in a listing, the errno of what could not be examined; else 0 */
+    bool is_link; /* in a listing */
     uint64_t size;
 } tn_entry;
 
@@ -41,12 +43,15 @@ bool tn_store_prefetch_named(tn_store *store, const char *below, bool (*is_wante
 /* Follows symlinks. Sets all of `entry` but its name. */
 bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
 
-/* The kind of a path where it is only wanted for a hint: TN_ABSENT after a failure. */
-tn_kind tn_store_peek(tn_store *store, const char *path);
+/* The same, but it tells TN_DANGLING from TN_ABSENT. */
+bool tn_store_stat_link(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
 
 /* The tn_entry array of what is present, sorted bytewise; empty if `dir` is no directory.
  * For the size of a file, ask tn_store_stat(). */
 GArray *tn_store_list(tn_store *store, const char *dir, tfdsname_error **error);
+
+/* Fails for an entry of `dir` that could not be examined, and so may be a file or a directory. */
+bool tn_entry_require_known(const tn_entry *entry, const char *dir, tfdsname_error **error);
 
 GArray *tn_entries_new(void);
 void tn_entries_sort(GArray *entries);
@@ -60,7 +65,15 @@ const tn_entry *tn_entries_find(const GArray *entries, const char *name);
 /* The end of the sorted entries whose names start with `start`. */
 guint tn_entries_past(const GArray *entries, const char *start);
 
-/* Text that is equal for two paths to one directory. */
+/* A path without symlinks, so it is equal for two paths to one directory. What is absent is given
+ * back as it is. */
+char *tn_store_real_path(const char *path, tfdsname_error **error);
+
+/* The same for an entry of a directory whose real path is known. That costs a system call for each
+ * component only if the entry is a symlink. */
+char *tn_store_real_entry(const char *real_dir, const tn_entry *entry, tfdsname_error **error);
+
+/* The same for advice, which does without: after a failure it is the path itself. */
 char *tn_store_identity(const char *path);
 
 typedef struct {
