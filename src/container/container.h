@@ -17,7 +17,13 @@ typedef struct {
     uint64_t offset;   /* in the content */
     uint64_t examples; /* before any damage, or TFDSNAME_UNKNOWN */
     const char *doubt; /* why readers may trip over the examples of a whole file, or NULL */
+    /* It is whole, and checksums of its own that were just verified cover all its data. */
+    bool is_checksummed;
+    uint32_t part, parts; /* of a set of files, from 1; or 0 if the file does not say */
 } tn_verdict;
+
+/* What a stream's on_name gets. */
+typedef enum { TN_NO_NAMES, TN_COLUMNS, TN_TENSORS } tn_names;
 
 /* What a file without bytes is. */
 typedef enum { TN_EMPTY_IS_DOUBTFUL, TN_EMPTY_IS_SOUND, TN_EMPTY_IS_DAMAGE } tn_emptiness;
@@ -46,6 +52,9 @@ typedef struct {
     size_t framing; /* the bytes around each example, if each has a checksum; else 0 */
     tn_emptiness emptiness;
     bool is_last_resort; /* its extension alone does not make a file a loose shard */
+    tn_names names;
+    /* A manifest's format does not prove that a file is one, as old PyTorch weights are no zip. */
+    bool is_guess_by_name;
 } tn_container;
 
 static inline tn_verdict tn_damage(tn_soundness is, uint64_t offset, const char *what)

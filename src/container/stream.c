@@ -58,6 +58,7 @@ static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
                                  reader->callbacks ? room : MIN(room, left), &stream->error);
     stream->step = MIN(4 * stream->step, TN_WINDOW);
     to->end += (size_t)MAX(got, 0);
+    stream->transferred += (uint64_t)MAX(got, 0);
     if (stream->tap && reader->offset > stream->tapped) {
         size_t fresh = (size_t)(reader->offset - stream->tapped);
         stream->tap(stream->tap_data, to->bytes + to->end - fresh, fresh);

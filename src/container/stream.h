@@ -31,6 +31,14 @@ typedef struct tn_stream {
     const tn_codec *codec; /* or NULL */
     bool has_trailer;      /* it is garbled by what follows a whole member or frame */
 
+    bool is_full;         /* the caller wants every byte verified */
+    uint64_t transferred; /* bytes that were read from storage, repeats included */
+
+    /* If set, a container's verify() calls this for each name inside the file. The name has no NUL
+     * after it, and lasts only for the call. */
+    void (*on_name)(void *data, const char *name, size_t length);
+    void *name_data;
+
     /* If set, this sees each stored byte once and in order, so nothing is skipped over. */
     void (*tap)(void *data, const guchar *bytes, size_t length);
     void *tap_data;

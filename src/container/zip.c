@@ -192,4 +192,5 @@ const tn_container tn_zip = {
     .starts = starts,
     .verify = verify,
     .emptiness = TN_EMPTY_IS_DAMAGE,
+    .is_guess_by_name = true,
 };
