@@ -1,33 +1,85 @@
 #include "base/json_writer.h"
 
+#include <inttypes.h>
+#include <yajl/yajl_gen.h>
+
 #include "base/error.h"
 #include "base/growing.h"
 #include "base/json_dialect.h"
 #include "base/limits.h"
 
-yajl_gen tn_json_writer_new(void)
+struct tn_json_writer {
+    yajl_gen generator;
+};
+
+static yajl_gen new_generator(void)
 {
-    yajl_gen writer = yajl_gen_alloc(NULL);
-    yajl_gen_config(writer, yajl_gen_beautify, 1);
-    yajl_gen_config(writer, yajl_gen_indent_string, "  ");
+    yajl_gen generator = yajl_gen_alloc(NULL);
+    yajl_gen_config(generator, yajl_gen_beautify, 1);
+    yajl_gen_config(generator, yajl_gen_indent_string, "  ");
+    return generator;
+}
+
+tn_json_writer *tn_json_writer_new(void)
+{
+    tn_json_writer *writer = g_new0(tn_json_writer, 1);
+    writer->generator = new_generator();
     return writer;
 }
 
-void tn_json_write_text(yajl_gen writer, const char *text)
+void tn_json_open_object(tn_json_writer *writer)
 {
-    if (text)
-        yajl_gen_string(writer, (const unsigned char *)text, strlen(text));
-    else
-        yajl_gen_null(writer);
+    yajl_gen_map_open(writer->generator);
 }
 
-GBytes *tn_json_written(yajl_gen writer)
+void tn_json_close_object(tn_json_writer *writer)
+{
+    yajl_gen_map_close(writer->generator);
+}
+
+void tn_json_open_list(tn_json_writer *writer)
+{
+    yajl_gen_array_open(writer->generator);
+}
+
+void tn_json_close_list(tn_json_writer *writer)
+{
+    yajl_gen_array_close(writer->generator);
+}
+
+void tn_json_write_key(tn_json_writer *writer, const char *key)
+{
+    yajl_gen_string(writer->generator, (const unsigned char *)key, strlen(key));
+}
+
+void tn_json_write_text(tn_json_writer *writer, const char *text)
+{
+    if (text)
+        yajl_gen_string(writer->generator, (const unsigned char *)text, strlen(text));
+    else
+        yajl_gen_null(writer->generator);
+}
+
+void tn_json_write_count(tn_json_writer *writer, uint64_t count)
+{
+    char digits[sizeof "18446744073709551615"];
+    int length = g_snprintf(digits, sizeof digits, "%" PRIu64, count);
+    yajl_gen_number(writer->generator, digits, (size_t)length);
+}
+
+void tn_json_write_bool(tn_json_writer *writer, bool value)
+{
+    yajl_gen_bool(writer->generator, value);
+}
+
+GBytes *tn_json_written(tn_json_writer *writer)
 {
     const unsigned char *text;
     size_t length;
-    yajl_gen_get_buf(writer, &text, &length);
+    yajl_gen_get_buf(writer->generator, &text, &length);
     GBytes *bytes = g_bytes_new_take(g_strndup((const char *)text, length), length);
-    yajl_gen_free(writer);
+    yajl_gen_free(writer->generator);
+    g_free(writer);
     return bytes;
 }
 
@@ -87,7 +139,7 @@ static void write_value(yajl_gen writer, output *out, const tn_json *value)
 GBytes *tn_json_bytes(const tn_json *root, const char *name, tfdsname_error **error)
 {
     output out = {0};
-    yajl_gen writer = tn_json_writer_new();
+    yajl_gen writer = new_generator();
     yajl_gen_config(writer, yajl_gen_print_callback, print, &out);
     write_value(writer, &out, root);
     yajl_gen_free(writer);

@@ -1,18 +1,25 @@
-/* Writing indented JSON. yajl's own functions open and close lists and objects. */
+/* Writing indented JSON. In an object, a key goes before each value. */
 #ifndef TN_BASE_JSON_WRITER_H
 #define TN_BASE_JSON_WRITER_H
 
-#include <yajl/yajl_gen.h>
-
 #include "base/json.h"
 
-yajl_gen tn_json_writer_new(void);
+typedef struct tn_json_writer tn_json_writer;
 
-/* A key or a string; or null for NULL. */
-void tn_json_write_text(yajl_gen writer, const char *text);
+tn_json_writer *tn_json_writer_new(void);
+
+void tn_json_open_object(tn_json_writer *writer);
+void tn_json_close_object(tn_json_writer *writer);
+void tn_json_open_list(tn_json_writer *writer);
+void tn_json_close_list(tn_json_writer *writer);
+
+void tn_json_write_key(tn_json_writer *writer, const char *key);
+void tn_json_write_text(tn_json_writer *writer, const char *text); /* null for NULL */
+void tn_json_write_count(tn_json_writer *writer, uint64_t count);
+void tn_json_write_bool(tn_json_writer *writer, bool value);
 
 /* Frees the writer. The text ends in a newline, with a NUL after that. */
-GBytes *tn_json_written(yajl_gen writer);
+GBytes *tn_json_written(tn_json_writer *writer);
 
 /* A whole tree, whose numbers keep their spelling and whose strings their lone surrogates. Fails
  * with LIMIT past the size of a metadata file. `name` is for messages. */

@@ -97,51 +97,52 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
     return is_read ? tn_list_done(loading, file_format, error) : tn_blame_manifest(loading, error);
 }
 
-static void write_text(yajl_gen writer, const char *key, const char *text)
+static void write_text(tn_json_writer *writer, const char *key, const char *text)
 {
-    tn_json_write_text(writer, key);
+    tn_json_write_key(writer, key);
     tn_json_write_text(writer, text);
 }
 
-static void write_count(yajl_gen writer, const char *key, uint64_t count)
+static void write_count(tn_json_writer *writer, const char *key, uint64_t count)
 {
-    tn_json_write_text(writer, key);
-    yajl_gen_integer(writer, (long long)count);
+    tn_json_write_key(writer, key);
+    tn_json_write_count(writer, count);
 }
 
-static void write_split(yajl_gen writer, const tfdsname_dataset *dataset, const tn_split *split)
+static void write_split(tn_json_writer *writer, const tfdsname_dataset *dataset,
+                        const tn_split *split)
 {
-    yajl_gen_map_open(writer);
+    tn_json_open_object(writer);
     write_text(writer, "name", split->name);
     if (!tn_equal(tn_split_format(dataset, split), dataset->file_format))
         write_text(writer, "file_format", split->file_format);
-    tn_json_write_text(writer, "files");
-    yajl_gen_array_open(writer);
+    tn_json_write_key(writer, "files");
+    tn_json_open_list(writer);
     for (uint64_t i = 0; i < split->shards; i++) {
-        yajl_gen_map_open(writer);
+        tn_json_open_object(writer);
         write_text(writer, "path", split->listed[i].path);
         write_count(writer, "bytes", split->listed[i].bytes);
         if (split->starts)
             write_count(writer, "examples", tn_shard_length(split, i));
         write_text(writer, CRC, split->listed[i].digest + strlen(CRC ":"));
-        yajl_gen_map_close(writer);
+        tn_json_close_object(writer);
     }
-    yajl_gen_array_close(writer);
-    yajl_gen_map_close(writer);
+    tn_json_close_list(writer);
+    tn_json_close_object(writer);
 }
 
 GBytes *tn_index_bytes(const tfdsname_dataset *dataset)
 {
-    yajl_gen writer = tn_json_writer_new();
-    yajl_gen_map_open(writer);
+    tn_json_writer *writer = tn_json_writer_new();
+    tn_json_open_object(writer);
     write_count(writer, VERSION_KEY, FORMAT_VERSION);
     write_text(writer, "file_format", dataset->file_format);
-    tn_json_write_text(writer, "splits");
-    yajl_gen_array_open(writer);
+    tn_json_write_key(writer, "splits");
+    tn_json_open_list(writer);
     for (size_t i = 0; i < dataset->split_count; i++)
         write_split(writer, dataset, &dataset->splits[i]);
-    yajl_gen_array_close(writer);
-    yajl_gen_map_close(writer);
+    tn_json_close_list(writer);
+    tn_json_close_object(writer);
     return tn_json_written(writer);
 }
 

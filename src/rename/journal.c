@@ -52,13 +52,13 @@ void tn_journal_clear(tn_journal *journal)
     g_hash_table_unref(journal->outer_accesses);
 }
 
-static void add_renaming(yajl_gen writer, const tn_renaming *renaming)
+static void add_renaming(tn_json_writer *writer, const tn_renaming *renaming)
 {
     tn_json_write_text(writer, renaming->from);
     tn_json_write_text(writer, renaming->to);
 }
 
-static void add_edit(yajl_gen writer, const tn_edit *edit)
+static void add_edit(tn_json_writer *writer, const tn_edit *edit)
 {
     tn_json_write_text(writer, edit->path);
     GBytes *contents[] = {edit->before, edit->after};
@@ -72,16 +72,16 @@ static void add_edit(yajl_gen writer, const tn_edit *edit)
 }
 
 /* Ends the list that is open, and starts another with these texts. */
-static void next_list(yajl_gen writer, const char *key, const GPtrArray *texts)
+static void next_list(tn_json_writer *writer, const char *key, const GPtrArray *texts)
 {
-    yajl_gen_array_close(writer);
-    tn_json_write_text(writer, key);
-    yajl_gen_array_open(writer);
+    tn_json_close_list(writer);
+    tn_json_write_key(writer, key);
+    tn_json_open_list(writer);
     for (guint i = 0; texts && i < texts->len; i++)
         tn_json_write_text(writer, texts->pdata[i]);
 }
 
-static void add_accesses(yajl_gen writer, const char *key, GHashTable *accesses)
+static void add_accesses(tn_json_writer *writer, const char *key, GHashTable *accesses)
 {
     guint count;
     g_autofree void **dirs = g_hash_table_get_keys_as_array(accesses, &count);
@@ -93,10 +93,10 @@ static void add_accesses(yajl_gen writer, const char *key, GHashTable *accesses)
 
 GBytes *tn_journal_write(const tn_journal *journal)
 {
-    yajl_gen writer = tn_json_writer_new();
-    yajl_gen_map_open(writer);
-    tn_json_write_text(writer, "dir");
-    yajl_gen_array_open(writer);
+    tn_json_writer *writer = tn_json_writer_new();
+    tn_json_open_object(writer);
+    tn_json_write_key(writer, "dir");
+    tn_json_open_list(writer);
     if (journal->dir.from)
         add_renaming(writer, &journal->dir);
     next_list(writer, "files", NULL);
@@ -111,8 +111,8 @@ GBytes *tn_journal_write(const tn_journal *journal)
     next_list(writer, "defaults", NULL);
     for (guint i = 0; i < journal->defaults->len; i++)
         add_edit(writer, &g_array_index(journal->defaults, tn_edit, i));
-    yajl_gen_array_close(writer);
-    yajl_gen_map_close(writer);
+    tn_json_close_list(writer);
+    tn_json_close_object(writer);
 
     g_autoptr(GBytes) body = tn_json_written(writer);
     g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, body);
