@@ -11,10 +11,22 @@ BUILD ?= build
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+READELF ?= readelf
 # Each with the oldest version that works.
 REQUIRES := glib-2.0 >= 2.64, libpcre2-8 >= 10.35, yajl >= 2.1.0, libisal >= 2.30.0, libzstd >= 1.4.0
-PACKAGES := '$(REQUIRES)'
-DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libyajl-dev libisal-dev libzstd-dev
+# These are not linked, but loaded on first use; see src/base/library.h. A row has the name for -l,
+# a header, Debian's package, and the name and oldest version for pkg-config if it has any.
+LOADED := \
+	crypto:openssl/evp.h:libssl-dev:libcrypto:1.1.1 \
+	xxhash:xxhash.h:libxxhash-dev:libxxhash:0.8.0 \
+	yaml:yaml.h:libyaml-dev:yaml-0.1:0.2.1 \
+	lzma:lzma.h:liblzma-dev:liblzma:5.2.0 \
+	bz2:bzlib.h:libbz2-dev
+field = $(word $1,$(subst :, ,$2))
+PACKAGES := '$(REQUIRES)' \
+	$(foreach r,$(LOADED),$(if $(call field,4,$r),'$(call field,4,$r) >= $(call field,5,$r)'))
+DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libyajl-dev libisal-dev libzstd-dev \
+	$(foreach r,$(LOADED),$(call field,3,$r))
 TEST_DEBS := libcmocka-dev python3
 
 # pkg-config is asked when a recipe runs, so that `make deps all` works in one go.
@@ -23,10 +35,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 
 BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Iinclude $(WARNINGS) \
 	$$($(PKG_CONFIG) --cflags $(PACKAGES) | sed 's/-I/-isystem /g')
 COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS)
-LIBS = -pthread $$($(PKG_CONFIG) --libs $(PACKAGES)) $(LDLIBS)
+LIBS = -pthread $$($(PKG_CONFIG) --libs '$(REQUIRES)') -ldl $(LDLIBS)
 
 LIB_SOURCES := $(filter-out src/python/%,$(wildcard src/*/*.c))
-LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/src/base/sonames.o
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c cli/*/*.c))
 HEADERS := $(wildcard include/tfdsname/*.h)
 PAGES := $(wildcard man/*.[1357])
@@ -42,9 +54,20 @@ deps:
 
 packages: $(AFTER_DEPS)
 	@command -v $(firstword $(CC)) >/dev/null && $(PKG_CONFIG) --exists $(PACKAGES) 2>/dev/null || { \
-	    echo "This needs a C compiler, pkg-config and these libraries: $(REQUIRES)."; \
+	    echo "This needs a C compiler, pkg-config and these libraries: $(REQUIRES)," \
+	        "and the headers of $(foreach r,$(LOADED),lib$(call field,1,$r))."; \
 	    $(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES); \
 	    echo "On Debian or Ubuntu, 'make deps' installs them: $(DEBS)."; exit 1; } >&2
+	@$(foreach r,$(LOADED),$(if $(call field,4,$r),,$(call need_header,$(call field,2,$r),$(call field,3,$r))))
+
+need_header = $(COMPILE) -E -include $1 -xc /dev/null >/dev/null 2>&1 || \
+	{ echo "This needs $1. On Debian or Ubuntu, 'make deps' installs it: $2." >&2; exit 1; };
+
+$(BUILD)/src/base/sonames.o: src/base/sonames.sh Makefile | packages
+	@mkdir -p $(@D)
+	LINK="$(CC) $(LDFLAGS) $$($(PKG_CONFIG) --libs-only-L $(PACKAGES))" READELF='$(READELF)' \
+	    CARRIED='$(CARRIED)' $< $(LOADED) >$(@:.o=.c)
+	$(COMPILE) -iquote src -fPIC -MMD -MP -c $(@:.o=.c) -o $@
 
 $(BUILD)/src/%.o: src/%.c | packages
 	@mkdir -p $(@D)

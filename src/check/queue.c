@@ -70,10 +70,12 @@ static tn_finding *judge_content(tn_stream *stream, tn_file *file, bool deep)
                           verdict.offset, stream->codec ? " of the inflated data" : "");
 }
 
-static void judge_digest(tn_stream *stream, tn_file *file, tn_digest *digest)
+static void judge_digest(tn_stream *stream, tn_file *file, tn_digests *digests)
 {
-    bool agrees = tn_digest_end(digest, stream);
-    file->crc = digest->crc;
+    tn_digests_end(digests, stream);
+    bool agrees = !file->digest || !g_ascii_strcasecmp(strchr(file->digest, ':') + 1,
+                                                       tn_digests_hex(digests, file->digest));
+    file->crc = (uint32_t)g_ascii_strtoull(tn_digests_hex(digests, "crc32c:"), NULL, 16);
     file->is_verified |= file->digest != NULL;
     if (!agrees && !file->finding && (file->bytes == TFDSNAME_UNKNOWN || file->bytes == file->size))
         file->finding =
@@ -88,13 +90,14 @@ static void read_file(void *data, size_t i)
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, q->job->store, file->path, file->size, &q->watch);
     bool deep = q->job->options->deep;
-    tn_digest digest;
-    bool is_summed = deep && (file->digest || q->job->is_indexing);
+    bool is_summed = deep && (file->digest || q->job->is_indexing) && !stream.error;
+    g_autoptr(tn_digests) digests = is_summed ? tn_digests_begin(&stream) : NULL;
+    is_summed = is_summed && tn_digests_add(digests, "crc32c:", &stream.error) &&
+                (!file->digest || tn_digests_add(digests, file->digest, &stream.error));
+    if (!stream.error)
+        file->finding = judge_content(&stream, file, deep);
     if (is_summed)
-        tn_digest_begin(&digest, file->digest, &stream);
-    file->finding = judge_content(&stream, file, deep);
-    if (is_summed)
-        judge_digest(&stream, file, &digest);
+        judge_digest(&stream, file, digests);
     if (!stream.error || !tn_scheme_length(file->path)) {
         atomic_store(&q->failures, 0);
     } else if (atomic_fetch_add(&q->failures, 1) + 1 >= MOST_FAILURES) {

@@ -1,21 +1,31 @@
-/* The checksums of a file's stored bytes: CRC32C for an index, and a manifest's own. */
+/* The digests of a file's stored bytes, any number of them in one reading.
+ *
+ * A digest is the text "ALGORITHM:HEX". The algorithms have the names, and give the digits, that
+ * Python's hashlib and xxhash do. There are also `crc32c`, and `git` for the id of a Git blob. */
 #ifndef TN_CONTAINER_DIGEST_H
 #define TN_CONTAINER_DIGEST_H
 
 #include "container/stream.h"
 
-typedef struct {
-    const char *wanted; /* as in tn_shard, or NULL */
-    GChecksum *hash;
-    uint32_t crc;
-} tn_digest;
+typedef struct tn_digests tn_digests;
 
-/* Taps a stream from which nothing has been read. */
-void tn_digest_begin(tn_digest *digest, const char *wanted, tn_stream *stream);
+/* The number of hex digits, or 0 for an algorithm that we don't know. A whole digest will do too.
+ */
+size_t tn_digest_digits(const char *algorithm);
 
-void tn_digest_clear(tn_digest *digest);
+/* Taps a stream from which nothing has been read. The stream can't be read once this is freed. */
+tn_digests *tn_digests_begin(tn_stream *stream);
+void tn_digests_free(tn_digests *digests);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_digests, tn_digests_free)
 
-/* Reads the rest, and says whether the digest is the wanted one. `crc` is final after that. */
-bool tn_digest_end(tn_digest *digest, tn_stream *stream);
+/* Before anything is read, asks for the algorithm of `digest`, whose hex may be empty. It fails if
+ * the algorithm is unknown, or its library is absent or refuses it. The others go on regardless. */
+bool tn_digests_add(tn_digests *digests, const char *digest, tfdsname_error **error);
+
+/* Reads the rest. Any failure is the stream's `error`, and then the digests mean nothing. */
+void tn_digests_end(tn_digests *digests, tn_stream *stream);
+
+/* After the end, the lower-case hex for the algorithm of `digest`; or NULL if it was not added. */
+const char *tn_digests_hex(const tn_digests *digests, const char *digest);
 
 #endif

@@ -17,7 +17,8 @@ struct tfdsname_reader {
     tn_run name;
     const tn_container *container;
     tn_stream stream;
-    tn_digest digest;
+    const char *digest; /* that the open file must have, or NULL */
+    tn_digests *digests;
     uint64_t record; /* the next one in the file */
     tn_example example;
     tn_progress progress;
@@ -57,7 +58,7 @@ static void close_row(tfdsname_reader *reader)
 {
     if (reader->is_open)
         tn_stream_close(&reader->stream);
-    tn_digest_clear(&reader->digest);
+    g_clear_pointer(&reader->digests, tn_digests_free);
     reader->is_open = false;
 }
 
@@ -164,8 +165,12 @@ static bool open_row(tfdsname_reader *reader, const tn_plan_row *row, const tn_s
     /* Lines are read from the start anyway. Skipped records are not, and need not be. */
     bool reads_all = row->skip + row->take == tn_shard_length(split, row->index) &&
                      !(row->skip && has_checksums(reader));
-    if (reads_all && shard && shard->digest)
-        tn_digest_begin(&reader->digest, shard->digest, &reader->stream);
+    reader->digest = reads_all && shard ? shard->digest : NULL;
+    if (reader->digest) {
+        reader->digests = tn_digests_begin(&reader->stream);
+        if (!tn_digests_add(reader->digests, reader->digest, &reader->failure))
+            return false;
+    }
     tn_format format = tn_format_of_path(reader->name.path);
     format.container = reader->container;
     if (!tn_unwrap(&reader->stream, &format))
@@ -193,7 +198,11 @@ static bool finish_file(tfdsname_reader *reader)
     reader->record--;
     if (stream->flow > TN_ENDED)
         return fail_at_record(reader, "the file ends too soon after it");
-    if (reader->digest.wanted && !tn_digest_end(&reader->digest, stream))
+    if (!reader->digest)
+        return true;
+    tn_digests_end(reader->digests, stream);
+    if (stream->error || g_ascii_strcasecmp(strchr(reader->digest, ':') + 1,
+                                            tn_digests_hex(reader->digests, reader->digest)))
         return fail_at_record(
             reader,
             "it or an earlier one has changed, as the file's checksum is not its manifest's");
