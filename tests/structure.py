@@ -118,6 +118,15 @@ def check_includes():
     return "\n".join(faults)
 
 
+def check_json_library():
+    return "\n".join(
+        f"{source} names yajl, which only src/base/json*.c may"
+        for source in SOURCES
+        if not source.match("src/base/json*.c")
+        and re.search(r"\byajl[_/]", (ROOT / source).read_text())
+    )
+
+
 def check_sizes():
     counts = Counter(source.parent for source in SOURCES if source.suffix == ".c")
     return "\n".join(
@@ -158,6 +167,7 @@ finish(
         ("the top level", check_top_level),
         ("the README's table", check_table),
         ("includes", check_includes),
+        ("the JSON library", check_json_library),
         ("folder sizes", check_sizes),
         ("symbols", check_symbols),
     ],

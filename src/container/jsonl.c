@@ -1,18 +1,15 @@
 /* JSON lines. Every line is counted, and only the last is parsed, as a cut shows nowhere else. */
 #include <stdio.h>
-#include <yajl/yajl_parse.h>
 
 #include "base/json.h"
+#include "base/json_line.h"
 #include "base/limits.h"
 #include "container/container.h"
 
 enum {
-    MAX_DEPTH = 100000,
     MAX_KEPT = 1 << 20,         /* a longer last line is read a second time */
     MAX_UNMEASURED = 128 << 20, /* a longer example is held only once its end has been seen */
 };
-
-enum { PIECE = 4096 };
 
 /* Skips white space and line ends. A line that has nothing else is blank, and is no example. */
 static const guchar *skip_blank(const guchar *at, const guchar *end)
@@ -29,113 +26,35 @@ static void skip_byte_order_mark(tn_stream *stream)
     tn_take(stream, tn_utf8_mark((const char *)bytes, shown));
 }
 
-/* yajl holds a whole token in memory, and scans it again with each piece. So it gets an outline of
- * the line: strings are emptied, numbers shortened, and Python's NaN and Infinity replaced. */
-typedef struct {
-    yajl_handle parser;
-    GString *outline;
-    tn_soundness is;
-    bool has_ended;
-    bool in_string;
-    bool in_escape;
-    int hex_digits_due;
-    const char *letters_due; /* of NaN or Infinity */
-    int digits;              /* in a row */
-    char previous;
-    int depth;
-} line_parser;
-
-static bool outline_string(line_parser *line, char c)
-{
-    if (line->hex_digits_due) {
-        line->hex_digits_due--;
-        return g_ascii_isxdigit(c);
-    }
-    if (line->in_escape) {
-        line->in_escape = false;
-        line->hex_digits_due = c == 'u' ? 4 : 0;
-        return c && strchr("\"\\/bfnrtu", c);
-    }
-    line->in_escape = c == '\\';
-    line->in_string = c != '"';
-    if (!line->in_string)
-        g_string_append(line->outline, "\"\"");
-    return (guchar)c >= ' ';
-}
-
-/* Gives false for a byte that can't stand here. */
-static bool outline_byte(line_parser *line, char c)
-{
-    if (line->in_string)
-        return outline_string(line, c);
-    if (*line->letters_due)
-        return c == *line->letters_due++;
-    char previous = line->previous;
-    line->previous = c;
-    line->digits = g_ascii_isdigit(c) ? MIN(line->digits + 1, 3) : 0;
-    line->depth += (c == '[' || c == '{') - (c == ']' || c == '}');
-    if (c == 'N' || c == 'I') {
-        line->letters_due = c == 'N' ? "aN" : "nfinity";
-        g_string_append(line->outline, c == 'N' ? " null " : "0e0 ");
-        return !g_ascii_isdigit(previous) && previous != '.';
-    }
-    line->in_string = c == '"';
-    /* Two digits are enough to show a leading zero. */
-    if (!line->in_string && line->digits < 3)
-        g_string_append_c(line->outline, c);
-    return true;
-}
-
-static line_parser begin_line(void)
-{
-    return (line_parser){yajl_alloc(NULL, NULL, NULL), g_string_new(NULL), TN_WHOLE,
-                         .letters_due = ""};
-}
-
 /* Gives false once the line has ended, or can't be whole. */
-static bool feed_line(line_parser *line, const guchar *bytes, size_t length)
+static bool feed_line(tn_json_line *line, const guchar *bytes, size_t length)
 {
-    for (size_t at = 0; at < length && line->is == TN_WHOLE && !line->has_ended;) {
-        bool fits = true;
-        for (size_t end = MIN(at + PIECE, length); fits && at < end; at++) {
-            if ((line->has_ended = bytes[at] == '\n'))
-                break;
-            fits = outline_byte(line, (char)bytes[at]);
-        }
-        if (!fits || yajl_parse(line->parser, (guchar *)line->outline->str, line->outline->len) !=
-                         yajl_status_ok)
-            line->is = TN_CORRUPT;
-        else if (line->depth > MAX_DEPTH)
-            line->is = TN_UNVERIFIED;
-        g_string_truncate(line->outline, 0);
-    }
-    return line->is == TN_WHOLE && !line->has_ended;
+    const guchar *end = memchr(bytes, '\n', length);
+    return tn_json_line_feed(line, bytes, end ? (size_t)(end - bytes) : length) && !end;
 }
 
-static tn_soundness end_line(line_parser *line)
+static tn_soundness end_line(tn_json_line *line)
 {
-    if (line->is == TN_WHOLE && (line->in_string || *line->letters_due ||
-                                 yajl_complete_parse(line->parser) != yajl_status_ok))
-        line->is = TN_CORRUPT;
-    yajl_free(line->parser);
-    g_string_free(line->outline, TRUE);
-    return line->is;
+    tn_line_kind kind = tn_json_line_end(line);
+    if (kind == TN_LINE_IS_TOO_DEEP)
+        return TN_UNVERIFIED;
+    return kind == TN_LINE_IS_VALUE ? TN_WHOLE : TN_CORRUPT;
 }
 
 static tn_soundness parse_kept_line(const GByteArray *kept)
 {
-    line_parser line = begin_line();
-    feed_line(&line, kept->data, kept->len);
-    return end_line(&line);
+    g_autoptr(tn_json_line) line = tn_json_line_new(false);
+    feed_line(line, kept->data, kept->len);
+    return end_line(line);
 }
 
 static tn_soundness parse_next_line(tn_stream *stream)
 {
-    line_parser line = begin_line();
+    g_autoptr(tn_json_line) line = tn_json_line_new(false);
     const guchar *bytes;
-    for (size_t shown; (shown = tn_peek(stream, 1, &bytes)) && feed_line(&line, bytes, shown);)
+    for (size_t shown; (shown = tn_peek(stream, 1, &bytes)) && feed_line(line, bytes, shown);)
         tn_take(stream, shown);
-    return end_line(&line);
+    return end_line(line);
 }
 
 /* Gives the byte that follows, or EOF. */
