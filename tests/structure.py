@@ -136,6 +136,23 @@ def check_sizes():
     )
 
 
+def check_containers():
+    """A container is named by its own file, by those that share its header, and by the table."""
+    texts = {source: (ROOT / source).read_text() for source in SOURCES}
+    faults = []
+    for home, definitions in texts.items():
+        header = f'#include "container/{home.stem}.h"'
+        for name in re.findall(r"^const tn_container (tn_\w+) =", definitions, re.MULTILINE):
+            faults += [
+                f"{source} names {name}; give the rows of tn_container the fact that it needs"
+                for source, text in texts.items()
+                if source not in (home, Path("src/container/container.c"))
+                and not (source.parent == home.parent and header in text)
+                and re.search(rf"\b{name}\b", text)
+            ]
+    return "\n".join(faults)
+
+
 def check_symbols():
     homes, needs = {}, {}
     for source in SOURCES:
@@ -169,6 +186,7 @@ finish(
         ("includes", check_includes),
         ("the JSON library", check_json_library),
         ("folder sizes", check_sizes),
+        ("containers", check_containers),
         ("symbols", check_symbols),
     ],
 )

@@ -101,7 +101,7 @@ static tn_file *add_shard(const checker *c, tn_group *group, const tn_claim *cla
         return NULL;
     /* Old PyTorch weights are no zip files, and a compressed .json need not be lines. */
     const tn_container *container = tn_container_named(tn_split_format(c->dataset, split));
-    bool is_certain = container && !tn_equal(container->name, "zip") && !file->format.may_be_lines;
+    bool is_certain = container && !tn_equal(container->name, "zip") && !file->format.candidate;
     if (!split->listed || (!file->format.container && is_certain))
         file->format.container = container;
     file->examples = tn_shard_length(split, claim->index);
@@ -206,8 +206,8 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
     tn_group *group = tn_group_new(c->job);
     group->split = split;
     /* Nothing says that a loose file of records holds any. */
-    group->is_declared =
-        c->dataset->layout != &tn_loose || (container != &tn_tfrecord && container != &tn_jsonl);
+    group->is_declared = c->dataset->layout != &tn_loose || !container ||
+                         !container->has_examples || container->emptiness == TN_EMPTY_IS_DAMAGE;
     group->missing = g_array_new(FALSE, FALSE, sizeof(tn_series));
     if (!add_shards(c, group, split, wanted, claims, &examples, error))
         return false;

@@ -3,7 +3,7 @@
 #define TN_CONTAINER_CONTAINER_H
 
 #include "base/growing.h"
-#include "container/stream.h"
+#include "stream/stream.h"
 
 enum { TN_SNIFFED = 512 };
 
@@ -38,6 +38,14 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *extensions[4]; /* in lower case, up to a NULL */
+    /* An extension that other formats have too. A compressed file with it may be of this one. Both
+     * functions go back to the start. */
+    struct {
+        const char *extension;
+        bool (*is_ours)(tn_stream *stream);
+        bool (*is_other)(tn_stream *stream); /* it is sound, but a reader must refuse it */
+        const char *other, *remedy;          /* the message and the hint for that */
+    } shared;
     /* Whether a file that starts so is of this format, whatever its name. It gets TN_SNIFFED bytes,
      * or all of a shorter file. NULL for a format that has no mark. */
     bool (*starts)(const guchar *bytes, size_t length);
@@ -51,7 +59,10 @@ typedef struct {
     bool has_examples;
     size_t framing; /* the bytes around each example, if each has a checksum; else 0 */
     tn_emptiness emptiness;
-    bool is_last_resort; /* its extension alone does not make a file a loose shard */
+    bool is_last_resort;       /* its extension alone does not make a file a loose shard */
+    bool may_be_split;         /* x.tar.001 is a piece of a file, and not a shard */
+    bool compresses_inside;    /* so x.parquet.snappy may have no compression around it */
+    bool may_hide_compression; /* its writers use one without a mark, and do not name it */
     tn_names names;
     /* A manifest's format does not prove that a file is one, as old PyTorch weights are no zip. */
     bool is_guess_by_name;
@@ -84,13 +95,9 @@ static inline bool tn_starts_blank(tn_stream *stream)
     return length && memcmp(bytes, zeros, MIN(length, TN_SNIFFED)) == 0;
 }
 
-extern const tn_container tn_tfrecord, tn_jsonl;
-
-/* Whether the only line is a list, as in a .json file that holds all its records in one. This and
- * the next read the first line, and go back to the start. */
-bool tn_is_one_json_list(tn_stream *stream);
-/* Whether a .json file is JSON lines: its first line is whole, and it is not one list. */
-bool tn_first_line_is_json(tn_stream *stream);
+/* Each up to a NULL. The first bytes of a file are tried against them in order. */
+extern const tn_container *const tn_containers[];
+extern const tn_codec *const tn_codecs[];
 
 /* By the name that metadata gives it, or NULL. */
 const tn_container *tn_container_named(const char *name);
@@ -102,7 +109,7 @@ typedef struct {
     bool is_data;                  /* though perhaps of no container, as x.npy */
     bool is_piece;                 /* of a split archive */
     bool is_opaque;                /* that, or in a compression that we can't read */
-    bool may_be_lines;             /* a compressed .json */
+    const tn_container *candidate; /* that it may be by a shared extension, as x.json.gz; or NULL */
     bool is_marked; /* it can't be empty or start with zeros, whatever its container */
 } tn_format;
 

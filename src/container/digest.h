@@ -5,7 +5,7 @@
 #ifndef TN_CONTAINER_DIGEST_H
 #define TN_CONTAINER_DIGEST_H
 
-#include "container/stream.h"
+#include "stream/stream.h"
 
 typedef struct tn_digests tn_digests;
 

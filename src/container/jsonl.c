@@ -84,7 +84,8 @@ static uint64_t pass_line(tn_stream *stream, uint64_t most)
     return stream->offset - start;
 }
 
-bool tn_is_one_json_list(tn_stream *stream)
+/* As in a .json file that holds all its records in one list. */
+static bool is_one_list(tn_stream *stream)
 {
     skip_byte_order_mark(stream);
     bool is_one =
@@ -92,9 +93,9 @@ bool tn_is_one_json_list(tn_stream *stream)
     return tn_seek(stream, 0) && is_one;
 }
 
-bool tn_first_line_is_json(tn_stream *stream)
+static bool first_line_is_json(tn_stream *stream)
 {
-    if (tn_is_one_json_list(stream))
+    if (is_one_list(stream))
         return false;
     skip_byte_order_mark(stream);
     pass_blank(stream);
@@ -237,4 +238,15 @@ static tn_verdict next(tn_stream *stream, tn_example *example)
 }
 
 const tn_container tn_jsonl = {
-    "jsonl", {"jsonl", "ndjson"}, .verify = verify, .next = next, .has_examples = true};
+    .name = "jsonl",
+    .extensions = {"jsonl", "ndjson"},
+    .shared = {.extension = "json",
+               .is_ours = first_line_is_json,
+               .is_other = is_one_list,
+               .other = "the file is one JSON list, and not JSON lines",
+               .remedy = "write one record on each line, and index the files again"},
+    .verify = verify,
+    .next = next,
+    .has_examples = true,
+    .may_be_split = true,
+};

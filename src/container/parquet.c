@@ -255,4 +255,5 @@ const tn_container tn_parquet = {
     .count = count,
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
+    .compresses_inside = true,
 };

@@ -96,4 +96,9 @@ static tn_verdict verify(tn_stream *stream)
     return verdict;
 }
 
-const tn_container tn_riegeli = {"riegeli", {"riegeli"}, starts, verify};
+const tn_container tn_riegeli = {
+    .name = "riegeli",
+    .extensions = {"riegeli"},
+    .starts = starts,
+    .verify = verify,
+};

@@ -269,4 +269,5 @@ const tn_container tn_tar = {
     .verify = verify,
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
+    .may_be_split = true,
 };

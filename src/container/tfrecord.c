@@ -84,5 +84,12 @@ static tn_verdict verify(tn_stream *stream)
 }
 
 const tn_container tn_tfrecord = {
-    "tfrecord",           {"tfrecord", "tfrecords", "tfrec"}, starts, verify, .next = next,
-    .has_examples = true, .framing = HEADER + CHECKSUM};
+    .name = "tfrecord",
+    .extensions = {"tfrecord", "tfrecords", "tfrec"},
+    .starts = starts,
+    .verify = verify,
+    .next = next,
+    .has_examples = true,
+    .framing = HEADER + CHECKSUM,
+    .may_hide_compression = true,
+};

@@ -21,9 +21,9 @@ const char *tn_format_name(const char *path)
 {
     tn_format format = tn_format_of_path(path);
     return format.is_opaque || (format.container && format.container->is_last_resort) ? NULL
-           : format.container    ? format.container->name
-           : format.may_be_lines ? tn_jsonl.name
-                                 : NULL;
+           : format.container ? format.container->name
+           : format.candidate ? format.candidate->name
+                              : NULL;
 }
 
 bool tn_is_shard_name(const char *path)

@@ -175,10 +175,9 @@ static bool open_row(tfdsname_reader *reader, const tn_plan_row *row, const tn_s
     format.container = reader->container;
     if (!tn_unwrap(&reader->stream, &format))
         return fail_at_record(reader, "the file is not compressed, though its name says so");
-    if (format.may_be_lines && tn_is_one_json_list(&reader->stream)) {
-        fail_with(reader, TFDSNAME_ERROR_METADATA, "the file is one JSON list, and not JSON lines");
-        return tn_hint(&reader->failure,
-                       "write one record on each line, and index the files again");
+    if (format.candidate && format.candidate->shared.is_other(&reader->stream)) {
+        fail_with(reader, TFDSNAME_ERROR_METADATA, format.candidate->shared.other);
+        return tn_hint(&reader->failure, "%s", format.candidate->shared.remedy);
     }
     for (reader->record = 0; reader->record < row->skip + reader->given;) {
         if (!read_record(reader, NULL))

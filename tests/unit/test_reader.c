@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "container/codec.h"
+#include "stream/codec.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_reader, tfdsname_reader_free)
 

@@ -1,4 +1,4 @@
-#include "container/stream.h"
+#include "stream/stream.h"
 
 enum {
     FIRST_STEP = 4096,

@@ -1,7 +1,7 @@
 /* gzip and zlib, through ISA-L. */
 #include <isa-l/igzip_lib.h>
 
-#include "container/codec.h"
+#include "stream/codec.h"
 
 static bool starts_gzip(const guchar *bytes, size_t length)
 {

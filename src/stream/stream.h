@@ -1,11 +1,11 @@
 /* The content of one file, decompressed if need be. Only what is asked for is read. */
-#ifndef TN_CONTAINER_STREAM_H
-#define TN_CONTAINER_STREAM_H
+#ifndef TN_STREAM_STREAM_H
+#define TN_STREAM_STREAM_H
 
 #include <stdatomic.h>
 
-#include "container/codec.h"
 #include "storage/store.h"
+#include "stream/codec.h"
 
 /* How other threads follow and stop the reading. */
 typedef struct {

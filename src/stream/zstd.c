@@ -3,7 +3,7 @@
 #include <zstd_errors.h>
 
 #include "base/limits.h"
-#include "container/stream.h"
+#include "stream/stream.h"
 
 enum { MARK = 4, BLOCK_HEADER = 3, CHECKSUM = 4 };
 enum { RAW, REPEATED, COMPRESSED, RESERVED }; /* the types of block */

@@ -1,6 +1,6 @@
 /* The compressions that may lie around a whole file. */
-#ifndef TN_CONTAINER_CODEC_H
-#define TN_CONTAINER_CODEC_H
+#ifndef TN_STREAM_CODEC_H
+#define TN_STREAM_CODEC_H
 
 #include <glib.h>
 #include <stdbool.h>

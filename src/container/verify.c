@@ -1,0 +1,124 @@
+/* Judges a whole file: finds its compression and container, and joins what the two say. */
+#include "base/json.h"
+#include "container/container.h"
+
+static const char ends_too_soon[] = "the compressed stream ends too soon";
+
+/* The container whose mark the content starts with: `expected`, or any if that is NULL. */
+static const tn_container *sniff(tn_stream *stream, const tn_container *expected)
+{
+    const guchar *bytes;
+    size_t length = tn_peek(stream, TN_SNIFFED, &bytes);
+    for (const tn_container *const *row = tn_containers; *row; row++) {
+        if ((!expected || expected == *row) && (*row)->starts &&
+            (*row)->starts(bytes, MIN(length, TN_SNIFFED)))
+            return *row;
+    }
+    return NULL;
+}
+
+bool tn_unwrap(tn_stream *stream, const tn_format *format)
+{
+    /* A length or a count can look like the mark of a compression, so the container decides first.
+     */
+    if (sniff(stream, format->container))
+        return true;
+    const guchar *bytes;
+    size_t length = tn_peek(stream, TN_SNIFFED, &bytes);
+    /* One file in a thousand starts like a compression that has no mark. */
+    bool is_named_unmarked = format->codec && !format->codec->has_mark;
+    bool may_be_unmarked =
+        is_named_unmarked ||
+        (format->container ? format->container->may_hide_compression : !format->is_data);
+    for (const tn_codec *const *row = tn_codecs; length && !stream->codec && *row; row++) {
+        if ((length >= 4 || format->codec || format->container) &&
+            ((*row)->has_mark || may_be_unmarked) && (*row)->starts(bytes, length))
+            tn_stream_decode(stream, *row);
+    }
+    return stream->codec || !format->codec || is_named_unmarked;
+}
+
+/* What a server sends in place of a file that it refuses. */
+static const char *name_web_page(tn_stream *stream)
+{
+    const guchar *bytes;
+    size_t length = tn_peek(stream, TN_SNIFFED, &bytes);
+    length = MIN(length, TN_SNIFFED);
+    size_t at = tn_utf8_mark((const char *)bytes, length);
+    while (at < length && g_ascii_isspace(bytes[at]))
+        at++;
+    if (at == length || bytes[at] != '<' || memchr(bytes, 0, length))
+        return NULL;
+    g_autofree char *text = g_ascii_strdown((const char *)bytes + at, (gssize)(length - at));
+    if (strstr(text, "<!doctype html") || strstr(text, "<html") || strstr(text, "<head>"))
+        return "it is a web page, such as a sign-in form or an error, and not the data";
+    return strstr(text, "<error") ? "it is a server's error message in XML, and not the data"
+                                  : NULL;
+}
+
+static tn_verdict verify_content(tn_stream *stream, tn_format *format)
+{
+    bool is_expected = format->container || format->is_data || format->codec;
+    const char *web_page = is_expected ? name_web_page(stream) : NULL;
+    if (web_page)
+        return tn_damage(TN_CORRUPT, 0, web_page);
+    if (format->is_marked && tn_starts_blank(stream))
+        return tn_damage(TN_CORRUPT, 0, TN_BLANK);
+    bool is_plain = !format->is_piece && format->container &&
+                    format->container->compresses_inside && sniff(stream, format->container);
+    if (format->is_opaque && !is_plain)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    if (!tn_unwrap(stream, format))
+        return tn_damage(TN_CORRUPT, 0, "it is not compressed, as its name says it is");
+    if (stream->codec && format->container && (web_page = name_web_page(stream)))
+        return tn_damage(TN_CORRUPT, 0, web_page);
+    if (!format->container)
+        format->container = sniff(stream, NULL);
+    if (!format->container && format->candidate && format->candidate->shared.is_ours(stream))
+        format->container = format->candidate;
+    if (format->container)
+        return format->container->verify(stream);
+    bool is_compressed = stream->codec && (stream->codec->has_mark || format->codec);
+    return (tn_verdict){is_compressed ? TN_WHOLE : TN_UNVERIFIED, .examples = TFDSNAME_UNKNOWN};
+}
+
+/* Compression that we can't decode may still show where it ends. */
+static tn_verdict verify_undecoded(tn_stream *stream, bool is_guessed)
+{
+    const tn_codec *codec = stream->codec;
+    if (!codec->skim)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    tn_stream_undecode(stream);
+    tn_decoded end = codec->skim(stream);
+    if (end == TN_MID_STREAM)
+        return tn_damage(TN_TRUNCATED, tn_stream_length(stream), ends_too_soon);
+    return end == TN_UNDECODABLE && !is_guessed
+               ? tn_damage(TN_CORRUPT, stream->offset, codec->damaged)
+               : tn_damage(TN_UNVERIFIED, 0, NULL);
+}
+
+tn_verdict tn_verify(tn_stream *stream, tn_format *format)
+{
+    tn_verdict verdict = verify_content(stream, format);
+    if (verdict.is == TN_CORRUPT || (verdict.is == TN_UNVERIFIED && !format->container))
+        return verdict;
+    if (stream->codec)
+        tn_stream_length(stream);
+    uint64_t offset = verdict.what || (format->container && format->container->framing)
+                          ? verdict.offset
+                          : stream->offset;
+    /* Only the first bytes spoke for a compression. They may look so by chance, or start a format
+     * that keeps compressed chunks among other things, as a shard of Zarr does. */
+    bool is_guessed = !format->codec && !format->container;
+    if (is_guessed && stream->flow == TN_GARBLED && (stream->has_trailer || !stream->offset))
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    if (stream->codec && stream->flow == TN_GARBLED)
+        return (tn_verdict){TN_CORRUPT, stream->codec->damaged, offset, verdict.examples};
+    if (stream->codec && stream->flow == TN_BEYOND_US)
+        return verify_undecoded(stream, is_guessed);
+    if (stream->flow == TN_CUT && verdict.is != TN_TRUNCATED)
+        return (tn_verdict){TN_TRUNCATED,
+                            stream->codec ? ends_too_soon : "the file shrank while it was read",
+                            offset, verdict.examples};
+    return verdict;
+}
