@@ -241,6 +241,9 @@ bool tn_json_line_feed(tn_json_line *line, const guchar *bytes, size_t length)
 
 tn_line_kind tn_json_line_end(tn_json_line *line)
 {
+    /* Nothing was outlined, so the parser can stay. */
+    if (line->previous == ',' && !line->depth && line->kind == TN_LINE_IS_VALUE)
+        return TN_LINE_IS_NO_VALUE;
     expect(line, !line->depth && !line->in_string && !*line->letters_due, TN_LINE_IS_NO_VALUE);
     put(line, ',');
     parse_outline(line);

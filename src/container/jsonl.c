@@ -1,4 +1,5 @@
-/* JSON lines. Every line is counted, and only the last is parsed, as a cut shows nowhere else. */
+/* JSON lines. Every line is counted. Unless the check is full, only the last is parsed, as a cut
+ * shows nowhere else. */
 #include <stdio.h>
 
 #include "base/json.h"
@@ -10,6 +11,9 @@ enum {
     MAX_KEPT = 1 << 20,         /* a longer last line is read a second time */
     MAX_UNMEASURED = 128 << 20, /* a longer example is held only once its end has been seen */
 };
+
+static const char holds_nul[] = "it holds a NUL byte, which JSON lines never do";
+static const char ends_in_line[] = "the file ends inside a line";
 
 /* Skips white space and line ends. A line that has nothing else is blank, and is no example. */
 static const guchar *skip_blank(const guchar *at, const guchar *end)
@@ -136,7 +140,7 @@ static void count_lines(tally *lines, const guchar *bytes, size_t length, uint64
     }
 }
 
-static tn_verdict verify(tn_stream *stream)
+static tn_verdict verify_last_line(tn_stream *stream)
 {
     g_autoptr(GByteArray) kept = g_byte_array_new();
     tally lines = {.kept = kept};
@@ -147,8 +151,8 @@ static tn_verdict verify(tn_stream *stream)
         size_t length = nul ? (size_t)(nul - bytes) : shown;
         count_lines(&lines, bytes, length, stream->offset);
         if (nul)
-            return (tn_verdict){TN_CORRUPT, "it holds a NUL byte, which JSON lines never do",
-                                stream->offset + length, lines.count - lines.is_open};
+            return (tn_verdict){TN_CORRUPT, holds_nul, stream->offset + length,
+                                lines.count - lines.is_open};
     }
     if (!lines.count)
         return tn_whole(0);
@@ -160,10 +164,65 @@ static tn_verdict verify(tn_stream *stream)
     if (is != TN_CORRUPT)
         return is == TN_WHOLE ? tn_whole(lines.count) : tn_damage(is, 0, NULL);
     if (lines.is_open)
-        return (tn_verdict){TN_TRUNCATED, "the file ends inside a line", lines.last,
-                            lines.count - 1};
+        return (tn_verdict){TN_TRUNCATED, ends_in_line, lines.last, lines.count - 1};
     return (tn_verdict){TN_CORRUPT, "its last line is not one whole JSON value", lines.last,
                         lines.count - 1};
+}
+
+/* Takes a line with its end. The verdict counts one example unless it is blank. */
+static tn_verdict verify_line(tn_stream *stream, tn_json_line *line)
+{
+    uint64_t start = 0;
+    bool is_blank = true;
+    const guchar *bytes;
+    const guchar *end = NULL;
+    for (size_t shown; !end && (shown = tn_peek(stream, 1, &bytes));) {
+        end = memchr(bytes, '\n', shown);
+        size_t length = end ? (size_t)(end - bytes) : shown;
+        if (is_blank) {
+            size_t blanks = (size_t)(skip_blank(bytes, bytes + length) - bytes);
+            start = stream->offset + blanks;
+            is_blank = blanks == length;
+        }
+        const guchar *nul = memchr(bytes, 0, length);
+        if (nul)
+            return tn_damage(TN_CORRUPT, stream->offset + (uint64_t)(nul - bytes), holds_nul);
+        tn_json_line_feed(line, bytes, length);
+        tn_take(stream, length + (end != NULL));
+    }
+    tn_line_kind kind = tn_json_line_end(line);
+    if (is_blank || kind == TN_LINE_IS_VALUE)
+        return tn_whole(!is_blank);
+    if (kind == TN_LINE_IS_TOO_DEEP)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    if (!end)
+        return tn_damage(TN_TRUNCATED, start, ends_in_line);
+    return tn_damage(TN_CORRUPT, start,
+                     kind == TN_LINE_IS_NO_UTF8 ? "a line is not valid UTF-8"
+                                                : "a line is not one whole JSON value");
+}
+
+static tn_verdict verify_every_line(tn_stream *stream)
+{
+    g_autoptr(tn_json_line) line = tn_json_line_new(true);
+    uint64_t count = 0;
+    bool is_verified = true;
+    skip_byte_order_mark(stream);
+    for (const guchar *bytes; tn_peek(stream, 1, &bytes);) {
+        tn_verdict verdict = verify_line(stream, line);
+        if (verdict.is == TN_TRUNCATED || verdict.is == TN_CORRUPT) {
+            verdict.examples = count;
+            return verdict;
+        }
+        is_verified &= verdict.is == TN_WHOLE;
+        count += verdict.examples != 0;
+    }
+    return is_verified ? tn_whole(count) : tn_damage(TN_UNVERIFIED, 0, NULL);
+}
+
+static tn_verdict verify(tn_stream *stream)
+{
+    return stream->is_full ? verify_every_line(stream) : verify_last_line(stream);
 }
 
 /* Makes room for the rest of a huge line, so that one over the limit is refused without being held.
@@ -206,7 +265,7 @@ static tn_verdict take_line(tn_stream *stream, tn_example *example)
         size_t length = end ? (size_t)(end - bytes) : shown;
         is_blank = is_blank && skip_blank(bytes, bytes + length) == bytes + length;
         if (memchr(bytes, 0, length))
-            return tn_damage(TN_CORRUPT, 0, "it holds a NUL byte, which JSON lines never do");
+            return tn_damage(TN_CORRUPT, 0, holds_nul);
         if (example && !keep(example, bytes, length, end))
             return tn_damage(TN_UNVERIFIED, 0, NULL);
         tn_take(stream, length + (end != NULL));
@@ -214,13 +273,12 @@ static tn_verdict take_line(tn_stream *stream, tn_example *example)
             example->length + TN_WINDOW <= MAX(example->spill.room, MAX_UNMEASURED))
             continue;
         if (!(is_measured = reserve_line(stream, example)))
-            return stream->flow == TN_CUT
-                       ? tn_damage(TN_TRUNCATED, 0, "the file ends inside a line")
-                       : tn_damage(TN_UNVERIFIED, 0, NULL);
+            return stream->flow == TN_CUT ? tn_damage(TN_TRUNCATED, 0, ends_in_line)
+                                          : tn_damage(TN_UNVERIFIED, 0, NULL);
         example->bytes = (const guchar *)example->spill.bytes;
     }
     if (!end && stream->flow != TN_ENDED)
-        return tn_damage(TN_TRUNCATED, 0, "the file ends inside a line");
+        return tn_damage(TN_TRUNCATED, 0, ends_in_line);
     if (example && !is_blank)
         example->length -= example->bytes[example->length - 1] == '\r';
     return tn_whole(!is_blank);
