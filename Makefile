@@ -16,6 +16,7 @@ READELF ?= readelf
 REQUIRES := glib-2.0 >= 2.64, libpcre2-8 >= 10.35, yajl >= 2.1.0, libisal >= 2.30.0, libzstd >= 1.4.0
 # These are not linked, but loaded on first use; see src/base/library.h. A row has the name for -l,
 # a header, Debian's package, and the name and oldest version for pkg-config if it has any.
+# Each also has a row in src/portable/loaded.txt.
 LOADED := \
 	crypto:openssl/evp.h:libssl-dev:libcrypto:1.1.1 \
 	xxhash:xxhash.h:libxxhash-dev:libxxhash:0.8.0 \
@@ -66,7 +67,7 @@ need_header = $(COMPILE) -E -include $1 -xc /dev/null >/dev/null 2>&1 || \
 $(BUILD)/src/base/sonames.o: src/base/sonames.sh Makefile | packages
 	@mkdir -p $(@D)
 	LINK="$(CC) $(LDFLAGS) $$($(PKG_CONFIG) --libs-only-L $(PACKAGES))" READELF='$(READELF)' \
-	    CARRIED='$(CARRIED)' $< $(LOADED) >$(@:.o=.c)
+	    CARRIED='$(CARRIED)' sh $< $(LOADED) >$(@:.o=.c)
 	$(COMPILE) -iquote src -fPIC -MMD -MP -c $(@:.o=.c) -o $@
 
 $(BUILD)/src/%.o: src/%.c | packages

@@ -8,6 +8,8 @@ import shutil
 import sys
 from pathlib import Path
 
+from private import LOADED
+
 PACKAGES = ("libglib", "libiconv", "pcre2", "isa-l", "yajl", "zstd-static")
 # What the package calls its licence only points to this file.
 ELSEWHERE = {"pcre2": "share/doc/pcre2/LICENCE.md"}
@@ -27,7 +29,7 @@ def main(toolchain: Path, folder: Path) -> None:
     records = [json.loads(path.read_text()) for path in toolchain.glob("conda-meta/*.json")]
     installed = {record["name"]: record for record in records}
     notice = NOTICE
-    for name in PACKAGES:
+    for name in (*PACKAGES, *LOADED.values()):
         record = installed[name]
         info = Path(record["extracted_package_dir"], "info")
         if not (info / "licenses").is_dir():

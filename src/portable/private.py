@@ -3,15 +3,25 @@
 A new SONAME is not enough. The loader binds a symbol to the first library that defines it, so a
 GLib that the program had loaded would take our calls, and ours could take the program's. So the
 symbols get new names too, in the libraries and in all that uses them.
+
+`private.py TOOLCHAIN` prints the mark in those names, for the code that loads a library by itself.
 """
 
 import hashlib
 import platform
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-SHARED = ("libglib-2.0.so.0", "libiconv.so.2", "libpcre2-8.so.0", "libisal.so.2")
+LINKED = ("libglib-2.0.so.0", "libiconv.so.2", "libpcre2-8.so.0", "libisal.so.2")
+# From a SONAME to its package.
+LOADED = {
+    line.split()[0]: line.split()[1].partition("=")[0]
+    for line in Path(__file__).with_name("loaded.txt").read_text().splitlines()
+    if not line.startswith("#")
+}
+SHARED = (*LINKED, *LOADED)
 # The zstd that is linked in calls these if the process defines them, for the sake of another zstd.
 HOOKS = ("ZSTD_trace_decompress_begin", "ZSTD_trace_decompress_end")
 
@@ -20,12 +30,17 @@ def output(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def mark_of(toolchain: Path) -> str:
+    """Two releases may meet in one process, and share the libraries only if they are the same."""
+    contents = b"".join((toolchain / "lib" / soname).read_bytes() for soname in SHARED)
+    return hashlib.sha256(contents).hexdigest()[:8]
+
+
 class Libraries:
     def __init__(self, toolchain: Path) -> None:
         self.patchelf = toolchain / "bin/patchelf"
         originals = {soname: toolchain / "lib" / soname for soname in SHARED}
-        # Two releases may meet in one process, and share these only if they are the same.
-        mark = hashlib.sha256(b"".join(map(Path.read_bytes, originals.values()))).hexdigest()[:8]
+        mark = mark_of(toolchain)
         self.sonames = {old: old.replace(".so", f"-tfdsname-{mark}.so") for old in SHARED}
         nm = toolchain / f"bin/{platform.machine()}-conda-linux-gnu-nm"
         listing = output(nm, "-DP", "--defined-only", *originals.values())
@@ -55,5 +70,10 @@ class Libraries:
 
     def program(self, original: Path, folder: str) -> bytes:
         """The same for a program. It names the files, as a search path would slow its start."""
-        paths = [w for name in self.files for w in ("--add-needed", f"$ORIGIN/{folder}/{name}")]
+        names = [self.sonames[old] for old in LINKED]
+        paths = [w for name in names for w in ("--add-needed", f"$ORIGIN/{folder}/{name}")]
         return self.patch(original, "--remove-rpath", *paths)
+
+
+if __name__ == "__main__":
+    print(mark_of(Path(sys.argv[1])))

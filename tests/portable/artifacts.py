@@ -30,15 +30,32 @@ a
 $ info=written/digits/2.0.0/dataset_info.json; tfdsname plan digits >wanted
 $ iconv -f UTF-8 -t UTF-16 $info >wide; mv wide $info; tfdsname plan digits | cmp - wanted
 $ for one in jsonl-zst jsonl-gz; do tfdsname check --deep layouts/$one 2>log || echo $one; done
+$ cp -r layouts/mds/train sums; tfdsname check --deep sums 2>&1 | grep -c 'no findings'
+1
+$ printf '#' | dd of=sums/shard.00001.mds bs=1 seek=2000 conv=notrunc status=none
+$ tfdsname check --deep sums --get kind,path 2>/dev/null
+corrupt	sums/shard.00001.mds
+[1]
 $ tfdsname expand 'a@9999999' | head -1 >/dev/null; echo ${PIPESTATUS[0]}
 141
 $ tfdsname --no-such-option 2>/dev/null
 [2]
 """
-ORDERS = ("tfdsname glib pyarrow torch", "glib torch pyarrow tfdsname")
+# Given the build's list of the libraries that it may load, and the folder of the carried ones.
+LOAD_EACH = """\
+import ctypes, re, sys
+names = re.findall(r'tn_library_\\w+ = {"(.*?)"', sys.argv[1])
+assert len([ctypes.CDLL(f"{sys.argv[2]}/{name}") for name in names]) >= 5
+"""
+ORDERS = ("tfdsname openssl glib pyarrow torch", "glib openssl torch pyarrow tfdsname")
 LICENSES = {
     "libglib": "LESSER GENERAL PUBLIC",
     "libiconv": "LESSER GENERAL PUBLIC",
+    "openssl": "Apache License",
+    "xxhash": "Redistribution and use",
+    "yaml": "Permission is hereby granted",
+    "liblzma-devel": "0BSD",
+    "bzip2": "Redistribution and use",
     "pcre2": "Redistribution and use",
     "isa-l": "Redistribution and use",
     "zstd-static": "Redistribution and use",
@@ -125,8 +142,11 @@ def wheel_checks(work):
     must_run(python, "-m", "pip", *install, "--target", work / "target")
 
     (licenses,) = work.glob("target/*.dist-info/licenses")
+    loaded = (BUILD / "portable/build/src/base/sonames.c").read_text()
+    load_each = (python, "-c", LOAD_EACH, loaded, work / "target/tfdsname/_native")
     checks = [
         ("wheel: ELF files", partial(check_files, work / "target")),
+        ("wheel: loaded libraries", partial(check_run, *load_each)),
         ("wheel: licences", partial(check_licenses, licenses)),
         *command_checks(
             "python -m", inside("module/tfdsname", work / "venv/bin/python", "-m", "tfdsname")

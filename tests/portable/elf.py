@@ -5,11 +5,12 @@ import subprocess
 from pathlib import Path
 
 GLIBC = re.compile(r"lib(c|m|dl|rt|pthread)\.so\.\d|ld-linux.*")
-PRIVATE = re.compile(r"lib.*-tfdsname-[0-9a-f]{8}\.so\.\d")
+PRIVATE = re.compile(r"lib.*-tfdsname-[0-9a-f]{8}\.so(\.\d)+")
 # Ours, renamed ones, glibc's, Python's, names of versions, and hooks of the compiler's runtime.
+# libcrypto looks for getentropy without a version, as it was built for a glibc that lacks it.
 HARMLESS = re.compile(
     r"(tfdsname_|tn[0-9a-f]{8}_|_?Py|_ITM_|__lsan_).*|.*@GLIBC_.*"
-    r"|(TFDSNAME|PCRE2)_[\d.]+|__gmon_start__"
+    r"|(TFDSNAME|PCRE2|OPENSSL|XZ)_[\d.]+(alpha)?|__gmon_start__|getentropy"
 )
 
 

@@ -45,7 +45,14 @@ def use_glib():
     assert found[0] == found[1], "the process gets another GLib than the system's"
 
 
-USES = {"tfdsname": use_tfdsname, "pyarrow": use_pyarrow, "torch": use_torch, "glib": use_glib}
+def use_openssl():
+    import hashlib
+    import ssl
+
+    assert hashlib.sha256(b"abc").hexdigest().startswith("ba7816bf8f01cfea")
+    assert ssl.create_default_context().get_ciphers()
+
+
 for count in range(1, len(sys.argv)):
     for name in sys.argv[1 : count + 1]:
-        USES[name]()
+        globals()[f"use_{name}"]()
