@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <limits.h>
 
+#include "base/error.h"
+
 /* A library stays for good, as it may have left destructors with the threads that used it. */
 static void *open_library(const char *soname)
 {

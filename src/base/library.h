@@ -13,9 +13,9 @@
 #ifndef TN_BASE_LIBRARY_H
 #define TN_BASE_LIBRARY_H
 
+#include <glib.h>
 #include <stdatomic.h>
-
-#include "base/error.h"
+#include <tfdsname/error.h>
 
 /* The Makefile defines one of these for each row, and `tn_carried`. */
 typedef struct {

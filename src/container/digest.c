@@ -5,6 +5,7 @@
 #include <openssl/evp.h>
 #include <xxhash.h>
 
+#include "base/error.h"
 #include "base/library.h"
 
 // clang-format off
