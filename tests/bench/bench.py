@@ -8,13 +8,13 @@ import tempfile
 from pathlib import Path
 
 import jobs_files
+import jobs_full
 import jobs_names
 import jobs_plans
 from sides import Bench
 
-JOBS = {
-    job.__name__.rstrip("_"): job for job in jobs_names.JOBS + jobs_plans.JOBS + jobs_files.JOBS
-}
+GROUPS = (jobs_names, jobs_plans, jobs_files, jobs_full)
+JOBS = {job.__name__.rstrip("_"): job for group in GROUPS for job in group.JOBS}
 FIXED_SIZE = jobs_names.FIXED_SIZE + jobs_plans.FIXED_SIZE
 
 

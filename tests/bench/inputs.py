@@ -7,6 +7,7 @@ import random
 import struct
 import subprocess
 import tarfile
+import zipfile
 from pathlib import Path
 
 DATA = Path(__file__).parent.parent / "data"
@@ -171,6 +172,16 @@ def webdataset():
                 member = tarfile.TarInfo(f"{i:08}.{extension}")
                 member.size, member.mtime = len(data), 1.5  # the fraction takes a PAX header
                 archive.addfile(member, io.BytesIO(data))
+    return shard.getvalue()
+
+
+def checkpoint():
+    """64 MiB of tensors in a zip archive without compression, as torch.save writes."""
+    rng = random.Random(10)
+    shard = io.BytesIO()
+    with zipfile.ZipFile(shard, "w") as archive:
+        for i in range(32):
+            archive.writestr(zipfile.ZipInfo(f"archive/data/{i}"), rng.randbytes(2**21))
     return shard.getvalue()
 
 
