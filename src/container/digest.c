@@ -27,8 +27,8 @@ typedef enum { BY_ISAL, BY_OPENSSL, BY_XXH32, BY_XXH64, BY_XXH3_64, BY_XXH3_128 
 typedef struct {
     const char *name;
     size_t digits;
-    method by;
     const char *openssl_name;
+    method by;
     bool is_of_blob; /* Git's header comes before the bytes */
 } algorithm_row;
 
