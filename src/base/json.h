@@ -1,6 +1,13 @@
 /* JSON as Python writes it, read with yajl. The text comes in pieces, and long lists need not be
  * kept. NaN and the infinities are numbers. The lone surrogates \udc80 to \udcff are the bytes that
- * they stand for in Python's file names. */
+ * they stand for in Python's file names.
+ *
+ * yajl has had no release since 2014, so only the json*.c files here may call it. It stays because
+ * it streams and builds no tree. Jansson 2.14 misses two goals of tfdsname-bench(7): it takes 3.4
+ * times as long on c4's metadata, which doubles the time of that plan, and for an MDS index of
+ * 100,000 shards 4.3 times as long and over 340 MiB, where the whole plan takes 23. It also takes 7
+ * times as long on a safetensors header, and 4 to 14 times on JSON lines. Use a yajl with the fixes
+ * for CVE-2017-16516, CVE-2022-24795 and CVE-2023-33460, as Debian's has. */
 #ifndef TN_BASE_JSON_H
 #define TN_BASE_JSON_H
 

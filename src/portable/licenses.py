@@ -10,7 +10,7 @@ from pathlib import Path
 
 from private import LOADED
 
-PACKAGES = ("libglib", "libiconv", "pcre2", "isa-l", "yajl", "zstd-static")
+PACKAGES = ("libglib", "libiconv", "pcre2", "isa-l", "zstd-static")
 # What the package calls its licence only points to this file.
 ELSEWHERE = {"pcre2": "share/doc/pcre2/LICENCE.md"}
 NOTICE = """\
@@ -22,6 +22,12 @@ yajl and zstd are linked in. The others, which include all under the LGPL, are s
 code is unchanged: only the names of the files and of their symbols differ, and where they look for
 each other. To use your own build of one, put it in the toolchain that `make portable` makes in
 tfdsname's source, and run that again.
+
+yajl alone is not conda-forge's build but Debian's, which has the fixes for its CVEs. Debian's source
+package of that name lists the patches.
+
+yajl 2.1.0, ISC
+    https://github.com/lloyd/yajl
 """
 
 

@@ -10,7 +10,7 @@ CROSS := $(TOOLCHAIN)/bin/$(MACHINE)-conda-linux-gnu-
 
 # Python is the oldest that the wheel supports. patchelf learned to rename symbols in 0.18.
 $(TOOLCHAIN)/ready: SPECS = gcc_$(CONDA_PLATFORM) sysroot_$(CONDA_PLATFORM)=2.28 pkg-config \
-	'patchelf>=0.18' python=3.10 glib=2 pcre2=10 yajl=2 isa-l=2 zstd-static=1
+	'patchelf>=0.18' python=3.10 glib=2 pcre2=10 isa-l=2 zstd-static=1
 $(TOOLCHAIN)/ready: SPECS += $$(awk '/^lib/ { print $$2 }' src/portable/loaded.txt)
 $(TOOLCHAIN)/ready: src/portable/loaded.txt
 $(PORTABLE)/python/ready: SPECS = python=3.10 pip
@@ -31,6 +31,8 @@ $(TOOLCHAIN)/licenses: src/portable/licenses.py $(TOOLCHAIN)/ready
 # conda-forge has no static GLib or ISA-L, and its GLib loads PCRE2 and libiconv.
 PORTABLE_LIBS := -pthread -L$(TOOLCHAIN)/lib -Wl,-rpath-link,$(TOOLCHAIN)/lib,--as-needed \
 	-ldl -lglib-2.0 -lpcre2-8 -lisal -l:libyajl_s.a -l:libzstd.a
+
+include src/portable/yajl.mk
 
 portable: $(TOOLCHAIN)/licenses
 	rm -rf $(PORTABLE)/stage $(PORTABLE)/build/python
