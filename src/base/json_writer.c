@@ -10,7 +10,15 @@
 
 struct tn_json_writer {
     yajl_gen generator;
+    tn_growing text; /* yajl's own buffer can't fail */
+    bool is_out_of_memory;
 };
+
+static void append(void *data, const char *text, size_t length)
+{
+    tn_json_writer *writer = data;
+    writer->is_out_of_memory = writer->is_out_of_memory || !tn_append(&writer->text, text, length);
+}
 
 static yajl_gen new_generator(void)
 {
@@ -24,6 +32,7 @@ tn_json_writer *tn_json_writer_new(void)
 {
     tn_json_writer *writer = g_new0(tn_json_writer, 1);
     writer->generator = new_generator();
+    yajl_gen_config(writer->generator, yajl_gen_print_callback, append, writer);
     return writer;
 }
 
@@ -72,14 +81,43 @@ void tn_json_write_bool(tn_json_writer *writer, bool value)
     yajl_gen_bool(writer->generator, value);
 }
 
-GBytes *tn_json_written(tn_json_writer *writer)
+void tn_json_write_base64(tn_json_writer *writer, GBytes *bytes)
 {
-    const unsigned char *text;
-    size_t length;
-    yajl_gen_get_buf(writer->generator, &text, &length);
-    GBytes *bytes = g_bytes_new_take(g_strndup((const char *)text, length), length);
+    if (!bytes) {
+        yajl_gen_null(writer->generator);
+        return;
+    }
+    size_t size;
+    const guchar *data = g_bytes_get_data(bytes, &size);
+    g_autofree char *text = g_try_malloc((size / 3 + 2) * 4 + 1);
+    writer->is_out_of_memory |= !text;
+    if (!text)
+        return;
+    int state = 0;
+    int saved = 0;
+    size_t length = size ? g_base64_encode_step(data, size, FALSE, text, &state, &saved) : 0;
+    length += g_base64_encode_close(FALSE, text + length, &state, &saved);
+    yajl_gen_string(writer->generator, (const unsigned char *)text, length);
+}
+
+GBytes *tn_json_try_written(tn_json_writer *writer)
+{
+    append(writer, "", 1);
+    GBytes *bytes = NULL;
+    if (writer->is_out_of_memory)
+        g_free(writer->text.bytes);
+    else
+        bytes = g_bytes_new_take(writer->text.bytes, writer->text.length - 1);
     yajl_gen_free(writer->generator);
     g_free(writer);
+    return bytes;
+}
+
+GBytes *tn_json_written(tn_json_writer *writer)
+{
+    GBytes *bytes = tn_json_try_written(writer);
+    if (!bytes)
+        g_error("out of memory while writing JSON");
     return bytes;
 }
 

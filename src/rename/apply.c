@@ -288,8 +288,8 @@ static bool rename_locked(tfdsname_rename *self, int *fd, tfdsname_error **error
         return false;
     self->stage = TN_WRITING;
     g_autoptr(GBytes) bytes = tn_journal_write(&self->journal);
-    if (lock(*fd, self->dir, error) && validate_current(self, error) &&
-        tn_write(*fd, path, bytes, error))
+    if ((bytes || tn_fail_memory(error, path)) && lock(*fd, self->dir, error) &&
+        validate_current(self, error) && tn_write(*fd, path, bytes, error))
         return go_forward(self, error);
     if (tn_remove_file(path, NULL))
         self->stage = TN_NO_JOURNAL;

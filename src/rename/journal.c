@@ -61,14 +61,8 @@ static void add_renaming(tn_json_writer *writer, const tn_renaming *renaming)
 static void add_edit(tn_json_writer *writer, const tn_edit *edit)
 {
     tn_json_write_text(writer, edit->path);
-    GBytes *contents[] = {edit->before, edit->after};
-    for (size_t i = 0; i < G_N_ELEMENTS(contents); i++) {
-        g_autofree char *encoded = contents[i]
-                                       ? g_base64_encode(g_bytes_get_data(contents[i], NULL),
-                                                         g_bytes_get_size(contents[i]))
-                                       : NULL;
-        tn_json_write_text(writer, encoded);
-    }
+    tn_json_write_base64(writer, edit->before);
+    tn_json_write_base64(writer, edit->after);
 }
 
 /* Ends the list that is open, and starts another with these texts. */
@@ -114,11 +108,17 @@ GBytes *tn_journal_write(const tn_journal *journal)
     tn_json_close_list(writer);
     tn_json_close_object(writer);
 
-    g_autoptr(GBytes) body = tn_json_written(writer);
+    g_autoptr(GBytes) body = tn_json_try_written(writer);
+    if (!body)
+        return NULL;
     g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, body);
-    char *text = g_strdup_printf(MAGIC "%d %s\n%s", FORMAT_VERSION, checksum,
-                                 (const char *)g_bytes_get_data(body, NULL));
-    return g_bytes_new_take(text, strlen(text));
+    g_autofree char *head = g_strdup_printf(MAGIC "%d %s\n", FORMAT_VERSION, checksum);
+    size_t size = strlen(head) + g_bytes_get_size(body);
+    char *text = g_try_malloc(size + 1);
+    if (!text)
+        return NULL;
+    g_stpcpy(g_stpcpy(text, head), g_bytes_get_data(body, NULL));
+    return g_bytes_new_take(text, size);
 }
 
 static size_t encoded_size(const tn_edit *edit)
@@ -141,6 +141,8 @@ bool tn_journal_fits(const tn_journal *journal)
     if (size > TN_MAX_JOURNAL)
         return false;
     g_autoptr(GBytes) written = tn_journal_write(journal);
+    if (!written)
+        return false;
     const char *body = strchr(g_bytes_get_data(written, &size), '\n') + 1;
     g_autoptr(tn_json_doc) doc =
         size <= TN_MAX_JOURNAL ? tn_json_parse(body, strlen(body), "", NULL, NULL) : NULL;

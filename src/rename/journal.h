@@ -31,6 +31,7 @@ typedef struct {
 void tn_journal_init(tn_journal *journal);
 void tn_journal_clear(tn_journal *journal);
 
+/* Gives NULL if memory runs out. */
 GBytes *tn_journal_write(const tn_journal *journal);
 
 /* Whether what that writes is within the limits of reading it. */
