@@ -23,8 +23,8 @@ code is unchanged: only the names of the files and of their symbols differ, and 
 each other. To use your own build of one, put it in the toolchain that `make portable` makes in
 tfdsname's source, and run that again.
 
-yajl alone is not conda-forge's build but Debian's, which has the fixes for its CVEs. Debian's source
-package of that name lists the patches.
+yajl alone is not conda-forge's build but Debian's, which has the fixes for its CVEs. Debian's
+source package of that name lists the patches.
 
 yajl 2.1.0, ISC
     https://github.com/lloyd/yajl
