@@ -22,7 +22,10 @@ typedef struct {
     uint32_t part, parts; /* of a set of files, from 1; or 0 if the file does not say */
 } tn_verdict;
 
-/* What a stream's on_name gets. */
+/* A name of up to this many bytes reaches on_name as it is. Of a longer one, only the start may. */
+enum { TN_EXACT_NAME = 256 };
+
+/* What a stream's on_name gets: Parquet's top-level columns, say, or a model's tensors. */
 typedef enum { TN_NO_NAMES, TN_COLUMNS, TN_TENSORS } tn_names;
 
 /* What a file without bytes is. */

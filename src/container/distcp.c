@@ -12,7 +12,7 @@ static tn_verdict read_rest(tn_stream *stream, uint64_t at, uint64_t length)
 }
 
 /* Verifies the archive that ends at `*end`, and moves that to its start. */
-static tn_verdict read_item(tn_stream *stream, uint64_t *end)
+static tn_verdict read_item(tn_stream *stream, uint64_t *end, tn_parts *members)
 {
     uint64_t record = tn_zip_find_end(stream, *end);
     if (record == TFDSNAME_UNKNOWN)
@@ -24,7 +24,7 @@ static tn_verdict read_item(tn_stream *stream, uint64_t *end)
     if (list.archive_end < *end)
         return read_rest(stream, list.archive_end, *end);
     *end = list.archive_start;
-    return tn_zip_read_members(stream, &list, true);
+    return tn_zip_read_directory(stream, &list, true, members);
 }
 
 static tn_verdict verify(tn_stream *stream)
@@ -35,8 +35,15 @@ static tn_verdict verify(tn_stream *stream)
     if (stream->codec || !tn_starts_with(stream, TN_ZIP_MEMBER))
         return tn_damage(TN_UNVERIFIED, 0, NULL);
     tn_verdict verdict = tn_whole(TFDSNAME_UNKNOWN);
+    g_auto(tn_parts) members = {.size = sizeof(tn_zip_member)};
+    stream->looks_ahead = stream->is_full;
     for (uint64_t end = tn_stream_length(stream); end && verdict.is == TN_WHOLE;)
-        verdict = read_item(stream, &end);
+        verdict = read_item(stream, &end, &members);
+    /* The archives that follow an item of another kind can still show damage. */
+    if (stream->is_full && verdict.is <= TN_WHOLE) {
+        tn_verdict data = tn_read_members(stream, &members);
+        verdict = verdict.is == TN_WHOLE || data.is != TN_WHOLE ? data : verdict;
+    }
     /* After a fault of the store, reads fail, and that fault says more. */
     return stream->flow > TN_ENDED ? tn_whole(TFDSNAME_UNKNOWN) : verdict;
 }

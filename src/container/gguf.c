@@ -3,7 +3,7 @@
 #include "container/container.h"
 
 enum { MARK = 4, DEFAULT_ALIGNMENT = 32, MAX_KEY = 65535, MAX_RANK = 64, MAX_DEPTH = 64 };
-enum { UINT32 = 4, STRING = 8, ARRAY = 9 };
+enum { UINT16 = 2, UINT32 = 4, STRING = 8, ARRAY = 9 };
 
 static const uint8_t value_sizes[] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
 
@@ -28,7 +28,13 @@ typedef struct {
     bool has_unknown_type;
     uint64_t alignment;
     uint64_t end; /* of the furthest tensor, from the start of the data */
+    uint32_t part, parts;
 } header;
+
+typedef enum { OTHER, ALIGNMENT, SPLIT_NO, SPLIT_COUNT } key;
+
+static const char *const keys[] = {
+    [ALIGNMENT] = "general.alignment", [SPLIT_NO] = "split.no", [SPLIT_COUNT] = "split.count"};
 
 static bool is_sound(const header *in)
 {
@@ -80,22 +86,30 @@ static void skip_values(header *in, uint64_t type, uint64_t count, int depth)
     }
 }
 
-/* Skips a key or a tensor's name, and says whether it is `wanted`. A hole reads as an empty one. */
-static bool skip_name(header *in, const char *wanted)
+/* Skips a key or a tensor's name, and says which key it is. A hole reads as an empty one. */
+static key skip_name(header *in)
 {
     uint64_t length = read_number(in, 8);
     if (!length || length > MAX_KEY)
         stop(in, TN_CORRUPT, "a name in its header is empty or too long");
-    bool is_wanted = wanted && length == strlen(wanted) && tn_starts_with(in->stream, wanted);
+    key found = OTHER;
+    for (key i = ALIGNMENT; i <= SPLIT_COUNT; i++) {
+        if (length == strlen(keys[i]) && tn_starts_with(in->stream, keys[i]))
+            found = i;
+    }
     skip(in, length);
-    return is_wanted;
+    return found;
 }
 
 static void read_pair(header *in)
 {
-    bool is_alignment = skip_name(in, "general.alignment");
+    key name = skip_name(in);
     uint64_t type = read_number(in, 4);
-    if (!is_alignment)
+    if (name == SPLIT_NO && type == UINT16)
+        in->part = (uint32_t)read_number(in, 2) + 1;
+    else if (name == SPLIT_COUNT && type == UINT16)
+        in->parts = (uint32_t)read_number(in, 2);
+    else if (name != ALIGNMENT)
         skip_values(in, type, 1, 0);
     else if (type != UINT32 || !(in->alignment = read_number(in, 4)))
         stop(in, TN_CORRUPT, "its general.alignment is not a positive number of 32 bits");
@@ -103,7 +117,7 @@ static void read_pair(header *in)
 
 static void read_tensor(header *in)
 {
-    skip_name(in, NULL);
+    skip_name(in);
     uint64_t rank = read_number(in, 4);
     if (rank > MAX_RANK)
         stop(in, TN_CORRUPT, "a tensor has too many dimensions");
@@ -167,7 +181,13 @@ static tn_verdict verify(tn_stream *stream)
     uint64_t size = tn_stream_length(stream);
     if (in.end && size < tn_add(data, in.end))
         return tn_damage(TN_TRUNCATED, size, "the file ends before its last tensor does");
-    return in.has_unknown_type ? tn_damage(TN_UNVERIFIED, 0, NULL) : in.verdict;
+    tn_verdict verdict = in.has_unknown_type ? tn_damage(TN_UNVERIFIED, 0, NULL) : in.verdict;
+    /* A count of 0 says that the file is not split. */
+    if (in.part && in.parts) {
+        verdict.part = in.part;
+        verdict.parts = in.parts;
+    }
+    return verdict;
 }
 
 const tn_container tn_gguf = {

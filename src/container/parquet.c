@@ -1,207 +1,148 @@
 /* Parquet: a mark at both ends, and before the last a footer in Thrift's compact protocol. */
 #include "base/number.h"
-#include "container/container.h"
+#include "container/pages.h"
+#include "stream/thrift.h"
 
-enum { MAX_DEPTH = 64 }; /* of Thrift's values. A schema is a flat list, however it nests */
 enum { MARK = 4, TAIL = 8, USUAL_FOOTER = 4096 };
-enum { STOP, YES, NO, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT, UUID };
 
-/* After a fault it gives zeros, which end every struct. */
 typedef struct {
-    tn_stream *stream;
-    uint64_t start, end;
+    tn_thrift in;
+    uint64_t start;
     tn_verdict verdict;
+    tn_parts *chunks; /* gets each tn_column_chunk; NULL if the pages are not to be read */
 } footer;
 
-typedef struct {
-    uint64_t id;
-    int type;
-} field;
-
-static bool is_sound(const footer *in)
+static bool is_sound(const footer *f)
 {
-    return in->verdict.is == TN_WHOLE;
+    return f->in.state == TN_THRIFT_SOUND;
 }
 
-static void fail(footer *in, const char *what)
+static void fail(footer *f, const char *what)
 {
-    if (is_sound(in))
-        in->verdict = tn_damage(TN_CORRUPT, in->stream->offset, what);
+    if (!is_sound(f))
+        return;
+    f->verdict = tn_damage(TN_CORRUPT, f->in.stream->offset, what);
+    f->in.state = TN_THRIFT_GARBLED;
 }
 
-static void garbled(footer *in)
-{
-    fail(in, "its footer is damaged");
-}
+static const char damaged[] = "its footer is damaged";
 
-static guchar read_byte(footer *in)
+/* The schema is a tree, listed depth first from its root. Names the root's children. */
+static void name_columns(footer *f)
 {
-    const guchar *byte =
-        is_sound(in) && in->stream->offset < in->end ? tn_next(in->stream, 1) : NULL;
-    if (!byte)
-        garbled(in);
-    return byte ? *byte : 0;
-}
-
-static uint64_t read_varint(footer *in)
-{
-    uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-        guchar byte = read_byte(in);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    return garbled(in), 0;
-}
-
-/* A negative number comes out above INT64_MAX, and so fails every bound. */
-static uint64_t read_integer(footer *in)
-{
-    uint64_t zigzag = read_varint(in);
-    return zigzag & 1 ? ~(zigzag >> 1) : zigzag >> 1;
-}
-
-static bool next_field(footer *in, field *at)
-{
-    guchar byte = read_byte(in);
-    at->type = byte & 15;
-    if (at->type != STOP)
-        at->id = byte >> 4 ? at->id + (byte >> 4) : read_integer(in);
-    return at->type != STOP;
-}
-
-static bool is(field at, uint64_t id, int type)
-{
-    return at.id == id && at.type == type;
-}
-
-static uint64_t open_list(footer *in, int *type)
-{
-    guchar byte = read_byte(in);
-    *type = byte & 15;
-    return byte >> 4 == 15 ? read_varint(in) : (uint64_t)(byte >> 4);
-}
-
-static uint64_t open_structs(footer *in)
-{
-    int type;
-    uint64_t count = open_list(in, &type);
-    return !count || type == STRUCT ? count : (garbled(in), 0);
-}
-
-static void skip_bytes(footer *in, uint64_t count)
-{
-    uint64_t to = tn_add(in->stream->offset, count);
-    if (to > in->end || !tn_seek(in->stream, to))
-        garbled(in);
-}
-
-/* A boolean lies in its field's header, but takes a byte in a list. So every element takes at least
- * one, and no count can make a loop outlast the footer. */
-static int as_element(int type)
-{
-    return type == YES || type == NO ? BYTE : type;
-}
-
-static void skip(footer *in, int type, int depth)
-{
-    if (depth > MAX_DEPTH && is_sound(in)) {
-        in->verdict = tn_damage(TN_UNVERIFIED, in->stream->offset, NULL);
-    } else if (type == BYTE || type == DOUBLE || type == UUID) {
-        skip_bytes(in, type == BYTE ? 1 : type == DOUBLE ? 8 : 16);
-    } else if (type == I16 || type == I32 || type == I64) {
-        read_varint(in);
-    } else if (type == BINARY) {
-        skip_bytes(in, read_varint(in));
-    } else if (type == LIST || type == SET) {
-        for (uint64_t left = open_list(in, &type); left && is_sound(in); left--)
-            skip(in, as_element(type), depth + 1);
-    } else if (type == MAP) {
-        uint64_t left = read_varint(in);
-        for (int types = left ? read_byte(in) : 0; left && is_sound(in); left--) {
-            skip(in, as_element(types >> 4), depth + 1);
-            skip(in, as_element(types & 15), depth + 1);
+    tn_thrift *in = &f->in;
+    uint64_t inner = 0; /* elements that are still to come inside the current column */
+    for (uint64_t i = 0, count = tn_thrift_structs(in); i < count && is_sound(f); i++) {
+        bool is_column = i && !inner;
+        uint64_t children = 0;
+        for (tn_field at = {0}; tn_thrift_field(in, &at);) {
+            if (is_column && tn_field_is(at, 4, TN_BINARY))
+                tn_thrift_name(in);
+            else if (tn_field_is(at, 5, TN_I32))
+                children = tn_thrift_integer(in);
+            else
+                tn_thrift_skip(in, at.type);
         }
-    } else if (type == STRUCT) {
-        for (field at = {0}; next_field(in, &at);)
-            skip(in, at.type, depth + 1);
-    } else if (type != YES && type != NO) {
-        garbled(in);
+        if (i)
+            inner = tn_add(inner - !is_column, children);
     }
 }
 
-/* Reads a ColumnMetaData, and gives the offset at which its pages end. */
-static uint64_t read_pages_end(footer *in)
+static tn_column_chunk read_column_metadata(tn_thrift *in)
 {
-    uint64_t size = 0, data = 0, dictionary = 0;
-    for (field at = {0}; next_field(in, &at);) {
-        if (is(at, 7, I64))
-            size = read_integer(in);
-        else if (is(at, 9, I64))
-            data = read_integer(in);
-        else if (is(at, 11, I64))
-            dictionary = read_integer(in);
+    uint64_t values = 0, size = 0, data = 0, dictionary = 0;
+    for (tn_field at = {0}; tn_thrift_field(in, &at);) {
+        if (tn_field_is(at, 5, TN_I64))
+            values = tn_thrift_integer(in);
+        else if (tn_field_is(at, 7, TN_I64))
+            size = tn_thrift_integer(in);
+        else if (tn_field_is(at, 9, TN_I64))
+            data = tn_thrift_integer(in);
+        else if (tn_field_is(at, 11, TN_I64))
+            dictionary = tn_thrift_integer(in);
         else
-            skip(in, at.type, 0);
+            tn_thrift_skip(in, at.type);
     }
     /* Writers put 0 for a kind of page that the chunk lacks. */
-    return tn_add(data && dictionary ? MIN(data, dictionary) : MAX(data, dictionary), size);
+    uint64_t start = data && dictionary ? MIN(data, dictionary) : MAX(data, dictionary);
+    return (tn_column_chunk){.start = start, .end = tn_add(start, size), .values = values};
 }
 
-static void read_column_chunk(footer *in)
+static void read_column_chunk(footer *f)
 {
     /* A summary, such as _metadata, is all footer, and need not name the files that it means. */
-    bool is_elsewhere = in->start == MARK;
-    for (field at = {0}; next_field(in, &at);) {
-        is_elsewhere |= is(at, 1, BINARY); /* file_path */
-        if (!is(at, 3, STRUCT))
-            skip(in, at.type, 0);
-        else if (read_pages_end(in) > in->start && !is_elsewhere)
-            fail(in, "its footer places a column outside the file's data");
+    bool is_elsewhere = f->start == MARK;
+    bool is_described = false, is_encrypted = false;
+    tn_column_chunk chunk = {0};
+    for (tn_field at = {0}; tn_thrift_field(&f->in, &at);) {
+        is_elsewhere |= tn_field_is(at, 1, TN_BINARY); /* file_path */
+        is_encrypted |= tn_field_is(at, 8, TN_STRUCT); /* crypto_metadata */
+        if (!tn_field_is(at, 3, TN_STRUCT)) {
+            tn_thrift_skip(&f->in, at.type);
+            continue;
+        }
+        chunk = read_column_metadata(&f->in);
+        is_described = true;
+        if (chunk.end > f->start && !is_elsewhere)
+            fail(f, "its footer places a column outside the file's data");
     }
+    if (f->chunks && is_described && !is_elsewhere && !is_encrypted)
+        tn_parts_add(f->chunks, &chunk);
+    else if (f->chunks)
+        f->chunks->lacks_some = true;
 }
 
-/* Gives the rows of all row groups. */
-static uint64_t read_row_groups(footer *in)
+/* Gives its rows. */
+static uint64_t read_row_group(footer *f)
 {
     uint64_t rows = 0;
-    for (uint64_t groups = open_structs(in); groups && is_sound(in); groups--) {
-        for (field at = {0}; next_field(in, &at);) {
-            if (is(at, 1, LIST)) {
-                for (uint64_t left = open_structs(in); left && is_sound(in); left--)
-                    read_column_chunk(in);
-            } else if (is(at, 3, I64)) {
-                rows = tn_add(rows, read_integer(in));
-            } else {
-                skip(in, at.type, 0);
-            }
+    size_t before = f->chunks ? f->chunks->list.length : 0;
+    for (tn_field at = {0}; tn_thrift_field(&f->in, &at);) {
+        if (tn_field_is(at, 1, TN_LIST)) {
+            for (uint64_t left = tn_thrift_structs(&f->in); left && is_sound(f); left--)
+                read_column_chunk(f);
+        } else if (tn_field_is(at, 3, TN_I64)) {
+            rows = tn_thrift_integer(&f->in);
+        } else {
+            tn_thrift_skip(&f->in, at.type);
         }
     }
+    /* A group without rows holds no data, and its offsets need not lead to a page. */
+    if (f->chunks && !rows)
+        f->chunks->list.length = before;
     return rows;
 }
 
-static tn_verdict read_footer(footer *in, bool to_its_end)
+static tn_verdict read_footer(footer *f, bool to_its_end)
 {
+    tn_thrift *in = &f->in;
     uint64_t rows = UINT64_MAX, rows_in_groups = 0;
     bool has_schema = false;
     /* Old versions of parquet-rs left the total at 0, and readers go by the row groups. */
-    for (field at = {0}; (to_its_end || rows == UINT64_MAX || !rows) && next_field(in, &at);) {
-        has_schema |= is(at, 2, LIST);
-        if (is(at, 3, I64))
-            rows = read_integer(in);
-        else if (is(at, 4, LIST))
-            rows_in_groups = read_row_groups(in);
-        else
-            skip(in, at.type, 0);
+    for (tn_field at = {0};
+         (to_its_end || rows == UINT64_MAX || !rows) && tn_thrift_field(in, &at);) {
+        has_schema |= tn_field_is(at, 2, TN_LIST);
+        if (tn_field_is(at, 2, TN_LIST) && to_its_end && in->stream->on_name) {
+            name_columns(f);
+        } else if (tn_field_is(at, 3, TN_I64)) {
+            rows = tn_thrift_integer(in);
+        } else if (tn_field_is(at, 4, TN_LIST)) {
+            for (uint64_t left = tn_thrift_structs(in); left && is_sound(f); left--)
+                rows_in_groups = tn_add(rows_in_groups, read_row_group(f));
+        } else {
+            tn_thrift_skip(in, at.type);
+        }
     }
     rows = rows ? rows : rows_in_groups;
     if (rows > INT64_MAX || (to_its_end && !has_schema))
-        garbled(in);
+        fail(f, damaged);
     if (to_its_end && rows != rows_in_groups)
-        fail(in, "the rows of its row groups do not add up to its footer's total");
-    bool is_summary = in->start == MARK && rows;
-    return is_sound(in) ? tn_whole(is_summary ? TFDSNAME_UNKNOWN : rows) : in->verdict;
+        fail(f, "the rows of its row groups do not add up to its footer's total");
+    bool is_summary = f->start == MARK && rows;
+    return is_sound(f)                       ? tn_whole(is_summary ? TFDSNAME_UNKNOWN : rows)
+           : f->verdict.what                 ? f->verdict
+           : in->state == TN_THRIFT_TOO_DEEP ? tn_damage(TN_UNVERIFIED, in->stream->offset, NULL)
+                                             : tn_damage(TN_CORRUPT, in->stream->offset, damaged);
 }
 
 /* `opening` is the mark at the start. Without it, only the rows are asked for. */
@@ -221,10 +162,19 @@ static tn_verdict read_end(tn_stream *stream, const char *opening)
         return tn_damage(TN_CORRUPT, size - TAIL, "the length of its footer does not fit the file");
     if (is_encrypted)
         return tn_whole(TFDSNAME_UNKNOWN);
-    footer in = {stream, size - TAIL - length, size - TAIL, tn_whole(0)};
-    if (!tn_seek(stream, in.start))
-        garbled(&in);
-    return read_footer(&in, opening != NULL);
+    g_auto(tn_parts) chunks = {.size = sizeof(tn_column_chunk)};
+    footer f = {.in = {stream, size - TAIL},
+                .start = size - TAIL - length,
+                .chunks = opening && stream->is_full ? &chunks : NULL};
+    if (!tn_seek(stream, f.start))
+        fail(&f, damaged);
+    tn_verdict verdict = read_footer(&f, opening != NULL);
+    if (verdict.is != TN_WHOLE || !f.chunks)
+        return verdict;
+    tn_verdict pages = tn_read_pages(stream, &chunks, f.start);
+    verdict.is_checksummed = pages.is_checksummed;
+    /* After a fault of the compression or the store, reads fail, and that fault says more. */
+    return pages.is == TN_WHOLE || stream->flow > TN_ENDED ? verdict : pages;
 }
 
 static tn_verdict verify(tn_stream *stream)
@@ -232,6 +182,7 @@ static tn_verdict verify(tn_stream *stream)
     const char *mark = tn_starts_with(stream, "PARE") ? "PARE" : "PAR1";
     if (!tn_starts_with(stream, mark))
         return tn_damage(TN_CORRUPT, 0, "it does not start with Parquet's mark");
+    stream->looks_ahead = stream->is_full;
     return read_end(stream, mark);
 }
 
@@ -256,4 +207,5 @@ const tn_container tn_parquet = {
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
     .compresses_inside = true,
+    .names = TN_COLUMNS,
 };

@@ -6,12 +6,13 @@
 enum {
     LENGTH = 8,
     PIECE = 4096,
-    MAX_HEADER = 100000000, /* the format's own limit */
-    MAX_STRING = 256,       /* characters that the parser gets to see */
-    MAX_ENTRY = 1 << 20,    /* bytes, with its strings shortened */
+    MAX_HEADER = 100000000,     /* the format's own limit */
+    MAX_STRING = TN_EXACT_NAME, /* characters that the parser gets to see */
+    MAX_ENTRY = 1 << 20,        /* bytes, with its strings shortened */
 };
 
 typedef struct {
+    const tn_stream *stream;
     uint64_t end;     /* of the furthest tensor */
     uint64_t balance; /* the hashes of all ends, less those of all starts */
     const char *wrong;
@@ -93,8 +94,11 @@ static bool take_entry(void *data, const char *key, const tn_json *entry, tfdsna
     (void)error;
     header *all = data;
     all->entry_size = 0;
-    if (!all->wrong && !tn_equal(key, "__metadata__"))
-        all->wrong = add_tensor(all, entry);
+    if (all->wrong || tn_equal(key, "__metadata__"))
+        return true;
+    all->wrong = add_tensor(all, entry);
+    if (key && all->stream->on_name)
+        all->stream->on_name(all->stream->name_data, key, strlen(key));
     return true;
 }
 
@@ -149,7 +153,7 @@ static tn_verdict verify(tn_stream *stream)
     uint64_t length = tn_load(bytes, LENGTH);
     if (!length || length > MAX_HEADER)
         return tn_damage(TN_CORRUPT, 0, "it does not start with the length of a header");
-    header all = {0};
+    header all = {.stream = stream};
     tn_verdict verdict = read_header(stream, length, &all);
     if (verdict.is != TN_WHOLE)
         return verdict;
@@ -168,4 +172,5 @@ const tn_container tn_safetensors = {
     .starts = starts,
     .verify = verify,
     .emptiness = TN_EMPTY_IS_DAMAGE,
+    .names = TN_TENSORS,
 };

@@ -79,7 +79,8 @@ static tn_verdict verify(tn_stream *stream)
         uint64_t offset = stream->offset;
         tn_verdict verdict = read_record(stream, NULL, false);
         if (verdict.is != TN_WHOLE || !verdict.examples)
-            return (tn_verdict){verdict.is, verdict.what, offset, count};
+            return (tn_verdict){verdict.is, verdict.what, offset, count,
+                                .is_checksummed = verdict.is == TN_WHOLE};
     }
 }
 

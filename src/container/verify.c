@@ -97,7 +97,7 @@ static tn_verdict verify_undecoded(tn_stream *stream, bool is_guessed)
                : tn_damage(TN_UNVERIFIED, 0, NULL);
 }
 
-tn_verdict tn_verify(tn_stream *stream, tn_format *format)
+static tn_verdict verify_file(tn_stream *stream, tn_format *format)
 {
     tn_verdict verdict = verify_content(stream, format);
     if (verdict.is == TN_CORRUPT || (verdict.is == TN_UNVERIFIED && !format->container))
@@ -120,5 +120,16 @@ tn_verdict tn_verify(tn_stream *stream, tn_format *format)
         return (tn_verdict){TN_TRUNCATED,
                             stream->codec ? ends_too_soon : "the file shrank while it was read",
                             offset, verdict.examples};
+    return verdict;
+}
+
+tn_verdict tn_verify(tn_stream *stream, tn_format *format)
+{
+    tn_verdict verdict = verify_file(stream, format);
+    const tn_codec *codec = stream->codec;
+    if (verdict.is != TN_WHOLE || stream->flow > TN_ENDED)
+        verdict.is_checksummed = false;
+    else if (codec && (!codec->had_checksums || codec->had_checksums(stream->decoder)))
+        verdict.is_checksummed = true;
     return verdict;
 }

@@ -1,10 +1,11 @@
 /* zip: the members, a central directory that lists them, and an end record that points to that.
- * The members' data is not read. */
+ * Only a full check reads the members. */
 #include "container/zip.h"
 
 #include "base/number.h"
+#include "stream/crc32.h"
 
-enum { MARK = 4, LOCAL = 30, ENTRY = 46, END64 = 56, LOCATOR = 20, END = 22 };
+enum { MARK = 4, ENTRY = 46, END64 = 56, LOCATOR = 20, END = 22 };
 enum { SHORT_TAIL = 1024, LONG_TAIL = END + UINT16_MAX }; /* the second has room for any comment */
 
 #define ENTRY_MARK "PK\1\2"
@@ -101,31 +102,56 @@ static void widen(uint64_t numbers[3], const guchar *extra, size_t length)
     }
 }
 
-/* Gives the stated offset of the earliest member in `first`, unless there is none. */
-static tn_verdict read_entries(tn_stream *stream, const tn_zip_directory *list, uint64_t *first)
+/* Reads the entry at `*at`, and moves that to the next. The member's start is the stated one. */
+static bool read_entry(tn_stream *stream, uint64_t *at, uint64_t end, tn_zip_member *member)
 {
     enum { UNPACKED, PACKED, OFFSET };
-    static const char damaged[] = "its central directory is damaged";
+    const guchar *entry = read_at(stream, *at, ENTRY);
+    if (!has_mark(entry, ENTRY_MARK))
+        return false;
+    *member = (tn_zip_member){.flags = (uint16_t)tn_load(entry + 8, 2),
+                              .method = (uint16_t)tn_load(entry + 10, 2),
+                              .crc = (uint32_t)tn_load(entry + 16, 4)};
+    uint64_t numbers[] = {tn_load(entry + 24, 4), tn_load(entry + 20, 4), tn_load(entry + 42, 4)};
+    uint64_t name_size = tn_load(entry + 28, 2);
+    uint64_t extra_at = *at + ENTRY + name_size;
+    size_t extra_size = (size_t)tn_load(entry + 30, 2);
+    *at = extra_at + extra_size + tn_load(entry + 32, 2);
+    if (*at > end || (stream->is_full && !tn_crc32_stored(stream, name_size, &member->name_crc)))
+        return false;
+    const guchar *extra = read_at(stream, extra_at, extra_size);
+    if (!extra)
+        return false;
+    widen(numbers, extra, extra_size);
+    member->start = numbers[OFFSET];
+    member->packed = numbers[PACKED];
+    member->unpacked = numbers[UNPACKED];
+    return true;
+}
+
+/* Gives the offset of the earliest member in `first`, unless there is none. */
+static tn_verdict read_entries(tn_stream *stream, const tn_zip_directory *list, uint64_t *first,
+                               tn_parts *members)
+{
     uint64_t entries = 0;
-    uint64_t at = list->end - list->size;
-    for (; at < list->end; entries++) {
-        const guchar *entry = read_at(stream, at, ENTRY);
-        if (!has_mark(entry, ENTRY_MARK))
-            return tn_damage(TN_CORRUPT, at, damaged);
-        uint64_t numbers[] = {tn_load(entry + 24, 4), tn_load(entry + 20, 4),
-                              tn_load(entry + 42, 4)};
-        uint64_t extra_at = at + ENTRY + tn_load(entry + 28, 2);
-        size_t extra_size = (size_t)tn_load(entry + 30, 2);
-        uint64_t next = extra_at + extra_size + tn_load(entry + 32, 2);
-        const guchar *extra = next <= list->end ? read_at(stream, extra_at, extra_size) : NULL;
-        if (!extra)
-            return tn_damage(TN_CORRUPT, at, damaged);
-        widen(numbers, extra, extra_size);
-        if (tn_add(tn_add(numbers[OFFSET], LOCAL), numbers[PACKED]) > list->offset)
+    size_t earlier = tn_parts_count(members);
+    bool has_crcs = false; /* torch.save can be told to leave them all 0 */
+    for (uint64_t next = list->end - list->size; next < list->end; entries++) {
+        uint64_t at = next;
+        tn_zip_member member;
+        if (!read_entry(stream, &next, list->end, &member))
+            return tn_damage(TN_CORRUPT, at, "its central directory is damaged");
+        if (tn_add(tn_add(member.start, TN_ZIP_LOCAL_HEADER), member.packed) > list->offset)
             return tn_damage(TN_CORRUPT, at, "a member does not fit before its central directory");
-        *first = MIN(*first, numbers[OFFSET]);
-        at = next;
+        member.start += list->archive_start;
+        member.limit = list->end - list->size;
+        *first = MIN(*first, member.start);
+        has_crcs |= member.crc != 0;
+        if (stream->is_full)
+            tn_parts_add(members, &member);
     }
+    for (size_t i = earlier; i < tn_parts_count(members); i++)
+        ((tn_zip_member *)tn_part(members, i))->has_crc = has_crcs;
     /* Writers that know no zip64 let the count wrap, or stop it at the largest. */
     bool is_counted = entries == list->entries ||
                       (!list->is_zip64 && entries > UINT16_MAX &&
@@ -136,14 +162,13 @@ static tn_verdict read_entries(tn_stream *stream, const tn_zip_directory *list, 
                            "its central directory has another number of entries than it states");
 }
 
-tn_verdict tn_zip_read_members(tn_stream *stream, const tn_zip_directory *list,
-                               bool starts_with_member)
+tn_verdict tn_zip_read_directory(tn_stream *stream, const tn_zip_directory *list,
+                                 bool starts_with_member, tn_parts *members)
 {
     uint64_t first = TFDSNAME_UNKNOWN;
-    tn_verdict verdict = read_entries(stream, list, &first);
+    tn_verdict verdict = read_entries(stream, list, &first, members);
     if (verdict.is != TN_WHOLE || first == TFDSNAME_UNKNOWN)
         return verdict;
-    first += list->archive_start;
     return (!first && starts_with_member) || has_mark(read_at(stream, first, MARK), TN_ZIP_MEMBER)
                ? verdict
                : tn_damage(TN_CORRUPT, first,
@@ -176,11 +201,14 @@ static tn_verdict read_archive(tn_stream *stream)
                    ? tn_damage(TN_TRUNCATED, length,
                                "it ends with a central directory that is not its own")
                    : tn_damage(TN_UNVERIFIED, 0, NULL);
-    return tn_zip_read_members(stream, &list, starts_with_member);
+    g_auto(tn_parts) members = {.size = sizeof(tn_zip_member)};
+    verdict = tn_zip_read_directory(stream, &list, starts_with_member, &members);
+    return verdict.is == TN_WHOLE && stream->is_full ? tn_read_members(stream, &members) : verdict;
 }
 
 static tn_verdict verify(tn_stream *stream)
 {
+    stream->looks_ahead = stream->is_full;
     tn_verdict verdict = read_archive(stream);
     /* After a fault of the compression or the store, reads fail, and that fault says more. */
     return stream->flow > TN_ENDED ? tn_whole(TFDSNAME_UNKNOWN) : verdict;

@@ -2,9 +2,8 @@
 #ifndef TN_CONTAINER_ZIP_H
 #define TN_CONTAINER_ZIP_H
 
-#include "container/container.h"
+#include "container/members.h"
 
-#define TN_ZIP_MEMBER "PK\3\4"
 #define TN_ZIP_CUT "it ends without zip's central directory"
 
 /* A central directory, as the end records describe it. */
@@ -25,8 +24,9 @@ uint64_t tn_zip_find_end(tn_stream *stream, uint64_t length);
 /* Fills in `list` from the end record at `at`, if the verdict is whole. */
 tn_verdict tn_zip_read_end(tn_stream *stream, uint64_t at, uint64_t length, tn_zip_directory *list);
 
-/* Holds the entries to the archive. It saves a read to know that the file `starts_with_member`. */
-tn_verdict tn_zip_read_members(tn_stream *stream, const tn_zip_directory *list,
-                               bool starts_with_member);
+/* Holds the entries to the archive, and in a full check adds a tn_zip_member for each to `members`.
+ * It saves a read to know that the file `starts_with_member`. */
+tn_verdict tn_zip_read_directory(tn_stream *stream, const tn_zip_directory *list,
+                                 bool starts_with_member, tn_parts *members);
 
 #endif

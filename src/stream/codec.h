@@ -29,6 +29,8 @@ typedef struct {
     void (*end)(void *decoder);
     /* Follows the stored bytes to their end without decoding them. NULL if that can't be done. */
     tn_decoded (*skim)(struct tn_stream *stream);
+    /* Whether checksums covered all that was decoded. NULL if they always do. */
+    bool (*had_checksums)(const void *decoder);
     bool has_mark; /* a file with one of its extensions must start with that */
 } tn_codec;
 

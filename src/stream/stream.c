@@ -59,7 +59,8 @@ static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
     stream->step = MIN(4 * stream->step, TN_WINDOW);
     to->end += (size_t)MAX(got, 0);
     stream->transferred += (uint64_t)MAX(got, 0);
-    if (stream->tap && reader->offset > stream->tapped) {
+    if (stream->tap && reader->offset > stream->tapped &&
+        reader->offset - stream->tapped <= (uint64_t)MAX(got, 0)) {
         size_t fresh = (size_t)(reader->offset - stream->tapped);
         stream->tap(stream->tap_data, to->bytes + to->end - fresh, fresh);
         stream->tapped = reader->offset;
@@ -160,10 +161,13 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
     uint64_t first = stream->offset - stream->view.at;
     uint64_t near = stream->reader.offset + (stream->reader.stream ? NEAR_IN_STORE : NEAR_ON_DISK);
     bool is_far = offset > near || (offset && !stream->view.end);
-    if (offset < first || (is_far && !stream->codec && !stream->tap)) {
+    bool feeds_tap = stream->tap && !stream->looks_ahead;
+    bool has_left_tap = feeds_tap && stream->reader.offset > stream->tapped;
+    if (offset < first || (!stream->codec && (feeds_tap ? has_left_tap : is_far))) {
         if (stream->flow > TN_ENDED)
             return false;
-        jump(stream, stream->codec ? 0 : MIN(offset, stream->reader.size));
+        jump(stream,
+             stream->codec ? 0 : MIN(offset, feeds_tap ? stream->tapped : stream->reader.size));
     } else if (offset < stream->offset) {
         stream->view.at = (size_t)(offset - first);
         stream->offset = offset;

@@ -39,10 +39,13 @@ typedef struct tn_stream {
     void (*on_name)(void *data, const char *name, size_t length);
     void *name_data;
 
-    /* If set, this sees each stored byte once and in order, so nothing is skipped over. */
+    /* If set, this sees each stored byte once and in order, so a seek reads through. */
     void (*tap)(void *data, const guchar *bytes, size_t length);
     void *tap_data;
     uint64_t tapped;
+    /* The container reads a directory, and will come back for the rest. Meanwhile a seek skips even
+     * with a tap, which waits where the bytes that it has seen end. */
+    bool looks_ahead;
 
     tn_reader reader;
     tn_watch *watch;

@@ -6,6 +6,7 @@
 #include "stream/stream.h"
 
 enum { MARK = 4, BLOCK_HEADER = 3, CHECKSUM = 4 };
+enum { HAS_CHECKSUM = 0x04 };                 /* in the flags of a frame */
 enum { RAW, REPEATED, COMPRESSED, RESERVED }; /* the types of block */
 
 static bool starts(const guchar *bytes, size_t length)
@@ -15,21 +16,47 @@ static bool starts(const guchar *bytes, size_t length)
            (length >= 4 && bytes[0] >> 4 == 5 && memcmp(bytes + 1, "\x2a\x4d\x18", 3) == 0);
 }
 
+typedef struct {
+    ZSTD_DCtx *context;
+    guchar head[MARK + 1]; /* of the current frame: its mark and its flags */
+    size_t head_length;
+    bool lacked_checksum;
+} frames;
+
 static void *begin(void)
 {
-    ZSTD_DCtx *context = ZSTD_createDCtx();
-    if (context)
-        ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, TN_MAX_ZSTD_WINDOW_BITS);
-    return context;
+    frames *all = g_new0(frames, 1);
+    if ((all->context = ZSTD_createDCtx()))
+        ZSTD_DCtx_setParameter(all->context, ZSTD_d_windowLogMax, TN_MAX_ZSTD_WINDOW_BITS);
+    return all;
+}
+
+/* libzstd's stable interface does not say whether a frame has a checksum. But no call takes bytes
+ * of two frames, so the first that it took of each are at hand. */
+static void follow_frame(frames *all, const guchar *taken, size_t length, bool is_over)
+{
+    length = MIN(length, sizeof all->head - all->head_length);
+    memcpy(all->head + all->head_length, taken, length);
+    all->head_length = is_over ? 0 : all->head_length + length;
+    uint64_t mark = tn_load(all->head, MARK);
+    if (is_over && (mark & ZSTD_MAGIC_SKIPPABLE_MASK) != ZSTD_MAGIC_SKIPPABLE_START)
+        all->lacked_checksum |= mark != ZSTD_MAGICNUMBER || !(all->head[MARK] & HAS_CHECKSUM);
+}
+
+static bool had_checksums(const void *decoder)
+{
+    return !((const frames *)decoder)->lacked_checksum;
 }
 
 static tn_decoded decode(void *decoder, tn_window *in, tn_window *out)
 {
-    if (!decoder)
+    frames *all = decoder;
+    if (!all->context)
         return TN_OVER_LIMITS;
     ZSTD_inBuffer from = {in->bytes, in->end, in->at};
     ZSTD_outBuffer to = {out->bytes, TN_WINDOW, out->end};
-    size_t result = ZSTD_decompressStream(decoder, &to, &from);
+    size_t result = ZSTD_decompressStream(all->context, &to, &from);
+    follow_frame(all, in->bytes + in->at, from.pos - in->at, result == 0);
     in->at = from.pos;
     out->end = to.pos;
     switch (ZSTD_getErrorCode(result)) {
@@ -46,7 +73,8 @@ static tn_decoded decode(void *decoder, tn_window *in, tn_window *out)
 
 static void end(void *decoder)
 {
-    ZSTD_freeDCtx(decoder);
+    ZSTD_freeDCtx(((frames *)decoder)->context);
+    g_free(decoder);
 }
 
 static bool skip(tn_stream *stream, uint64_t count)
@@ -62,7 +90,7 @@ static tn_decoded skim_frame(tn_stream *stream)
     if (!bytes)
         return TN_MID_STREAM;
     guchar flags = *bytes;
-    bool has_window = !(flags & 0x20), has_checksum = flags & 0x04;
+    bool has_window = !(flags & 0x20), has_checksum = flags & HAS_CHECKSUM;
     /* A frame without a window states its size, in one byte at least. */
     unsigned size = MAX(size_bytes[flags >> 6], !has_window);
     if (!skip(stream, has_window + dictionary_bytes[flags & 3] + size))
@@ -107,5 +135,6 @@ const tn_codec tn_zstd = {
     .decode = decode,
     .end = end,
     .skim = skim,
+    .had_checksums = had_checksums,
     .has_mark = true,
 };

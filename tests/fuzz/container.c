@@ -8,7 +8,7 @@
 /* A few bytes of zstd can stand for more than a run has time to read. */
 enum { MOST_CONTENT = 1 << 20 };
 
-typedef enum { VERIFY, COUNT, READ, MEASURE } question;
+typedef enum { VERIFY, VERIFY_FULLY, COUNT, READ, MEASURE } question;
 
 typedef struct {
     tn_verdict verdict;
@@ -31,6 +31,33 @@ static tn_verdict read_all(tn_stream *stream, const tn_container *container, con
     }
 }
 
+static void keep_bytes(void *data, const guchar *bytes, size_t length)
+{
+    g_byte_array_append(data, bytes, (guint)length);
+}
+
+static void keep_name(void *data, const char *name, size_t length)
+{
+    keep_bytes(data, (const guchar *)name, length);
+}
+
+/* However a container moves through a file, a tap must get exactly its bytes. */
+static tn_verdict verify_fully(tn_stream *stream, tn_format *format, const void *bytes, size_t size)
+{
+    g_autoptr(GByteArray) tapped = g_byte_array_new();
+    g_autoptr(GByteArray) names = g_byte_array_new();
+    stream->is_full = true;
+    stream->tap = keep_bytes;
+    stream->tap_data = tapped;
+    stream->on_name = keep_name;
+    stream->name_data = names;
+    tn_verdict verdict = tn_verify(stream, format);
+    tn_stream_drain(stream);
+    REQUIRE(tapped->len == size && memcmp(tapped->data, bytes, size) == 0);
+    REQUIRE(!names->len || format->container->names != TN_NO_NAMES);
+    return verdict;
+}
+
 static answer ask(question asked, tn_format format, const void *bytes, size_t size)
 {
     g_autoptr(memory) files = memory_new();
@@ -44,8 +71,10 @@ static answer ask(question asked, tn_format format, const void *bytes, size_t si
     }
     if (asked == READ)
         return (answer){read_all(&stream, format.container, bytes, size)};
-    tn_verdict verdict =
-        asked == COUNT ? format.container->count(&stream) : tn_verify(&stream, &format);
+    tn_verdict verdict = asked == COUNT          ? format.container->count(&stream)
+                         : asked == VERIFY_FULLY ? verify_fully(&stream, &format, bytes, size)
+                                                 : tn_verify(&stream, &format);
+    REQUIRE(!verdict.is_checksummed || verdict.is == TN_WHOLE);
     REQUIRE(!stream.error && stream.flow != TN_FAILED);
     if (verdict.is == TN_TRUNCATED || verdict.is == TN_CORRUPT)
         require_printable(verdict.what);
@@ -88,6 +117,9 @@ static void try_as(const tn_container *container, const uint8_t *data, size_t si
 {
     tn_format format = {container, .is_data = container != NULL};
     answer plain = ask(VERIFY, format, data, size);
+    tn_verdict full = ask(VERIFY_FULLY, format, data, size).verdict;
+    if (full.is == TN_WHOLE)
+        require_same(full, plain.verdict);
     /* Only one compression is undone, and web pages are looked for outside it. */
     if (plain.was_compressed || (plain.verdict.what && strstr(plain.verdict.what, "not the data")))
         return;

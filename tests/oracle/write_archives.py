@@ -99,6 +99,10 @@ def describe_lines(path: Path) -> str:
 
 def write_zips(out: Path, scratch: Path) -> None:
     torch.save({"w": torch.ones(3)}, out / "torch.zip")
+    torch.serialization.set_crc32_options(False)
+    torch.save({"w": torch.ones(3)}, out / "no-crcs.zip")
+    with zipfile.ZipFile(out / "bzip2.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.txt", "text " * 40)
     np.savez(out / "stored.npz", a=np.arange(5), b=np.eye(2))
     np.savez_compressed(out / "deflated.npz", a=np.arange(50))
     zipfile.ZipFile(out / "empty.zip", "w").close()
@@ -113,7 +117,7 @@ def write_zips(out: Path, scratch: Path) -> None:
 
 def describe_zip(path: Path) -> str:
     with zipfile.ZipFile(path) as archive:
-        if archive.testzip():
+        if any(member.CRC for member in archive.infolist()) and archive.testzip():
             raise ValueError(f"{path} is damaged")
     return "-"
 

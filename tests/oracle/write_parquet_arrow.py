@@ -38,6 +38,26 @@ def encrypted(plaintext_footer):
     }
 
 
+def write_short_chunk(path):
+    """As parquet-mr before 1.2.9, whose chunk sizes leave out the dictionary page's header."""
+    pq.write_table(FLAT.select(["word"]), path, compression="none", write_statistics=False)
+    metadata = pq.read_metadata(path)
+    chunk = metadata.row_group(0).column(0)
+    dictionary = 3 * len(b"\1\0\0\0a")
+    header = chunk.data_page_offset - chunk.dictionary_page_offset - dictionary
+    size, writer = chunk.total_compressed_size, metadata.created_by.encode()
+    data = path.read_bytes()
+    for old, new in [
+        (bytes([0x16, 2 * size] * 2), bytes([0x16, 2 * size, 0x16, 2 * (size - header)])),
+        (writer, b"parquet-mr version 1.2.8".ljust(len(writer))),
+    ]:
+        if data.count(old) != 1:
+            raise ValueError(f"{old!r} is not in {path} once")
+        data = data.replace(old, new)
+    path.write_bytes(data)
+    return path.name, pq.read_table(path).num_rows
+
+
 def write_parquet(folder):
     def write(name, table, **settings):
         pq.write_table(table, folder / name, **settings)
@@ -46,6 +66,18 @@ def write_parquet(folder):
     yield write("groups.parquet", FLAT, row_group_size=3, compression="none")
     yield write("nested.parquet", NESTED, compression="zstd", data_page_version="2.0")
     yield write("indexed.parquet", FLAT, write_page_index=True, write_page_checksum=True)
+    yield write(
+        "crc-v2.parquet",
+        FLAT,
+        write_page_checksum=True,
+        data_page_version="2.0",
+        use_dictionary=False,
+        data_page_size=1,
+        write_batch_size=2,
+        row_group_size=4,
+        bloom_filter_options={"id": {"ndv": 8}},
+    )
+    yield write_short_chunk(folder / "short-chunk.parquet")
     yield write("no-rows.parquet", FLAT.slice(0, 0))
     wide = pa.table({f"c{i}": [i, 0] for i in range(70)})
     yield write("wide.parquet", wide, store_schema=False, write_statistics=False, version="1.0")

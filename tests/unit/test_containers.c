@@ -1,8 +1,10 @@
 /*
- * Every file in tests/data/containers: whole, compressed, and cut at every length.
+ * Every file in tests/data/containers: whole, compressed, and cut at every length; and what a full
+ * check adds.
  * A line of DIR/expected.txt is a file's name, its examples or -, and the lengths (N or FROM-TO) at
  * which its format can't reveal a cut.
  */
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
@@ -49,6 +51,48 @@ static tn_verdict judge(tn_format format, const void *bytes, size_t size, bool c
     return verdict;
 }
 
+static void keep_bytes(void *data, const guchar *bytes, size_t length)
+{
+    g_byte_array_append(data, bytes, (guint)length);
+}
+
+static void keep_name(void *data, const char *name, size_t length)
+{
+    g_string_append_printf(data, "%.*s;", (int)length, name);
+}
+
+typedef struct {
+    tn_verdict verdict;
+    uint64_t transferred;
+    char names[1024];
+} outcome;
+
+/* It also holds a tap to the file's bytes. */
+static outcome judge_fully(tn_format format, const void *bytes, size_t size)
+{
+    served file = {bytes, size};
+    tfdsname_options options = {
+        .storage = {NULL, serve_open, serve_read, serve_close, NULL, &file}};
+    g_autoptr(tn_store) store = tn_store_new(&options);
+    g_autoptr(GByteArray) tapped = g_byte_array_new();
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_auto(tn_stream) stream;
+    tn_stream_open(&stream, store, "mem://b/x", size, NULL);
+    stream.is_full = true;
+    stream.tap = keep_bytes;
+    stream.tap_data = tapped;
+    stream.on_name = keep_name;
+    stream.name_data = names;
+    outcome found = {tn_verify(&stream, &format)};
+    tn_stream_drain(&stream);
+    assert_null(stream.error);
+    assert_int_equal(tapped->len, size);
+    assert_memory_equal(tapped->data, bytes, size);
+    found.transferred = stream.transferred;
+    g_strlcpy(found.names, names->str, sizeof found.names);
+    return found;
+}
+
 static void require_whole(const char *name, const char *how, tn_verdict verdict, uint64_t examples)
 {
     if (verdict.is != TN_WHOLE || verdict.examples != examples)
@@ -85,6 +129,9 @@ static void try_compressed(const char *name, tn_format format, const guchar *byt
     append_deflated(gzip, bytes, (guint)size, IGZIP_GZIP);
     format.codec = &tn_gzip;
     require_whole(name, "in gzip", judge(format, gzip->data, gzip->len, false), examples);
+    tn_verdict full = judge_fully(format, gzip->data, gzip->len).verdict;
+    require_whole(name, "in gzip, in full", full, examples);
+    assert_true(full.is_checksummed);
     assert_int_equal(judge(format, gzip->data, gzip->len - 1, false).is, TN_TRUNCATED);
 
     size_t room = 2 * ZSTD_compressBound(size);
@@ -106,6 +153,7 @@ static void try_file(const char *dir, char **words)
     tn_format format = tn_format_of_path(path);
     format.container = tn_container_named(strrchr(dir, '/') + 1);
     require_whole(path, "as it is", judge(format, bytes, size, false), examples);
+    require_whole(path, "in full", judge_fully(format, bytes, size).verdict, examples);
     if (format.container->count && !format.codec)
         require_whole(path, "counted", judge(format, bytes, size, true), examples);
     if (!format.codec)
@@ -127,6 +175,207 @@ static void test_format(void **state)
     }
 }
 
+static GByteArray *load(const char *name)
+{
+    g_autofree char *path = g_build_filename("tests/data/containers", name, NULL);
+    char *bytes;
+    size_t size;
+    assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    return g_byte_array_new_take((guchar *)bytes, size);
+}
+
+static outcome judge_as(const char *name, const GByteArray *file)
+{
+    return judge_fully(tn_format_of_path(name), file->data, file->len);
+}
+
+static outcome judge_sample(const char *name)
+{
+    g_autoptr(GByteArray) file = load(name);
+    return judge_as(name, file);
+}
+
+static void test_checksummed(void **state)
+{
+    static const struct {
+        const char *name;
+        bool when_deep, when_full;
+    } rows[] = {{"zip/torch.zip", false, true},
+                {"zip/deflated.npz", false, true},
+                {"zip/descriptors.zip", false, true},
+                {"zip/zip64.zip", false, true},
+                {"zip/empty.zip", false, true},
+                {"zip/no-crcs.zip", false, false},
+                {"zip/bzip2.zip", false, false},
+                {"parquet/indexed.parquet", false, true},
+                {"parquet/crc-v2.parquet", false, true},
+                {"parquet/no-rows.parquet", false, true},
+                {"parquet/groups.parquet", false, false},
+                {"parquet/signed.parquet", false, false},
+                {"parquet/encrypted.parquet", false, false},
+                {"parquet/_metadata", false, false},
+                {"tar/ustar.tar", false, false},
+                {"../written/digits/1.0.0/digits-test.tfrecord-00000-of-00002", true, true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GByteArray) file = load(rows[i].name);
+        tn_format format = tn_format_of_path(rows[i].name);
+        if (judge(format, file->data, file->len, false).is_checksummed != rows[i].when_deep ||
+            judge_as(rows[i].name, file).verdict.is_checksummed != rows[i].when_full)
+            fail_msg("%s", rows[i].name);
+    }
+}
+
+static void append_frame(GByteArray *to, bool has_checksum)
+{
+    guchar frame[64];
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, has_checksum);
+    g_byte_array_append(to, frame, (guint)ZSTD_compress2(context, frame, sizeof frame, "text", 4));
+    ZSTD_freeCCtx(context);
+}
+
+static void test_zstd_needs_a_checksum_in_every_frame(void **state)
+{
+    for (int lacking = 0; lacking <= 3; lacking++) {
+        g_autoptr(GByteArray) file = g_byte_array_new();
+        for (int i = 0; i < 3; i++) {
+            append_frame(file, i != lacking);
+            g_byte_array_append(file, (const guchar *)"\x50\x2a\x4d\x18\1\0\0\0x", 9);
+        }
+        tn_verdict verdict = judge_as("x.zst", file).verdict;
+        assert_int_equal(verdict.is, TN_WHOLE);
+        assert_int_equal(verdict.is_checksummed, lacking == 3);
+    }
+}
+
+/* Each of these bytes, once changed, is damage that only a full check shows. */
+static void require_guarded(const char *name, GByteArray *file, size_t from, size_t count)
+{
+    for (size_t at = from; at < from + count; at++) {
+        file->data[at] ^= 0x10;
+        if (judge(tn_format_of_path(name), file->data, file->len, false).is != TN_WHOLE ||
+            judge_as(name, file).verdict.is != TN_CORRUPT)
+            fail_msg("%s, with byte %zu changed", name, at);
+        file->data[at] ^= 0x10;
+    }
+}
+
+static size_t find(const GByteArray *file, const char *bytes, size_t length)
+{
+    const guchar *found = memmem(file->data, file->len, bytes, length);
+    assert_non_null(found);
+    return (size_t)(found - file->data);
+}
+
+static void test_damage_in_members(void **state)
+{
+    g_autoptr(GByteArray) stored = load("zip/stored.npz");
+    require_guarded("x.npz", stored, 8, 2);  /* the method */
+    require_guarded("x.npz", stored, 14, 4); /* the CRC-32 */
+    require_guarded("x.npz", stored, find(stored, "b.npy", 5), 5);
+    require_guarded("x.npz", stored, find(stored, "\x93NUMPY", 6), 128 + 5 * 8);
+    g_autoptr(GByteArray) deflated = load("zip/deflated.npz");
+    require_guarded("x.npz", deflated, find(deflated, "PK\1\2", 4) - 60, 50);
+
+    g_autoptr(GByteArray) item = load("zip/torch.zip");
+    g_autoptr(GByteArray) items = load("zip/torch.zip");
+    g_byte_array_append(items, item->data, item->len);
+    assert_true(judge_as("x.distcp", items).verdict.is_checksummed);
+    size_t tensor = find(item, "\0\0\x80\x3f", 4);
+    require_guarded("x.distcp", items, tensor, 12);
+    require_guarded("x.distcp", items, item->len + tensor, 12);
+}
+
+static void test_damage_in_pages(void **state)
+{
+    g_autoptr(GByteArray) checked = load("parquet/indexed.parquet");
+    require_guarded("x.parquet", checked, find(checked, "\1\0\0\0a\1\0\0\0b", 10), 15);
+    g_autoptr(GByteArray) plain = load("parquet/groups.parquet");
+    require_guarded("x.parquet", plain, 4, 1);                                /* a field's number */
+    require_guarded("x.parquet", plain, 9, 1);                                /* a page's size */
+    require_guarded("x.parquet", plain, find(plain, "\x2c\x15\6", 3) + 2, 1); /* its values */
+}
+
+static void append_number(GByteArray *to, uint64_t number, guint size)
+{
+    number = GUINT64_TO_LE(number);
+    g_byte_array_append(to, (const guchar *)&number, size);
+}
+
+/* What a local header and an entry have in common, for a member that is named x. */
+static void append_shared_fields(GByteArray *to, bool is_deflated, const GByteArray *packed,
+                                 const GByteArray *plain)
+{
+    append_number(to, 20, 4);
+    append_number(to, is_deflated ? 8 : 0, 6);
+    append_number(to, crc32_gzip_refl(0, plain->data, plain->len), 4);
+    append_number(to, packed->len, 4);
+    append_number(to, plain->len, 4);
+    append_number(to, 1, 4);
+}
+
+static void append_archive(GByteArray *to, const GByteArray *plain, bool is_deflated)
+{
+    g_autoptr(GByteArray) deflated = g_byte_array_new();
+    append_deflated(deflated, plain->data, plain->len, IGZIP_DEFLATE);
+    const GByteArray *packed = is_deflated ? deflated : plain;
+    g_byte_array_append(to, (const guchar *)"PK\3\4", 4);
+    append_shared_fields(to, is_deflated, packed, plain);
+    g_byte_array_append(g_byte_array_append(to, (const guchar *)"x", 1), packed->data, packed->len);
+    g_byte_array_append(to, (const guchar *)"PK\1\2\0\0", 6);
+    append_shared_fields(to, is_deflated, packed, plain);
+    g_byte_array_append(to, (const guchar[14]){0}, 14);
+    g_byte_array_append(to, (const guchar *)"xPK\5\6\0\0\0\0\1\0\1\0", 13);
+    append_number(to, 47, 4);
+    append_number(to, 31 + packed->len, 6);
+}
+
+static void test_large_members_are_fetched_once(void **state)
+{
+    g_autoptr(GByteArray) plain = g_byte_array_new();
+    for (uint64_t i = 0; i < 300000; i++)
+        append_number(plain, i * i * i, 8);
+    g_autoptr(GByteArray) file = g_byte_array_new();
+    for (int items = 1; items <= 3; items++) {
+        append_archive(file, plain, items == 2);
+        const char *name = items == 1 ? "x.zip" : "x.distcp";
+        outcome found = judge_as(name, file);
+        assert_true(found.verdict.is_checksummed);
+        assert_in_range(found.transferred, file->len, file->len + file->len / 50);
+        require_guarded(name, file, file->len - 5000, 1);
+    }
+}
+
+static void test_names(void **state)
+{
+    assert_string_equal(judge_sample("parquet/groups.parquet").names, "id;word;");
+    assert_string_equal(judge_sample("parquet/nested.parquet").names, "boxes;tags;");
+    assert_string_equal(judge_sample("parquet/encrypted.parquet").names, "");
+    assert_string_equal(judge_sample("safetensors/odd.safetensors").names,
+                        "größe \"层\"\\;none;scalar;");
+}
+
+static void test_parts(void **state)
+{
+    for (uint32_t count = 0; count <= 3; count += 3) {
+        g_autoptr(GByteArray) file = g_byte_array_new();
+        g_byte_array_append(file, (const guchar *)"GGUF\3\0\0\0", 8);
+        append_number(file, 0, 8);
+        append_number(file, 2, 8);
+        for (int i = 0; i < 2; i++) {
+            const char *key = i ? "split.count" : "split.no";
+            append_number(file, strlen(key), 8);
+            g_byte_array_append(file, (const guchar *)key, (guint)strlen(key));
+            append_number(file, 2, 4); /* the type of 16 bits */
+            append_number(file, i ? count : 1, 2);
+        }
+        tn_verdict verdict = judge_as("x.gguf", file).verdict;
+        assert_int_equal(verdict.is, TN_WHOLE);
+        assert_int_equal(verdict.part, count ? 2 : 0);
+        assert_int_equal(verdict.parts, count);
+    }
+}
+
 #define FORMAT(name)                          \
     {                                         \
 #name, test_format, NULL, NULL, #name \
@@ -134,10 +383,24 @@ static void test_format(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {FORMAT(tfrecord),    FORMAT(tar),     FORMAT(jsonl),
-                                       FORMAT(zip),         FORMAT(parquet), FORMAT(array_record),
-                                       FORMAT(arrow),       FORMAT(mds),     FORMAT(litdata),
-                                       FORMAT(safetensors), FORMAT(gguf)};
+    const struct CMUnitTest tests[] = {FORMAT(tfrecord),
+                                       FORMAT(tar),
+                                       FORMAT(jsonl),
+                                       FORMAT(zip),
+                                       FORMAT(parquet),
+                                       FORMAT(array_record),
+                                       FORMAT(arrow),
+                                       FORMAT(mds),
+                                       FORMAT(litdata),
+                                       FORMAT(safetensors),
+                                       FORMAT(gguf),
+                                       cmocka_unit_test(test_checksummed),
+                                       cmocka_unit_test(test_zstd_needs_a_checksum_in_every_frame),
+                                       cmocka_unit_test(test_damage_in_members),
+                                       cmocka_unit_test(test_damage_in_pages),
+                                       cmocka_unit_test(test_large_members_are_fetched_once),
+                                       cmocka_unit_test(test_names),
+                                       cmocka_unit_test(test_parts)};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
