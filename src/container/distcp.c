@@ -36,7 +36,7 @@ static tn_verdict verify(tn_stream *stream)
         return tn_damage(TN_UNVERIFIED, 0, NULL);
     tn_verdict verdict = tn_whole(TFDSNAME_UNKNOWN);
     g_auto(tn_parts) members = {.size = sizeof(tn_zip_member)};
-    stream->looks_ahead = stream->is_full;
+    tn_stream_look_ahead(stream);
     for (uint64_t end = tn_stream_length(stream); end && verdict.is == TN_WHOLE;)
         verdict = read_item(stream, &end, &members);
     /* The archives that follow an item of another kind can still show damage. */

@@ -182,7 +182,7 @@ static tn_verdict verify(tn_stream *stream)
     const char *mark = tn_starts_with(stream, "PARE") ? "PARE" : "PAR1";
     if (!tn_starts_with(stream, mark))
         return tn_damage(TN_CORRUPT, 0, "it does not start with Parquet's mark");
-    stream->looks_ahead = stream->is_full;
+    tn_stream_look_ahead(stream);
     return read_end(stream, mark);
 }
 

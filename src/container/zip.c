@@ -208,7 +208,7 @@ static tn_verdict read_archive(tn_stream *stream)
 
 static tn_verdict verify(tn_stream *stream)
 {
-    stream->looks_ahead = stream->is_full;
+    tn_stream_look_ahead(stream);
     tn_verdict verdict = read_archive(stream);
     /* After a fault of the compression or the store, reads fail, and that fault says more. */
     return stream->flow > TN_ENDED ? tn_whole(TFDSNAME_UNKNOWN) : verdict;

@@ -178,6 +178,14 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
     return stream->offset == offset;
 }
 
+void tn_stream_look_ahead(tn_stream *stream)
+{
+    stream->looks_ahead = stream->is_full;
+    /* With all of a small file in the window, no seek costs another read. */
+    if (stream->is_full && !stream->codec && stream->reader.size <= TN_WINDOW)
+        tn_peek(stream, (size_t)stream->reader.size, &(const guchar *){NULL});
+}
+
 uint64_t tn_stream_length(tn_stream *stream)
 {
     return !stream->codec ? stream->reader.size : (tn_seek(stream, UINT64_MAX), stream->offset);

@@ -87,6 +87,9 @@ const guchar *tn_next(tn_stream *stream, size_t count);
  * over. */
 bool tn_seek(tn_stream *stream, uint64_t offset);
 
+/* Sets `looks_ahead` in a full check. Nothing may have been taken yet. */
+void tn_stream_look_ahead(tn_stream *stream);
+
 /* The length of the content. Compressed content is read to its end for that. */
 uint64_t tn_stream_length(tn_stream *stream);
 

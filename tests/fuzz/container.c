@@ -80,7 +80,9 @@ static answer ask(question asked, tn_format format, const void *bytes, size_t si
         require_printable(verdict.what);
     if (!format.container || !format.container->has_examples)
         REQUIRE(verdict.examples == TFDSNAME_UNKNOWN);
-    return (answer){verdict, format.container, stream.codec != NULL};
+    /* zstd that is only skimmed leaves the stream without its codec. */
+    return (answer){verdict, format.container,
+                    stream.codec || (size >= 4 && tn_zstd.starts(bytes, size))};
 }
 
 static void require_same(tn_verdict a, tn_verdict b)

@@ -346,6 +346,12 @@ static void test_large_members_are_fetched_once(void **state)
     }
 }
 
+static void test_small_files_are_fetched_once(void **state)
+{
+    g_autoptr(GByteArray) file = load("parquet/wide.parquet");
+    assert_int_equal(judge_as("x.parquet", file).transferred, file->len);
+}
+
 static void test_names(void **state)
 {
     assert_string_equal(judge_sample("parquet/groups.parquet").names, "id;word;");
@@ -399,6 +405,7 @@ int main(int argc, char **argv)
                                        cmocka_unit_test(test_damage_in_members),
                                        cmocka_unit_test(test_damage_in_pages),
                                        cmocka_unit_test(test_large_members_are_fetched_once),
+                                       cmocka_unit_test(test_small_files_are_fetched_once),
                                        cmocka_unit_test(test_names),
                                        cmocka_unit_test(test_parts)};
     if (argc > 1)
