@@ -122,6 +122,12 @@ static void try_cuts(const char *name, tn_format format, const void *bytes, size
     }
 }
 
+/* A deep check accepts text that is not UTF-8, and a full one does not. */
+static bool passes_in_full(const char *name)
+{
+    return !g_str_has_suffix(name, "latin1.jsonl");
+}
+
 static void try_compressed(const char *name, tn_format format, const guchar *bytes, size_t size,
                            uint64_t examples)
 {
@@ -130,8 +136,9 @@ static void try_compressed(const char *name, tn_format format, const guchar *byt
     format.codec = &tn_gzip;
     require_whole(name, "in gzip", judge(format, gzip->data, gzip->len, false), examples);
     tn_verdict full = judge_fully(format, gzip->data, gzip->len).verdict;
-    require_whole(name, "in gzip, in full", full, examples);
-    assert_true(full.is_checksummed);
+    if (passes_in_full(name))
+        require_whole(name, "in gzip, in full", full, examples);
+    assert_int_equal(full.is_checksummed, passes_in_full(name));
     assert_int_equal(judge(format, gzip->data, gzip->len - 1, false).is, TN_TRUNCATED);
 
     size_t room = 2 * ZSTD_compressBound(size);
@@ -153,7 +160,8 @@ static void try_file(const char *dir, char **words)
     tn_format format = tn_format_of_path(path);
     format.container = tn_container_named(strrchr(dir, '/') + 1);
     require_whole(path, "as it is", judge(format, bytes, size, false), examples);
-    require_whole(path, "in full", judge_fully(format, bytes, size).verdict, examples);
+    if (passes_in_full(path))
+        require_whole(path, "in full", judge_fully(format, bytes, size).verdict, examples);
     if (format.container->count && !format.codec)
         require_whole(path, "counted", judge(format, bytes, size, true), examples);
     if (!format.codec)
