@@ -153,6 +153,37 @@ def check_containers():
     return "\n".join(faults)
 
 
+def lines_that_match(pattern, sources):
+    return [
+        f"{source}:{number}: {line.strip()}"
+        for source in sources
+        for number, line in enumerate((ROOT / source).read_text().split("\n"), 1)
+        if re.search(pattern, line)
+    ]
+
+
+def check_layouts():
+    """Above the layouts, code asks a row for a fact, and never which layout it has."""
+    texts = "".join((ROOT / source).read_text() for source in SOURCES)
+    rows = re.findall(r"^const tn_(?:layout|witness) (tn_\w+) =", texts, re.MULTILINE)
+    manifests = r'TN_TFDS_MANIFEST|layout/tfds\.h|"[\w.*]+\.json"'
+    library = [source for source in SOURCES if source.parts[0] == "src"]
+    above = [source for source in library if row_of(source) not in ("src/layout", "src/witness")]
+    blind = [
+        source for source in above if source.parts[1] in ("check", "index", "inventory", "plan")
+    ]
+    faults = lines_that_match(r"layout(->name)? [!=]= |tn_equal\([^)]*layout->name", library)
+    faults += lines_that_match(rf"\b({'|'.join(rows)})\b", above)
+    return "\n".join(faults + lines_that_match(manifests, blind))
+
+
+def check_messages():
+    """Rewording a message or a hint must not change what the library does."""
+    text = r"tfdsname_error_(hint|message)\("
+    steering = rf"(g_str_has_\w+|strn?cmp|tn_equal)\({text}|(&&|\|\|) !?{text}|bool \w+ = .*{text}"
+    return "\n".join(lines_that_match(steering, [s for s in SOURCES if s.parts[0] == "src"]))
+
+
 def check_symbols():
     homes, needs = {}, {}
     for source in SOURCES:
@@ -187,6 +218,8 @@ finish(
         ("the JSON library", check_json_library),
         ("folder sizes", check_sizes),
         ("containers", check_containers),
+        ("layouts", check_layouts),
+        ("messages", check_messages),
         ("symbols", check_symbols),
     ],
 )

@@ -11,6 +11,8 @@ struct tfdsname_error {
     char *hint;
     char *input;
     uint64_t offset;
+    tn_reason reason;
+    bool has_guess;
     tfdsname_error *next;
 };
 
@@ -79,7 +81,7 @@ bool tn_fail_errno(tfdsname_error **error, const char *verb, const char *path)
             plain ? strerror_l(number, plain) : "out of memory");
     if (plain)
         freelocale(plain);
-    return false;
+    return tn_because(error, number == EACCES ? TN_FORBIDDEN : TN_NO_REASON);
 }
 
 bool tn_limit_length(size_t length, const char *what, tfdsname_error **error)
@@ -99,7 +101,46 @@ bool tn_hint(tfdsname_error **error, const char *format, ...)
     va_end(args);
     g_free((*error)->hint);
     (*error)->hint = hint;
+    (*error)->has_guess = false;
     return false;
+}
+
+bool tn_guess(tfdsname_error **error, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *guess = g_strdup_vprintf(format, args);
+    va_end(args);
+    tn_hint(error, "did you mean %s", guess);
+    if (error && *error)
+        (*error)->has_guess = true;
+    return false;
+}
+
+bool tn_has_guess(const tfdsname_error *error)
+{
+    return error->has_guess;
+}
+
+bool tn_copy_hint(tfdsname_error **error, const tfdsname_error *from)
+{
+    if (error && *error && from->hint) {
+        tn_hint(error, "%s", from->hint);
+        (*error)->has_guess = from->has_guess;
+    }
+    return false;
+}
+
+bool tn_because(tfdsname_error **error, tn_reason reason)
+{
+    if (error && *error)
+        (*error)->reason = reason;
+    return false;
+}
+
+tn_reason tn_reason_of(const tfdsname_error *error)
+{
+    return error ? error->reason : TN_NO_REASON;
 }
 
 bool tn_reword(tfdsname_error **error, tfdsname_code code, const char *format, ...)

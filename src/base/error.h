@@ -42,6 +42,23 @@ bool tn_hint(tfdsname_error **error, const char *format, ...) G_GNUC_PRINTF(2, 3
 bool tn_reword(tfdsname_error **error, tfdsname_code code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* What code may ask of an error beside its code, so that no message or hint steers it. */
+typedef enum {
+    TN_NO_REASON,
+    TN_NOT_ALL_THERE, /* the file is empty, ends early, or is a Git LFS pointer */
+    TN_FORBIDDEN,     /* permission is denied */
+} tn_reason;
+
+bool tn_because(tfdsname_error **error, tn_reason reason);
+tn_reason tn_reason_of(const tfdsname_error *error); /* which may be NULL */
+
+/* Sets the hint "did you mean ...", which is worth more than any other. */
+bool tn_guess(tfdsname_error **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool tn_has_guess(const tfdsname_error *error);
+
+/* Gives an error the hint of another, if that has one. */
+bool tn_copy_hint(tfdsname_error **error, const tfdsname_error *from);
+
 /* Moves `*from` into `*error`, and gives false. */
 bool tn_pass(tfdsname_error **error, tfdsname_error **from);
 

@@ -402,6 +402,7 @@ bool tn_json_feed(tn_json_doc *doc, const char *bytes, size_t length, tfdsname_e
 {
     if (!doc->fed && tn_is_lfs_pointer(bytes, length)) {
         tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is a Git LFS pointer", doc->name);
+        tn_because(error, TN_NOT_ALL_THERE);
         return tn_hint(error, "run git lfs pull");
     }
     doc->fed += length;
@@ -435,6 +436,7 @@ bool tn_json_end_any(tn_json_doc *doc, tfdsname_error **error)
     if (!is_whole && doc->root.type != TN_JSON_OBJECT) {
         tn_fail(error, TFDSNAME_ERROR_METADATA, "%s %s", doc->name,
                 doc->fed ? "ends in the middle of its JSON" : "is empty");
+        tn_because(error, TN_NOT_ALL_THERE);
         return tn_hint(error, "copy it again");
     }
     return is_whole || fail_syntax(doc, error);

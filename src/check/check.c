@@ -9,6 +9,7 @@
 #include "lookup/diagnose.h"
 #include "lookup/lookup.h"
 #include "plan/plan.h"
+#include "witness/data_dir.h"
 
 static bool add_file(tn_job *job, const char *path, tfdsname_error **error)
 {
@@ -25,10 +26,10 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
     tn_warn_of_namesake(job->store, text, location);
     *tn_job_warnings(job) = g_steal_pointer(&location->warnings);
     for (guint i = 0; !job->narrowed && i < location->passed_over->len; i++)
-        tn_add_passed_over(job, location->passed_over->pdata[i]);
+        tn_job_find(job, tn_judge_passed_over(job->store, location->passed_over->pdata[i]));
     bool is_loose;
     g_auto(tn_loading) loading = {job->store, location->dir, location->file_format,
-                                  .without_index = true, .only_own = true};
+                                  .without_index = true, .is_covered = true};
     if (!tn_prefetch_manifests(job->store, location->dir, error) ||
         !(loading.entries = tn_store_list(job->store, location->dir, error)) ||
         !tn_add_dataset_dir(job, &loading, &is_loose, error))

@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "check/job.h"
 #include "layout/loose.h"
-#include "layout/tfds.h"
 #include "storage/change.h"
 
 static bool lies_below(const char *path, const char *dir)
@@ -46,8 +45,8 @@ static bool require_free(const tn_loading *loading, const char *path, unsigned f
     g_autofree char *usual = tn_index_path("");
     bool is_other_manifest = !tn_equal(tn_path_name(path), usual) &&
                              (status.st_mode ? tn_is_manifest : tn_is_reserved_name)(path);
-    if (is_other_manifest || (tn_format_of_path(path).is_data &&
-                              (status.st_mode || lies_below(path, loading->dir)))) {
+    if (is_other_manifest ||
+        (tn_format_of_path(path).is_data && (status.st_mode || lies_below(path, loading->dir)))) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT,
                 "%s is named like a shard or another tool's manifest, so it is not %s", path,
                 status.st_mode ? "replaced" : "written");
@@ -74,13 +73,13 @@ static bool load(tn_loading *loading, const tfdsname_options *options, tfdsname_
                        entry.kind == TN_ABSENT ? "does not exist" : "is not a directory");
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = tn_load_dir(loading, &cause);
-    if (outcome == TN_LOADED && loading->dataset->layout == &tn_tfds) {
+    if (outcome == TN_LOADED && loading->dataset->layout->owns_directory) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is a dataset of TFDS, which needs no index",
                 loading->dir);
         return tn_hint(error, "its metadata has the counts, and its records have checksums");
     }
     /* An index would hide the damage of TFDS's metadata. */
-    if (outcome == TN_BROKEN && (loading->dataset->layout == &tn_tfds ||
+    if (outcome == TN_BROKEN && (loading->dataset->layout->owns_directory ||
                                  tfdsname_error_code(cause) == TFDSNAME_ERROR_IO))
         return tn_pass(error, &cause);
     if (options->index_splits)
@@ -99,24 +98,24 @@ static bool load(tn_loading *loading, const tfdsname_options *options, tfdsname_
 static bool add_group(tn_loading *index, const tn_group *group, tfdsname_error **error)
 {
     g_autofree char *start = tn_path_join(index->dir, "");
-    size_t first = index->rows->len;
+    size_t first = tn_listed(index);
     for (guint i = 0; i < group->files->len; i++) {
         const tn_file *file = group->files->pdata[i];
-        bool is_second_form =
-            i && file->index == ((const tn_file *)group->files->pdata[i - 1])->index;
-        g_autofree char *digest = g_strdup_printf("crc32c:%08x", file->crc);
-        tn_row row = {{file->path + strlen(start), file->size, .digest = digest},
-                      !file->size                       ? 0
-                      : file->found != TFDSNAME_UNKNOWN ? file->found
-                                                        : file->examples};
+        bool is_second_form = i && g_array_index(group->indexes, uint64_t, i) ==
+                                       g_array_index(group->indexes, uint64_t, i - 1);
+        g_autofree char *digest = g_strdup_printf("crc32c:%08x%c", file->crc, '\0');
+        tn_shard row = {{file->path + strlen(start), file->size, .digests = digest},
+                        .examples = !file->size                          ? 0
+                                    : file->examples != TFDSNAME_UNKNOWN ? file->examples
+                                                                         : file->facts->examples};
         g_autofree char *unpacked =
-            tn_unpacked_name(row.shard.path); /* as the index's reader will */
+            tn_unpacked_name(row.form.path); /* as the index's reader will */
         row.unpacked.path = unpacked;
         if (!is_second_form && !tn_list_shard(index, "", row, error))
             return false;
     }
     return tn_list_split(index, group->split->name, group->split->file_format, first,
-                         index->rows->len - first, error);
+                         tn_listed(index) - first, error);
 }
 
 /* The format that reading showed. Checks will hold every file to it, so all must have it. */
@@ -141,7 +140,7 @@ static bool write_index(const tn_job *job, const tfdsname_dataset *dataset, cons
                         unsigned flags, tfdsname_error **error)
 {
     g_auto(tn_loading) index = {job->store, dataset->dir};
-    tn_loading_reset(&index, &tn_index_layout);
+    tn_index_begin(&index);
     const char *format = tn_equal(dataset->file_format, TN_UNKNOWN_FORMAT) ? found_format(job)
                                                                            : dataset->file_format;
     for (guint i = 0; i < job->groups->len; i++) {

@@ -3,13 +3,17 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "pattern/escape.h"
 
 enum { PROGRESS_INTERVAL = G_USEC_PER_SEC / 10 };
 
-static void file_free(void *file)
+static void file_free(void *data)
 {
-    tn_finding_free(((tn_file *)file)->finding);
+    tn_file *file = data;
+    for (tn_fact *next; file->facts; file->facts = next) {
+        next = file->facts->next;
+        g_free(file->facts);
+    }
+    tn_finding_free(file->finding);
     g_free(file);
 }
 
@@ -18,6 +22,7 @@ static void group_free(void *data)
     tn_group *group = data;
     g_ptr_array_unref(group->findings);
     g_ptr_array_unref(group->files);
+    g_array_unref(group->indexes);
     if (group->missing)
         g_array_unref(group->missing);
     g_free(group->pattern);
@@ -39,7 +44,7 @@ void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *op
         .covered = tn_text_set_new(),
         .accounted = tn_text_set_new(),
         .by_manifest = tn_text_set_new(),
-        .datasets = g_ptr_array_new_with_free_func((GDestroyNotify)tfdsname_dataset_free),
+        .strings = g_string_chunk_new(4096),
         .named_files = tfdsname_sets_new(),
         .report = tn_report_new(),
     };
@@ -53,7 +58,7 @@ void tn_job_clear(tn_job *job)
     g_hash_table_unref(job->covered);
     g_hash_table_unref(job->accounted);
     g_hash_table_unref(job->by_manifest);
-    g_ptr_array_unref(job->datasets);
+    g_string_chunk_free(job->strings);
     for (guint i = 0; i < job->expected->len; i++)
         g_free(g_array_index(job->expected, tn_expected, i).name);
     g_array_unref(job->expected);
@@ -101,13 +106,15 @@ tn_group *tn_group_new(tn_job *job)
     tn_group *group = g_new0(tn_group, 1);
     group->findings = g_ptr_array_new_with_free_func(tn_finding_free);
     group->files = g_ptr_array_new_with_free_func(file_free);
+    group->indexes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_ptr_array_add(job->groups, group);
     return group;
 }
 
 void tn_job_find(tn_job *job, tn_finding *finding)
 {
-    g_ptr_array_add(tn_group_new(job)->findings, finding);
+    if (finding)
+        g_ptr_array_add(tn_group_new(job)->findings, finding);
 }
 
 tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index)
@@ -122,8 +129,7 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
     memcpy(file->path, clean, size);
     file->size = entry.size;
     file->is_dir = entry.kind == TN_DIR;
-    file->index = index;
-    file->examples = file->found = file->bytes = TFDSNAME_UNKNOWN;
+    file->examples = TFDSNAME_UNKNOWN;
     file->format = tn_format_of_path(clean);
     if (cause)
         file->finding = tn_finding_unreadable(clean, cause);
@@ -132,7 +138,24 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
                                        "it is %s, not a regular file; put the file in its place",
                                        entry.kind == TN_DIR ? "a directory" : "a FIFO or device");
     g_ptr_array_add(group->files, file);
+    g_array_append_val(group->indexes, index);
     return file;
+}
+
+void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *shard,
+                   const tn_form *form)
+{
+    tn_fact **end = &file->facts;
+    while (*end)
+        end = &(*end)->next;
+    by.path = g_string_chunk_insert_const(job->strings, by.path);
+    *end = g_new(tn_fact, 1);
+    **end = (tn_fact){.by = by,
+                      .bytes = file->size == tn_add(form->bytes, form->header) ? file->size
+                                                                               : form->bytes,
+                      .examples = shard->examples,
+                      .digests = tn_keep_words(job->strings, form->digests),
+                      .members = tn_keep_words(job->strings, shard->members)};
 }
 
 tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uint64_t index,
@@ -141,15 +164,11 @@ tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uin
     tn_file *file = tn_group_add(job, group, path, index);
     if (file)
         return file;
-    g_autoptr(GString) pattern = g_string_new(NULL);
-    tn_escape_pattern(pattern, path, strlen(path), 0);
     tn_entry entry;
-    bool is_dangling = tn_store_stat_link(job->store, path, &entry, NULL) && entry.kind == TN_DANGLING;
-    g_ptr_array_add(group->findings, tn_finding_new(is_shard ? TN_ERROR : TN_WARNING, "missing",
-                                                    pattern->str, "%s; fetch it again",
-                                                    is_dangling
-                                                        ? "it is a symlink that leads nowhere"
-                                                        : "it vanished during the check"));
+    bool is_dangling =
+        tn_store_stat_link(job->store, path, &entry, NULL) && entry.kind == TN_DANGLING;
+    g_ptr_array_add(group->findings,
+                    tn_finding_vanished(is_shard ? TN_ERROR : TN_WARNING, path, is_dangling));
     return NULL;
 }
 
@@ -173,12 +192,6 @@ bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
     tfdsname_code code = tfdsname_error_code(*cause);
     if (code == TFDSNAME_ERROR_NOT_FOUND || (code == TFDSNAME_ERROR_IO && tn_scheme_length(path)))
         return tn_pass(error, cause);
-    if (code == TFDSNAME_ERROR_IO) {
-        tn_job_find(job, tn_finding_unreadable(path, g_steal_pointer(cause)));
-        return true;
-    }
-    const char *hint = tfdsname_error_hint(*cause);
-    tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path, "%s; %s",
-                                    tfdsname_error_message(*cause), hint ? hint : "copy it again"));
+    tn_job_find(job, tn_finding_unusable(path, g_steal_pointer(cause)));
     return true;
 }

@@ -2,49 +2,21 @@
 #ifndef TN_CHECK_JOB_H
 #define TN_CHECK_JOB_H
 
+#include "check/file.h"
 #include "check/report.h"
-#include "container/container.h"
 #include "dataset/dataset.h"
 #include "layout/loose.h"
 #include "pattern/pattern.h"
 #include "pattern/wildcard.h"
 #include "sets/set.h"
 
-/* A file that is there. Only the thread that reads it writes to it. */
-typedef struct {
-    uint64_t size;
-    uint64_t index;
-    uint64_t examples;  /* that it should hold, or TFDSNAME_UNKNOWN */
-    uint64_t found;     /* the same, as reading found */
-    uint64_t bytes;     /* that it should have, or TFDSNAME_UNKNOWN */
-    const char *digest; /* that it should have, or NULL */
-    uint32_t crc;       /* of its bytes, if they are being indexed */
-    tn_format format;
-    bool is_dir;
-    bool incidental;   /* in no set and of no data format: it counts only if reading shows more */
-    bool is_verified;  /* its container judged it */
-    bool is_inferred;  /* its container is only that of its set's other files */
-    const char *doubt; /* of its verdict */
-    tn_finding *finding;
-    char path[];
-} tn_file;
-
-static inline bool tn_file_counts(const tn_file *file)
-{
-    return !file->incidental || file->is_verified || file->finding;
-}
-
-static inline bool tn_by_checksums(const tn_file *file)
-{
-    return file->is_verified && file->format.container && file->format.container->framing;
-}
-
 /* A split or a set; or, without files, just a place for findings. */
 typedef struct {
     GPtrArray *findings; /* from names and metadata */
     GPtrArray *files;
+    GArray *indexes;       /* of those */
     GArray *missing;       /* of tn_series, or NULL */
-    const tn_split *split; /* or NULL. The job keeps its dataset if that lists its shards */
+    const tn_split *split; /* or NULL. It lasts only as long as its dataset */
     bool is_declared; /* by a manifest or a listing, so it counts as checked even without files */
     uint64_t bytes;   /* that a whole split's examples should have, or 0 */
     uint64_t framing; /* the bytes around them */
@@ -59,6 +31,9 @@ typedef struct {
     guint end;
 } tn_expected;
 
+/* How far a dataset accounts for a directory below its own. */
+typedef enum { TN_UNCOVERED, TN_SHARED, TN_OWNED } tn_cover;
+
 typedef struct {
     tn_store *store;
     const tfdsname_options *options;
@@ -67,11 +42,11 @@ typedef struct {
     GArray *expected;   /* of tn_expected */
     unsigned explained; /* targets that were not found, and got a hint */
     GPtrArray *groups;
-    GHashTable *visited;     /* directories, by identity */
-    GHashTable *covered;     /* directories whose shards a dataset has accounted for */
-    GHashTable *accounted;   /* the files there that it has, if its shards are listed */
-    GHashTable *by_manifest; /* the files and directories that manifests as targets stood for */
-    GPtrArray *datasets;
+    GHashTable *visited;       /* directories, by identity */
+    GHashTable *covered;       /* directories, to their tn_cover */
+    GHashTable *accounted;     /* a dataset's files in directories that it shares */
+    GHashTable *by_manifest;   /* the files and directories that manifests as targets stood for */
+    GStringChunk *strings;     /* of facts */
     const tfdsname_plan *plan; /* whose rows are the selection, or NULL */
     bool is_indexing;
     tfdsname_sets *named_files; /* the targets that are single files */
@@ -106,7 +81,12 @@ void tn_job_find(tn_job *job, tn_finding *finding);
 /* Looks a file up and adds it. Gives NULL if it is absent. */
 tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index);
 
-/* The same for a file that a listing showed. If that is absent, it is a finding. */
+/* Notes what a witness says of a shard, in the form that this file is. Its texts are copied. */
+void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *shard,
+                   const tn_form *form);
+
+/* The same as tn_group_add(), for a file that a listing showed. If that is absent, it is a finding.
+ */
 tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uint64_t index,
                              bool is_shard);
 
@@ -119,7 +99,7 @@ void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, co
 bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error);
 /* The same, after counting the examples that the selection needs. */
 bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error);
-/* Sets `is_loose` unless a dataset of TFDS accounts for all the files there. */
+/* Sets `is_loose` unless a dataset owns the directory. */
 bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsname_error **error);
 /* Makes a finding of why a metadata file did not load, unless a store or the request is at fault.
  */
@@ -142,8 +122,8 @@ void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildca
 /* Searches a directory that a pattern names. A worker that is dealt one gets all of it. */
 void tn_add_named_dir(tn_job *job, const char *dir);
 
-/* Reports a version's directory that is no dataset, as look-up would pass it over. */
-void tn_add_passed_over(tn_job *job, const char *dir);
+/* Hears the witnesses in a directory that was searched, whose groups start at `first`. */
+void tn_hear_dir(tn_job *job, tn_scene scene, guint first);
 
 /* Whether a path is that of a downloader's temporary file for a shard. */
 bool tn_is_leftover(const char *path);

@@ -18,14 +18,28 @@ bool tn_group_size_fits(const tn_group *group)
     return group->bytes && (sum == group->bytes || sum == tn_add(group->bytes, group->framing));
 }
 
-static tn_finding *judge_empty(const tn_group *group, const tn_file *file)
+/* The examples that a witness gives it, and that it lacks if there are such; or TFDSNAME_UNKNOWN.
+ */
+static uint64_t expected_examples(const tn_file *file)
+{
+    uint64_t examples = TFDSNAME_UNKNOWN;
+    for (const tn_fact *fact = file->facts; fact; fact = fact->next) {
+        if (fact->examples != TFDSNAME_UNKNOWN &&
+            (examples == TFDSNAME_UNKNOWN || examples == file->examples))
+            examples = fact->examples;
+    }
+    return examples;
+}
+
+static tn_finding *judge_empty(const tn_file *file)
 {
     tn_emptiness emptiness = tn_format_emptiness(&file->format);
-    bool is_meant = file->bytes != TFDSNAME_UNKNOWN
-                        ? !file->bytes
-                        : !file->examples || emptiness == TN_EMPTY_IS_SOUND;
+    uint64_t bytes = tn_expected_size(file);
+    bool is_meant = bytes != TFDSNAME_UNKNOWN
+                        ? !bytes
+                        : !expected_examples(file) || emptiness == TN_EMPTY_IS_SOUND;
     bool is_excused = is_meant || file->incidental;
-    if (!is_excused && group->is_declared)
+    if (!is_excused && file->is_declared)
         return tn_finding_new(TN_ERROR, "empty", file->path,
                               "it has no bytes, but should hold examples; fetch it again");
     if (emptiness == TN_EMPTY_IS_DAMAGE)
@@ -36,22 +50,24 @@ static tn_finding *judge_empty(const tn_group *group, const tn_file *file)
                                        "it has no bytes; fetch it again unless that is meant");
 }
 
-static tn_finding *judge_file(const tn_group *group, const tn_file *file)
+static tn_finding *judge_file(const tn_file *file)
 {
-    if (file->bytes != TFDSNAME_UNKNOWN && file->size != file->bytes && file->size)
+    uint64_t bytes = tn_expected_size(file);
+    uint64_t examples = expected_examples(file);
+    if (bytes != TFDSNAME_UNKNOWN && file->size != bytes && file->size)
         return tn_finding_new(TN_ERROR, "size", file->path,
                               "it has %" PRIu64 " bytes, and the manifest says %" PRIu64
                               "; fetch it again",
-                              file->size, file->bytes);
+                              file->size, bytes);
     if (!file->size)
-        return judge_empty(group, file);
-    if (file->is_verified && MAX(file->examples, file->found) != TFDSNAME_UNKNOWN &&
-        file->found != file->examples)
+        return judge_empty(file);
+    if (file->is_verified && MAX(examples, file->examples) != TFDSNAME_UNKNOWN &&
+        file->examples != examples)
         return tn_finding_new(TN_ERROR, "count", file->path,
                               "it holds %" PRIu64 " %s%s, and the metadata says %" PRIu64
                               "; fetch it again, from the build that this metadata is from",
-                              file->found, tn_by_checksums(file) ? "sound record" : "example",
-                              tn_plural(file->found), file->examples);
+                              file->examples, tn_by_checksums(file) ? "sound record" : "example",
+                              tn_plural(file->examples), examples);
     return file->doubt ? tn_finding_new(TN_WARNING, "samples", file->path, "%s", file->doubt)
                        : NULL;
 }
@@ -73,8 +89,8 @@ static char *map_of(const tn_group *group)
     uint64_t first = UINT64_MAX;
     uint64_t last = 0;
     for (guint i = 0; i < group->files->len; i++) {
-        first = MIN(first, ((const tn_file *)group->files->pdata[i])->index);
-        last = MAX(last, ((const tn_file *)group->files->pdata[i])->index);
+        first = MIN(first, g_array_index(group->indexes, uint64_t, i));
+        last = MAX(last, g_array_index(group->indexes, uint64_t, i));
     }
     guint gaps = group->missing ? group->missing->len : 0;
     for (guint i = 0; i < gaps; i++) {
@@ -88,7 +104,7 @@ static char *map_of(const tn_group *group)
     tn_map_init(&map, first, last);
     for (guint i = 0; i < group->files->len; i++) {
         const tn_file *file = group->files->pdata[i];
-        tn_map_add(&map, (tn_series){file->index, 1, 1, 0},
+        tn_map_add(&map, (tn_series){g_array_index(group->indexes, uint64_t, i), 1, 1, 0},
                    file->finding ? TN_MAP_DAMAGED : TN_MAP_PRESENT);
     }
     for (guint i = 0; i < gaps; i++)
@@ -105,13 +121,13 @@ static void judge_group(tn_job *job, tn_group *group)
     for (guint i = 0; i < group->files->len; i++) {
         tn_file *file = group->files->pdata[i];
         if (!file->finding)
-            file->finding = judge_file(group, file);
+            file->finding = judge_file(file);
         damaged |= file->finding != NULL;
         report->tallies[TFDSNAME_TALLY_FILES] += tn_file_counts(file);
         report->tallies[TFDSNAME_TALLY_RECORD_FILES] += tn_by_checksums(file);
         report->tallies[TFDSNAME_TALLY_MARKED_FILES] += file->is_verified && !tn_by_checksums(file);
         report->tallies[TFDSNAME_TALLY_RECORDS] +=
-            tn_by_checksums(file) && file->found != TFDSNAME_UNKNOWN ? file->found : 0;
+            tn_by_checksums(file) && file->examples != TFDSNAME_UNKNOWN ? file->examples : 0;
     }
     if (!damaged && !group->findings->len && group->bytes && !tn_group_size_fits(group))
         g_ptr_array_add(group->findings, judge_size(job, group));

@@ -1,7 +1,6 @@
 /* From a directory's manifest to a dataset to check, or to a finding that says why not. */
 #include "base/error.h"
 #include "check/job.h"
-#include "layout/tfds.h"
 #include "plan/counting.h"
 
 bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error)
@@ -19,7 +18,7 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
 {
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = tn_load_dir(loading, &cause);
-    *is_loose = outcome == TN_FOREIGN || loading->dataset->layout != &tn_tfds;
+    *is_loose = outcome == TN_FOREIGN || !loading->dataset->layout->owns_directory;
     if (outcome != TN_BROKEN)
         return outcome == TN_FOREIGN || tn_add_loaded(job, loading->dataset, error);
     /* A subdirectory's manifest is read with its parent's, and then again by itself. */

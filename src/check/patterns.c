@@ -140,6 +140,7 @@ static bool add_path(checker *c, stem *to, const char *path, uint64_t index)
         return true;
     }
     g_ptr_array_set_size(to->group->files, (int)to->group->files->len - 1);
+    g_array_set_size(to->group->indexes, to->group->files->len);
     return true;
 }
 

@@ -59,7 +59,7 @@ static tn_finding *judge_content(tn_stream *stream, tn_file *file, bool deep)
     /* Whole compressed chunks are data, though we can't follow what comes after them. */
     file->incidental &= !stream->has_trailer;
     file->is_verified = verdict.is != TN_UNVERIFIED;
-    file->found = verdict.examples;
+    file->examples = verdict.examples;
     if (verdict.is <= TN_WHOLE)
         return NULL;
     g_autofree char *record = tn_by_checksums(file) && verdict.examples != TFDSNAME_UNKNOWN
@@ -70,17 +70,24 @@ static tn_finding *judge_content(tn_stream *stream, tn_file *file, bool deep)
                           verdict.offset, stream->codec ? " of the inflated data" : "");
 }
 
+static const char *digest_of(const tn_file *file)
+{
+    return file->facts ? file->facts->digests : NULL;
+}
+
 static void judge_digest(tn_stream *stream, tn_file *file, tn_digests *digests)
 {
     tn_digests_end(digests, stream);
-    bool agrees = !file->digest || !g_ascii_strcasecmp(strchr(file->digest, ':') + 1,
-                                                       tn_digests_hex(digests, file->digest));
+    const char *digest = digest_of(file);
+    bool agrees =
+        !digest || !g_ascii_strcasecmp(strchr(digest, ':') + 1, tn_digests_hex(digests, digest));
     file->crc = (uint32_t)g_ascii_strtoull(tn_digests_hex(digests, "crc32c:"), NULL, 16);
-    file->is_verified |= file->digest != NULL;
-    if (!agrees && !file->finding && (file->bytes == TFDSNAME_UNKNOWN || file->bytes == file->size))
+    file->is_verified |= digest != NULL;
+    uint64_t bytes = tn_expected_size(file);
+    if (!agrees && !file->finding && (bytes == TFDSNAME_UNKNOWN || bytes == file->size))
         file->finding =
             tn_finding_new(TN_ERROR, "corrupt", file->path,
-                           "its checksum is not the manifest's, %s; fetch it again", file->digest);
+                           "its checksum is not the manifest's, %s; fetch it again", digest);
 }
 
 static void read_file(void *data, size_t i)
@@ -90,10 +97,10 @@ static void read_file(void *data, size_t i)
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, q->job->store, file->path, file->size, &q->watch);
     bool deep = q->job->options->deep;
-    bool is_summed = deep && (file->digest || q->job->is_indexing) && !stream.error;
+    bool is_summed = deep && (digest_of(file) || q->job->is_indexing) && !stream.error;
     g_autoptr(tn_digests) digests = is_summed ? tn_digests_begin(&stream) : NULL;
     is_summed = is_summed && tn_digests_add(digests, "crc32c:", &stream.error) &&
-                (!file->digest || tn_digests_add(digests, file->digest, &stream.error));
+                (!digest_of(file) || tn_digests_add(digests, digest_of(file), &stream.error));
     if (!stream.error)
         file->finding = judge_content(&stream, file, deep);
     if (is_summed)
@@ -125,7 +132,8 @@ static bool needs_reading(const tn_job *job, const tn_file *file, bool size_fits
     bool may_be_pointer = tn_scheme_length(file->path)
                               ? file->size >= SHORTEST_POINTER && file->size <= LONGEST_POINTER
                               : file->size <= POINTER_MAX;
-    return job->options->deep || (may_be_pointer && !size_fits && file->size != file->bytes);
+    return job->options->deep ||
+           (may_be_pointer && !size_fits && file->size != tn_expected_size(file));
 }
 
 /* A file whose name and first bytes show no format has that of its set's other files. Without a

@@ -2,9 +2,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "check/job.h"
-#include "layout/loose.h"
-#include "lookup/lookup.h"
-#include "lookup/scan.h"
+#include "layout/data_dir.h"
 #include "name/version.h"
 #include "shard/numbering.h"
 
@@ -48,44 +46,6 @@ static bool is_downloads(tn_job *job, const char *path, bool at_top)
            (at_top || (tn_store_stat(job->store, extracted, &entry, NULL) && entry.kind == TN_DIR));
 }
 
-/* Other tools number their directories x.y.z too, so it takes files such as TFDS writes. */
-static bool is_from_tfds(const tn_file *file)
-{
-    tn_numbering at;
-    size_t length = strlen(file->path);
-    static const char *const formats[] = {"tfrecord", "riegeli", "array_record", NULL};
-    return (file->format.container && g_strv_contains(formats, file->format.container->name)) ||
-           tn_tfds.is_vital(tn_path_name(file->path)) ||
-           (tn_find_marked_index(file->path, length, &at) && at.total_end == length);
-}
-
-/* Reports a version's directory whose groups, from `first` on, show a dataset without metadata. */
-static void find_lost_metadata(tn_job *job, const char *dir, guint first)
-{
-    bool has_files = false;
-    for (guint i = first; i < job->groups->len; i++) {
-        const tn_group *group = job->groups->pdata[i];
-        if (group->is_declared)
-            return;
-        for (guint k = 0; !has_files && k < group->files->len; k++)
-            has_files = is_from_tfds(group->files->pdata[k]);
-    }
-    g_autofree char *path = tn_path_join(dir, TN_TFDS_MANIFEST);
-    if (has_files)
-        tn_job_find(job, tn_finding_new(TN_ERROR, "metadata", path,
-                                        "this version has files but not TFDS's " TN_TFDS_MANIFEST
-                                        ", so it can't be opened; copy that again"));
-}
-
-static void check_default_config(tn_job *job, const char *dir)
-{
-    g_autofree char *config = NULL;
-    g_autoptr(tfdsname_error) cause = NULL;
-    g_autofree char *path = tn_path_join(dir, TN_DEFAULT_CONFIG_PATH);
-    if (!tn_default_config(job->store, dir, &config, &cause))
-        tn_find_bad_metadata(job, path, &cause, tn_job_warnings(job));
-}
-
 /* Loose files are judged by their names, unless a selection needs them to be a dataset. */
 static bool add_loose_dataset(tn_job *job, tn_loading *loading, tfdsname_error **error)
 {
@@ -112,16 +72,13 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
         return true;
     }
     guint first = job->groups->len;
-    const tn_entry *manifest = tn_entries_find(entries, TN_TFDS_MANIFEST);
     bool is_loose;
-    /* The value says whether the dataset above accounts for every file, as TFDS's do. */
-    void *is_all = NULL;
-    bool is_covered = g_hash_table_lookup_extended(job->covered, dir, NULL, &is_all);
+    tn_cover cover = GPOINTER_TO_INT(g_hash_table_lookup(job->covered, dir));
     g_auto(tn_loading) loading = {job->store,
                                   dir,
                                   job->options->file_format,
                                   is_top ? job->options->manifest : NULL,
-                                  .only_own = is_covered,
+                                  .is_covered = cover != TN_UNCOVERED,
                                   .entries = g_array_ref(entries)};
     if (!tn_add_dataset_dir(job, &loading, &is_loose, &cause) ||
         (is_top && first == job->groups->len && !add_loose_dataset(job, &loading, &cause))) {
@@ -130,36 +87,26 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
         *tn_job_warnings(job) = cause;
         tn_group_new(job)->is_declared = true; /* there was something to check */
     }
-    bool is_version = tn_version_is_exact(tn_path_name(*tn_path_name(dir) == '.' ? real : dir));
-    is_version &= first == job->groups->len;
-    if (is_loose && is_version && job->narrowed)
-        tn_add_passed_over(job, dir);
-    if (is_loose && !job->narrowed && !is_all)
+    bool has_manifest = first != job->groups->len;
+    if (is_loose && !job->narrowed && cover != TN_OWNED)
         add_loose_files(job, dir, entries);
     if (!job->narrowed)
         tn_find_hidden_leftovers(job, dir, entries);
-    if (!job->narrowed && tn_entries_find(entries, ".config"))
-        check_default_config(job, dir);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        g_autofree char *path = tn_path_join(dir, entry->name);
-        if (tn_is_searched(entry)) {
-            cause = NULL;
-            g_autofree char *below = tn_store_real_entry(real, entry, &cause);
-            if (!below)
-                tn_job_find(job, tn_finding_unreadable(path, cause));
-            else if (!is_downloads(job, path, is_top) && !add_dir(job, path, below, false, error))
-                return false;
-        } else if (entry->kind == TN_DIR && tn_is_unfinished(entry->name) && !job->narrowed) {
-            tn_job_find(
-                job,
-                tn_finding_new(
-                    TN_WARNING, "leftover", path,
-                    "TFDS did not finish writing this directory; delete it if no job is still at work there"));
-        }
+        g_autofree char *path = tn_is_searched(entry) ? tn_path_join(dir, entry->name) : NULL;
+        if (!path || is_downloads(job, path, is_top))
+            continue;
+        cause = NULL;
+        g_autofree char *below = tn_store_real_entry(real, entry, &cause);
+        if (!below)
+            tn_job_find(job, tn_finding_unreadable(path, cause));
+        else if (!add_dir(job, path, below, false, error))
+            return false;
     }
-    if (is_loose && is_version && !(manifest && manifest->kind == TN_DANGLING))
-        find_lost_metadata(job, dir, first);
+    tn_hear_dir(
+        job, (tn_scene){.dir = dir, .real = real, .entries = entries, .has_manifest = has_manifest},
+        first);
     return true;
 }
 
@@ -185,22 +132,4 @@ void tn_add_named_dir(tn_job *job, const char *dir)
     *tn_job_warnings(job) = cause;
     job->options = before.options;
     job->narrowed = before.narrowed;
-}
-
-void tn_add_passed_over(tn_job *job, const char *dir)
-{
-    tn_entry entry;
-    tfdsname_error *cause = NULL;
-    g_autoptr(GArray) entries = tn_store_stat(job->store, dir, &entry, &cause)
-                                    ? tn_store_list(job->store, dir, &cause)
-                                    : NULL;
-    g_autofree char *path = tn_path_join(dir, TN_TFDS_MANIFEST);
-    if (!entries)
-        tn_job_find(job, tn_finding_unreadable(dir, cause));
-    else if (entry.kind == TN_ABSENT)
-        tn_group_add_listed(job, tn_group_new(job), dir, 0, false);
-    else if (entries->len)
-        tn_job_find(job, tn_finding_new(TN_WARNING, "metadata", path,
-                                        "this version has no " TN_TFDS_MANIFEST
-                                        ", so it was passed over; copy that again"));
 }

@@ -11,11 +11,13 @@ static void dataset_clear(void *data)
         g_free(dataset->splits[i].starts);
         g_free(dataset->splits[i].listed);
         g_free(dataset->splits[i].unpacked);
+        g_free(dataset->splits[i].members);
     }
     g_free(dataset->splits);
     g_hash_table_unref(dataset->by_name);
     g_ptr_array_unref(dataset->formats);
-    g_clear_pointer(&dataset->dirs, g_ptr_array_unref);
+    g_ptr_array_unref(dataset->manifests);
+    g_ptr_array_unref(dataset->configs);
     g_string_chunk_free(dataset->strings);
     tfdsname_error_free(dataset->warnings);
 }
@@ -26,6 +28,8 @@ tfdsname_dataset *tn_dataset_new(const char *dir)
     dataset->strings = g_string_chunk_new(256);
     dataset->dir = g_string_chunk_insert(dataset->strings, dir);
     dataset->formats = g_ptr_array_new();
+    dataset->manifests = g_ptr_array_new();
+    dataset->configs = g_ptr_array_new();
     dataset->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     return dataset;
 }
@@ -56,7 +60,7 @@ const tn_split *tn_dataset_split(const tfdsname_dataset *dataset, const char *na
     g_ptr_array_add(names, NULL);
     const char *closest = tn_closest(name, (const char *const *)names->pdata);
     if (closest)
-        tn_hint(error, "did you mean %s?", closest);
+        tn_guess(error, "%s?", closest);
     return NULL;
 }
 
@@ -122,6 +126,16 @@ bool tn_dataset_add(tfdsname_dataset *dataset, tn_split split, tfdsname_error **
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "there are two of that name");
     return (!split.template_text || validate_template(dataset, &split, error)) &&
            add_to_sums(&dataset->all, &split, error);
+}
+
+tn_shard tn_shard_at(const tn_split *split, uint64_t index)
+{
+    tn_shard shard = tn_shard_of(NULL);
+    shard.form = split->listed ? split->listed[index] : shard.form;
+    shard.unpacked = split->unpacked ? split->unpacked[index] : shard.unpacked;
+    shard.members = split->members ? split->members[index] : NULL;
+    shard.examples = tn_shard_length(split, index);
+    return shard;
 }
 
 void tn_namer_clear(tn_namer *namer)

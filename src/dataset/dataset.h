@@ -4,23 +4,19 @@
 
 #include <tfdsname/dataset.h>
 
+#include "dataset/shard.h"
 #include "template/template.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_dataset, tfdsname_dataset_free)
 
-typedef struct {
-    const char *path;   /* from the dataset's directory */
-    uint64_t bytes;     /* or TFDSNAME_UNKNOWN */
-    uint64_t header;    /* bytes that its writer may have left out of those */
-    const char *digest; /* such as "sha1:HEX" or "crc32c:HEX"; or NULL */
-} tn_shard;
-
+/* Its shards are stored by column, and tn_shard_at() puts one together. */
 typedef struct {
     const char *name;
     const char *template_text; /* this gives the paths, unless they are listed */
-    tn_shard *listed;
-    tn_shard *unpacked;      /* the uncompressed forms that may stand in for those, or NULL */
-    const char *file_format; /* of those, if it is not the dataset's */
+    tn_form *listed;
+    tn_form *unpacked;       /* NULL if no shard has one */
+    const char **members;    /* the same */
+    const char *file_format; /* if it is not the dataset's */
     const char *manifest;    /* the same */
     bool is_from_footers;    /* its counts are not the manifest's */
     uint64_t shards;
@@ -41,10 +37,11 @@ struct tfdsname_dataset {
     const char *blocked;     /* why its own library refuses it, or NULL */
     tn_split *splits;
     size_t split_count;
-    GHashTable *by_name; /* to a split's place, plus one */
-    size_t depth;        /* the most slashes in a relative path that a template gives */
-    GPtrArray *dirs; /* the relative ones that hold listed shards or manifests, sorted; or NULL */
-    tn_split all;    /* the sums */
+    GHashTable *by_name;  /* to a split's place, plus one */
+    size_t depth;         /* the most slashes in a relative path that a template gives */
+    GPtrArray *manifests; /* the relative paths of all that were read */
+    GPtrArray *configs;   /* the names of all that its layout gives here; empty if that is one */
+    tn_split all;         /* the sums */
     tfdsname_error *warnings;
 };
 
@@ -71,6 +68,10 @@ static inline uint64_t tn_shard_length(const tn_split *split, uint64_t index)
 {
     return split->starts ? split->starts[index + 1] - split->starts[index] : TFDSNAME_UNKNOWN;
 }
+
+/* What the dataset's manifest says of a shard. Where a template gives the paths, its own is NULL,
+ * and a tn_namer has it. */
+tn_shard tn_shard_at(const tn_split *split, uint64_t index);
 
 /* The examples from `from` up to `to` of one split. */
 typedef struct {

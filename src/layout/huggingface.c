@@ -15,11 +15,11 @@ static bool add_saved(tn_loading *loading, const tn_json *state, const char *sub
     const tn_json *files = tn_json_get(state, "_data_files");
     if (!tn_json_is(files, TN_JSON_LIST))
         return tn_json_fail("_data_files", "a list", files, error);
-    size_t first = loading->rows->len;
+    size_t first = tn_listed(loading);
     for (size_t i = 0; i < files->length; i++) {
         const char *path;
         if (!tn_need_text(&files->items[i], "filename", &path, error) ||
-            !tn_list_shard(loading, subdir, tn_row_of(path), error))
+            !tn_list_shard(loading, subdir, tn_shard_of(path), error))
             return false;
     }
     /* _split may be the expression that selected the rows, such as test[:10%]. */
@@ -77,13 +77,13 @@ static bool add_cached(tn_loading *loading, const char *dataset, const char *nam
     g_autofree char *lone = g_strdup_printf("%s-%s.arrow", dataset, name);
     bool is_sharded =
         lengths && (lengths->length > 1 || (lengths->length && !tn_loading_has(loading, lone)));
-    size_t first = loading->rows->len;
+    size_t first = tn_listed(loading);
     size_t count = is_sharded ? lengths->length : 1;
     uint64_t sum = 0;
     for (size_t i = 0; i < count; i++) {
         g_autofree char *path = g_strdup_printf("%s-%s%s.arrow", dataset, name,
                                                 is_sharded ? tn_spell_numbers(i, count).text : "");
-        tn_row row = tn_row_of(path);
+        tn_shard row = tn_shard_of(path);
         row.examples = examples;
         if (is_sharded && !tn_json_count(&lengths->items[i], &row.examples))
             return tn_json_fail("each of shard_lengths", "a count", &lengths->items[i], error);
@@ -147,4 +147,8 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
                                   : TN_FOREIGN;
 }
 
-const tn_layout tn_huggingface = {"huggingface", {DICT, STATE, INFO}, load, {"cache-*.arrow"}, .common_name = STATE};
+const tn_layout tn_huggingface = {.name = "huggingface",
+                                  .manifests = {DICT, STATE, INFO},
+                                  .common_name = STATE,
+                                  .load = load,
+                                  .companions = "cache-*.arrow"};

@@ -20,19 +20,25 @@ char *tn_index_path(const char *dir)
     return tn_path_join(dir, INDEX);
 }
 
+void tn_index_begin(tn_loading *loading)
+{
+    tn_loading_reset(loading, &tn_index_layout);
+}
+
 static bool add_file(tn_loading *loading, const tn_json *item, tfdsname_error **error)
 {
-    tn_row row = tn_row_of(NULL);
+    tn_shard row = tn_shard_of(NULL);
     const char *crc = tn_json_text(tn_json_get(item, CRC));
     if (!crc || strlen(crc) != CRC_DIGITS || strspn(crc, "0123456789abcdefABCDEF") != CRC_DIGITS)
         return tn_json_fail(CRC, "eight hex digits", tn_json_get(item, CRC), error);
-    g_autofree char *digest = g_strconcat(CRC ":", crc, NULL);
-    row.shard.digest = digest;
-    if (!tn_need_text(item, "path", &row.shard.path, error))
+    char digests[sizeof CRC ":" + CRC_DIGITS + 1] = CRC ":";
+    memcpy(digests + strlen(CRC ":"), crc, CRC_DIGITS);
+    row.form.digests = digests;
+    if (!tn_need_text(item, "path", &row.form.path, error))
         return false;
-    g_autofree char *unpacked = tn_unpacked_name(row.shard.path);
+    g_autofree char *unpacked = tn_unpacked_name(row.form.path);
     row.unpacked.path = unpacked;
-    return tn_need_count(item, "bytes", &row.shard.bytes, error) &&
+    return tn_need_count(item, "bytes", &row.form.bytes, error) &&
            (!tn_json_get(item, "examples") ||
             tn_need_count(item, "examples", &row.examples, error)) &&
            tn_list_shard(loading, "", row, error);
@@ -124,7 +130,7 @@ static void write_split(tn_json_writer *writer, const tfdsname_dataset *dataset,
         write_count(writer, "bytes", split->listed[i].bytes);
         if (split->starts)
             write_count(writer, "examples", tn_shard_length(split, i));
-        write_text(writer, CRC, split->listed[i].digest + strlen(CRC ":"));
+        write_text(writer, CRC, split->listed[i].digests + strlen(CRC ":"));
         tn_json_close_object(writer);
     }
     tn_json_close_list(writer);
@@ -146,4 +152,9 @@ GBytes *tn_index_bytes(const tfdsname_dataset *dataset)
     return tn_json_written(writer);
 }
 
-const tn_layout tn_index_layout = {"index", {INDEX}, load, {"cache-*.arrow"}};
+const tn_layout tn_index_layout = {.name = "index",
+                                   .manifests = {INDEX},
+                                   .load = load,
+                                   .is_index = true,
+                                   .stands_alone = true,
+                                   .companions = "cache-*.arrow"};

@@ -6,6 +6,9 @@
 
 extern const tn_layout tn_index_layout;
 
+/* Starts an empty index, for shards to be listed in. */
+void tn_index_begin(tn_loading *loading);
+
 /* Where the index of a directory is, unless it is kept elsewhere. */
 char *tn_index_path(const char *dir);
 

@@ -12,7 +12,6 @@ extern const tn_layout tn_huggingface, tn_mds_layout, tn_litdata_layout, tn_weig
 /* In the order in which they are tried. */
 static const tn_layout *const layouts[] = {&tn_index_layout, &tn_tfds,           &tn_huggingface,
                                            &tn_mds_layout,   &tn_litdata_layout, &tn_weights};
-enum { OWN_LAYOUTS = 2 };
 
 void tn_loading_clear(tn_loading *loading)
 {
@@ -24,8 +23,9 @@ void tn_loading_clear(tn_loading *loading)
 tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
 {
     tn_outcome outcome = TN_FOREIGN;
-    size_t count = loading->only_own ? OWN_LAYOUTS : G_N_ELEMENTS(layouts);
-    for (size_t i = 0; outcome == TN_FOREIGN && i < count; i++) {
+    for (size_t i = 0; outcome == TN_FOREIGN && i < G_N_ELEMENTS(layouts); i++) {
+        if (loading->is_covered && !layouts[i]->stands_alone)
+            continue;
         tn_loading_reset(loading, layouts[i]);
         g_autoptr(tfdsname_error) cause = NULL;
         outcome = layouts[i]->load(loading, &cause);
@@ -65,8 +65,11 @@ bool tn_is_reserved_name(const char *path)
 
 static bool is_read_by_check(const char *name)
 {
-    return tn_is_manifest(name) || tn_equal(name, TN_FEATURES_NAME) ||
-           tn_equal(name, "metadata.json");
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+        if (g_strv_contains(layouts[i]->others, name))
+            return true;
+    }
+    return tn_is_manifest(name);
 }
 
 bool tn_prefetch_manifests(tn_store *store, const char *dir, tfdsname_error **error)

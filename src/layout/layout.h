@@ -14,25 +14,36 @@ typedef struct {
     const char *dir;
     const char *file_format; /* that is asked for, or NULL */
     const char *index;       /* the path of an index that is kept elsewhere, or NULL */
+    const char *config;      /* that is asked for, or NULL for the layout's default */
     bool without_index;
-    bool only_own;   /* another manifest covers `dir`, so only TFDS's or an index counts here */
-    GArray *entries; /* of `dir`, once they are listed. It holds a reference */
+    bool is_covered;    /* by another manifest, so that only layouts that stand alone count here */
+    bool wants_members; /* of the shards, which only a deep check needs */
+    GArray *entries;    /* of `dir`, once they are listed. It holds a reference */
 
     tfdsname_dataset *dataset; /* after a failure, only its `manifest` and `layout` mean anything */
-    GArray *rows;              /* these three belong to listing.h */
-    GHashTable *seen;
+    struct tn_rows *rows;      /* these two belong to listing.h */
     tfdsname_error *fault;
 } tn_loading;
 
 typedef struct tn_layout {
     const char *name;
+    const char *library;      /* whose it is, for messages */
     const char *manifests[4]; /* wildcards for their names, up to a NULL */
+    const char *common_name;  /* one of those, which unrelated files have too; or NULL */
+    /* Where it gives several datasets, this loads the one of loading->config, and lists all. */
     tn_outcome (*load)(tn_loading *loading, tfdsname_error **error);
-    const char
-        *companions[2]; /* a wildcard for files like shards that its library leaves beside them */
+
+    bool is_inferred;    /* from names alone, so nothing says what else belongs there */
+    bool is_index;       /* it is ours, and may lie beside the manifest of any other layout */
+    bool stands_alone;   /* it counts even in a directory of another dataset */
+    bool owns_directory; /* no file beside its shards is a loose shard */
+    bool may_be_renamed;
     bool
         has_alternatives; /* each split is a whole of its own, and some may be all that is wanted */
-    const char *common_name; /* that of a manifest, which unrelated files have too; or NULL */
+
+    const char *companions; /* a wildcard for files like shards that its library leaves there */
+    bool needs_companions;  /* a reader may want them, so they are no caches */
+    const char *others[3];  /* the small files beside the shards that `verify_other` reads */
     /* Whether its library needs a file beside the shards, and can read it. Both may be NULL. */
     bool (*is_vital)(const char *name);
     bool (*verify_other)(tn_store *store, const char *path, tfdsname_error **error);

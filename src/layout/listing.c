@@ -7,18 +7,46 @@
 #include "container/container.h"
 #include "pattern/wildcard.h"
 
+/* By column, as most manifests fill few of them. The last two may be shorter than the others. */
+typedef struct tn_rows {
+    GArray *forms;
+    GArray *examples;
+    GArray *unpacked;
+    GPtrArray *members;
+    GHashTable *seen; /* the paths in the splits so far */
+    bool may_repeat;
+} tn_rows;
+
+static void rows_free(tn_rows *rows)
+{
+    g_array_unref(rows->forms);
+    g_array_unref(rows->examples);
+    g_array_unref(rows->unpacked);
+    g_ptr_array_unref(rows->members);
+    g_hash_table_unref(rows->seen);
+    g_free(rows);
+}
+
 void tn_loading_reset(tn_loading *loading, const tn_layout *layout)
 {
     g_clear_pointer(&loading->dataset, tfdsname_dataset_free);
-    g_clear_pointer(&loading->rows, g_array_unref);
-    g_clear_pointer(&loading->seen, g_hash_table_unref);
+    g_clear_pointer(&loading->rows, rows_free);
     if (!layout)
         return;
     loading->dataset = tn_dataset_new(loading->dir);
     loading->dataset->layout = layout;
     loading->dataset->manifest = loading->dataset->dir;
-    loading->rows = g_array_new(FALSE, FALSE, sizeof(tn_row));
-    loading->seen = g_hash_table_new(g_str_hash, g_str_equal);
+    loading->rows = g_new(tn_rows, 1);
+    *loading->rows = (tn_rows){.forms = g_array_new(FALSE, FALSE, sizeof(tn_form)),
+                               .examples = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                               .unpacked = g_array_new(FALSE, TRUE, sizeof(tn_form)),
+                               .members = g_ptr_array_new(),
+                               .seen = g_hash_table_new(g_str_hash, g_str_equal)};
+}
+
+size_t tn_listed(const tn_loading *loading)
+{
+    return loading->rows->forms->len;
 }
 
 static tfdsname_error **first_fault(tn_loading *loading)
@@ -66,33 +94,13 @@ bool tn_loading_holds(tn_loading *loading, const char *subdir, const char *wildc
     return false;
 }
 
-/* Notes the directories on the way to a file. */
-static void note_dirs(tfdsname_dataset *dataset, const char *relative)
-{
-    if (!dataset->dirs) {
-        dataset->dirs = g_ptr_array_new();
-        g_ptr_array_add(dataset->dirs, "");
-    }
-    g_autofree char *dir = g_strdup(relative);
-    const char *last = dataset->dirs->pdata[dataset->dirs->len - 1];
-    const char *name = tn_path_name(dir);
-    if (name > dir && strlen(last) + 1 == (size_t)(name - dir) && g_str_has_prefix(dir, last))
-        return;
-    /* Only a pattern's paths can be absolute, and what lies above those is not the dataset's. */
-    bool is_absolute = *dir == '/' || tn_scheme_length(dir);
-    for (char *slash = is_absolute ? strrchr(dir, '/') : strchr(dir, '/'); slash;
-         slash = strchr(slash + 1, '/')) {
-        g_autofree char *above = g_strndup(dir, MAX((size_t)(slash - dir), 1));
-        g_ptr_array_add(dataset->dirs, g_string_chunk_insert_const(dataset->strings, above));
-    }
-}
-
 tn_json_doc *tn_read_manifest(tn_loading *loading, const char *relative, const tn_json_sink *sink,
                               tfdsname_error **error)
 {
     g_autofree char *path = tn_path_join(loading->dir, relative);
     loading->dataset->manifest = g_string_chunk_insert(loading->dataset->strings, path);
-    note_dirs(loading->dataset, relative);
+    g_ptr_array_add(loading->dataset->manifests,
+                    g_string_chunk_insert(loading->dataset->strings, relative));
     if (!tn_loading_has(loading, relative)) {
         tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is missing", path);
         return NULL;
@@ -104,8 +112,8 @@ tn_json_doc *tn_read_manifest(tn_loading *loading, const char *relative, const t
     tfdsname_code code = cause ? tfdsname_error_code(cause) : 0;
     if ((code == TFDSNAME_ERROR_IO || code == TFDSNAME_ERROR_LIMIT) && !loading->fault &&
         (!tn_store_stat(loading->store, path, &entry, NULL) || entry.kind == TN_FILE))
-        loading->fault = tfdsname_error_new(code, tfdsname_error_message(cause),
-                                            tfdsname_error_hint(cause));
+        loading->fault =
+            tfdsname_error_new(code, tfdsname_error_message(cause), tfdsname_error_hint(cause));
     if (cause)
         tn_pass(error, &cause);
     return doc;
@@ -126,6 +134,8 @@ bool tn_need_count(const tn_json *object, const char *key, uint64_t *count, tfds
 
 char *tn_unpacked_name(const char *path)
 {
+    if (!strstr(path, ".mds.") && !strstr(path, ".zstd"))
+        return NULL;
     const char *mds = g_strrstr(tn_path_name(path), ".mds.");
     const char *packing = mds ? mds + strlen(".mds.") : NULL;
     if (mds && !strchr(packing, '.') &&
@@ -139,56 +149,96 @@ char *tn_unpacked_name(const char *path)
                : NULL;
 }
 
-static bool keep_shard(tn_loading *loading, const char *subdir, tn_shard *shard,
-                       tfdsname_error **error)
+static bool keep_form(tn_loading *loading, const char *subdir, tn_form *form,
+                      tfdsname_error **error)
 {
     GStringChunk *strings = loading->dataset->strings;
-    g_autofree char *clean = tn_path_clean(shard->path);
-    if (subdir && (!tn_path_stays_inside(clean) || tn_scheme_length(clean)))
+    /* Most paths are a bare name, which needs no copies. */
+    bool is_bare = !strchr(form->path, '/');
+    g_autofree char *clean = is_bare ? NULL : tn_path_clean(form->path);
+    const char *inner = is_bare ? form->path : clean;
+    if (subdir && (!tn_path_stays_inside(inner) || (!is_bare && tn_scheme_length(inner))))
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "'%.200s' points outside its directory",
-                       shard->path);
-    g_autofree char *path = tn_path_join(subdir ? subdir : "", clean);
+                       form->path);
+    g_autofree char *joined = subdir && *subdir ? tn_path_join(subdir, inner) : NULL;
+    const char *path = joined ? joined : inner;
     if (!tn_limit_length(strlen(loading->dir) + 1 + strlen(path), "path", error))
         return false;
-    shard->path = g_string_chunk_insert(strings, path);
-    shard->digest = shard->digest ? g_string_chunk_insert(strings, shard->digest) : NULL;
-    note_dirs(loading->dataset, path);
-    return !subdir || g_hash_table_add(loading->seen, (char *)shard->path) ||
-           tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is named twice", path);
+    form->path = g_string_chunk_insert(strings, path);
+    form->digests = tn_keep_words(strings, form->digests);
+    return true;
 }
 
-bool tn_list_shard(tn_loading *loading, const char *subdir, tn_row row, tfdsname_error **error)
+bool tn_list_shard(tn_loading *loading, const char *subdir, tn_shard shard, tfdsname_error **error)
 {
-    if (loading->rows->len == TN_MAX_LISTED)
+    tn_rows *rows = loading->rows;
+    guint row = rows->forms->len;
+    if (row == TN_MAX_LISTED)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT, "the shards are over the limit of 4 million");
-    if (!keep_shard(loading, subdir, &row.shard, error) ||
-        (row.unpacked.path && !keep_shard(loading, subdir, &row.unpacked, error)))
+    if (!keep_form(loading, subdir, &shard.form, error) ||
+        (shard.unpacked.path && !keep_form(loading, subdir, &shard.unpacked, error)))
         return false;
-    g_array_append_val(loading->rows, row);
+    rows->may_repeat |= !subdir;
+    g_array_append_val(rows->forms, shard.form);
+    g_array_append_val(rows->examples, shard.examples);
+    if (shard.unpacked.path)
+        g_array_append_val(g_array_set_size(rows->unpacked, row), shard.unpacked);
+    if (shard.members) {
+        g_ptr_array_set_size(rows->members, (int)row);
+        g_ptr_array_add(rows->members,
+                        (char *)tn_keep_words(loading->dataset->strings, shard.members));
+    }
     return true;
+}
+
+static bool require_unseen(tn_rows *rows, const GArray *forms, size_t first, size_t count,
+                           tfdsname_error **error)
+{
+    for (size_t i = first; !rows->may_repeat && i < MIN(first + count, forms->len); i++) {
+        const char *path = g_array_index(forms, tn_form, i).path;
+        if (path && !g_hash_table_add(rows->seen, (char *)path))
+            return tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is named twice", path);
+    }
+    return true;
+}
+
+/* A copy of some rows of a column that has `length`; or NULL if it ends before them. */
+static void *copy_column(const void *column, size_t length, size_t size, size_t first, size_t count)
+{
+    if (length <= first)
+        return NULL;
+    return memcpy(g_malloc0_n(count + 1, size), (const char *)column + first * size,
+                  MIN(count, length - first) * size);
 }
 
 bool tn_list_split(tn_loading *loading, const char *name, const char *file_format, size_t first,
                    size_t count, tfdsname_error **error)
 {
+    tn_rows *rows = loading->rows;
+    if (loading->dataset->layout->has_alternatives)
+        g_hash_table_remove_all(rows->seen);
+    if (!require_unseen(rows, rows->forms, first, count, error) ||
+        !require_unseen(rows, rows->unpacked, first, count, error))
+        return false;
     GStringChunk *strings = loading->dataset->strings;
-    tn_split split = {.name = g_string_chunk_insert(strings, name),
-                      .listed = g_new(tn_shard, count + 1),
-                      .file_format =
-                          file_format ? g_string_chunk_insert_const(strings, file_format) : NULL,
-                      .shards = count,
-                      .starts = g_new0(uint64_t, count + 1)};
+    tn_split split = {
+        .name = g_string_chunk_insert(strings, name),
+        .listed =
+            count ? copy_column(rows->forms->data, rows->forms->len, sizeof(tn_form), first, count)
+                  : g_new0(tn_form, 1),
+        .unpacked =
+            copy_column(rows->unpacked->data, rows->unpacked->len, sizeof(tn_form), first, count),
+        .members =
+            copy_column(rows->members->pdata, rows->members->len, sizeof(char *), first, count),
+        .file_format = file_format ? g_string_chunk_insert_const(strings, file_format) : NULL,
+        .shards = count,
+        .starts = g_new0(uint64_t, count + 1)};
     bool is_counted = true;
     for (size_t i = 0; i < count; i++) {
-        const tn_row *row = &g_array_index(loading->rows, tn_row, first + i);
-        split.listed[i] = row->shard;
-        if (row->unpacked.path && !split.unpacked)
-            split.unpacked = g_new0(tn_shard, count);
-        if (split.unpacked)
-            split.unpacked[i] = row->unpacked;
-        split.bytes = tn_add(split.bytes, row->shard.bytes);
-        split.starts[i + 1] = split.examples = tn_add(split.examples, row->examples);
-        is_counted &= row->examples != TFDSNAME_UNKNOWN;
+        uint64_t examples = g_array_index(rows->examples, uint64_t, first + i);
+        split.bytes = tn_add(split.bytes, split.listed[i].bytes);
+        split.starts[i + 1] = split.examples = tn_add(split.examples, examples);
+        is_counted &= examples != TFDSNAME_UNKNOWN;
     }
     if (!is_counted)
         g_clear_pointer(&split.starts, g_free);
@@ -212,12 +262,13 @@ static void warn_of_unselectable(tfdsname_dataset *dataset)
         const char *name = dataset->splits[i].name;
         if (tn_is_selectable(name))
             continue;
-        tn_hint(tn_warn(&dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
-                        "no split expression selects just the split '%s' of %s, as %s", name,
-                        dataset->dir,
-                        tn_equal(name, "all") ? "'all' means every split"
-                                              : "names there have only letters, numbers, _ and -"),
-                "open its files by a pattern, or rename it with tfdsname index --split NAME=PATTERN");
+        tn_hint(
+            tn_warn(&dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
+                    "no split expression selects just the split '%s' of %s, as %s", name,
+                    dataset->dir,
+                    tn_equal(name, "all") ? "'all' means every split"
+                                          : "names there have only letters, numbers, _ and -"),
+            "open its files by a pattern, or rename it with tfdsname index --split NAME=PATTERN");
         return;
     }
 }
@@ -228,15 +279,6 @@ tn_outcome tn_list_done(tn_loading *loading, const char *file_format, tfdsname_e
     warn_of_unselectable(dataset);
     dataset->file_format = g_string_chunk_insert_const(dataset->strings, file_format);
     g_ptr_array_add(dataset->formats, (char *)dataset->file_format);
-    note_dirs(dataset, "");
-    GPtrArray *dirs = dataset->dirs;
-    g_ptr_array_sort(dirs, tn_compare_texts);
-    guint kept = 1;
-    for (guint i = 1; i < dirs->len; i++) {
-        if (!tn_equal(dirs->pdata[kept - 1], dirs->pdata[i]))
-            dirs->pdata[kept++] = dirs->pdata[i];
-    }
-    g_ptr_array_set_size(dirs, (int)kept);
     if (!loading->file_format || tn_equal(loading->file_format, file_format))
         return TN_LOADED;
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is not stored as '%s', only as %s", dataset->dir,

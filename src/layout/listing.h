@@ -4,23 +4,12 @@
 
 #include "layout/layout.h"
 
-/* One shard, as a manifest describes it. Its texts are copied. */
-typedef struct {
-    tn_shard shard;
-    uint64_t examples; /* or TFDSNAME_UNKNOWN */
-    tn_shard unpacked; /* with a NULL path, if it has no other form */
-} tn_row;
-
-static inline tn_row tn_row_of(const char *path)
-{
-    return (tn_row){{path, TFDSNAME_UNKNOWN}, TFDSNAME_UNKNOWN, {NULL, TFDSNAME_UNKNOWN}};
-}
-
 /* Starts an empty dataset in a layout; or, for NULL, just frees the last. */
 void tn_loading_reset(tn_loading *loading, const tn_layout *layout);
 
 /* These four and tn_read_manifest() keep the first I/O error or passed limit in loading->fault,
- * and answer as for what is absent. tn_load_dir() then fails with it, whatever the layout made of that answer. */
+ * and answer as for what is absent. tn_load_dir() then fails with it, whatever the layout made of
+ * that answer. */
 
 /* The entries of a subdirectory, or of the directory for "". */
 GArray *tn_loading_list(tn_loading *loading, const char *subdir);
@@ -42,11 +31,15 @@ bool tn_need_count(const tn_json *object, const char *key, uint64_t *count, tfds
 /* What MDS and LitData call a compressed shard once they have unpacked it; or NULL. */
 char *tn_unpacked_name(const char *path);
 
-/* Appends to loading->rows, with paths that start in `subdir`. Fails with LIMIT, or with METADATA
- * for a path that leaves it or is there twice. A NULL `subdir` takes any path. */
-bool tn_list_shard(tn_loading *loading, const char *subdir, tn_row row, tfdsname_error **error);
+/* Copies a shard to the rows, with paths that start in `subdir`. Fails with LIMIT, or with METADATA
+ * for a path that leaves it. A NULL `subdir` takes any path, and any number of times. */
+bool tn_list_shard(tn_loading *loading, const char *subdir, tn_shard shard, tfdsname_error **error);
 
-/* Makes a split of `count` rows from `first`. `file_format` may be NULL for the dataset's. */
+/* The number of rows so far. */
+size_t tn_listed(const tn_loading *loading);
+
+/* Makes a split of `count` rows from `first`. `file_format` may be NULL for the dataset's.
+ * Fails with METADATA for a path that is there twice, unless among alternatives. */
 bool tn_list_split(tn_loading *loading, const char *name, const char *file_format, size_t first,
                    size_t count, tfdsname_error **error);
 

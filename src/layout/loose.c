@@ -7,7 +7,7 @@
 #include "layout/data_dir.h"
 #include "name/version.h"
 
-const tn_layout tn_loose = {"loose"};
+const tn_layout tn_loose = {.name = "loose", .is_inferred = true};
 
 typedef struct {
     tn_loading *loading;
@@ -86,7 +86,7 @@ static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsna
         return TN_BROKEN;
     if (is_dataset) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "it lies above the dataset %s", dir);
-        tn_hint(error, "did you mean %s?", dir);
+        tn_guess(error, "%s?", dir);
         return TN_FOREIGN;
     }
     tn_outcome outcome = TN_LOADED;

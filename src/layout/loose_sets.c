@@ -121,13 +121,13 @@ static bool add_splits(tn_loading *loading, GArray *all, tfdsname_error **error)
         if (one->set->firsts)
             g_ptr_array_sort(one->paths, tn_compare_numbered);
         for (guint k = 0; k < one->paths->len; k++) {
-            if (!tn_list_shard(loading, "", tn_row_of(one->paths->pdata[k]), error))
+            if (!tn_list_shard(loading, "", tn_shard_of(one->paths->pdata[k]), error))
                 return false;
         }
         if (!next &&
-            !tn_list_split(loading, one->split, NULL, first, loading->rows->len - first, error))
+            !tn_list_split(loading, one->split, NULL, first, tn_listed(loading) - first, error))
             return false;
-        first = next ? first : loading->rows->len;
+        first = next ? first : tn_listed(loading);
     }
     return true;
 }

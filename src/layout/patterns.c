@@ -120,9 +120,9 @@ static bool add_split(tn_loading *loading, const char *name, const GPtrArray *fi
                       const char *subdir, tfdsname_error **error)
 {
     g_autofree char *start = tn_path_join(loading->dataset->dir, "");
-    size_t first = loading->rows->len;
+    size_t first = tn_listed(loading);
     for (guint i = 0; i < files->len; i++) {
-        if (!tn_list_shard(loading, subdir, tn_row_of((char *)files->pdata[i] + strlen(start)),
+        if (!tn_list_shard(loading, subdir, tn_shard_of((char *)files->pdata[i] + strlen(start)),
                            error))
             return false;
     }

@@ -21,16 +21,18 @@ typedef struct {
     bool (*take)(void *reading, const char *key, const tn_json *item, tfdsname_error **error);
 } dialect;
 
-/* `digest` gets the text to free. The first hash that is there is the cheapest to compute. */
-static bool read_form(const tn_json *form, tn_shard *shard, char **digest, tfdsname_error **error)
+/* The first hash that is there is the cheapest to compute. */
+static bool read_form(const tn_json *json, tn_form *form, GString *digests, tfdsname_error **error)
 {
     static const char *const algorithms[] = {"md5", "sha1", "sha256", "sha384", "sha512"};
-    for (size_t i = 0; !*digest && i < G_N_ELEMENTS(algorithms); i++) {
-        const char *hex = tn_json_text(tn_json_get(tn_json_get(form, "hashes"), algorithms[i]));
-        shard->digest = *digest = hex ? g_strconcat(algorithms[i], ":", hex, NULL) : NULL;
+    for (size_t i = 0; !digests->len && i < G_N_ELEMENTS(algorithms); i++) {
+        const char *hex = tn_json_text(tn_json_get(tn_json_get(json, "hashes"), algorithms[i]));
+        if (hex)
+            g_string_append_printf(digests, "%s:%s%c", algorithms[i], hex, '\0');
     }
-    return tn_need_text(form, "basename", &shard->path, error) &&
-           tn_need_count(form, "bytes", &shard->bytes, error);
+    form->digests = digests->str;
+    return tn_need_text(json, "basename", &form->path, error) &&
+           tn_need_count(json, "bytes", &form->bytes, error);
 }
 
 static bool take_mds(void *data, G_GNUC_UNUSED const char *key, const tn_json *item,
@@ -42,12 +44,12 @@ static bool take_mds(void *data, G_GNUC_UNUSED const char *key, const tn_json *i
     const char *format = tn_json_text(tn_json_get(item, "format"));
     r->is_ours |= raw != NULL;
     r->is_unknown_format |= format && !tn_equal(format, "mds");
-    g_autofree char *raw_digest = NULL;
-    g_autofree char *zip_digest = NULL;
-    tn_row row = tn_row_of(NULL);
+    g_autoptr(GString) raw_digests = g_string_new(NULL);
+    g_autoptr(GString) zip_digests = g_string_new(NULL);
+    tn_shard row = tn_shard_of(NULL);
     return (raw || tn_json_fail("each shard's raw_data", "an object", raw, error)) &&
-           read_form(raw, zip ? &row.unpacked : &row.shard, &raw_digest, error) &&
-           (!zip || read_form(zip, &row.shard, &zip_digest, error)) &&
+           read_form(raw, zip ? &row.unpacked : &row.form, raw_digests, error) &&
+           (!zip || read_form(zip, &row.form, zip_digests, error)) &&
            tn_need_count(item, "samples", &row.examples, error) &&
            tn_list_shard(r->loading, r->subdir, row, error);
 }
@@ -57,12 +59,12 @@ static bool take_litdata(void *data, G_GNUC_UNUSED const char *key, const tn_jso
 {
     reading *r = data;
     r->is_ours |= tn_json_get(item, "chunk_bytes") != NULL;
-    tn_row row = tn_row_of(NULL);
-    if (!tn_need_text(item, "filename", &row.shard.path, error))
+    tn_shard row = tn_shard_of(NULL);
+    if (!tn_need_text(item, "filename", &row.form.path, error))
         return false;
-    g_autofree char *unpacked = tn_unpacked_name(row.shard.path);
+    g_autofree char *unpacked = tn_unpacked_name(row.form.path);
     row.unpacked.path = unpacked;
-    tn_shard *plain = unpacked ? &row.unpacked : &row.shard;
+    tn_form *plain = unpacked ? &row.unpacked : &row.form;
     if (!tn_need_count(item, "chunk_bytes", &plain->bytes, error) ||
         !tn_need_count(item, "chunk_size", &row.examples, error))
         return false;
@@ -102,7 +104,7 @@ static bool is_our_index(const reading *r, const dialect *kind, const tn_json *r
     if (r->is_unknown_format || (root && !list))
         return false;
     bool is_empty = tn_json_is(list, TN_JSON_LIST) && tn_json_get(root, kind->other_key);
-    bool is_cut = cause && tfdsname_error_hint(cause); /* or an LFS pointer */
+    bool is_cut = tn_reason_of(cause) == TN_NOT_ALL_THERE;
     return r->is_ours || is_empty || tn_loading_holds(r->loading, r->subdir, kind->shards) ||
            (is_cut && has_shards_below(r->loading, kind, r->subdir));
 }
@@ -111,7 +113,7 @@ static tn_outcome add_split(tn_loading *loading, const dialect *kind, const char
                             tfdsname_error **error)
 {
     reading r = {loading, subdir};
-    size_t first = loading->rows->len;
+    size_t first = tn_listed(loading);
     g_autofree char *path = tn_path_join(subdir, INDEX);
     g_autoptr(tfdsname_error) cause = NULL;
     g_autoptr(tn_json_doc) doc =
@@ -165,10 +167,11 @@ static tn_outcome load(tn_loading *loading, const dialect *kind, tfdsname_error 
         outcome = add_subdirs(loading, kind, error);
     }
     /* LitData also indexes Parquet files where they lie. */
-    const tn_container *named =
-        loading->rows->len
-            ? tn_format_of_path(g_array_index(loading->rows, tn_row, 0).shard.path).container
-            : NULL;
+    const tn_container *named = NULL;
+    for (size_t i = loading->dataset->split_count; i-- > 0;) {
+        const tn_split *split = &loading->dataset->splits[i];
+        named = split->shards ? tn_format_of_path(split->listed[0].path).container : named;
+    }
     return outcome == TN_LOADED ? tn_list_done(loading, named ? named->name : kind->format, error)
                                 : outcome;
 }
@@ -184,5 +187,7 @@ static tn_outcome load_litdata(tn_loading *loading, tfdsname_error **error)
                 error);
 }
 
-const tn_layout tn_mds_layout = {"mds", {INDEX}, load_mds, .common_name = INDEX};
-const tn_layout tn_litdata_layout = {"litdata", {INDEX}, load_litdata, .common_name = INDEX};
+const tn_layout tn_mds_layout = {
+    .name = "mds", .manifests = {INDEX}, .common_name = INDEX, .load = load_mds};
+const tn_layout tn_litdata_layout = {
+    .name = "litdata", .manifests = {INDEX}, .common_name = INDEX, .load = load_litdata};

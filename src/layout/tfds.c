@@ -243,19 +243,24 @@ static bool verify_other(tn_store *store, const char *path, tfdsname_error **err
 {
     const char *name = tn_path_name(path);
     g_autoptr(tfdsname_error) cause = NULL;
-    if (is_vital(name) || tn_equal(name, "metadata.json"))
-        tn_json_free(tn_store_read_json(store, path, NULL, &cause));
-    /* Our limits are not TFDS's. It lets metadata.json hold a NaN, so there only a cut counts,
-     * which has a hint. */
-    return !cause || tfdsname_error_code(cause) == TFDSNAME_ERROR_LIMIT ||
-           (!is_vital(name) && !tfdsname_error_hint(cause) &&
-            tfdsname_error_code(cause) != TFDSNAME_ERROR_IO) ||
-           tn_pass(error, &cause);
+    tn_json_free(tn_store_read_json(store, path, NULL, &cause));
+    /* Our limits are not TFDS's. A dataset's own class reads metadata.json, and may put anything
+     * there, so only a cut counts. */
+    tfdsname_code code = cause ? tfdsname_error_code(cause) : 0;
+    bool is_fault = code == TFDSNAME_ERROR_IO || tn_reason_of(cause) == TN_NOT_ALL_THERE ||
+                    (code == TFDSNAME_ERROR_METADATA && is_vital(name));
+    return !is_fault || tn_pass(error, &cause);
 }
 
 const tn_layout tn_tfds = {.name = "tfds",
+                           .library = "TFDS",
                            .manifests = {TN_TFDS_MANIFEST},
                            .load = load,
-                           .companions = {"*" TN_SIDECAR_SUFFIX},
+                           .stands_alone = true,
+                           .owns_directory = true,
+                           .may_be_renamed = true,
+                           .companions = "*" TN_SIDECAR_SUFFIX,
+                           .needs_companions = true,
+                           .others = {TN_FEATURES_NAME, "metadata.json"},
                            .is_vital = is_vital,
                            .verify_other = verify_other};

@@ -30,10 +30,9 @@ static bool add_split(tn_loading *loading, const char *manifest, size_t kind,
     guint count;
     g_autofree void **names = g_hash_table_get_keys_as_array(files, &count);
     qsort(names, count, sizeof *names, tn_compare_numbered);
-    size_t first = loading->rows->len;
-    g_hash_table_remove_all(loading->seen); /* two indexes may share a file */
+    size_t first = tn_listed(loading);
     for (guint i = 0; i < count; i++) {
-        if (!tn_list_shard(loading, "", tn_row_of(names[i]), error))
+        if (!tn_list_shard(loading, "", tn_shard_of(names[i]), error))
             return false;
     }
     g_autofree char *name = g_strndup(manifest, strlen(manifest) - strlen(kinds[kind].suffix));
@@ -64,8 +63,10 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
         }
     }
     return best < G_N_ELEMENTS(kinds) ? tn_list_done(loading, kinds[best].format, error)
-                                        : TN_FOREIGN;
+                                      : TN_FOREIGN;
 }
 
-const tn_layout tn_weights = {
-    "weights", {"*.safetensors.index.json", "*.bin.index.json"}, load, .has_alternatives = true};
+const tn_layout tn_weights = {.name = "weights",
+                              .manifests = {"*.safetensors.index.json", "*.bin.index.json"},
+                              .load = load,
+                              .has_alternatives = true};

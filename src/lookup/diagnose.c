@@ -107,7 +107,7 @@ static bool hint_near_names(tn_store *store, const tn_request *request, tfdsname
     g_ptr_array_set_size(near, (int)MIN(near->len, 3));
     g_autofree char *names = tn_join_some(near, 3);
     if (near->len)
-        tn_hint(error, near->len == 1 ? "did you mean %s?" : "did you mean one of %s?", names);
+        tn_guess(error, near->len == 1 ? "%s?" : "one of %s?", names);
     return near->len;
 }
 
@@ -151,9 +151,9 @@ static void hint_what_is_there(const tn_request *request, const char *default_co
     }
     g_autofree char *all = tn_join_some(references, MOST_SHOWN);
     if (found->len == 1)
-        tn_hint(error, "did you mean %s?", best->reference);
+        tn_guess(error, "%s?", best->reference);
     else if (likeness(request, default_config, best) >= 100)
-        tn_hint(error, "did you mean %s? There are %s", best->reference, all);
+        tn_guess(error, "%s? There are %s", best->reference, all);
     else
         tn_hint(error, "choose one of %s", all);
 }
@@ -170,7 +170,8 @@ static const char *data_dir_fault(tn_store *store, const char *data_dir)
     return entry.kind == TN_ABSENT ? "does not exist" : "is not a directory";
 }
 
-/* The directory of a version that fits the request. As look-up passed it over, it lacks metadata. */
+/* The directory of a version that fits the request. As look-up passed it over, it lacks metadata.
+ */
 static char *version_without_metadata(tn_store *store, const tn_request *request,
                                       const char *default_config)
 {
@@ -182,7 +183,8 @@ static char *version_without_metadata(tn_store *store, const tn_request *request
         for (guint i = 0; entries && i < entries->len; i++) {
             const tn_entry *entry = &g_array_index(entries, tn_entry, i);
             if (entry->kind == TN_DIR &&
-                tfdsname_version_matches(entry->name, request->version ? request->version : "*.*.*"))
+                tfdsname_version_matches(entry->name,
+                                         request->version ? request->version : "*.*.*"))
                 return tn_path_join(above, entry->name);
         }
     }
@@ -266,7 +268,7 @@ bool tn_hint_for_path(tn_store *store, const char *path, tfdsname_error **error)
     bool holds = false;
     if (tn_kind_for_hint(store, path) == TN_FILE && tn_holds_tfds(store, parent, &holds, NULL) &&
         holds) {
-        tn_hint(error, "did you mean its directory, %s?", parent);
+        tn_guess(error, "its directory, %s?", parent);
         return true;
     }
     /* The scan of a name finds the versions below a config's directory too. */
@@ -276,6 +278,6 @@ bool tn_hint_for_path(tn_store *store, const char *path, tfdsname_error **error)
         g_ptr_array_add(dirs, (char *)((tn_found *)found->pdata[i])->dir);
     g_autofree char *some = tn_join_some(dirs, 4);
     if (dirs->len)
-        tn_hint(error, dirs->len == 1 ? "did you mean %s?" : "did you mean one of %s?", some);
+        tn_guess(error, dirs->len == 1 ? "%s?" : "one of %s?", some);
     return dirs->len;
 }

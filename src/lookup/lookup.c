@@ -142,11 +142,11 @@ static void validate_repair(tn_store *store, const char *text, const tfdsname_op
 {
     g_autofree char *fixed = tn_reference_repair(text);
     g_autoptr(tfdsname_error) cause = NULL;
-    if (!fixed || explain_reference(store, fixed, options, &cause) || !tfdsname_error_hint(cause))
+    if (!fixed || explain_reference(store, fixed, options, &cause))
         return;
-    if (g_str_has_prefix(tfdsname_error_hint(cause), "did you mean"))
-        tn_hint(error, "%s", tfdsname_error_hint(cause));
-    else
+    if (tn_has_guess(cause))
+        tn_copy_hint(error, cause);
+    else if (tfdsname_error_hint(cause))
         tn_hint(error, "write %s, though %s: %s", fixed, tfdsname_error_message(cause),
                 tfdsname_error_hint(cause));
 }

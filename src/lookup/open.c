@@ -12,8 +12,8 @@
 static void warn_if_blocked(const tfdsname_dataset *dataset, tfdsname_error **warnings)
 {
     if (dataset && dataset->blocked)
-        tn_warn(warnings, TFDSNAME_WARNING_BLOCKED, "TFDS refuses %s, which is blocked: %s",
-                dataset->dir, dataset->blocked);
+        tn_warn(warnings, TFDSNAME_WARNING_BLOCKED, "%s refuses %s, which is blocked: %s",
+                dataset->layout->library, dataset->dir, dataset->blocked);
 }
 
 /* Without a slash, such a name may be a reference that is mistyped or not yet built. */
@@ -71,7 +71,7 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
                                   location->file_format, tn_options(options)->manifest};
     g_autoptr(tfdsname_error) why = NULL;
     tn_outcome outcome = load_path(&loading, text, location->meaning, &why);
-    if (outcome != TN_FOREIGN && loading.dataset && loading.dataset->layout == &tn_tfds &&
+    if (outcome != TN_FOREIGN && loading.dataset && loading.dataset->layout->may_be_renamed &&
         !tn_require_no_rename(store, loading.dir, error))
         return NULL;
     if (outcome == TN_LOADED)
@@ -81,13 +81,10 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
         return NULL;
     }
     tn_fail_neither(store, text, options, error);
-    const char *hint = error ? tfdsname_error_hint(*error) : NULL;
-    bool has_guess = hint && g_str_has_prefix(hint, "did you mean");
-    if (error && why && !has_guess) {
+    if (error && why && !tn_has_guess(*error)) {
         tn_reword(error, tfdsname_error_code(*error), "%s; %s", tfdsname_error_message(*error),
                   tfdsname_error_message(why));
-        if (tfdsname_error_hint(why))
-            tn_hint(error, "%s", tfdsname_error_hint(why));
+        tn_copy_hint(error, why);
     }
     return NULL;
 }

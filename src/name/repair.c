@@ -94,7 +94,7 @@ void tn_reference_hint(const char *text, tfdsname_error **error)
     const char *slash = strchr(text, '/');
     if (fixed) {
         g_autofree char *quoted = tn_quote(fixed);
-        tn_hint(error, "did you mean %s?", quoted);
+        tn_guess(error, "%s?", quoted);
     } else if (tn_looks_like_path(text) ||
                (slash && slash != strrchr(text, '/') && !strchr(text, '='))) {
         tn_hint(error, "this looks like a path; the dataset in DATA_DIR/name/config/1.2.3 is "

@@ -138,7 +138,7 @@ bool tn_count_splits(tn_store *store, tfdsname_dataset *dataset, const char *exp
                      const tfdsname_options *options, tfdsname_error **error)
 {
     options = tn_options(options);
-    if (!dataset->dirs || options->node.count) /* a node holds only some of the footers */
+    if (options->node.count) /* a node holds only some of the footers */
         return true;
     /* An expression that does not parse fails where it is used. */
     g_autoptr(GArray) terms = tn_expression_parse(expression, NULL);
@@ -154,7 +154,7 @@ bool tn_count_splits(tn_store *store, tfdsname_dataset *dataset, const char *exp
          split++) {
         bool is_named =
             g_hash_table_contains(names, "all") || g_hash_table_contains(names, split->name);
-        if (is_named && !split->starts && split->bytes == TFDSNAME_UNKNOWN &&
+        if (is_named && split->listed && !split->starts && split->bytes == TFDSNAME_UNKNOWN &&
             !count_split(store, dataset, split, options->jobs, &progress, error))
             return false;
     }

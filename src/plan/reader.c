@@ -131,7 +131,7 @@ static bool read_record(tfdsname_reader *reader, tn_example *example)
     return true;
 }
 
-static bool open_file(tfdsname_reader *reader, const tn_shard *shard)
+static bool open_file(tfdsname_reader *reader, uint64_t bytes)
 {
     g_autoptr(tfdsname_error) error = NULL;
     tn_entry entry;
@@ -141,7 +141,7 @@ static bool open_file(tfdsname_reader *reader, const tn_shard *shard)
         return fail_with(reader, TFDSNAME_ERROR_NOT_FOUND, "the file is missing");
     if (entry.kind != TN_FILE)
         return fail_with(reader, TFDSNAME_ERROR_IO, "it is not a regular file");
-    uint64_t listed = shard && shard->bytes != TFDSNAME_UNKNOWN ? shard->bytes : entry.size;
+    uint64_t listed = bytes != TFDSNAME_UNKNOWN ? bytes : entry.size;
     if (entry.size > listed)
         return fail_with(reader, TFDSNAME_ERROR_DAMAGED,
                          "the file is longer than its manifest says");
@@ -158,14 +158,14 @@ static bool open_file(tfdsname_reader *reader, const tn_shard *shard)
 static bool open_row(tfdsname_reader *reader, const tn_plan_row *row, const tn_split *split)
 {
     tn_name_shards(&reader->namer, split, row->index, 1, &reader->name);
-    const tn_shard *shard = split->listed ? &split->listed[row->index] : NULL;
+    tn_form form = tn_shard_at(split, row->index).form;
     reader->record = row->skip + reader->given;
-    if (!open_file(reader, shard))
+    if (!open_file(reader, form.bytes))
         return false;
     /* Lines are read from the start anyway. Skipped records are not, and need not be. */
     bool reads_all = row->skip + row->take == tn_shard_length(split, row->index) &&
                      !(row->skip && has_checksums(reader));
-    reader->digest = reads_all && shard ? shard->digest : NULL;
+    reader->digest = reads_all ? form.digests : NULL;
     if (reader->digest) {
         reader->digests = tn_digests_begin(&reader->stream);
         if (!tn_digests_add(reader->digests, reader->digest, &reader->failure))

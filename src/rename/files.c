@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "layout/inventory.h"
+#include "inventory/inventory.h"
 #include "rename/rename.h"
 #include "storage/change.h"
 

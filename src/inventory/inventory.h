@@ -1,6 +1,6 @@
 /* The files in a dataset's directory, and which split each belongs to. */
-#ifndef TN_LAYOUT_INVENTORY_H
-#define TN_LAYOUT_INVENTORY_H
+#ifndef TN_INVENTORY_INVENTORY_H
+#define TN_INVENTORY_INVENTORY_H
 
 #include "layout/layout.h"
 #include "pattern/series.h"
@@ -8,6 +8,7 @@
 /* What is in the directory, as deep as its shards lie. */
 typedef struct {
     GArray *entries;      /* sorted tn_entry items, each named by its relative path */
+    GPtrArray *dirs;      /* the relative ones that hold listed shards or manifests, sorted */
     GHashTable *by_shape; /* a name without its shard numbers, to the places of such entries */
 } tn_inventory;
 

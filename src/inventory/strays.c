@@ -1,11 +1,11 @@
 /* Files that could be taken for shards, but that the manifest does not name. */
 #include "base/number.h"
 #include "base/path.h"
-#include "layout/inventory.h"
+#include "inventory/inventory.h"
 #include "layout/loose.h"
 #include "pattern/wildcard.h"
 
-/* Whether a file belongs to another dataset of TFDS, which lies inside this one. */
+/* Whether a file belongs to another dataset of the same layout, which lies inside this one. */
 static bool is_in_other_dataset(const tn_inventory *inventory, const tfdsname_dataset *dataset,
                                 const char *relative)
 {
@@ -18,8 +18,9 @@ static bool is_in_other_dataset(const tn_inventory *inventory, const tfdsname_da
     return false;
 }
 
-static bool is_like_templated(const tn_inventory *inventory, const tfdsname_dataset *dataset,
-                              const char *relative)
+/* Where a dataset owns its directory, any shard that it does not declare is a stray. */
+static bool is_any_shard(const tn_inventory *inventory, const tfdsname_dataset *dataset,
+                         const char *relative)
 {
     const char *name = tn_path_name(relative);
     return tn_names_total(name) && !is_in_other_dataset(inventory, dataset, relative);
@@ -40,9 +41,9 @@ void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *datas
 {
     const tn_layout *layout = dataset->layout;
     g_autoptr(GHashTable) skeletons = tn_text_set_new();
-    for (const tn_split *split = dataset->splits;
-         dataset->dirs && split < dataset->splits + dataset->split_count; split++) {
-        for (uint64_t i = 0; i < split->shards; i++) {
+    for (const tn_split *split = dataset->splits; split < dataset->splits + dataset->split_count;
+         split++) {
+        for (uint64_t i = 0; split->listed && i < split->shards; i++) {
             g_hash_table_add(skeletons, tn_skeleton_of(split->listed[i].path));
             if (split->unpacked && split->unpacked[i].path)
                 g_hash_table_add(skeletons, tn_skeleton_of(split->unpacked[i].path));
@@ -53,10 +54,10 @@ void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *datas
         const char *name = tn_path_name(entry->name);
         if (roles[i] == TN_SHARD || entry->kind != TN_FILE)
             continue;
-        if (*name == '.' || (*layout->companions && tn_wildcard_fits(*layout->companions, name)))
+        if (*name == '.' || (layout->companions && tn_wildcard_fits(layout->companions, name)))
             roles[i] = TN_LEFT_BESIDE;
-        else if (dataset->dirs ? is_like_listed(skeletons, dataset, entry->name)
-                               : is_like_templated(inventory, dataset, entry->name))
+        else if (layout->owns_directory ? is_any_shard(inventory, dataset, entry->name)
+                                        : is_like_listed(skeletons, dataset, entry->name))
             roles[i] = TN_STRAY;
     }
 }

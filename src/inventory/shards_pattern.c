@@ -1,6 +1,6 @@
 /* A pattern for some of a split's shards. */
 #include "base/limits.h"
-#include "layout/inventory.h"
+#include "inventory/inventory.h"
 #include "pattern/escape.h"
 #include "sets/set.h"
 

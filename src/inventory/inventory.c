@@ -1,4 +1,4 @@
-#include "layout/inventory.h"
+#include "inventory/inventory.h"
 
 #include <tfdsname/matcher.h>
 
@@ -37,6 +37,47 @@ static char *shape_of(const char *path)
     return g_string_free(shape, FALSE);
 }
 
+/* Notes the directories on the way to a file. */
+static void note_dirs(GHashTable *dirs, const char *relative)
+{
+    /* Only a pattern's paths can be absolute, and what lies above those is not the dataset's. */
+    const char *slash = relative ? strrchr(relative, '/') : NULL;
+    bool is_absolute = slash && (*relative == '/' || tn_scheme_length(relative));
+    while (slash && g_hash_table_add(dirs, g_strndup(relative, MAX((size_t)(slash - relative), 1))))
+        slash = is_absolute ? NULL : memrchr(relative, '/', (size_t)(slash - relative));
+}
+
+static GPtrArray *dirs_of(const tfdsname_dataset *dataset)
+{
+    g_autoptr(GHashTable) found = tn_text_set_new();
+    g_hash_table_add(found, g_strdup(""));
+    for (guint i = 0; i < dataset->manifests->len; i++)
+        note_dirs(found, dataset->manifests->pdata[i]);
+    for (size_t i = 0; i < dataset->split_count; i++) {
+        const tn_split *split = &dataset->splits[i];
+        for (uint64_t k = 0; split->listed && k < split->shards; k++) {
+            note_dirs(found, tn_shard_at(split, k).form.path);
+            note_dirs(found, tn_shard_at(split, k).unpacked.path);
+        }
+    }
+    GPtrArray *dirs = tn_texts_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, found);
+    for (void *dir; g_hash_table_iter_next(&each, &dir, NULL); g_hash_table_iter_steal(&each))
+        g_ptr_array_add(dirs, dir);
+    g_ptr_array_sort(dirs, tn_compare_texts);
+    return dirs;
+}
+
+static bool has_templates(const tfdsname_dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->split_count; i++) {
+        if (dataset->splits[i].template_text)
+            return true;
+    }
+    return false;
+}
+
 bool tn_inventory_init(tn_inventory *inventory, tn_store *store, const tfdsname_dataset *dataset,
                        tfdsname_error **error)
 {
@@ -46,12 +87,13 @@ bool tn_inventory_init(tn_inventory *inventory, tn_store *store, const tfdsname_
     walker w = {store, dataset->dir, dataset->depth, files};
     if (!tn_store_preload(store, dataset->dir, error))
         return false;
-    for (guint i = 0; i < (dataset->dirs ? dataset->dirs->len : 1); i++) {
-        if (!walk(&w, dataset->dirs ? dataset->dirs->pdata[i] : "", 0, error))
+    inventory->dirs = dirs_of(dataset);
+    for (guint i = 0; i < inventory->dirs->len; i++) {
+        if (!walk(&w, inventory->dirs->pdata[i], 0, error))
             return false;
     }
     tn_entries_sort(files);
-    for (guint i = 0; !dataset->dirs && i < files->len; i++) {
+    for (guint i = 0, shaped = has_templates(dataset) ? files->len : 0; i < shaped; i++) {
         g_autofree char *shape = shape_of(g_array_index(files, tn_entry, i).name);
         GArray *places = g_hash_table_lookup(inventory->by_shape, shape);
         if (!places) {
@@ -66,6 +108,7 @@ bool tn_inventory_init(tn_inventory *inventory, tn_store *store, const tfdsname_
 void tn_inventory_clear(tn_inventory *inventory)
 {
     g_clear_pointer(&inventory->entries, g_array_unref);
+    g_clear_pointer(&inventory->dirs, g_ptr_array_unref);
     g_clear_pointer(&inventory->by_shape, g_hash_table_unref);
 }
 
@@ -78,7 +121,7 @@ static void claim_declared(const GArray *entries, tn_namer *namer, const tn_spli
     for (uint64_t index = 0; index < split->shards; index++) {
         tn_run run;
         tn_name_shards(namer, split, index, 1, &run);
-        const char *forms[] = {run.path, split->unpacked ? split->unpacked[index].path : NULL};
+        const char *forms[] = {run.path, tn_shard_at(split, index).unpacked.path};
         for (size_t form = 0; form < G_N_ELEMENTS(forms) && forms[form]; form++) {
             const tn_entry *entry = tn_entries_find(entries, forms[form]);
             if (entry)

@@ -1,6 +1,6 @@
 /* The files that a copy of part of a dataset needs beside its shards. */
 #include "base/path.h"
-#include "layout/inventory.h"
+#include "inventory/inventory.h"
 #include "layout/loose.h"
 
 static bool mark_shards(const tn_inventory *inventory, const tfdsname_dataset *dataset,
@@ -91,14 +91,14 @@ tfdsname_paths *tfdsname_dataset_metadata_paths(const tfdsname_dataset *dataset,
         const tn_entry *entry = &g_array_index(inventory.entries, tn_entry, i);
         if (roles[i] != TN_SHARD && !tn_entry_require_known(entry, dataset->dir, error))
             return NULL;
-        /* What TFDS leaves beside a shard is its index, which a reader may want. Caches are not. */
-        bool is_sidecar =
-            roles[i] == TN_LEFT_BESIDE && !dataset->dirs && *tn_path_name(entry->name) != '.';
+        bool is_sidecar = roles[i] == TN_LEFT_BESIDE && dataset->layout->needs_companions &&
+                          *tn_path_name(entry->name) != '.';
         if (entry->kind == TN_FILE && (roles[i] == TN_OTHER_FILE || is_sidecar))
             add_path(&g, entry->name);
         /* What lies around a pattern's files is not known to belong to them. */
-        if (entry->kind == TN_DIR && dataset->layout != &tn_loose &&
-            !was_listed(inventory.entries, entry->name) && !add_subdir(&g, entry->name, real, entry, error))
+        if (entry->kind == TN_DIR && !dataset->layout->is_inferred &&
+            !was_listed(inventory.entries, entry->name) &&
+            !add_subdir(&g, entry->name, real, entry, error))
             return NULL;
     }
     return tn_paths_of_list(g_array_ref(paths), tn_share_run(paths->len, 0, 1), NULL);

@@ -1,0 +1,89 @@
+#include "witness/data_dir.h"
+
+#include "base/path.h"
+#include "container/container.h"
+#include "layout/data_dir.h"
+#include "layout/tfds.h"
+#include "name/version.h"
+
+tn_finding *tn_judge_passed_over(tn_store *store, const char *dir)
+{
+    tn_entry entry;
+    tfdsname_error *cause = NULL;
+    g_autoptr(GArray) entries =
+        tn_store_stat_link(store, dir, &entry, &cause) ? tn_store_list(store, dir, &cause) : NULL;
+    if (!entries)
+        return tn_finding_unreadable(dir, cause);
+    if (entry.kind <= TN_DANGLING)
+        return tn_finding_vanished(TN_WARNING, dir, entry.kind == TN_DANGLING);
+    g_autofree char *path = tn_path_join(dir, TN_TFDS_MANIFEST);
+    return entries->len ? tn_finding_new(TN_WARNING, "metadata", path,
+                                         "this version has no " TN_TFDS_MANIFEST
+                                         ", so it was passed over; copy that again")
+                        : NULL;
+}
+
+/* Other tools number their directories x.y.z too, so it takes files such as TFDS writes. */
+static bool is_from_tfds(const char *path)
+{
+    static const char *const formats[] = {"tfrecord", "riegeli", "array_record", NULL};
+    const tn_container *container = tn_format_of_path(path).container;
+    tn_numbering at;
+    size_t length = strlen(path);
+    return (container && g_strv_contains(formats, container->name)) ||
+           tn_equal(tn_path_name(path), TN_FEATURES_NAME) ||
+           (tn_find_marked_index(path, length, &at) && at.total_end == length);
+}
+
+static void find_lost_metadata(tn_scene *scene)
+{
+    const char *name = tn_path_name(*tn_path_name(scene->dir) == '.' ? scene->real : scene->dir);
+    if (scene->has_manifest || !tn_version_is_exact(name))
+        return;
+    const tn_entry *manifest = tn_entries_find(scene->entries, TN_TFDS_MANIFEST);
+    g_autofree char *path = tn_path_join(scene->dir, TN_TFDS_MANIFEST);
+    tn_finding *finding = NULL;
+    if (!scene->is_whole)
+        finding = tn_judge_passed_over(scene->store, scene->dir);
+    else if (!(manifest && manifest->kind == TN_DANGLING) &&
+             scene->has_only_loose(scene, is_from_tfds))
+        finding = tn_finding_new(TN_ERROR, "metadata", path,
+                                 "this version has files but not TFDS's " TN_TFDS_MANIFEST
+                                 ", so it can't be opened; copy that again");
+    if (finding)
+        tn_scene_find(scene, finding);
+}
+
+static void find_bad_default(tn_scene *scene)
+{
+    g_autofree char *config = NULL;
+    tfdsname_error *cause = NULL;
+    g_autofree char *path = tn_path_join(scene->dir, TN_DEFAULT_CONFIG_PATH);
+    if (tn_entries_find(scene->entries, ".config") &&
+        !tn_default_config(scene->store, scene->dir, &config, &cause))
+        tn_scene_find(scene, tn_finding_unusable(path, cause));
+}
+
+static void find_unfinished(tn_scene *scene)
+{
+    for (guint i = 0; i < scene->entries->len; i++) {
+        const tn_entry *entry = &g_array_index(scene->entries, tn_entry, i);
+        if (entry->kind != TN_DIR || !tn_is_unfinished(entry->name))
+            continue;
+        g_autofree char *path = tn_path_join(scene->dir, entry->name);
+        tn_scene_find(scene, tn_finding_new(TN_WARNING, "leftover", path,
+                                            "TFDS did not finish writing this directory; delete it "
+                                            "if no job is still at work there"));
+    }
+}
+
+static void hear(tn_scene *scene)
+{
+    if (scene->is_whole) {
+        find_bad_default(scene);
+        find_unfinished(scene);
+    }
+    find_lost_metadata(scene);
+}
+
+const tn_witness tn_data_dir_witness = {.hear = hear};
