@@ -116,15 +116,6 @@ size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes)
     return waiting(&stream->view);
 }
 
-const guchar *tn_next(tn_stream *stream, size_t count)
-{
-    const guchar *bytes;
-    if (tn_peek(stream, count, &bytes) < count)
-        return NULL;
-    tn_take(stream, count);
-    return bytes;
-}
-
 void tn_stream_decode(tn_stream *stream, const tn_codec *codec)
 {
     stream->stored = stream->view;

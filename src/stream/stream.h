@@ -81,7 +81,15 @@ static inline void tn_take(tn_stream *stream, size_t count)
 }
 
 /* Shows and takes exactly `count` bytes, at most TN_WINDOW; or gives NULL. */
-const guchar *tn_next(tn_stream *stream, size_t count);
+static inline const guchar *tn_next(tn_stream *stream, size_t count)
+{
+    const guchar *bytes = stream->view.bytes + stream->view.at;
+    /* Footers are read a byte at a time, so the usual case makes no call. */
+    if (stream->view.end - stream->view.at < count && tn_peek(stream, count, &bytes) < count)
+        return NULL;
+    tn_take(stream, count);
+    return bytes;
+}
 
 /* Gives false past the end, and then stands at the end. Going back in compressed content starts it
  * over. */
