@@ -20,7 +20,9 @@ typedef struct {
     split_texts *splits;
     uint64_t row_count;
     uint64_t path_bytes;
-    GString *texts;
+    char *texts;
+    size_t text_length;
+    size_t text_room;
     tn_plan_row *rows;
 } builder;
 
@@ -30,6 +32,8 @@ static void builder_clear(builder *b)
         g_free(b->splits[i].paths);
     tn_namer_clear(&b->namer);
     g_free(b->splits);
+    g_free(b->rows);
+    g_free(b->texts);
     tn_files_clear(&b->files);
     tn_selection_clear(&b->selection);
 }
@@ -70,20 +74,40 @@ static bool measure(builder *b, const tn_slice *slice, tfdsname_error **error)
                    "the paths of the plan are over the limit of 1 GiB");
 }
 
+/* The room grows with the need, as terms that share paths use less than was measured. */
+static bool add_text(builder *b, const char *text, size_t size)
+{
+    if (b->text_length + size > b->text_room) {
+        size_t room = MIN(2 * (b->text_length + size), b->path_bytes + 1);
+        char *texts = g_try_realloc(b->texts, room);
+        if (!texts)
+            return false;
+        b->texts = texts;
+        b->text_room = room;
+    }
+    memcpy(b->texts + b->text_length, text, size);
+    b->text_length += size;
+    return true;
+}
+
+/* Gives its offset, or 0 without the memory. */
 static uint32_t store_path(builder *b, split_texts *texts, const tn_split *split, uint64_t index)
 {
+    if (!texts->paths && texts->terms > 1 &&
+        !(texts->paths = g_try_new0(uint32_t, texts->end - texts->first)))
+        return 0;
     uint32_t unshared = 0;
     uint32_t *offset = texts->paths ? &texts->paths[index - texts->first] : &unshared;
     if (!*offset) {
-        *offset = (uint32_t)b->texts->len;
+        uint32_t start = (uint32_t)b->text_length;
         tn_run run;
         tn_name_shards(&b->namer, split, index, 1, &run);
-        g_string_append_len(b->texts, run.path, (gssize)run.length + 1);
+        *offset = add_text(b, run.path, run.length + 1) ? start : 0;
     }
     return *offset;
 }
 
-static void store(builder *b, const tn_slice *slice)
+static bool store(builder *b, const tn_slice *slice)
 {
     const tn_split *split = slice->split;
     split_texts *texts = &b->splits[split - b->selection.dataset->splits];
@@ -92,13 +116,31 @@ static void store(builder *b, const tn_slice *slice)
     for (tn_slice_shards(slice, &index, &end); index < end; index++) {
         if (!gives_row(b, split, index))
             continue;
-        if (!texts->paths && texts->terms > 1)
-            texts->paths = g_new0(uint32_t, texts->end - texts->first);
+        uint32_t path = store_path(b, texts, split, index);
+        if (!path)
+            return false;
         uint64_t from = MAX(slice->from, split->starts[index]);
         b->rows[b->row_count++] = (tn_plan_row){
-            from - split->starts[index], MIN(slice->to, split->starts[index + 1]) - from,
-            store_path(b, texts, split, index), (uint32_t)(texts - b->splits), (uint32_t)index};
+            from - split->starts[index], MIN(slice->to, split->starts[index + 1]) - from, path,
+            (uint32_t)(texts - b->splits), (uint32_t)index};
     }
+    return true;
+}
+
+/* A manifest decides how many rows there are, so the memory may not suffice. */
+static bool store_all(builder *b, tfdsname_error **error)
+{
+    uint64_t count = b->row_count;
+    b->rows = g_try_new(tn_plan_row, count);
+    b->row_count = 0;
+    bool fits = (b->rows || !count) && add_text(b, "", 1); /* so that no offset is 0 */
+    for (tn_slice slice; fits && tn_selection_next(&b->selection, &slice);)
+        fits = store(b, &slice);
+    if (fits)
+        return true;
+    g_clear_pointer(&b->rows, g_free); /* the error needs memory too */
+    g_clear_pointer(&b->texts, g_free);
+    return tn_fail_memory(error, b->selection.dataset->dir);
 }
 
 tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *expression,
@@ -121,14 +163,11 @@ tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *ex
     if (!b.row_count && b.files.share.count)
         tn_warn(&warnings, TFDSNAME_WARNING_EMPTY, "this worker gets nothing: its files are empty");
 
-    b.rows = g_new(tn_plan_row, b.row_count);
-    b.row_count = 0;
-    b.texts = g_string_new_len("", 1); /* so that no offset is 0 */
-    while (tn_selection_next(&b.selection, &slice))
-        store(&b, &slice);
+    if (!store_all(&b, error))
+        return NULL;
     tfdsname_plan *plan = g_atomic_rc_box_new(tfdsname_plan);
-    *plan = (tfdsname_plan){tn_dataset_ref(dataset), b.rows, (size_t)b.row_count,
-                            g_string_free(b.texts, FALSE), g_steal_pointer(&warnings)};
+    *plan = (tfdsname_plan){tn_dataset_ref(dataset), g_steal_pointer(&b.rows), (size_t)b.row_count,
+                            g_steal_pointer(&b.texts), g_steal_pointer(&warnings)};
     return plan;
 }
 

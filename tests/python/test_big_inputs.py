@@ -30,9 +30,12 @@ def filler(mib):
     return gzip.compress(b"1" * MIB) * mib
 
 
-def failure_with_room(mib, statement="next(tfdsname.open_dataset('./d').plan('a').records())"):
+def failure_with_room(
+    mib, statement="next(tfdsname.open_dataset('./d').plan('a').records())", before=""
+):
     script = f"""
 import resource, tfdsname
+{before}
 used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + {mib * MIB},) * 2)
 try: {statement}
@@ -138,3 +141,14 @@ def test_a_signal_stops_counting():
     with interrupted():
         dataset.plan("train")
     assert bytes_read() - before < 1500 * len(footer)
+
+
+@pytest.mark.parametrize("room", [40, 80])
+def test_a_plan_of_many_rows_under_a_cap(room):
+    """Its rows take 64 MB, and its paths as much again."""
+    os.mkdir("d")
+    splits = [{"name": "a", "shardLengths": ["1"] * 2_000_000}]
+    Path("d/dataset_info.json").write_text(json.dumps({"name": "d", "splits": splits}))
+    said = failure_with_room(room, "dataset.plan()", "dataset = tfdsname.open_dataset('./d')")
+    assert said.startswith("LIMIT")
+    assert "this process's memory" in said
