@@ -48,12 +48,12 @@ static void add_text(parser *p, size_t at, size_t size)
         add(p, TN_TEXT, at, size);
 }
 
-static void add_separator(parser *p, tn_token_kind kind)
+static void add_separator(parser *p, tn_token_kind kind, size_t offset)
 {
     group *inner = &p->groups[p->depth - 1];
     p->tokens[inner->separator].size = p->count;
     inner->separator = p->count;
-    add(p, kind, 0, 0);
+    add(p, kind, offset, 0);
 }
 
 static void close_group(parser *p, size_t offset)
@@ -66,7 +66,7 @@ static void close_group(parser *p, size_t offset)
         add_text(p, offset, 1);
     } else {
         open->at = p->count;
-        add_separator(p, TN_CLOSE);
+        add_separator(p, TN_CLOSE, offset);
     }
     p->depth--;
 }
@@ -78,7 +78,7 @@ static bool end_item(parser *p, size_t offset)
     if (offset == p->item)
         return fault(p, offset,
                      *p->text ? "there is nothing on one side of ::" : "a pattern can't be empty");
-    add(p, TN_END, 0, 0);
+    add(p, TN_END, offset, 0);
     p->item = offset + 2;
     return true;
 }
@@ -123,7 +123,7 @@ static size_t read_token(parser *p, size_t offset)
             return unbalanced(p, offset);
         close_group(p, offset);
     } else if (*at == ',' && p->depth) {
-        add_separator(p, TN_COMMA);
+        add_separator(p, TN_COMMA, offset);
     } else if (*at == '@' && (at[1] == '*' || tn_is_digit(at[1]))) {
         length = at[1] == '*' ? 2 : (size_t)(tn_skip_digits(at + 1) - at);
         p->reads_files |= at[1] == '*' && !tn_is_opaque(p->text + p->item);

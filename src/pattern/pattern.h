@@ -14,8 +14,8 @@ typedef enum {
     TN_RANGE,   /* ranges[at] */
     TN_OPEN,    /* `size` is the token of its first comma, and `at` that of its close */
     TN_COMMA,   /* `size` is the token of the next comma, or of the close */
-    TN_CLOSE,
-    TN_END, /* of an item, where `::` or the text ends */
+    TN_CLOSE,   /* for this, a comma and an end, `at` is the offset in the text */
+    TN_END,     /* of an item, where `::` or the text ends */
 } tn_token_kind;
 
 typedef struct {
