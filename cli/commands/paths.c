@@ -6,8 +6,7 @@
 static void run(const arguments *args)
 {
     g_autoptr(tfdsname_options) options = options_from(args);
-    bool counted = (given(args, OPT_SPLIT) && strchr(value_of(args, OPT_SPLIT), '[')) ||
-                   (given(args, OPT_WORKER) && choice_of(args, OPT_BY) + 1 == TFDSNAME_BY_EXAMPLES);
+    bool counted = tfdsname_split_needs_counts(value_of(args, OPT_SPLIT), options);
     g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options, counted);
     tfdsname_error *error = NULL;
     tfdsname_paths *paths =

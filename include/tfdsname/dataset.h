@@ -17,6 +17,19 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
                                         tfdsname_error **error);
 void tfdsname_dataset_free(tfdsname_dataset *dataset);
 
+/* A handle to the same shards, which also has the counts that only the files hold, for the splits
+ * of an expression; NULL means "all". If there is nothing to count, it is another reference to
+ * `dataset`. Free both, in any order. It uses the storage, jobs, progress, split map and node
+ * options, and fails with SYNTAX, RANGE, NOT_FOUND, DAMAGED, CANCELLED, LIMIT or IO. Since 0.3. */
+tfdsname_dataset *tfdsname_dataset_with_counts(const tfdsname_dataset *dataset,
+                                               const char *expression,
+                                               const tfdsname_options *options,
+                                               tfdsname_error **error);
+
+/* Whether paths or a check, with this expression and these options, need the examples of each
+ * shard. A plan always does. Since 0.3. */
+bool tfdsname_split_needs_counts(const char *expression, const tfdsname_options *options);
+
 /* Finds the directory of a TFDS dataset, even if the metadata is wrong. Unless it is NULL,
  * `warnings` gets NULL or a list to free. */
 char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,
@@ -51,6 +64,15 @@ uint64_t tfdsname_dataset_bytes(const tfdsname_dataset *dataset, size_t split);
 
 /* The dataset's own, unless model weights are there in two formats. Since 0.2. */
 const char *tfdsname_dataset_split_format(const tfdsname_dataset *dataset, size_t split);
+
+/* What the manifest or counting gave for shard `index` of a split, or else TFDSNAME_UNKNOWN or
+ * NULL. The size and the digest, such as "crc32c:HEX", are the whole file's. Since 0.3. */
+uint64_t tfdsname_dataset_shard_examples(const tfdsname_dataset *dataset, size_t split,
+                                         uint64_t index);
+uint64_t tfdsname_dataset_shard_bytes(const tfdsname_dataset *dataset, size_t split,
+                                      uint64_t index);
+const char *tfdsname_dataset_shard_digest(const tfdsname_dataset *dataset, size_t split,
+                                          uint64_t index);
 
 /* Each file that a split expression needs, once, with the selection and sharing options.
  * NULL means "all". It fails as tfdsname_plan_new() does. */

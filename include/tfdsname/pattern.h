@@ -19,6 +19,10 @@ void tfdsname_pattern_free(tfdsname_pattern *pattern);
 /* Adds another pattern at the end, as `::` does. A failure changes nothing. */
 bool tfdsname_pattern_append(tfdsname_pattern *pattern, const char *text, tfdsname_error **error);
 
+/* The text of a pattern that names the same paths, with `dir` before each relative one. The caller
+ * frees it. Touches no file. Fails with SYNTAX or LIMIT. Since 0.3. */
+char *tfdsname_pattern_rebase(const char *text, const char *dir, tfdsname_error **error);
+
 /* Expands it, with the sharing and storage options. Wildcards and @* are read now; they fail with
  * NOT_FOUND, CONFLICT, LIMIT or IO. */
 tfdsname_paths *tfdsname_pattern_paths(const tfdsname_pattern *pattern,

@@ -6,8 +6,7 @@
 bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error)
 {
     const char *expression = job->expression ? job->expression : "all";
-    bool needs_counts = strchr(expression, '[') ||
-                        (job->options->worker_count && job->options->unit == TFDSNAME_BY_EXAMPLES);
+    bool needs_counts = tfdsname_split_needs_counts(expression, job->options);
     *tn_job_warnings(job) = g_steal_pointer(&dataset->warnings);
     return (!needs_counts ||
             tn_count_splits(job->store, dataset, expression, job->options, error)) &&

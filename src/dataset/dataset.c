@@ -4,10 +4,27 @@
 #include "base/path.h"
 #include "base/typo.h"
 
+static void copy_clear(tfdsname_dataset *copy)
+{
+    for (size_t i = 0; i < copy->split_count; i++) {
+        if (copy->splits[i].sizes != copy->original->splits[i].sizes)
+            g_free(copy->splits[i].sizes);
+        if (copy->splits[i].starts != copy->original->splits[i].starts)
+            g_free(copy->splits[i].starts);
+    }
+    g_free(copy->splits);
+    tfdsname_dataset_free(copy->original);
+}
+
 static void dataset_clear(void *data)
 {
     tfdsname_dataset *dataset = data;
+    if (dataset->original) {
+        copy_clear(dataset);
+        return;
+    }
     for (size_t i = 0; i < dataset->split_count; i++) {
+        g_free(dataset->splits[i].sizes);
         g_free(dataset->splits[i].starts);
         g_free(dataset->splits[i].listed);
         g_free(dataset->splits[i].unpacked);
@@ -37,6 +54,34 @@ tfdsname_dataset *tn_dataset_new(const char *dir)
 tfdsname_dataset *tn_dataset_ref(const tfdsname_dataset *dataset)
 {
     return g_atomic_rc_box_acquire((tfdsname_dataset *)dataset);
+}
+
+/* Makes `*column` a copy of itself unless it is the original's. After a failure it is NULL. */
+static bool own_column(uint64_t **column, const uint64_t *original, uint64_t shards)
+{
+    const uint64_t *source = *column;
+    if (source == original)
+        return true;
+    *column = g_try_new(uint64_t, shards + 1);
+    return *column && memcpy(*column, source, (shards + 1) * sizeof *source);
+}
+
+/* A copy of a copy refers to the first original, so that those between can be freed. */
+tfdsname_dataset *tn_dataset_copy(const tfdsname_dataset *dataset, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_dataset) copy = g_atomic_rc_box_new(tfdsname_dataset);
+    *copy = *dataset;
+    copy->original = tn_dataset_ref(dataset->original ? dataset->original : dataset);
+    copy->splits = g_try_new(tn_split, dataset->split_count + 1);
+    copy->split_count = copy->splits ? dataset->split_count : 0;
+    bool is_whole = copy->splits;
+    for (size_t i = 0; i < copy->split_count; i++) {
+        tn_split *split = &copy->splits[i];
+        *split = dataset->splits[i];
+        is_whole &= own_column(&split->starts, copy->original->splits[i].starts, split->shards);
+        is_whole &= own_column(&split->sizes, copy->original->splits[i].sizes, split->shards);
+    }
+    return is_whole || tn_fail_memory(error, dataset->dir) ? g_steal_pointer(&copy) : NULL;
 }
 
 void tfdsname_dataset_free(tfdsname_dataset *dataset)

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t examples; /* this and `bytes` may be TFDSNAME_UNKNOWN */
     uint64_t bytes;
     uint64_t *starts; /* the first example of each shard, then `examples`; NULL if not known */
+    uint64_t *sizes;  /* of the files, when they were counted; or NULL */
 } tn_split;
 
 /* It is reference counted, so that streams of paths can outlive the caller's handle. */
@@ -43,10 +44,14 @@ struct tfdsname_dataset {
     GPtrArray *configs;   /* the names of all that its layout gives here; empty if that is one */
     tn_split all;         /* the sums */
     tfdsname_error *warnings;
+    tfdsname_dataset *original; /* if this is a copy, which owns only its splits and their counts */
 };
 
 tfdsname_dataset *tn_dataset_new(const char *dir);
 tfdsname_dataset *tn_dataset_ref(const tfdsname_dataset *dataset);
+
+/* A copy whose counts may be filled in. It shares all else. Fails with LIMIT. */
+tfdsname_dataset *tn_dataset_copy(const tfdsname_dataset *dataset, tfdsname_error **error);
 
 /* Takes over a split whose texts are the dataset's. Fails with METADATA, or as its template does.
  */

@@ -72,17 +72,20 @@ static void poll_progress(void *data)
 static bool take_counts(tn_split *split, counted *shards, tfdsname_error **error)
 {
     g_autofree uint64_t *starts = g_try_new0(uint64_t, split->shards + 1);
-    if (!starts)
+    g_autofree uint64_t *sizes = g_try_new0(uint64_t, split->shards + 1);
+    if (!starts || !sizes)
         return tn_fail_memory(error, split->name);
     bool is_counted = true;
     split->bytes = 0;
     for (uint64_t i = 0; i < split->shards; i++) {
         if (shards[i].error)
             return tn_pass(error, &shards[i].error);
+        sizes[i] = shards[i].bytes;
         split->bytes = tn_add(split->bytes, shards[i].bytes);
         starts[i + 1] = tn_add(starts[i], shards[i].examples);
         is_counted &= shards[i].examples != TFDSNAME_UNKNOWN;
     }
+    split->sizes = g_steal_pointer(&sizes);
     if (is_counted) {
         split->examples =
             MIN(starts[split->shards], TFDSNAME_UNKNOWN - 1); /* so that a sum too large fails */
@@ -134,29 +137,78 @@ static bool count_split(tn_store *store, const tfdsname_dataset *dataset, tn_spl
     return is_done;
 }
 
-bool tn_count_splits(tn_store *store, tfdsname_dataset *dataset, const char *expression,
-                     const tfdsname_options *options, tfdsname_error **error)
+/* The places of the splits that the terms name, and that have not been counted. */
+static GArray *find_uncounted(const tfdsname_dataset *dataset, const GArray *terms,
+                              const tfdsname_options *options)
 {
-    options = tn_options(options);
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(size_t));
     if (options->node.count) /* a node holds only some of the footers */
-        return true;
-    /* An expression that does not parse fails where it is used. */
-    g_autoptr(GArray) terms = tn_expression_parse(expression, NULL);
+        return places;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; terms && i < terms->len; i++) {
+    for (guint i = 0; i < terms->len; i++) {
         char *name = g_array_index(terms, tn_term, i).split;
         char *mapped = options->split_map ? g_hash_table_lookup(options->split_map, name) : NULL;
         g_hash_table_add(names, mapped ? mapped : name);
     }
-    tn_progress progress;
-    tn_progress_init(&progress, options);
-    for (tn_split *split = dataset->splits; split < dataset->splits + dataset->split_count;
-         split++) {
+    for (size_t i = 0; i < dataset->split_count; i++) {
+        const tn_split *split = &dataset->splits[i];
         bool is_named =
             g_hash_table_contains(names, "all") || g_hash_table_contains(names, split->name);
-        if (is_named && split->listed && !split->starts && split->bytes == TFDSNAME_UNKNOWN &&
-            !count_split(store, dataset, split, options->jobs, &progress, error))
+        if (is_named && split->listed && !split->starts && !split->sizes &&
+            split->bytes == TFDSNAME_UNKNOWN)
+            g_array_append_val(places, i);
+    }
+    return places;
+}
+
+static bool count_places(tn_store *store, tfdsname_dataset *dataset, const GArray *places,
+                         const tfdsname_options *options, tfdsname_error **error)
+{
+    tn_progress progress;
+    tn_progress_init(&progress, options);
+    for (guint i = 0; i < places->len; i++) {
+        tn_split *split = &dataset->splits[g_array_index(places, size_t, i)];
+        if (!count_split(store, dataset, split, options->jobs, &progress, error))
             return false;
     }
     return tn_dataset_recount(dataset, error);
+}
+
+bool tn_count_splits(tn_store *store, tfdsname_dataset *dataset, const char *expression,
+                     const tfdsname_options *options, tfdsname_error **error)
+{
+    options = tn_options(options);
+    g_autoptr(GArray) terms = tn_expression_parse(expression, NULL);
+    if (!terms) /* it fails where it is used */
+        return true;
+    g_autoptr(GArray) places = find_uncounted(dataset, terms, options);
+    return count_places(store, dataset, places, options, error);
+}
+
+tfdsname_dataset *tfdsname_dataset_with_counts(const tfdsname_dataset *dataset,
+                                               const char *expression,
+                                               const tfdsname_options *options,
+                                               tfdsname_error **error)
+{
+    options = tn_options(options);
+    g_autoptr(GArray) terms = tn_expression_parse(expression ? expression : "all", error);
+    if (!terms)
+        return NULL;
+    g_autoptr(GArray) places = find_uncounted(dataset, terms, options);
+    if (!places->len)
+        return tn_dataset_ref(dataset);
+    g_autoptr(tn_store) store = tn_store_new(options);
+    g_autoptr(tfdsname_dataset) copy = tn_dataset_copy(dataset, error);
+    return copy && count_places(store, copy, places, options, error) ? g_steal_pointer(&copy)
+                                                                     : NULL;
+}
+
+bool tfdsname_split_needs_counts(const char *expression, const tfdsname_options *options)
+{
+    options = tn_options(options);
+    bool is_needed = options->worker_count && options->unit == TFDSNAME_BY_EXAMPLES;
+    g_autoptr(GArray) terms = expression ? tn_expression_parse(expression, NULL) : NULL;
+    for (guint i = 0; terms && i < terms->len; i++)
+        is_needed |= g_array_index(terms, tn_term, i).sliced;
+    return is_needed;
 }

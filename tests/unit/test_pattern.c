@@ -130,6 +130,24 @@ static void test_wildcards_use_the_storage(void **state)
                 "z\nmem://b/a/x-00000-of-00002\nmem://b/a/x-00001-of-00002\n");
 }
 
+static void test_rebasing_moves_only_relative_paths(void **state)
+{
+    static const char *const rows[][2] = {
+        {"a{1,2}::/b::s3://c", "/d{,}/a1\n/d{,}/a2\n/b\ns3://c\n"},
+        {"x::{/a/,{b,/c}}y::{1..2}", "/d{,}/x\n/a/y\n/d{,}/by\n/cy\n/d{,}/1\n/d{,}/2\n"},
+        {"{,z}{/a,b}", "/a\n/d{,}/b\n/d{,}/z/a\n/d{,}/zb\n"},
+        {"{s3,gs}://b/x@1", "s3://b/x-00000-of-00001\ngs://b/x-00000-of-00001\n"},
+        {"{a}\\::b::pipe:cat x", "/d{,}/{a}::b\npipe:cat x\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *text = tfdsname_pattern_rebase(rows[i][0], "/d{,}", NULL);
+        assert_text(expanded(text, NULL), rows[i][1]);
+    }
+    tfdsname_error *error = NULL;
+    assert_null(tfdsname_pattern_rebase("{a", "/d", &error));
+    assert_error(&error, TFDSNAME_ERROR_SYNTAX, "brace");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +155,7 @@ int main(void)
         cmocka_unit_test(test_bulk_reading_equals_one_at_a_time),
         cmocka_unit_test(test_a_failed_append_changes_nothing),
         cmocka_unit_test(test_wildcards_use_the_storage),
+        cmocka_unit_test(test_rebasing_moves_only_relative_paths),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
