@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import pickle
@@ -91,14 +92,14 @@ def test_the_same_files_from_another_directory(text, manifest):
     if manifest:
         assert tfdsname.index(text, manifest=manifest)
     dataset, uncounted = (tfdsname.open_dataset(text, manifest=manifest) for _ in range(2))
-    plan = dataset.plan(shuffle=1)
+    plan = dataset.plan("all", shuffle=1)
     wanted = rows(plan)
     pickled = pickle.dumps((dataset, uncounted, plan))
     os.chdir("..")
     *loaded, loaded_plan = pickle.loads(pickled)
     assert rows(loaded_plan) == wanted
     for one in (dataset, uncounted, *loaded):
-        assert rows(one.plan(shuffle=1)) == wanted
+        assert rows(one.plan("all", shuffle=1)) == wanted
     assert uncounted.splits == dataset.splits
     assert plan.check()
     assert loaded_plan.check()
@@ -122,8 +123,7 @@ def test_changed_loose_files_are_noticed(text, change):
     for pickled in pickles:
         with pytest.raises(pickle.UnpicklingError, match="changed"):
             pickle.loads(pickled)
-    if change == "replaced":
-        os.chdir("..")
+    os.chdir("..")
     with pytest.raises(tfdsname.InputError, match="changed since it was opened"):
         uncounted.plan()
 
@@ -159,3 +159,47 @@ def test_check_with_a_manifest_and_several_targets():
         tfdsname.check([])
     with pytest.raises(TypeError, match="manifest"):
         tfdsname.check(kept, manifest="kept.json")
+
+
+def test_counting_does_not_open_the_dataset_again():
+    dataset = tfdsname.open_dataset("./parquet-parts")
+    paths = list(dataset.paths())
+    shutil.copy(TRAIN[0], max(paths).replace("part-2", "part-3"))
+    assert [row.path for row in dataset.plan()] == paths
+
+
+@pytest.mark.parametrize("folder", ["hf-saved", "hf-parquet", "mds", "mds-zstd", "litdata"])
+def test_shards_are_described_as_the_files_are(folder):
+    dataset = tfdsname.open_dataset(Path(folder))
+    for row in dataset.plan():
+        path, examples, size, digest = dataset.shards(row.split)[row.shard]
+        assert (path, examples) == (row.path, row.take)
+        assert size == (None if folder == "litdata" else os.path.getsize(path))
+        assert digest in (None, "sha1:" + hashlib.sha1(Path(path).read_bytes()).hexdigest())
+
+
+def test_shards_have_what_an_index_adds():
+    loose = tfdsname.open_dataset("./jsonl")
+    name = next(iter(loose.splits))
+    assert {shard[1::2] for shard in loose.shards(name)} == {(None, None)}
+    assert tfdsname.index("jsonl")
+    files = json.loads(Path("jsonl/tfdsname.json").read_text())["splits"][0]["files"]
+    assert tfdsname.open_dataset("./jsonl").shards(name, relative=True) == [
+        (file["path"], file["examples"], file["bytes"], "crc32c:" + file["crc32c"])
+        for file in files
+    ]
+    with pytest.raises(tfdsname.NotFoundError, match="no split 'nothing'"):
+        loose.shards("nothing")
+    with pytest.raises(tfdsname.InputError, match="within a split"):
+        loose.shards("all")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["plan", "paths"])
+def test_a_shuffle_without_a_split_warns_once(method):
+    make = getattr(tfdsname.open_dataset("./hf-parquet"), method)
+    with pytest.warns(tfdsname.DatasetWarning, match="no split was named") as caught:
+        unnamed = make(shuffle=1)
+    assert [(one.message.code, one.filename) for one in caught] == [(Code.AMBIGUOUS, __file__)]
+    assert list(pickle.loads(pickle.dumps(unnamed))) == list(make("all", shuffle=1))
+    assert list(make()) == list(make("all"))

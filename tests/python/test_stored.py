@@ -79,7 +79,7 @@ def test_a_pickle_of_0_1_0_loads(name):
     assert meaning(loaded) == meaning(made)
 
 
-@pytest.mark.filterwarnings("ignore:dropped")
+@pytest.mark.filterwarnings("ignore:dropped", "ignore:no split was named")
 @pytest.mark.parametrize("name", STATE_2_MAKERS)
 def test_a_pickle_of_dataset_state_2_loads(name):
     shutil.copytree(STORED.parent / "layouts/parquet-parts", "layouts/parquet-parts")

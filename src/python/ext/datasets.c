@@ -13,6 +13,37 @@ FUNCTION(dataset_open)
     return dataset_capsule(dataset, &error);
 }
 
+/* Gives the very capsule that it got if there was nothing to count. */
+FUNCTION(dataset_with_counts)
+{
+    tfdsname_dataset *dataset;
+    const char *expression;
+    tfdsname_options *options;
+    tfdsname_dataset *counted;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&zO&", dataset_from, &dataset, &expression, options_from,
+                          &options))
+        return NULL;
+    WITHOUT_GIL(counted = tfdsname_dataset_with_counts(dataset, expression, options, &error));
+    if (counted != dataset)
+        return dataset_capsule(counted, &error);
+    tfdsname_dataset_free(counted);
+    return Py_NewRef(PyTuple_GetItem(args, 0));
+}
+
+FUNCTION(dataset_shard)
+{
+    tfdsname_dataset *dataset;
+    Py_ssize_t split;
+    uint64_t index;
+    if (!PyArg_ParseTuple(args, "O&nO&", dataset_from, &dataset, &split, count_from, &index))
+        return NULL;
+    return Py_BuildValue("(NNN)",
+                         from_count(tfdsname_dataset_shard_examples(dataset, (size_t)split, index)),
+                         from_count(tfdsname_dataset_shard_bytes(dataset, (size_t)split, index)),
+                         from_text(tfdsname_dataset_shard_digest(dataset, (size_t)split, index)));
+}
+
 static PyObject *split_of(const tfdsname_dataset *dataset, size_t split)
 {
     return Py_BuildValue("(zNNN)", tfdsname_dataset_split_name(dataset, split),
@@ -122,7 +153,7 @@ FUNCTION(dataset_paths)
     tfdsname_options *options;
     tfdsname_paths *paths;
     tfdsname_error *error = NULL;
-    if (!PyArg_ParseTuple(args, "O&sO&", dataset_from, &dataset, &expression, options_from,
+    if (!PyArg_ParseTuple(args, "O&zO&", dataset_from, &dataset, &expression, options_from,
                           &options))
         return NULL;
     WITHOUT_GIL(paths = tfdsname_dataset_paths(dataset, expression, options, &error));
@@ -156,13 +187,13 @@ FUNCTION(catalog)
     return result;
 }
 
-FUNCTION(split_validate)
+FUNCTION(split_needs_counts)
 {
     const char *expression;
-    tfdsname_error *error = NULL;
-    if (!PyArg_ParseTuple(args, "s", &expression))
-        return NULL;
-    return tfdsname_split_validate(expression, &error) ? Py_NewRef(Py_None) : raise_error(&error);
+    tfdsname_options *options;
+    return PyArg_ParseTuple(args, "zO&", &expression, options_from, &options)
+               ? PyBool_FromLong(tfdsname_split_needs_counts(expression, options))
+               : NULL;
 }
 
 FUNCTION(plan_new)
@@ -172,7 +203,7 @@ FUNCTION(plan_new)
     tfdsname_options *options;
     tfdsname_plan *plan;
     tfdsname_error *error = NULL;
-    if (!PyArg_ParseTuple(args, "O&sO&", dataset_from, &dataset, &expression, options_from,
+    if (!PyArg_ParseTuple(args, "O&zO&", dataset_from, &dataset, &expression, options_from,
                           &options))
         return NULL;
     WITHOUT_GIL(plan = tfdsname_plan_new(dataset, expression, options, &error));
@@ -210,7 +241,9 @@ PyMethodDef dataset_functions[] = {
     ENTRY(dataset_lengths_digest),
     ENTRY(dataset_metadata_paths),
     ENTRY(dataset_paths),
-    ENTRY(split_validate),
+    ENTRY(dataset_with_counts),
+    ENTRY(dataset_shard),
+    ENTRY(split_needs_counts),
     ENTRY(catalog),
     ENTRY(plan_new),
     ENTRY(plan_describe),

@@ -19,15 +19,13 @@ static bool run_signal_handlers(void *Py_UNUSED(data), uint64_t Py_UNUSED(done),
 FUNCTION(options_new)
 {
     const char *file_format;
-    const char *counted;
     int relative;
     int unit;
     int drop_remainder;
-    if (!PyArg_ParseTuple(args, "zzpip", &file_format, &counted, &relative, &unit, &drop_remainder))
+    if (!PyArg_ParseTuple(args, "zpip", &file_format, &relative, &unit, &drop_remainder))
         return NULL;
     tfdsname_options *options = tfdsname_options_new();
     tfdsname_options_set_file_format(options, file_format);
-    tfdsname_options_set_splits_to_count(options, counted);
     tfdsname_options_set_relative(options, relative);
     tfdsname_options_set_unit(options, unit);
     tfdsname_options_set_drop_remainder(options, drop_remainder);

@@ -117,6 +117,16 @@ FUNCTION(pattern_parse)
                : NULL;
 }
 
+FUNCTION(pattern_rebase)
+{
+    const char *text;
+    const char *dir;
+    tfdsname_error *error = NULL;
+    return PyArg_ParseTuple(args, "yy", &text, &dir)
+               ? from_result(tfdsname_pattern_rebase(text, dir, &error), from_path, &error)
+               : NULL;
+}
+
 FUNCTION(pattern_paths)
 {
     tfdsname_pattern *pattern;
@@ -147,17 +157,11 @@ FUNCTION(paths_next)
 }
 
 PyMethodDef shard_functions[] = {
-    ENTRY(template_parse),
-    ENTRY(template_with),
-    ENTRY(template_get),
-    ENTRY(template_format),
-    ENTRY(template_paths),
-    ENTRY(template_describe),
-    ENTRY(matcher_new),
-    ENTRY(matcher_match),
-    ENTRY(pattern_parse),
-    ENTRY(pattern_paths),
-    ENTRY(paths_describe),
-    ENTRY(paths_next),
-    {0},
+    ENTRY(template_parse), ENTRY(template_with),
+    ENTRY(template_get),   ENTRY(template_format),
+    ENTRY(template_paths), ENTRY(template_describe),
+    ENTRY(matcher_new),    ENTRY(matcher_match),
+    ENTRY(pattern_parse),  ENTRY(pattern_rebase),
+    ENTRY(pattern_paths),  ENTRY(paths_describe),
+    ENTRY(paths_next),     {0},
 };

@@ -4,7 +4,7 @@ import os
 
 from . import _core
 from ._check import ShardSet, check, check_names, collapse, index
-from ._dataset import Dataset, Files, Listed, Plan, Row, Split, list_datasets, open_dataset
+from ._dataset import Dataset, Files, Listed, Plan, Row, Shard, Split, list_datasets, open_dataset
 from ._errors import Code, DatasetWarning, Error, InputError, NotFoundError, StorageError
 from ._reference import Reference, camel_case, parse, snake_case
 from ._report import Finding, Report
@@ -27,6 +27,7 @@ __all__ = [
     "Reference",
     "Report",
     "Row",
+    "Shard",
     "ShardSet",
     "Split",
     "StorageError",

@@ -93,7 +93,7 @@ def check(
     if storage_options is not None and not texts:
         raise TypeError("an open dataset has its storage_options already")
     results = [
-        _core.check_dataset(one._for_files(split or "all", chosen), split, reading(one._storage))
+        _core.check_dataset(one._for_files(split, chosen), split, reading(one._storage))
         for one in datasets
     ]
     if texts:

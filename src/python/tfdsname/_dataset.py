@@ -28,6 +28,16 @@ class Split(NamedTuple):
     bytes: int | None
 
 
+class Shard(NamedTuple):
+    """One file of a split. What is not known is None."""
+
+    path: str
+    examples: int | None
+    bytes: int | None
+    digest: str | None
+    """Of the whole file, such as "crc32c:HEX" or "sha1:HEX"."""
+
+
 class Row(NamedTuple):
     """Open `path`, skip so many examples, and take so many."""
 
@@ -66,6 +76,11 @@ def target_of(target: Path | Reference | Pattern) -> bytes:
     text = os.fsencode(str(target) if isinstance(target, Pattern) else target)
     refuse_chain(text)
     return text
+
+
+def _or_all(split: str | None) -> str:
+    """Once the library has warned that no split was named, that is the same as "all"."""
+    return "all" if split is None else split
 
 
 class Dataset(Handle):
@@ -117,6 +132,10 @@ class Dataset(Handle):
             self._splits = MappingProxyType({row[0]: Split(*row) for row in self._opened.splits()})
         return self._splits
 
+    def shards(self, split: str, *, relative: bool = False) -> list[Shard]:
+        """The shards of the split with that name, as Row.shard numbers them. It counts them."""
+        return [Shard(*row) for row in self._opened.from_here().shards(split, relative)]
+
     @property
     def capsule(self) -> object:
         """A PyCapsule that owns a C handle, with the footers of all splits counted."""
@@ -126,13 +145,14 @@ class Dataset(Handle):
     def _storage(self) -> Storage:
         return self._opened.source.storage
 
-    def _for_files(self, split: str, chosen: Options) -> object:
+    def _for_files(self, split: str | None, chosen: Options) -> object:
         here = self._opened.from_here()
-        return here.counted(split, chosen) if chosen.files_need_counts(split) else here.handle
+        is_needed = _core.split_needs_counts(split, chosen.handle())
+        return here.counted(split, chosen) if is_needed else here.handle
 
     def paths(
         self,
-        split: str = "all",
+        split: str | None = None,
         *,
         worker: Worker = None,
         node: Place | None = None,
@@ -152,7 +172,7 @@ class Dataset(Handle):
 
     def plan(
         self,
-        split: str = "all",
+        split: str | None = None,
         *,
         worker: Worker = None,
         node: Place | None = None,
@@ -214,14 +234,14 @@ class Files:
     _with_metadata = False  # for the pickles of 0.1.0
 
     def __init__(
-        self, dataset: Dataset, split: str, chosen: Options, with_metadata: bool = False
+        self, dataset: Dataset, split: str | None, chosen: Options, with_metadata: bool = False
     ) -> None:
-        self._source = (dataset, split, tuple(chosen))
+        self._source = (dataset, _or_all(split), tuple(chosen))
         self._with_metadata = with_metadata
-        self._length = sum(paths.count for paths in self._start(warn=True))
+        self._length = sum(paths.count for paths in self._start(split, warn=True))
 
-    def _start(self, warn: bool) -> list[Paths]:
-        dataset, split, values = self._source
+    def _start(self, split: str | None, warn: bool) -> list[Paths]:
+        dataset, _, values = self._source
         chosen = Options(*cast(Any, values))
         handle = dataset._for_files(split, chosen)
         streams = [_core.dataset_paths(handle, split, chosen.handle())]
@@ -234,7 +254,7 @@ class Files:
         return self._length
 
     def __iter__(self) -> Iterator[str]:
-        shards, *others = self._start(warn=False)
+        shards, *others = self._start(self._source[1], warn=False)
         return itertools.chain(shards, *others) if others else shards
 
     def __repr__(self) -> str:
@@ -254,9 +274,11 @@ class Plan(Handle, Sequence[Row]):
     def __init__(self) -> None:
         raise TypeError("a Plan comes from Dataset.plan()")
 
-    def _make(self, dataset: Dataset, split: str, chosen: Options) -> list[Note]:
-        self._source, self._made_by, self._rows = (dataset, split, chosen), None, None
-        self._length, self.examples, notes = _core.plan_describe(self.capsule)
+    def _make(self, dataset: Dataset, split: str | None, chosen: Options) -> list[Note]:
+        here = dataset._opened.from_here()
+        self._source, self._made_by, self._rows = (dataset, _or_all(split), chosen), here, None
+        self._capsule = _core.plan_new(here.counted(split, chosen), split, chosen.handle())
+        self._length, self.examples, notes = _core.plan_describe(self._capsule)
         return notes
 
     def _handle_of(self, opened: Opened) -> object:
@@ -309,7 +331,7 @@ class Plan(Handle, Sequence[Row]):
     def _state(self) -> tuple[Any, ...]:
         dataset, split, chosen = self._source
         # Only the sizes of local files can vouch for rows that are not counted again.
-        if not dataset._opened.to_count(split, chosen) or any(is_url(row.path) for row in self):
+        if not dataset._opened.has_counted or any(is_url(row.path) for row in self):
             return (dataset, split, tuple(chosen))
         return (dataset, split, tuple(chosen), dataset._opened.source.cwd, list(map(tuple, self)))
 

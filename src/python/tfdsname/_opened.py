@@ -1,23 +1,23 @@
 """The C handles behind one Dataset.
 
-A handle never changes, so counting footers opens another. Every later handle, here or after
+A handle never changes, so counting footers gives another. Every later handle, here or after
 unpickling, is held to what the earlier ones showed.
 """
 
 from __future__ import annotations
 
 import os
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from . import _core
-from ._errors import Code, Error, from_note
+from ._errors import Code, Error, bad_argument, from_note
 from ._options import Options
 from ._source import Source, absolute, is_url
 
 SplitRow = tuple[str, int, int | None, int | None]
+ShardRow = tuple[str, int | None, int | None, str | None]
 
 
 class Description(NamedTuple):
@@ -45,9 +45,9 @@ def _size(path: str) -> int | None:
         return None
 
 
-def _only(split: str) -> tuple[str, object]:
+def _only(split: str, relative: bool = False) -> tuple[str, object]:
     """An expression and options for one split, whose own name may be no expression."""
-    return "it", Options(split_map=(("it", split),)).handle()
+    return "it", Options(split_map=(("it", split),), relative=relative).handle()
 
 
 class Opened:
@@ -55,13 +55,8 @@ class Opened:
         self.source = source
         self.handle = handle
         self.description = describe(handle)
-        # The library counts no split whose bytes it knows, and none of TFDS's.
-        self._uncounted = frozenset(
-            name
-            for name, _, _, size in self.description.splits
-            if size is None and self.description.layout != "tfds"
-        )
-        self._counted: dict[frozenset[str], object] = {}
+        self._unsized = [name for name, _, _, size in self.description.splits if size is None]
+        self._counted = handle
         self._sizes: dict[str, int] = {}
         self._counts: dict[str, tuple[SplitRow, int]] = {}
         self._digests: tuple[int, int] | None = None
@@ -89,7 +84,7 @@ class Opened:
         return self._digests
 
     def state(self) -> tuple[Any, ...]:
-        for name in self._uncounted if self.description.layout == "loose" else ():
+        for name in self._unsized if self.description.layout == "loose" else ():
             if name not in self._sizes:
                 self._sizes[name] = self._sizes_digest(name)
         return (self.source.state(), self.digests(), dict(self._sizes), dict(self._counts))
@@ -130,42 +125,44 @@ class Opened:
         """The same files after a change of directory, where its relative paths name others."""
         return self.with_absolute_paths() if self.source.is_elsewhere() else self
 
-    def to_count(self, split: str, chosen: Options) -> frozenset[str]:
-        """The splits of an expression whose counts no manifest has."""
-        # A node holds only some of the footers, which the library's error explains.
-        if not self._uncounted or chosen.node:
-            return frozenset()
-        _core.split_validate(split)
-        meanings = dict(chosen.split_map)
-        terms = [term.strip() for term in re.sub(r"\[.*?\]", "", split, flags=re.DOTALL).split("+")]
-        names = {meanings.get(term, term) for term in terms}
-        return self._uncounted if "all" in names else self._uncounted & names
+    @property
+    def has_counted(self) -> bool:
+        return bool(self._counts)
 
-    def counted(self, split: str, chosen: Options) -> object:
+    def counted(self, split: str | None, chosen: Options) -> object:
         """A handle that has whatever counts can be had for that expression."""
-        needed = self.to_count(split, chosen)
-        if not needed:
-            return self.handle
-        for names, handle in self._counted.copy().items():
-            if needed <= names:
-                return handle
-        handle = self.source.open(split, chosen.split_map)
-        about = describe(handle)
-        is_same = self._names_digest(handle) == self._names_digest(self.handle)
-        if not is_same or about.layout != self.description.layout:
+        before = self._counted
+        reading = chosen.handle(storage=self.source.storage)
+        handle = _core.dataset_with_counts(before, split, reading)
+        if handle is not before:
+            for old, new in zip(describe(before).splits, describe(handle).splits):
+                if new != old:
+                    self._hold_to(handle, new)
+            self._counted = handle
+        return handle
+
+    def _hold_to(self, handle: object, row: SplitRow) -> None:
+        name = row[0]
+        counts = (row, _core.dataset_lengths_digest(handle, *_only(name)))
+        if self._counts.setdefault(name, counts) != counts:
             raise self._changed()
-        for row in about.splits:
-            name, _, _, size = row
-            if name in needed:
-                counts = (row, _core.dataset_lengths_digest(handle, *_only(name)))
-                if self._counts.setdefault(name, counts) != counts:
-                    raise self._changed()
-                if size is not None and name not in self._sizes:
-                    self._sizes[name] = self._sizes_digest(name)
-        return self._counted.setdefault(needed, handle)
+        if name not in self._sizes:
+            self._sizes[name] = self._sizes_digest(name)
+
+    def _with_splits_counted(self, names: list[str]) -> object:
+        aliases = {f"s{i}": name for i, name in enumerate(names)}
+        return self.counted("+".join(aliases), Options(split_map=tuple(aliases.items())))
+
+    def shards(self, split: str, relative: bool) -> Iterator[ShardRow]:
+        if split == "all":
+            raise bad_argument("shards are numbered within a split, so 'all' has no list of them")
+        paths = _core.dataset_paths(self.handle, *_only(split, relative))
+        place = [row[0] for row in self.description.splits].index(split)
+        handle = self._with_splits_counted([split])
+        for index, path in enumerate(iter(lambda: _core.paths_next(paths), None)):
+            yield (path, *_core.dataset_shard(handle, place, index))
 
     def splits(self) -> list[SplitRow]:
-        if missing := self._uncounted - self._counts.keys():
-            aliases = tuple((f"s{i}", name) for i, name in enumerate(missing))
-            self.from_here().counted("+".join(dict(aliases)), Options(split_map=aliases))
+        if missing := [name for name in self._unsized if name not in self._counts]:
+            self.from_here()._with_splits_counted(missing)
         return [self._counts.get(row[0], (row,))[0] for row in self.description.splits]

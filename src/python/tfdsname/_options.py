@@ -44,14 +44,13 @@ class Options(NamedTuple):
         file_format: str | None = None,
         manifest: Path | None = None,
         *,
-        counted: str | None = None,
         index_splits: Iterable[tuple[str, Path]] = (),
         storage: Storage = DEFAULT,
     ) -> object:
         if self.by not in _UNITS:
             raise ValueError(f"by must be 'examples' or 'files', not {self.by!r}")
         made = _core.options_new(
-            file_format, counted, self.relative, _UNITS.index(self.by), self.drop_remainder
+            file_format, self.relative, _UNITS.index(self.by), self.drop_remainder
         )
         _core.options_set_storage(made, storage)
         for index, count in self.workers:
@@ -75,10 +74,6 @@ class Options(NamedTuple):
         for name, pattern in index_splits:
             _core.options_add_index_split(made, name, os.fsencode(pattern))
         return made
-
-    def files_need_counts(self, split: str) -> bool:
-        """Whether it takes the shards' lengths to name the files of that expression."""
-        return "[" in split or (bool(self.workers) and self.by == "examples")
 
 
 def _number(name: str, value: int, least: int = 0) -> int:
