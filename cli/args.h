@@ -52,6 +52,12 @@ typedef enum {
     OPT_PAD,
     OPT_CHECK,
     OPT_WITH_METADATA,
+    OPT_FULL,
+    OPT_REQUIRE,
+    OPT_REFETCH,
+    OPT_SUMMARY,
+    OPT_ALL,
+    OPT_UPDATE,
     OPT_LIMIT
 } option_id;
 

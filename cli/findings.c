@@ -26,9 +26,42 @@ static value get_field(const void *record, field which, G_GNUC_UNUSED GString *s
                                           : tfdsname_report_message)(r->report, r->i));
 }
 
+enum { PASSED, ERRORS, WARNINGS, FILES, BY_NAME, BY_STRUCTURE, BY_CHECKSUM, BYTES_READ };
+#define SUMMARY_FIELDS "passed,errors,warnings,files,by_name,by_structure,by_checksum,bytes_read"
+static const char *const summary_fields[] = {"passed",      "errors",     "warnings",
+                                             "files",       "by_name",    "by_structure",
+                                             "by_checksum", "bytes_read", NULL};
+
+static value get_count(const void *record, field which, GString *scratch)
+{
+    const findings *all = record;
+    switch (which.id) {
+    case PASSED:
+        return json_value(g_string_assign(scratch, exit_status() ? "false" : "true"));
+    case ERRORS:
+        return number_value(VALUE_COUNT, all->findings[TFDSNAME_SEVERITY_ERROR]);
+    case WARNINGS:
+        return number_value(VALUE_COUNT, all->findings[TFDSNAME_SEVERITY_WARNING]);
+    case FILES:
+        return number_value(VALUE_COUNT, all->tallies[TFDSNAME_TALLY_FILES] + all->named);
+    case BY_NAME:
+        return number_value(VALUE_COUNT, all->tallies[TFDSNAME_TALLY_BY_NAME] + all->named);
+    default:
+        return number_value(which.id == BYTES_READ ? VALUE_SIZE : VALUE_COUNT,
+                            all->tallies[TFDSNAME_TALLY_BY_NAME + which.id - BY_NAME]);
+    }
+}
+
 bool findings_init(findings *all, const arguments *args)
 {
     all->args = args;
+    if (given(args, OPT_SUMMARY)) {
+        command with_counts = *args->command;
+        arguments for_counts = *args;
+        with_counts.fields = summary_fields;
+        for_counts.command = &with_counts;
+        return printer_init(&all->records, &for_counts, get_count, SUMMARY_FIELDS, true);
+    }
     return printer_init(&all->records, args, get_field, "path", false);
 }
 
@@ -55,22 +88,48 @@ static void print_for_people(const tfdsname_report *report, size_t i)
     out_char(out.separator);
 }
 
+void findings_say(const tfdsname_report *found, size_t i)
+{
+    const char *kind = tfdsname_report_kind(found, i);
+    bool is_error = tfdsname_report_severity(found, i) == TFDSNAME_SEVERITY_ERROR;
+    fail(!is_error                         ? TFDSNAME_WARNING_IGNORED
+         : strcmp(kind, "unreadable") == 0 ? TFDSNAME_ERROR_IO
+                                           : TFDSNAME_ERROR_DAMAGED,
+         NULL, "%s: %s: %s", kind, tfdsname_report_path(found, i),
+         tfdsname_report_message(found, i));
+}
+
+static void print_finding(findings *all, const tfdsname_report *found, size_t i)
+{
+    if (given(all->args, OPT_REFETCH) && !tfdsname_report_is_refetched(found, i))
+        findings_say(found, i);
+    else if (given(all->args, OPT_REFETCH) || given(all->args, OPT_SUMMARY))
+        return;
+    else if (for_scripts(all->args))
+        print_record(&all->records, &(row){found, i});
+    else
+        print_for_people(found, i);
+}
+
 void findings_take(findings *all, tfdsname_report *found, tfdsname_error *error, bool by_name)
 {
     report(error);
     if (!found)
         return;
     for (size_t i = 0; i < tfdsname_report_count(found); i++) {
-        if (for_scripts(all->args))
-            print_record(&all->records, &(row){found, i});
-        else
-            print_for_people(found, i);
+        print_finding(all, found, i);
         tfdsname_severity severity = tfdsname_report_severity(found, i);
         all->findings[severity]++;
         if (severity == TFDSNAME_SEVERITY_ERROR || given(all->args, OPT_STRICT))
             raise_status(strcmp(tfdsname_report_kind(found, i), "unreadable") == 0 ? STATUS_IO
                                                                                    : STATUS_NO);
     }
+    error = NULL;
+    tfdsname_paths *bad =
+        given(all->args, OPT_REFETCH) ? tfdsname_report_refetch(found, &error) : NULL;
+    if (bad)
+        out_paths(bad);
+    report(error);
     report_all(tfdsname_report_warnings(found));
     if (by_name)
         all->named += tfdsname_report_tally(found, TFDSNAME_TALLY_FILES);
@@ -94,22 +153,26 @@ static char *joined(GPtrArray *parts, const char *otherwise)
     return text;
 }
 
-void findings_summarize(const findings *all)
+void findings_summarize(findings *all)
 {
+    if (given(all->args, OPT_SUMMARY)) {
+        print_record(&all->records, all);
+        return;
+    }
     const uint64_t *tally = all->tallies;
     if (!tally[TFDSNAME_TALLY_FILES] && !tally[TFDSNAME_TALLY_DATASETS] && !all->named &&
         !all->findings[0] && !all->findings[1])
         return;
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *records = readable_count(tally[TFDSNAME_TALLY_RECORDS]);
-    g_autofree char *by_records = g_strdup_printf(" by checksums (%s sound records)", records);
+    g_autofree char *by_checksum =
+        tally[TFDSNAME_TALLY_RECORD_FILES] && tally[TFDSNAME_TALLY_RECORDS]
+            ? g_strdup_printf(" by checksum (%s sound records)", records)
+            : g_strdup(" by checksum");
     add_count(parts, tally[TFDSNAME_TALLY_DATASETS], "dataset", "");
-    add_count(parts, tally[TFDSNAME_TALLY_RECORD_FILES], "file", by_records);
-    add_count(parts, tally[TFDSNAME_TALLY_MARKED_FILES], "file", " by container marks");
-    add_count(parts,
-              tally[TFDSNAME_TALLY_FILES] - tally[TFDSNAME_TALLY_RECORD_FILES] -
-                  tally[TFDSNAME_TALLY_MARKED_FILES],
-              "file", " by name and size");
+    add_count(parts, tally[TFDSNAME_TALLY_BY_CHECKSUM], "file", by_checksum);
+    add_count(parts, tally[TFDSNAME_TALLY_BY_STRUCTURE], "file", " by structure");
+    add_count(parts, tally[TFDSNAME_TALLY_BY_NAME], "file", " by name and size");
     add_count(parts, all->named, "file", " by name alone");
     g_autofree char *checked = joined(parts, "no file");
     add_count(parts, all->findings[TFDSNAME_SEVERITY_ERROR], "error", "");

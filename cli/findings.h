@@ -9,7 +9,7 @@ extern const char *const finding_fields[];
 typedef struct {
     const arguments *args;
     printer records;
-    uint64_t tallies[TFDSNAME_TALLY_RECORDS + 1];
+    uint64_t tallies[TFDSNAME_TALLY_BYTES_READ + 1];
     uint64_t named; /* files known only from a listing */
     uint64_t findings[TFDSNAME_SEVERITY_ERROR + 1];
 } findings;
@@ -23,6 +23,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(findings, findings_clear)
 void findings_take(findings *all, tfdsname_report *found, tfdsname_error *error, bool by_name);
 
 /* Says how each file was checked, so that it claims no more than that. */
-void findings_summarize(const findings *all);
+void findings_summarize(findings *all);
+
+/* Prints finding `i` on standard error, for a command whose output is something else. */
+void findings_say(const tfdsname_report *found, size_t i);
 
 #endif

@@ -147,7 +147,7 @@ def counts_by_footer(program):
 
 def fetches_little(program, name):
     answer, fetched = fetching(program, f"check --deep s3://bucket/formats/large/{name}")
-    sound = answer == (0, "checked 1 file by container marks: no findings\n")
+    sound = answer == (0, "checked 1 file by structure: no findings\n")
     return None if sound and 0 < fetched < LARGE // 16 else f"{fetched} bytes: {answer}"
 
 

@@ -15,6 +15,30 @@ static void check_listing(findings *all)
     tfdsname_sets_free(sets);
 }
 
+/* Reports options that make no sense together. */
+static bool validate(const arguments *args, bool has_listing)
+{
+    static const option_id reading[] = {OPT_DEEP,  OPT_FULL,   OPT_REQUIRE,
+                                        OPT_SPLIT, OPT_WORKER, OPT_NODE};
+    for (size_t i = 0; has_listing && i < G_N_ELEMENTS(reading); i++) {
+        if (given(args, reading[i]))
+            return fail_usage("give the directory or a pattern instead",
+                              "a listing is judged by names alone, so --%s does not apply",
+                              option_specs[reading[i]].name);
+    }
+    if (!given(args, OPT_REFETCH))
+        return true;
+    if (given(args, OPT_SUMMARY) || for_scripts(args))
+        return fail_usage(NULL,
+                          "--refetch prints paths, so --summary, --json and --get don't apply");
+    bool has_several =
+        args->operand_count > 1 ||
+        (!args->operand_count && given(args, OPT_DATA_DIR) && args->values[OPT_DATA_DIR]->len > 1);
+    return !has_several ||
+           fail_usage("check each alone",
+                      "--refetch prints paths from one directory, so it takes one target");
+}
+
 static void run(const arguments *args)
 {
     g_auto(findings) all = {0};
@@ -27,15 +51,12 @@ static void run(const arguments *args)
             g_ptr_array_add(targets, *operand);
     }
     bool has_listing = (int)targets->len < args->operand_count;
-    if (has_listing && (given(args, OPT_DEEP) || given(args, OPT_SPLIT) ||
-                        given(args, OPT_WORKER) || given(args, OPT_NODE))) {
-        fail_usage("give the directory or a pattern instead",
-                   "a listing is judged by names alone, so --deep, --split and --%s don't apply",
-                   given(args, OPT_NODE) ? "node" : "worker");
+    if (!validate(args, has_listing))
         return;
-    }
     if (targets->len || !has_listing) {
         tfdsname_options_set_deep(options, given(args, OPT_DEEP));
+        tfdsname_options_set_full(options, given(args, OPT_FULL));
+        tfdsname_options_set_required_level(options, choice_of(args, OPT_REQUIRE) + 1);
         progress_start(options);
         tfdsname_error *error = NULL;
         tfdsname_report *found = tfdsname_check((const char *const *)targets->pdata, targets->len,
@@ -59,11 +80,13 @@ const command check_command = {
         "if a file can't be read. man tfdsname-check lists the kinds of finding.",
     .examples = "tfdsname check layouts/webdataset --deep\n"
                 "tfdsname check digits --deep --split 'train[:50%]'\n"
-                "tfdsname check digits --get kind,path | sed -n 's/^missing.//p' | tfdsname expand",
+                "tfdsname check digits --require checksum --summary --json\n"
+                "tfdsname check layouts/mds --full --refetch",
     .most_operands = ANY_NUMBER,
     .takes_datasets = true,
-    .options = {OPT_DEEP, OPT_JOBS, OPT_STRICT, LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT,
-                OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE, OPT_JSON, OPT_GET},
+    .options = {OPT_DEEP, OPT_FULL, OPT_REQUIRE, OPT_JOBS, OPT_STRICT, OPT_REFETCH, OPT_SUMMARY,
+                LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT, OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE,
+                OPT_JSON, OPT_GET},
     .fields = finding_fields,
     .run = run,
 };

@@ -11,15 +11,16 @@ static void run(const arguments *args)
         return;
     progress_start(options);
     tfdsname_error *error = NULL;
-    tfdsname_report *checked = tfdsname_index_write(
-        args->operands[0], given(args, OPT_FORCE) ? TFDSNAME_INDEX_FORCE : 0, options, &error);
+    unsigned flags = (given(args, OPT_FORCE) ? TFDSNAME_INDEX_FORCE : 0) |
+                     (given(args, OPT_ALL) ? TFDSNAME_INDEX_ALL : 0) |
+                     (given(args, OPT_UPDATE) ? TFDSNAME_INDEX_UPDATE : 0);
+    tfdsname_report *checked = tfdsname_index_write(args->operands[0], flags, options, &error);
     progress_end();
-    bool is_written = checked && tfdsname_report_passed(checked);
+    g_autofree char *written = checked ? g_strdup(tfdsname_report_written(checked)) : NULL;
     findings_take(&found, checked, error, false);
     findings_summarize(&found);
-    g_autofree char *inside = g_build_filename(args->operands[0], "tfdsname.json", NULL);
-    if (is_written)
-        note("wrote %s", given(args, OPT_NEW_MANIFEST) ? value_of(args, OPT_NEW_MANIFEST) : inside);
+    if (written)
+        note("wrote %s", written);
     else if (checked)
         note("wrote no index");
 }
@@ -28,15 +29,16 @@ const command index_command = {
     .name = "index",
     .operands = "DIR",
     .summary = "record each shard's size, examples and checksum",
-    .details = "Checks the shards in DIR deeply and, if no finding is an error, writes\n"
+    .details = "Checks DIR as check --full does and, if no finding is an error, writes\n"
                "DIR/tfdsname.json. From then on they have slices and plans, and check sees a lost\n"
                "shard or a flipped bit in any copy. man tfdsname-index describes the file.",
     .examples = "tfdsname index layouts/webdataset\n"
+                "tfdsname index layouts/safetensors --all\n"
                 "tfdsname index layouts/jsonl-gz --split 'fit=*-train.*' --manifest fit.json",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {OPT_INDEX_SPLIT, OPT_FILE_FORMAT, OPT_NEW_MANIFEST, OPT_FORCE, OPT_JOBS, OPT_JSON,
-                OPT_GET, OPT_ANONYMOUS},
+    .options = {OPT_ALL, OPT_UPDATE, OPT_INDEX_SPLIT, OPT_FILE_FORMAT, OPT_NEW_MANIFEST, OPT_FORCE,
+                OPT_JOBS, OPT_JSON, OPT_GET, OPT_ANONYMOUS},
     .fields = finding_fields,
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
+#include "findings.h"
 #include "io/records.h"
 #include "setup.h"
 
@@ -36,15 +37,8 @@ static bool passes_check(const tfdsname_plan *plan, const tfdsname_options *opti
     tfdsname_report *found = tfdsname_check_plan(plan, options, &error);
     if (!found)
         return report(error);
-    for (size_t i = 0; i < tfdsname_report_count(found); i++) {
-        const char *kind = tfdsname_report_kind(found, i);
-        bool is_error = tfdsname_report_severity(found, i) == TFDSNAME_SEVERITY_ERROR;
-        fail(!is_error                         ? TFDSNAME_WARNING_IGNORED
-             : strcmp(kind, "unreadable") == 0 ? TFDSNAME_ERROR_IO
-                                               : TFDSNAME_ERROR_DAMAGED,
-             NULL, "%s: %s: %s", kind, tfdsname_report_path(found, i),
-             tfdsname_report_message(found, i));
-    }
+    for (size_t i = 0; i < tfdsname_report_count(found); i++)
+        findings_say(found, i);
     report_all(tfdsname_report_warnings(found));
     bool passed = tfdsname_report_passed(found);
     tfdsname_report_free(found);

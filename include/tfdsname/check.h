@@ -20,8 +20,20 @@ typedef enum tfdsname_tally {
     TFDSNAME_TALLY_FILES,        /* that are there, and were checked at all */
     TFDSNAME_TALLY_RECORD_FILES, /* those whose TFRecord checksums were read */
     TFDSNAME_TALLY_MARKED_FILES, /* those whose container marks were read */
-    TFDSNAME_TALLY_RECORDS       /* sound TFRecord records */
+    TFDSNAME_TALLY_RECORDS,      /* sound TFRecord records */
+    /* Since 0.3. The files at each level, which add up to all; and the bytes read of them. */
+    TFDSNAME_TALLY_BY_NAME,
+    TFDSNAME_TALLY_BY_STRUCTURE,
+    TFDSNAME_TALLY_BY_CHECKSUM,
+    TFDSNAME_TALLY_BYTES_READ
 } tfdsname_tally;
+
+/* How far a file was verified. Since 0.3. */
+typedef enum tfdsname_level {
+    TFDSNAME_LEVEL_NAME,      /* by its name and size */
+    TFDSNAME_LEVEL_STRUCTURE, /* by its headers, footers or framing too */
+    TFDSNAME_LEVEL_CHECKSUM   /* a checksum covers its data */
+} tfdsname_level;
 
 /* Called on the caller's thread, about ten times a second. `total` is the bytes to read, or
  * TFDSNAME_UNKNOWN while files are being found. Returning false fails the check with CANCELLED.
@@ -33,6 +45,13 @@ void tfdsname_options_set_deep(tfdsname_options *options, bool deep);
 void tfdsname_options_set_jobs(tfdsname_options *options, unsigned jobs);
 void tfdsname_options_set_progress(tfdsname_options *options, tfdsname_progress_fn *progress,
                                    void *data);
+
+/* A full check is a deep one that reads every byte, and verifies every digest. Since 0.3. */
+void tfdsname_options_set_full(tfdsname_options *options, bool full);
+
+/* Makes each file below this level an error. STRUCTURE implies a deep check, and CHECKSUM a full
+ * one. Since 0.3. */
+void tfdsname_options_set_required_level(tfdsname_options *options, tfdsname_level level);
 
 /* Checks references, files, directories or patterns; with none, the data dirs. An expression or
  * a worker narrows it to the files that tfdsname_dataset_paths() names. Damage is no failure, and
@@ -67,6 +86,13 @@ const char *tfdsname_report_message(const tfdsname_report *report, size_t i);
 
 /* The map of a damaged set, on its last finding; otherwise NULL. */
 const char *tfdsname_report_map(const tfdsname_report *report, size_t i);
+
+/* Each file that is missing or damaged, once. If the check had one target, and that was a dataset
+ * or a directory, the paths are relative to it. Fails with LIMIT. Since 0.3. */
+tfdsname_paths *tfdsname_report_refetch(const tfdsname_report *report, tfdsname_error **error);
+
+/* Whether finding `i` put files in that list. Since 0.3. */
+bool tfdsname_report_is_refetched(const tfdsname_report *report, size_t i);
 
 TFDSNAME_END_DECLS
 

@@ -39,7 +39,10 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_LAUNCHER = 113,    /* a launcher's variables suggest other workers */
     TFDSNAME_WARNING_UNVERIFIED = 114,  /* a deep check could not judge some files' contents */
     TFDSNAME_WARNING_GAP = 115,         /* the numbers of loose shards skip some */
-    TFDSNAME_WARNING_REPEATED = 116     /* padding makes some examples come twice */
+    TFDSNAME_WARNING_REPEATED = 116,    /* padding makes some examples come twice */
+    TFDSNAME_WARNING_UNREAD = 117,      /* a check did not use some evidence, such as digests */
+    TFDSNAME_WARNING_LEFT_OUT = 118,    /* some files or tokens are in no index or example */
+    TFDSNAME_WARNING_CHANGED = 119      /* a new index differs from the one that it replaced */
 } tfdsname_code;
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);

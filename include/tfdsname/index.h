@@ -7,18 +7,25 @@
 TFDSNAME_BEGIN_DECLS
 
 /* Flags of tfdsname_index_write(). */
-enum { TFDSNAME_INDEX_FORCE = 1 };
+enum {
+    TFDSNAME_INDEX_FORCE = 1, /* replace an index that is there */
+    TFDSNAME_INDEX_ALL = 2,   /* record all other files too, in any directory. Since 0.3 */
+    TFDSNAME_INDEX_UPDATE = 4 /* add new files to the index, and read only those. Since 0.3 */
+};
 
 /* Makes a split of the files that a pattern names from the directory, in place of its own splits.
  */
 void tfdsname_options_add_index_split(tfdsname_options *options, const char *name,
                                       const char *pattern);
 
-/* Checks the shards in `dir` deeply and, if the report passed, writes their index. It takes the
- * file format, manifest, jobs, progress and storage options. Fails as tfdsname_dataset_open()
- * does, with CANCELLED, or with CONFLICT if there is an index already or `dir` is TFDS's. */
+/* Checks `dir` fully and, if the report passed, writes the index of its shards. It takes the file
+ * format, manifest, jobs, progress and storage options. Fails as tfdsname_dataset_open() does, with
+ * CANCELLED, or with CONFLICT if there is an index already or `dir` is TFDS's. */
 tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
                                       const tfdsname_options *options, tfdsname_error **error);
+
+/* The path of the index that was written, or NULL. Since 0.3. */
+const char *tfdsname_report_written(const tfdsname_report *report);
 
 TFDSNAME_END_DECLS
 

@@ -193,9 +193,12 @@ static int on_string(void *data, const unsigned char *text, size_t length)
 
 static bool is_for_sink(const tn_json_doc *doc)
 {
+    const open_container *top = &doc->open[0];
+    if (doc->sink && doc->sink->also && doc->depth == 1 && top->is_object &&
+        tn_equal(doc->sink->also, top->items[top->count - 1].text))
+        return true;
     if (!doc->sink || doc->sink->depth != doc->depth)
         return false;
-    const open_container *top = &doc->open[0];
     if (doc->sink->below &&
         !(top->is_object && tn_equal(doc->sink->below, top->items[top->count - 1].text)))
         return false;

@@ -42,6 +42,7 @@ typedef struct {
     bool (*take)(void *data, const char *key, const tn_json *item, tfdsname_error **error);
     void *data;
     const char *below; /* the root's key that they lie under; NULL for any */
+    const char *also;  /* a key of the root whose container it takes too; or NULL */
     bool is_strict;    /* refuses NaN and the infinities */
 } tn_json_sink;
 

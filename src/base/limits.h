@@ -18,6 +18,7 @@
 #define TN_MAX_PLAN_BYTES (1024 * TN_MIB)
 #define TN_MAX_JSON (64 * TN_MIB)
 #define TN_MAX_MANIFEST (1024 * TN_MIB) /* one that is read without keeping its list */
+#define TN_MAX_CHECKSUM_LIST (256 * TN_MIB)
 #define TN_MAX_EXAMPLE (2048 * TN_MIB)
 #define TN_MAX_LISTED 4000000
 #define TN_MAX_JSON_VALUES 8000000

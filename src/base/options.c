@@ -182,6 +182,16 @@ void tfdsname_options_set_deep(tfdsname_options *options, bool deep)
     options->deep = deep;
 }
 
+void tfdsname_options_set_full(tfdsname_options *options, bool full)
+{
+    options->full = full;
+}
+
+void tfdsname_options_set_required_level(tfdsname_options *options, tfdsname_level level)
+{
+    options->required = level;
+}
+
 void tfdsname_options_set_jobs(tfdsname_options *options, unsigned jobs)
 {
     options->jobs = jobs;

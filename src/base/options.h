@@ -53,6 +53,8 @@ struct tfdsname_options {
     bool pad;
     tn_callbacks storage;
     bool deep;
+    bool full;
+    tfdsname_level required;
     unsigned jobs;
     tfdsname_progress_fn *progress;
     void *progress_data;
@@ -60,5 +62,15 @@ struct tfdsname_options {
 
 /* `options`, or the defaults for NULL. */
 const tfdsname_options *tn_options(const tfdsname_options *options);
+
+static inline bool tn_is_full(const tfdsname_options *options)
+{
+    return options->full || options->required >= TFDSNAME_LEVEL_CHECKSUM;
+}
+
+static inline bool tn_is_deep(const tfdsname_options *options)
+{
+    return options->deep || options->full || options->required > TFDSNAME_LEVEL_NAME;
+}
 
 #endif

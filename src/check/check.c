@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "check/job.h"
+#include "check/hearing.h"
 #include "layout/loose.h"
 #include "lookup/diagnose.h"
 #include "lookup/lookup.h"
@@ -34,9 +34,20 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
         !(loading.entries = tn_store_list(job->store, location->dir, error)) ||
         !tn_add_dataset_dir(job, &loading, &is_loose, error))
         return false;
-    if (!is_loose && !job->narrowed)
-        tn_find_hidden_leftovers(job, location->dir, loading.entries);
-    return !is_loose || tn_add_tree(job, location->dir, error);
+    if (is_loose)
+        return tn_add_tree(job, location->dir, error);
+    g_autofree char *real = tn_store_real_path(location->dir, error);
+    if (!real)
+        return false;
+    if (!job->narrowed)
+        tn_find_leftovers(job, location->dir, loading.entries, true);
+    tn_note_root(job, location->dir);
+    tn_hear_dir(
+        job,
+        (tn_scene){
+            .dir = location->dir, .real = real, .entries = loading.entries, .has_manifest = true},
+        0);
+    return true;
 }
 
 /* A shell's wildcard names a manifest along with what it covers, which is checked only once. */
@@ -90,6 +101,9 @@ static bool add_target(tn_job *job, const char *text, tfdsname_error **error)
         tn_group_new(job)->is_declared = true; /* there was something to check */
         return true;
     }
+    bool is_dir = location.meaning != TN_IS_FILE && location.meaning != TN_IS_PATTERN;
+    if (is_dir && !job->report->root)
+        job->report->root = g_strdup(location.dir);
     switch (location.meaning) {
     case TN_IS_REFERENCE:
         return add_reference(job, text, &location, error);
@@ -116,6 +130,8 @@ static bool add_data_dir(tn_job *job, const char *dir, tfdsname_error **error)
         return false;
     if (entry.kind != TN_DIR)
         return tn_fail_no_datasets(job->store, dir, TFDSNAME_ERROR_NOT_FOUND, error);
+    if (!job->report->root)
+        job->report->root = g_strdup(dir);
     return tn_add_tree(job, dir, error);
 }
 
@@ -143,6 +159,11 @@ static GPtrArray *manifests_first(const char *const *targets, size_t count)
         g_ptr_array_add(tn_is_manifest(targets[i]) ? ordered : others, (char *)targets[i]);
     g_ptr_array_extend_and_steal(ordered, others);
     return ordered;
+}
+
+static bool gather(tn_job *job, tfdsname_error **error)
+{
+    return tn_hear_above(job, error) && tn_job_read(job, error);
 }
 
 static tfdsname_report *conclude(tn_job *job)
@@ -180,7 +201,9 @@ tfdsname_report *tfdsname_check(const char *const *targets, size_t count, const 
         }
         *tn_job_warnings(&job) = cause;
     }
-    if (!tn_job_read(&job, error))
+    if (count > 1)
+        g_clear_pointer(&job.report->root, g_free);
+    if (!gather(&job, error))
         return NULL;
     warn_of_partial_sets(&job);
     for (guint i = 0; i < job.expected->len; i++) {
@@ -198,7 +221,7 @@ tfdsname_report *tfdsname_check_dataset(const tfdsname_dataset *dataset, const c
 {
     g_auto(tn_job) job;
     tn_job_init(&job, expression, options);
-    return tn_add_dataset(&job, dataset, error) && tn_job_read(&job, error) ? conclude(&job) : NULL;
+    return tn_add_opened(&job, dataset, error) && gather(&job, error) ? conclude(&job) : NULL;
 }
 
 tfdsname_report *tfdsname_check_plan(const tfdsname_plan *plan, const tfdsname_options *options,
@@ -208,8 +231,7 @@ tfdsname_report *tfdsname_check_plan(const tfdsname_plan *plan, const tfdsname_o
     tn_job_init(&job, NULL, options);
     job.plan = plan;
     job.narrowed = true;
-    return tn_add_dataset(&job, plan->dataset, error) && tn_job_read(&job, error) ? conclude(&job)
-                                                                                  : NULL;
+    return tn_add_opened(&job, plan->dataset, error) && gather(&job, error) ? conclude(&job) : NULL;
 }
 
 tfdsname_report *tfdsname_check_sets(const tfdsname_sets *sets, tfdsname_error **error)

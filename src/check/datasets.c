@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/extensions.h"
 #include "base/path.h"
+#include "check/hearing.h"
 #include "check/wanted.h"
 #include "layout/interrupted.h"
 #include "plan/plan.h"
@@ -30,15 +31,38 @@ static char *pattern_from(const checker *c, const tn_split *split, uint64_t firs
     return tn_shards_pattern(c->dataset, split, all);
 }
 
+/* The paths of the missing shards of a listed split. It leaves out those that the other manifest of
+ * an indexed directory has reported, also from group->missing. */
+static GPtrArray *list_missing(const checker *c, tn_group *group, const tn_split *split)
+{
+    GPtrArray *paths = tn_texts_new();
+    g_autoptr(GArray) all = group->missing;
+    group->missing = g_array_new(FALSE, FALSE, sizeof(tn_series));
+    for (guint i = 0; i < all->len; i++) {
+        for (tn_series rest = g_array_index(all, tn_series, i); rest.count;
+             rest.count--, rest.first += rest.step) {
+            g_autofree char *path =
+                tn_path_join(c->dataset->dir, tn_shard_at(split, rest.first).form.path);
+            if (c->job->has_index && tn_is_reported_missing(c->job, path))
+                continue;
+            tn_series_append(group->missing, (tn_series){rest.first, 1, 1, rest.width});
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+        }
+    }
+    return paths;
+}
+
 static void find_missing(const checker *c, tn_group *group, const tn_split *split, uint64_t wanted)
 {
+    g_autoptr(GPtrArray) paths = split->listed ? list_missing(c, group, split) : NULL;
     if (!group->missing->len)
         return;
     g_autofree char *pattern = tn_shards_pattern(c->dataset, split, group->missing);
     g_autofree char *what =
         g_strdup_printf("%sshards of '%s'", wanted < split->shards ? "selected " : "", split->name);
     g_autoptr(GArray) numbers = tn_shards_numbers(c->dataset, split, group->missing);
-    tn_group_find_missing(group, pattern, wanted, what, numbers);
+    tn_group_find_missing(c->job, group, pattern, wanted, what, numbers)->files =
+        g_steal_pointer(&paths);
 }
 
 /* This and the next two explain all of a split's files at once, and then give true. */
@@ -148,6 +172,14 @@ static bool find_bad_others(const checker *c, tfdsname_error **error)
     return true;
 }
 
+/* An index of all files has a place for one that is in no split. */
+static bool is_new_stray(const checker *c, const char *path)
+{
+    const tn_file *file = c->dataset->layout->is_index ? tn_job_file(c->job, path) : NULL;
+    return !(file && file->facts) && !tn_is_leftover(path) &&
+           (!c->job->has_index || g_hash_table_add(c->job->reported, g_strdup(path)));
+}
+
 /* The files that are neither shards nor strays are left to be judged as loose ones. */
 static void find_strays(const checker *c)
 {
@@ -161,9 +193,12 @@ static void find_strays(const checker *c)
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
     for (guint i = 0; i < count; i++) {
         g_autofree char *path = tn_path_join(dataset->dir, entry_at(c, i)->name);
-        if (roles[i] == TN_STRAY)
+        if (roles[i] == TN_STRAY && is_new_stray(c, path))
             tfdsname_sets_add(sets, path, strlen(path), NULL);
-        if (roles[i] != TN_OTHER_FILE && !dataset->layout->owns_directory)
+        /* An index must hide nothing, so the files beside it are judged as they would be without.
+         */
+        if (roles[i] != TN_OTHER_FILE && !dataset->layout->owns_directory &&
+            !dataset->layout->is_index)
             g_hash_table_add(c->job->accounted, g_steal_pointer(&path));
     }
     for (size_t i = 0, found = tfdsname_sets_finish(sets); i < found; i++) {
@@ -212,7 +247,6 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
         return true;
     const tn_container *container = tn_container_named(c->dataset->file_format);
     tn_group *group = tn_group_new(c->job);
-    group->split = split;
     /* Nothing says that a loose file of records holds any. */
     group->is_declared = !c->dataset->layout->is_inferred || !container ||
                          !container->has_examples || container->emptiness == TN_EMPTY_IS_DAMAGE;
@@ -246,7 +280,9 @@ static void take_claims(checker *c, const tn_split *split, const GArray *claims)
 static bool check_splits(checker *c, tfdsname_error **error)
 {
     const tfdsname_dataset *dataset = c->dataset;
-    for (guint i = 1; i < c->inventory->dirs->len; i++)
+    /* An index hides no manifest below it, but it alone says what a selection means. */
+    bool covers = !dataset->layout->is_index || c->job->narrowed;
+    for (guint i = 1; covers && i < c->inventory->dirs->len; i++)
         g_hash_table_insert(c->job->covered,
                             tn_path_join(dataset->dir, c->inventory->dirs->pdata[i]),
                             GINT_TO_POINTER(TN_SHARED));
@@ -317,6 +353,7 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
         survey_alternatives(&c);
     if (!check_splits(&c, error))
         return false;
+    tn_hear_split(job, dataset->dir, tn_testimony_of(dataset, &dataset->others), &dataset->others);
     find_blocked(&c);
     if (!find_bad_others(&c, error))
         return false;

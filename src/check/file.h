@@ -3,7 +3,15 @@
 #define TN_CHECK_FILE_H
 
 #include "container/container.h"
+#include "layout/layout.h"
 #include "witness/witness.h"
+
+/* A dataset's manifest, as a witness of one of its splits. */
+static inline tn_testimony tn_testimony_of(const tfdsname_dataset *dataset, const tn_split *split)
+{
+    return (tn_testimony){split->manifest ? split->manifest : dataset->manifest, TN_NEEDED,
+                          .is_manifest = true, .is_index = dataset->layout->is_index};
+}
 
 /* What one witness says. */
 typedef struct tn_fact {
@@ -15,28 +23,43 @@ typedef struct tn_fact {
     const char *members;
 } tn_fact;
 
-/* Only the thread that reads it writes to it. */
+/* Why a file is in the check. It has the last of these that applies. */
+typedef enum {
+    TN_WITNESSED,  /* only a witness names it, as it may a hidden file */
+    TN_INCIDENTAL, /* it was found, but is in no set and of no data format */
+    TN_NAMED,      /* by the user or a manifest, or as a shard */
+} tn_file_role;
+
+/* There is one for each path, however many groups have it. */
 typedef struct {
     uint64_t size;
     tn_fact *facts;
     tn_format format;
+    tn_file_role role;
     bool is_dir;
     bool is_declared; /* a manifest says that it holds data */
-    bool incidental;  /* in no set and of no data format: it counts only if reading shows more */
+    bool is_indexed;  /* it is a shard of an index */
+    bool is_recorded; /* it goes into the index that is being written */
+    bool is_trusted;  /* an index that is being updated has it, so it is not read */
     bool is_inferred; /* its format is that of its set's other files */
+    bool is_read;     /* or is about to be, by a deep check */
+    bool is_judged;
+    bool is_damaged;
 
-    bool is_verified;  /* its container or a digest judged it */
-    uint64_t examples; /* or TFDSNAME_UNKNOWN */
-    uint32_t crc;      /* of its bytes, if they are being indexed */
-    const char *doubt; /* as in a verdict */
+    /* Only the thread that reads it writes to these. */
+    bool is_verified; /* its container or a digest judged it */
+    tfdsname_level level;
+    uint32_t crc;           /* of its bytes, if they are being indexed */
+    uint64_t examples;      /* or TFDSNAME_UNKNOWN */
+    const char *doubt;      /* as in a verdict */
+    const char *columns;    /* their sorted names between newlines, kept once for all; or NULL */
+    const tn_fact *refuted; /* whose digest it does not have, or NULL */
+    const char *refuted_digest;
     tn_finding *finding;
+
+    tn_finding *misfit; /* how it differs from its split's other files, or NULL */
     char path[];
 } tn_file;
-
-static inline bool tn_file_counts(const tn_file *file)
-{
-    return !file->incidental || file->is_verified || file->finding;
-}
 
 /* Whether its records were read, each with its checksum. */
 static inline bool tn_by_checksums(const tn_file *file)
@@ -53,6 +76,13 @@ static inline uint64_t tn_expected_size(const tn_file *file)
             bytes = fact->bytes;
     }
     return bytes;
+}
+
+/* A file that is not known to be a shard counts only once something was verified of it. */
+static inline bool tn_file_counts(const tn_file *file)
+{
+    return file->role == TN_NAMED || file->is_recorded || file->is_verified || file->finding ||
+           tn_expected_size(file) != TFDSNAME_UNKNOWN;
 }
 
 #endif

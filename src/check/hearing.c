@@ -1,11 +1,95 @@
-/* Hearing the witnesses of a directory. */
-#include "check/job.h"
+#include "check/hearing.h"
+
+#include "base/error.h"
+#include "base/path.h"
+#include "check/absences.h"
+#include "witness/scene.h"
+
+/* A directory that is being checked, as the user spells it. */
+typedef struct {
+    const char *dir;
+    bool is_whole;
+} place;
 
 typedef struct {
     tn_scene scene;
     tn_job *job;
-    guint first; /* of the directory's groups */
+    guint first;     /* of the directory's groups */
+    tn_group *group; /* of the files that only witnesses name */
+    tn_absences absences;
+    GHashTable *places; /* unless it is searched: absolute directories, to arrays of place */
 } hearing;
+
+/* Takes the path that a check knows a file by. Returning true ends the search. */
+typedef bool spelling_fn(const char *path, bool is_whole, const void *data);
+
+static bool each_spelling(const hearing *h, const char *relative, spelling_fn *take,
+                          const void *data)
+{
+    g_autofree char *path = tn_path_join(h->places ? h->scene.real : h->scene.dir, relative);
+    if (!h->places)
+        return take(path, h->scene.is_whole, data);
+    const char *inside = path + strlen(path) - strlen(relative);
+    for (const char *rest = inside; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL) {
+        g_autofree char *dir =
+            rest == inside ? g_strdup(h->scene.real) : g_strndup(path, (size_t)(rest - path) - 1);
+        const GArray *places = g_hash_table_lookup(h->places, dir);
+        for (guint i = 0; places && i < places->len; i++) {
+            place at = g_array_index(places, place, i);
+            g_autofree char *spelled = tn_path_join(at.dir, rest);
+            if (take(spelled, at.is_whole, data))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_checked(const char *path, bool is_whole, const void *job)
+{
+    return is_whole || tn_job_file(job, path);
+}
+
+static bool wants(const tn_scene *scene, const char *relative)
+{
+    const hearing *h = (const hearing *)scene;
+    return each_spelling(h, relative, is_checked, h->job);
+}
+
+typedef struct {
+    hearing *h;
+    tn_testimony by;
+    const tn_shard *shard;
+    const tn_form *form;
+    bool *is_there; /* in either form */
+} statement;
+
+static bool learn(const char *path, bool is_whole, const void *data)
+{
+    const statement *said = data;
+    hearing *h = said->h;
+    tn_file *file = tn_job_file(h->job, path);
+    if (!file && is_whole) {
+        h->group = h->group ? h->group : tn_group_new(h->job);
+        h->group->is_miscellany = true;
+        file = tn_group_add_as(h->job, h->group, path, 0, TN_WITNESSED);
+    }
+    if (file)
+        tn_file_learn(h->job, file, said->by, said->shard, said->form);
+    else if (is_whole && said->form == &said->shard->form && !*said->is_there)
+        tn_note_absent(&h->absences, said->by, path);
+    *said->is_there |= file != NULL;
+    return false;
+}
+
+static void tell(tn_scene *scene, tn_testimony by, const tn_shard *shard)
+{
+    hearing *h = (hearing *)scene;
+    bool is_there = false;
+    if (shard->unpacked.path)
+        each_spelling(h, shard->unpacked.path, learn,
+                      &(statement){h, by, shard, &shard->unpacked, &is_there});
+    each_spelling(h, shard->form.path, learn, &(statement){h, by, shard, &shard->form, &is_there});
+}
 
 static bool has_only_loose(const tn_scene *scene, bool (*fits)(const char *path))
 {
@@ -21,15 +105,151 @@ static bool has_only_loose(const tn_scene *scene, bool (*fits)(const char *path)
     return has_some;
 }
 
+static hearing begin(tn_job *job, tn_scene scene)
+{
+    scene.store = job->store;
+    scene.options = job->options;
+    scene.entries = scene.entries ? g_array_ref(scene.entries) : NULL;
+    scene.heard = job->heard;
+    scene.findings = g_ptr_array_new();
+    scene.wants = wants;
+    scene.tell = tell;
+    scene.has_only_loose = has_only_loose;
+    return (hearing){scene, job};
+}
+
+static void end(hearing *h)
+{
+    for (guint i = 0; i < h->scene.findings->len; i++) {
+        tn_finding *finding = h->scene.findings->pdata[i];
+        if (h->scene.is_searched) {
+            tn_job_find(h->job, finding);
+            continue;
+        }
+        tn_warn(tn_job_warnings(h->job), TFDSNAME_WARNING_UNREAD, "passed over evidence in %s: %s",
+                finding->path, finding->message);
+        tn_finding_free(finding);
+    }
+    tn_find_absences(h->job, &h->absences);
+    g_ptr_array_unref(h->scene.findings);
+    g_clear_pointer(&h->scene.entries, g_array_unref);
+}
+
 void tn_hear_dir(tn_job *job, tn_scene scene, guint first)
 {
-    g_autoptr(GPtrArray) findings = g_ptr_array_new();
-    scene.store = job->store;
+    scene.is_searched = true;
     scene.is_whole = !job->narrowed;
-    scene.findings = findings;
-    scene.has_only_loose = has_only_loose;
-    hearing h = {scene, job, first};
+    hearing h = begin(job, scene);
+    h.first = first;
     tn_hear_witnesses(&h.scene);
-    for (guint i = 0; i < findings->len; i++)
-        tn_job_find(job, findings->pdata[i]);
+    end(&h);
+    g_hash_table_add(job->searched, g_strdup(scene.dir));
+}
+
+void tn_hear_split(tn_job *job, const char *dir, tn_testimony by, const tn_split *split)
+{
+    hearing h = begin(job, (tn_scene){.dir = dir,
+                                      .is_searched = true,
+                                      .is_whole = !job->narrowed && by.presence == TN_NEEDED});
+    tn_tell_split(&h.scene, by, split);
+    end(&h);
+}
+
+void tn_note_root(tn_job *job, const char *dir)
+{
+    g_hash_table_insert(job->roots, g_strdup(dir), GINT_TO_POINTER(!job->narrowed));
+}
+
+typedef struct {
+    GHashTable *places;
+    GHashTable *above; /* the absolute directories to hear, to whether a whole one lies below */
+} survey;
+
+static void add_above(survey *s, const char *absolute, bool is_whole)
+{
+    g_autofree char *dir = g_strdup(absolute);
+    for (void *was_whole; !g_hash_table_lookup_extended(s->above, dir, NULL, &was_whole) ||
+                          (is_whole && !was_whole);) {
+        char *parent = tn_path_parent(dir);
+        bool is_top = strlen(parent) >= strlen(dir);
+        g_hash_table_insert(s->above, dir, GINT_TO_POINTER(is_whole));
+        dir = parent;
+        if (is_top)
+            return;
+    }
+}
+
+static void add_absolute(survey *s, const char *absolute, place at, bool was_searched)
+{
+    GArray *places = g_hash_table_lookup(s->places, absolute);
+    if (!places) {
+        places = g_array_new(FALSE, FALSE, sizeof(place));
+        g_hash_table_insert(s->places, g_strdup(absolute), places);
+    }
+    g_array_append_val(places, at);
+    g_autofree char *parent = tn_path_parent(absolute);
+    if (!was_searched || strlen(parent) < strlen(absolute))
+        add_above(s, was_searched ? parent : absolute, at.is_whole);
+}
+
+/* Through a symlink, a directory has two lines of parents. */
+static void add_place(tn_job *job, survey *s, place at, bool was_searched)
+{
+    /* In a store each directory costs a request, which only a deep check can afford. */
+    bool is_remote = tn_scheme_length(at.dir);
+    if (is_remote && !tn_is_deep(job->options))
+        return;
+    g_autofree char *real = tn_store_real_path(at.dir, tn_job_warnings(job));
+    g_autofree char *spelled =
+        is_remote || strstr(at.dir, "..") ? NULL : g_canonicalize_filename(at.dir, NULL);
+    if (real && (is_remote || *real == '/'))
+        add_absolute(s, real, at, was_searched);
+    if (spelled && !tn_equal(spelled, real))
+        add_absolute(s, spelled, at, was_searched);
+}
+
+static int compare_deepest_first(const void *a, const void *b)
+{
+    return tn_compare_texts(b, a);
+}
+
+bool tn_hear_above(tn_job *job, tfdsname_error **error)
+{
+    g_autoptr(GHashTable) places =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) above = tn_text_set_new();
+    g_autoptr(GHashTable) parents = tn_text_set_new();
+    survey s = {places, above};
+    GHashTableIter each;
+    void *key;
+    void *value;
+    for (g_hash_table_iter_init(&each, job->roots); g_hash_table_iter_next(&each, &key, &value);)
+        add_place(job, &s, (place){key, value != NULL}, true);
+    for (g_hash_table_iter_init(&each, job->files); g_hash_table_iter_next(&each, &key, &value);) {
+        g_autofree char *dir = tn_path_parent(key);
+        if (((const tn_file *)value)->role == TN_WITNESSED ||
+            g_hash_table_contains(job->searched, dir) || g_hash_table_contains(parents, dir))
+            continue;
+        add_place(job, &s, (place){dir}, false);
+        g_hash_table_add(parents, g_steal_pointer(&dir));
+    }
+
+    guint count;
+    g_autofree void **dirs = g_hash_table_get_keys_as_array(above, &count);
+    qsort(dirs, count, sizeof *dirs, compare_deepest_first);
+    for (guint i = 0; i < count; i++) {
+        const GArray *here = g_hash_table_lookup(places, dirs[i]);
+        const char *dir = here ? g_array_index(here, place, 0).dir : dirs[i];
+        if (here && g_hash_table_contains(job->searched, dir) && here->len == 1)
+            continue;
+        hearing h = begin(job, (tn_scene){.dir = dir,
+                                          .real = dirs[i],
+                                          .is_whole = g_hash_table_lookup(above, dirs[i]) != NULL});
+        h.places = places;
+        tn_hear_witnesses(&h.scene);
+        end(&h);
+        if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error))
+            return false;
+    }
+    return true;
 }

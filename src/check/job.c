@@ -14,6 +14,7 @@ static void file_free(void *data)
         g_free(file->facts);
     }
     tn_finding_free(file->finding);
+    tn_finding_free(file->misfit);
     g_free(file);
 }
 
@@ -25,6 +26,7 @@ static void group_free(void *data)
     g_array_unref(group->indexes);
     if (group->missing)
         g_array_unref(group->missing);
+    g_free(group->split);
     g_free(group->pattern);
     g_free(group->map);
     g_free(group);
@@ -44,10 +46,18 @@ void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *op
         .covered = tn_text_set_new(),
         .accounted = tn_text_set_new(),
         .by_manifest = tn_text_set_new(),
+        .all_files = g_ptr_array_new_with_free_func(file_free),
+        .files = g_hash_table_new(g_str_hash, g_str_equal),
+        .roots = tn_text_set_new(),
+        .searched = tn_text_set_new(),
+        .heard = tn_text_set_new(),
+        .reported = tn_text_set_new(),
+        .unlisted = g_ptr_array_new(),
         .strings = g_string_chunk_new(4096),
         .named_files = tfdsname_sets_new(),
         .report = tn_report_new(),
     };
+    g_mutex_init(&job->lock);
 }
 
 void tn_job_clear(tn_job *job)
@@ -58,6 +68,14 @@ void tn_job_clear(tn_job *job)
     g_hash_table_unref(job->covered);
     g_hash_table_unref(job->accounted);
     g_hash_table_unref(job->by_manifest);
+    g_ptr_array_unref(job->all_files);
+    g_hash_table_unref(job->files);
+    g_hash_table_unref(job->roots);
+    g_hash_table_unref(job->searched);
+    g_hash_table_unref(job->heard);
+    g_hash_table_unref(job->reported);
+    g_ptr_array_unref(job->unlisted);
+    g_mutex_clear(&job->lock);
     g_string_chunk_free(job->strings);
     for (guint i = 0; i < job->expected->len; i++)
         g_free(g_array_index(job->expected, tn_expected, i).name);
@@ -105,7 +123,7 @@ tn_group *tn_group_new(tn_job *job)
 {
     tn_group *group = g_new0(tn_group, 1);
     group->findings = g_ptr_array_new_with_free_func(tn_finding_free);
-    group->files = g_ptr_array_new_with_free_func(file_free);
+    group->files = g_ptr_array_new();
     group->indexes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_ptr_array_add(job->groups, group);
     return group;
@@ -117,11 +135,10 @@ void tn_job_find(tn_job *job, tn_finding *finding)
         g_ptr_array_add(tn_group_new(job)->findings, finding);
 }
 
-tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index)
+static tn_file *look_up(tn_job *job, const char *clean)
 {
     tn_entry entry;
     tfdsname_error *cause = NULL;
-    g_autofree char *clean = tn_path_clean(path);
     if (tn_store_stat(job->store, clean, &entry, &cause) && entry.kind == TN_ABSENT)
         return NULL;
     size_t size = strlen(clean) + 1;
@@ -137,9 +154,27 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
         file->finding = tn_finding_new(TN_ERROR, "unreadable", clean,
                                        "it is %s, not a regular file; put the file in its place",
                                        entry.kind == TN_DIR ? "a directory" : "a FIFO or device");
+    g_ptr_array_add(job->all_files, file);
+    g_hash_table_insert(job->files, file->path, file);
+    return file;
+}
+
+tn_file *tn_group_add_as(tn_job *job, tn_group *group, const char *path, uint64_t index,
+                         tn_file_role role)
+{
+    g_autofree char *clean = tn_path_clean(path);
+    tn_file *file = tn_job_file(job, clean);
+    if (!file && !(file = look_up(job, clean)))
+        return NULL;
+    file->role = MAX(file->role, role);
     g_ptr_array_add(group->files, file);
     g_array_append_val(group->indexes, index);
     return file;
+}
+
+tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index)
+{
+    return tn_group_add_as(job, group, path, index, TN_NAMED);
 }
 
 void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *shard,
@@ -161,29 +196,54 @@ void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *
 tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uint64_t index,
                              bool is_shard)
 {
-    tn_file *file = tn_group_add(job, group, path, index);
-    if (file)
+    tn_file *file = tn_group_add_as(job, group, path, index, is_shard ? TN_NAMED : TN_INCIDENTAL);
+    if (file || (job->has_index && tn_is_reported_missing(job, path)))
         return file;
     tn_entry entry;
     bool is_dangling =
         tn_store_stat_link(job->store, path, &entry, NULL) && entry.kind == TN_DANGLING;
-    g_ptr_array_add(group->findings,
-                    tn_finding_vanished(is_shard ? TN_ERROR : TN_WARNING, path, is_dangling));
+    tn_group_find_absent(job, group,
+                         tn_finding_vanished(is_shard ? TN_ERROR : TN_WARNING, path, is_dangling));
     return NULL;
 }
 
-void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what,
-                           const GArray *numbers)
+void tn_group_find_absent(tn_job *job, tn_group *group, tn_finding *finding)
+{
+    g_ptr_array_add(group->findings, finding);
+    /* What one witness only warns of, another may know to be an error. */
+    if (finding->severity == TN_ERROR)
+        g_ptr_array_add(job->unlisted, finding);
+}
+
+static void add_reported(void *reported, const char *path)
+{
+    g_hash_table_add(reported, g_strdup(path));
+}
+
+bool tn_is_reported_missing(tn_job *job, const char *path)
+{
+    /* A name may promise 10^9 shards. Past this many, a file is at worst reported twice. */
+    enum { MOST_LISTED = 1000000 };
+    for (guint i = 0; i < job->unlisted->len; i++)
+        tn_finding_each_file(job->unlisted->pdata[i],
+                             MOST_LISTED - MIN(g_hash_table_size(job->reported), MOST_LISTED),
+                             add_reported, job->reported);
+    g_ptr_array_set_size(job->unlisted, 0);
+    return g_hash_table_contains(job->reported, path);
+}
+
+tn_finding *tn_group_find_missing(tn_job *job, tn_group *group, const char *pattern, uint64_t of,
+                                  const char *what, const GArray *numbers)
 {
     uint64_t count = tn_series_sum(group->missing);
     g_autofree char *text = tn_series_text(numbers);
     g_autofree char *ranges = numbers->len ? g_strdup_printf(" (%s)", text) : g_strdup("");
-    g_ptr_array_add(
-        group->findings,
-        tn_finding_new(TN_ERROR, "missing", pattern,
-                       "%" PRIu64 " of %" PRIu64 " %s %s missing%s; fetch %s", count, of, what,
-                       count == 1 ? "is" : "are", ranges,
-                       count == 1 ? "it" : "them: tfdsname expand lists this pattern's files"));
+    tn_finding *finding = tn_finding_new(
+        TN_ERROR, "missing", pattern, "%" PRIu64 " of %" PRIu64 " %s %s missing%s; fetch %s", count,
+        of, what, count == 1 ? "is" : "are", ranges,
+        count == 1 ? "it" : "them: tfdsname expand lists this pattern's files");
+    tn_group_find_absent(job, group, tn_fetching(TN_FETCH_PATTERN, finding));
+    return finding;
 }
 
 bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,

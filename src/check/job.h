@@ -14,14 +14,15 @@
 typedef struct {
     GPtrArray *findings; /* from names and metadata */
     GPtrArray *files;
-    GArray *indexes;       /* of those */
-    GArray *missing;       /* of tn_series, or NULL */
-    const tn_split *split; /* or NULL. It lasts only as long as its dataset */
-    bool is_declared; /* by a manifest or a listing, so it counts as checked even without files */
-    uint64_t bytes;   /* that a whole split's examples should have, or 0 */
-    uint64_t framing; /* the bytes around them */
-    char *pattern;    /* for its files */
-    char *map;        /* if it can't be drawn from `files` */
+    GArray *indexes;    /* of those */
+    GArray *missing;    /* of tn_series, or NULL */
+    char *split;        /* text that is equal for the sets of one split; or NULL */
+    bool is_declared;   /* by a manifest or a listing, so it counts as checked even without files */
+    uint64_t bytes;     /* that a whole split's examples should have, or 0 */
+    uint64_t framing;   /* the bytes around them */
+    bool is_miscellany; /* its files have nothing to do with each other */
+    char *pattern;      /* for its files */
+    char *map;          /* if it can't be drawn from `files` */
 } tn_group;
 
 /* A place that the user named, whose groups from `first` up to `end` must not be all idle. */
@@ -42,13 +43,24 @@ typedef struct {
     GArray *expected;   /* of tn_expected */
     unsigned explained; /* targets that were not found, and got a hint */
     GPtrArray *groups;
-    GHashTable *visited;       /* directories, by identity */
-    GHashTable *covered;       /* directories, to their tn_cover */
-    GHashTable *accounted;     /* a dataset's files in directories that it shares */
-    GHashTable *by_manifest;   /* the files and directories that manifests as targets stood for */
-    GStringChunk *strings;     /* of facts */
-    const tfdsname_plan *plan; /* whose rows are the selection, or NULL */
-    bool is_indexing;
+    GHashTable *visited;     /* directories, by identity */
+    GHashTable *covered;     /* directories, to their tn_cover */
+    GHashTable *accounted;   /* a dataset's files in directories that it shares */
+    GHashTable *by_manifest; /* the files and directories that manifests as targets stood for */
+    GPtrArray *all_files;
+    GHashTable *files;    /* the same, by path */
+    GHashTable *roots;    /* directories at which searches began, to whether those were whole */
+    GHashTable *searched; /* directories whose witnesses were heard */
+    GHashTable *heard;    /* as in a tn_scene */
+    GHashTable *reported; /* the paths that are missing or strays, of findings so far */
+    GPtrArray *unlisted;  /* findings whose missing paths are not yet in there */
+    bool has_index;       /* so two manifests may speak of one file */
+    atomic_uint_least64_t bytes_read;
+    GMutex lock;                /* of `strings`, while files are read */
+    GStringChunk *strings;      /* of facts */
+    const tfdsname_plan *plan;  /* whose rows are the selection, or NULL */
+    bool is_indexing;           /* so each file needs its CRC32C */
+    bool without_index;         /* in the directory at which a search begins */
     tfdsname_sets *named_files; /* the targets that are single files */
     tfdsname_report *report;
     tfdsname_error **last_warning; /* saves walking the report's list */
@@ -81,6 +93,15 @@ void tn_job_find(tn_job *job, tn_finding *finding);
 /* Looks a file up and adds it. Gives NULL if it is absent. */
 tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index);
 
+tn_file *tn_group_add_as(tn_job *job, tn_group *group, const char *path, uint64_t index,
+                         tn_file_role role);
+
+/* The file with this clean path, if some group has it. */
+static inline tn_file *tn_job_file(const tn_job *job, const char *path)
+{
+    return g_hash_table_lookup(job->files, path);
+}
+
 /* Notes what a witness says of a shard, in the form that this file is. Its texts are copied. */
 void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *shard,
                    const tn_form *form);
@@ -90,14 +111,20 @@ void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *
 tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uint64_t index,
                              bool is_shard);
 
+/* Adds a finding of missing files, which no other is then to repeat. */
+void tn_group_find_absent(tn_job *job, tn_group *group, tn_finding *finding);
+bool tn_is_reported_missing(tn_job *job, const char *path);
+
 /* Adds the finding for group->missing. `of` is how many there should be, and `what` names them.
  * `numbers` are those in their names, as tn_series; it may be empty. */
-void tn_group_find_missing(tn_group *group, const char *pattern, uint64_t of, const char *what,
-                           const GArray *numbers);
+tn_finding *tn_group_find_missing(tn_job *job, tn_group *group, const char *pattern, uint64_t of,
+                                  const char *what, const GArray *numbers);
 
 /* The ways that targets become groups. Those that can fail give false. */
 bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error);
-/* The same, after counting the examples that the selection needs. */
+/* The same, with what its directory's other manifests and witnesses say. */
+bool tn_add_opened(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error);
+/* The same as the first, after counting the examples that the selection needs. */
 bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error);
 /* Sets `is_loose` unless a dataset owns the directory. */
 bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsname_error **error);
@@ -122,18 +149,17 @@ void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildca
 /* Searches a directory that a pattern names. A worker that is dealt one gets all of it. */
 void tn_add_named_dir(tn_job *job, const char *dir);
 
-/* Hears the witnesses in a directory that was searched, whose groups start at `first`. */
-void tn_hear_dir(tn_job *job, tn_scene scene, guint first);
-
 /* Whether a path is that of a downloader's temporary file for a shard. */
 bool tn_is_leftover(const char *path);
-void tn_find_leftover(tn_job *job, const char *pattern);
 
-/* Reports those among a directory's hidden files, which are otherwise passed over. */
-void tn_find_hidden_leftovers(tn_job *job, const char *dir, const GArray *entries);
+/* Reports those that are not judged as loose files: the hidden ones, or with `is_owned` all. */
+void tn_find_leftovers(tn_job *job, const char *dir, const GArray *entries, bool is_owned);
 
 /* Reads what needs reading, on several threads. Fails with CANCELLED, or IO if a store is lost. */
 bool tn_job_read(tn_job *job, tfdsname_error **error);
+
+/* Finds the files whose columns are not their split's. */
+void tn_compare_columns(tn_job *job);
 
 /* Moves all findings to the report, in order. */
 void tn_job_judge(tn_job *job);

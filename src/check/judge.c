@@ -1,7 +1,7 @@
-/* The verdicts that need a whole group: sizes, counts and its map. */
+/* The verdicts that need all the facts of a file, or a whole group; and the tallies. */
 #include "base/error.h"
 #include "base/number.h"
-#include "check/job.h"
+#include "check/content.h"
 #include "sets/map.h"
 
 static uint64_t bytes_of(const tn_group *group)
@@ -31,18 +31,35 @@ static uint64_t expected_examples(const tn_file *file)
     return examples;
 }
 
-static tn_finding *judge_empty(const tn_file *file)
+static tn_finding *find_size(const tn_file *file)
 {
-    tn_emptiness emptiness = tn_format_emptiness(&file->format);
     uint64_t bytes = tn_expected_size(file);
-    bool is_meant = bytes != TFDSNAME_UNKNOWN
-                        ? !bytes
-                        : !expected_examples(file) || emptiness == TN_EMPTY_IS_SOUND;
-    bool is_excused = is_meant || file->incidental;
+    if (bytes == TFDSNAME_UNKNOWN || file->size == bytes || (!file->size && file->is_declared))
+        return NULL;
+    return tn_finding_new(TN_ERROR, "size", file->path,
+                          "it has %" PRIu64 " bytes, and the manifest says %" PRIu64
+                          "; fetch it again",
+                          file->size, bytes);
+}
+
+static bool is_meant_empty(const tn_file *file)
+{
+    uint64_t bytes = tn_expected_size(file);
+    return bytes != TFDSNAME_UNKNOWN
+               ? !bytes
+               : !expected_examples(file) || file->level == TFDSNAME_LEVEL_CHECKSUM ||
+                     tn_format_emptiness(&file->format) == TN_EMPTY_IS_SOUND;
+}
+
+static tn_finding *find_empty(const tn_file *file)
+{
+    if (file->size || file->role == TN_WITNESSED)
+        return NULL;
+    bool is_excused = is_meant_empty(file) || file->role == TN_INCIDENTAL;
     if (!is_excused && file->is_declared)
         return tn_finding_new(TN_ERROR, "empty", file->path,
                               "it has no bytes, but should hold examples; fetch it again");
-    if (emptiness == TN_EMPTY_IS_DAMAGE)
+    if (tn_format_emptiness(&file->format) == TN_EMPTY_IS_DAMAGE)
         return tn_finding_new(TN_ERROR, "empty", file->path,
                               "it has no bytes, which its format does not allow; fetch it again");
     return is_excused ? NULL
@@ -50,31 +67,108 @@ static tn_finding *judge_empty(const tn_file *file)
                                        "it has no bytes; fetch it again unless that is meant");
 }
 
-static tn_finding *judge_file(const tn_file *file)
+static tn_finding *find_other_digest(const tn_file *file)
 {
-    uint64_t bytes = tn_expected_size(file);
+    const tn_testimony *by = file->refuted ? &file->refuted->by : NULL;
+    if (!by)
+        return NULL;
+    if (by->is_manifest)
+        return tn_finding_new(TN_ERROR, "corrupt", file->path,
+                              "its checksum is not the manifest's, %s; fetch it again",
+                              file->refuted_digest);
+    return tn_finding_new(
+        by->may_be_outdated ? TN_WARNING : TN_ERROR, "corrupt", file->path,
+        "its checksum is not %s, which %s gives; %s", file->refuted_digest, by->path,
+        by->may_be_outdated ? "it has changed since, so fetch it again unless it was edited"
+                            : "fetch it again");
+}
+
+static tn_finding *find_count(const tn_file *file)
+{
     uint64_t examples = expected_examples(file);
-    if (bytes != TFDSNAME_UNKNOWN && file->size != bytes && file->size)
-        return tn_finding_new(TN_ERROR, "size", file->path,
-                              "it has %" PRIu64 " bytes, and the manifest says %" PRIu64
-                              "; fetch it again",
-                              file->size, bytes);
-    if (!file->size)
-        return judge_empty(file);
-    if (file->is_verified && MAX(examples, file->examples) != TFDSNAME_UNKNOWN &&
-        file->examples != examples)
-        return tn_finding_new(TN_ERROR, "count", file->path,
-                              "it holds %" PRIu64 " %s%s, and the metadata says %" PRIu64
-                              "; fetch it again, from the build that this metadata is from",
-                              file->examples, tn_by_checksums(file) ? "sound record" : "example",
-                              tn_plural(file->examples), examples);
+    if (!file->is_verified || MAX(examples, file->examples) == TFDSNAME_UNKNOWN ||
+        file->examples == examples)
+        return NULL;
+    return tn_finding_new(TN_ERROR, "count", file->path,
+                          "it holds %" PRIu64 " %s%s, and the metadata says %" PRIu64
+                          "; fetch it again, from the build that this metadata is from",
+                          file->examples, tn_by_checksums(file) ? "sound record" : "example",
+                          tn_plural(file->examples), examples);
+}
+
+static tn_finding *find_doubt(const tn_file *file)
+{
     return file->doubt ? tn_finding_new(TN_WARNING, "samples", file->path, "%s", file->doubt)
                        : NULL;
 }
 
-static tn_finding *judge_size(const tn_job *job, const tn_group *group)
+/* A file has one finding: the first error, or else the first warning. */
+static void judge_file(tn_file *file)
 {
-    bool sound = job->options->deep;
+    static tn_finding *(*const finders[])(const tn_file *) = {
+        find_size, find_empty, find_other_digest, find_count, find_doubt};
+    for (size_t i = 0; i < G_N_ELEMENTS(finders); i++) {
+        if (file->finding && file->finding->severity == TN_ERROR)
+            break;
+        tn_finding *finding = finders[i](file);
+        if (finding && (!file->finding || finding->severity == TN_ERROR)) {
+            tn_finding_free(file->finding);
+            file->finding = finding;
+        } else {
+            tn_finding_free(finding);
+        }
+    }
+    if (!file->finding)
+        file->finding = g_steal_pointer(&file->misfit);
+    if (file->finding && !tn_equal(file->finding->kind, "unreadable"))
+        file->finding->fetch = TN_FETCH_PATH;
+    /* It has no data that a checksum could fail to cover. */
+    if (!file->size && !file->finding && file->is_read && is_meant_empty(file))
+        file->level = TFDSNAME_LEVEL_CHECKSUM;
+    file->is_damaged = file->finding != NULL;
+}
+
+static tn_finding *find_unverified(const tn_job *job, const tn_file *file)
+{
+    bool wants_checksum = job->options->required == TFDSNAME_LEVEL_CHECKSUM;
+    return tn_finding_new(
+        TN_ERROR, "unverified", file->path, "%s; %s",
+        wants_checksum ? "no checksum vouches for its data" : "its structure could not be verified",
+        file->finding ? "see its other finding"
+                      : "run tfdsname index --all on a sound copy, and copy that index");
+}
+
+static void tally(uint64_t *tallies, const tn_file *file)
+{
+    tallies[TFDSNAME_TALLY_FILES]++;
+    tallies[TFDSNAME_TALLY_BY_NAME + file->level]++;
+    tallies[TFDSNAME_TALLY_RECORD_FILES] += tn_by_checksums(file);
+    tallies[TFDSNAME_TALLY_MARKED_FILES] += file->is_verified && !tn_by_checksums(file);
+    tallies[TFDSNAME_TALLY_RECORDS] +=
+        tn_by_checksums(file) && file->examples != TFDSNAME_UNKNOWN ? file->examples : 0;
+}
+
+/* A file is in the report once, with the first group that has it. */
+static void report_file(tn_job *job, tn_file *file, GPtrArray *findings)
+{
+    if (file->is_judged)
+        return;
+    file->is_judged = true;
+    judge_file(file);
+    if (!tn_file_counts(file))
+        return;
+    tally(job->report->tallies, file);
+    tn_finding *unverified =
+        file->level < job->options->required ? find_unverified(job, file) : NULL;
+    if (file->finding)
+        g_ptr_array_add(findings, g_steal_pointer(&file->finding));
+    if (unverified)
+        g_ptr_array_add(findings, unverified);
+}
+
+static tn_finding *find_total_size(const tn_job *job, const tn_group *group)
+{
+    bool sound = tn_is_deep(job->options);
     return tn_finding_new(
         sound ? TN_WARNING : TN_ERROR, "size", group->pattern,
         "the files hold %" PRIu64 " bytes, and the metadata implies %" PRIu64 "; %s",
@@ -105,7 +199,7 @@ static char *map_of(const tn_group *group)
     for (guint i = 0; i < group->files->len; i++) {
         const tn_file *file = group->files->pdata[i];
         tn_map_add(&map, (tn_series){g_array_index(group->indexes, uint64_t, i), 1, 1, 0},
-                   file->finding ? TN_MAP_DAMAGED : TN_MAP_PRESENT);
+                   file->is_damaged ? TN_MAP_DAMAGED : TN_MAP_PRESENT);
     }
     for (guint i = 0; i < gaps; i++)
         tn_map_add(&map, g_array_index(group->missing, tn_series, i), TN_MAP_MISSING);
@@ -116,60 +210,65 @@ static char *map_of(const tn_group *group)
 
 static void judge_group(tn_job *job, tn_group *group)
 {
-    tfdsname_report *report = job->report;
+    GPtrArray *findings = job->report->findings;
+    guint before = findings->len;
+    for (guint i = 0; i < group->findings->len; i++)
+        g_ptr_array_add(findings, g_steal_pointer(&group->findings->pdata[i]));
     bool damaged = group->missing && group->missing->len;
     for (guint i = 0; i < group->files->len; i++) {
-        tn_file *file = group->files->pdata[i];
-        if (!file->finding)
-            file->finding = judge_file(file);
-        damaged |= file->finding != NULL;
-        report->tallies[TFDSNAME_TALLY_FILES] += tn_file_counts(file);
-        report->tallies[TFDSNAME_TALLY_RECORD_FILES] += tn_by_checksums(file);
-        report->tallies[TFDSNAME_TALLY_MARKED_FILES] += file->is_verified && !tn_by_checksums(file);
-        report->tallies[TFDSNAME_TALLY_RECORDS] +=
-            tn_by_checksums(file) && file->examples != TFDSNAME_UNKNOWN ? file->examples : 0;
+        report_file(job, group->files->pdata[i], findings);
+        damaged |= ((const tn_file *)group->files->pdata[i])->is_damaged;
     }
     if (!damaged && !group->findings->len && group->bytes && !tn_group_size_fits(group))
-        g_ptr_array_add(group->findings, judge_size(job, group));
-    g_autofree char *map =
-        damaged ? (group->map ? g_steal_pointer(&group->map) : map_of(group)) : NULL;
-
-    guint before = report->findings->len;
-    for (guint i = 0; i < group->findings->len; i++)
-        g_ptr_array_add(report->findings, g_steal_pointer(&group->findings->pdata[i]));
-    for (guint i = 0; i < group->files->len; i++) {
-        tn_file *file = group->files->pdata[i];
-        if (file->finding)
-            g_ptr_array_add(report->findings, g_steal_pointer(&file->finding));
-    }
-    if (report->findings->len > before)
-        ((tn_finding *)report->findings->pdata[report->findings->len - 1])->map =
-            g_steal_pointer(&map);
+        g_ptr_array_add(findings, find_total_size(job, group));
+    if (damaged && findings->len > before)
+        ((tn_finding *)findings->pdata[findings->len - 1])->map =
+            group->map ? g_steal_pointer(&group->map) : map_of(group);
 }
 
-static void warn_of_unverified(tn_job *job)
+static bool is_unjudged(const tn_job *job, const tn_file *file)
+{
+    return !job->options->required && !file->is_recorded && file->size && file->role == TN_NAMED &&
+           file->is_read && !file->is_verified && !file->finding;
+}
+
+static bool has_unread_digest(const tn_job *job, const tn_file *file)
+{
+    for (const tn_fact *fact = file->facts; fact; fact = fact->next) {
+        if (fact->digests && !tn_verifies_digest(job, fact, fact->digests))
+            return true;
+    }
+    return false;
+}
+
+/* Says what a deep check left undone for some files. */
+static void give_notice(tn_job *job, bool (*applies)(const tn_job *, const tn_file *),
+                        tfdsname_code code, const char *what, const char *hint)
 {
     uint64_t count = 0;
     const char *first = NULL;
-    for (guint i = 0; i < job->groups->len; i++) {
-        const tn_group *group = job->groups->pdata[i];
-        for (guint k = 0; k < group->files->len; k++) {
-            const tn_file *file = group->files->pdata[k];
-            if (file->size && !file->incidental && !file->is_verified && !file->finding && !count++)
-                first = file->path;
-        }
+    for (guint i = 0; i < job->all_files->len; i++) {
+        const tn_file *file = job->all_files->pdata[i];
+        if (applies(job, file) && !count++)
+            first = file->path;
     }
     if (count)
-        tn_hint(tn_warn(tn_job_warnings(job), TFDSNAME_WARNING_UNVERIFIED,
-                        "could not judge the contents of %" PRIu64 " file%s, %s %s", count,
+        tn_hint(tn_warn(tn_job_warnings(job), code, "%s of %" PRIu64 " file%s, %s %s", what, count,
                         tn_plural(count), count == 1 ? "namely" : "such as", first),
-                "man tfdsname-formats lists what can be verified");
+                "%s", hint);
 }
 
 void tn_job_judge(tn_job *job)
 {
-    if (job->options->deep)
-        warn_of_unverified(job);
+    if (tn_is_deep(job->options)) {
+        give_notice(job, is_unjudged, TFDSNAME_WARNING_UNVERIFIED, "could not judge the contents",
+                    "man tfdsname-formats lists what can be verified");
+        give_notice(job, has_unread_digest, TFDSNAME_WARNING_UNREAD,
+                    "did not verify the known digests",
+                    "--full verifies them, by reading every byte");
+        tn_compare_columns(job);
+    }
     for (guint i = 0; i < job->groups->len; i++)
         judge_group(job, job->groups->pdata[i]);
+    job->report->tallies[TFDSNAME_TALLY_BYTES_READ] = atomic_load(&job->bytes_read);
 }

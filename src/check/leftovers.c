@@ -2,7 +2,6 @@
 #include "base/extensions.h"
 #include "base/path.h"
 #include "check/job.h"
-#include "pattern/escape.h"
 
 static bool is_random_word(const char *word, size_t length, const char *letters)
 {
@@ -43,24 +42,14 @@ bool tn_is_leftover(const char *path)
     return final && tn_is_shard_name(final);
 }
 
-void tn_find_leftover(tn_job *job, const char *pattern)
+void tn_find_leftovers(tn_job *job, const char *dir, const GArray *entries, bool is_owned)
 {
-    tn_job_find(
-        job,
-        tn_finding_new(
-            TN_WARNING, "leftover", pattern,
-            "a download or build did not finish; delete this if no job is still at work on it"));
-}
-
-void tn_find_hidden_leftovers(tn_job *job, const char *dir, const GArray *entries)
-{
-    for (guint i = tn_entries_from(entries, "."); i < tn_entries_past(entries, "."); i++) {
+    for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        if (entry->kind != TN_FILE || !tn_is_leftover(entry->name))
+        if (entry->kind != TN_FILE || (*entry->name != '.' && !is_owned))
             continue;
         g_autofree char *path = tn_path_join(dir, entry->name);
-        g_autoptr(GString) pattern = g_string_new(NULL);
-        tn_escape_pattern(pattern, path, strlen(path), 0);
-        tn_find_leftover(job, pattern->str);
+        if (!tn_job_file(job, path) && tn_is_leftover(path))
+            tn_job_find(job, tn_finding_leftover_file(path));
     }
 }

@@ -37,9 +37,40 @@ static void add_member(const char *path, G_GNUC_UNUSED size_t length, tn_index i
 {
     const adder *a = data;
     bool is_shard = a->wanted || tn_set_present(a->set) > 1 || tn_is_shard_name(path);
-    tn_file *file = tn_group_add_listed(a->job, a->group, path, index.value, is_shard);
-    if (file)
-        file->incidental = !is_shard;
+    tn_group_add_listed(a->job, a->group, path, index.value, is_shard);
+}
+
+typedef struct {
+    const tn_job *job;
+    bool has_other;
+} surveyor;
+
+static void survey_member(const char *path, G_GNUC_UNUSED size_t length,
+                          G_GNUC_UNUSED tn_index index, void *data)
+{
+    surveyor *s = data;
+    const tn_file *file = tn_job_file(s->job, path);
+    s->has_other |= !file || !file->is_indexed;
+}
+
+/* An index may be of part of a set on purpose, and says itself what is missing of that. */
+static bool is_all_indexed(const tn_job *job, const tn_set *set)
+{
+    surveyor s = {job, !job->has_index};
+    if (job->has_index)
+        tn_set_each(set, survey_member, &s);
+    return !s.has_other;
+}
+
+/* The partitions of a table are sets in several directories, but one split. */
+static char *split_of(const tn_set *set)
+{
+    char path[TFDSNAME_TEXT_MAX + 1];
+    if (!tn_format_name(first_path(set, path)))
+        return NULL;
+    g_autofree char *place = NULL;
+    g_autofree char *split = tn_split_of_set(set, path, &place);
+    return strchr(path, '=') ? g_strconcat(place, "/", split, NULL) : NULL;
 }
 
 /* What sets that differ only in their total have in common. */
@@ -72,10 +103,10 @@ static GHashTable *main_sets(const tfdsname_sets *sets)
     return by_stem;
 }
 
-static GArray *missing_that_fit(const tn_set *set, tn_wanted_fn *wanted, void *data)
+static GArray *missing_that_fit(tn_job *job, const tn_set *set, tn_wanted_fn *wanted, void *data)
 {
     g_autoptr(GArray) all = tn_set_missing(set);
-    if (!wanted || tn_series_sum(all) > MOST_TRIED)
+    if ((!wanted && !job->has_index) || tn_series_sum(all) > MOST_TRIED)
         return g_steal_pointer(&all);
     GArray *fitting = g_array_new(FALSE, FALSE, sizeof(tn_series));
     for (guint i = 0; i < all->len; i++) {
@@ -84,7 +115,7 @@ static GArray *missing_that_fit(const tn_set *set, tn_wanted_fn *wanted, void *d
              index.value++) {
             char path[TFDSNAME_TEXT_MAX + 1];
             tn_set_path(set, index, 0, path);
-            if (wanted(path, data))
+            if (wanted ? wanted(path, data) : !tn_is_reported_missing(job, path))
                 tn_series_append(fitting, (tn_series){index.value, 1, 1, index.width});
         }
     }
@@ -103,16 +134,18 @@ static bool is_set_by_chance(const tn_set *set, const GArray *missing)
            tn_series_sum(missing) > tn_set_present(set) && !tn_is_shard_name(path);
 }
 
-static void find_gaps(tn_group *group, const tn_set *set, tn_wanted_fn *wanted, void *data)
+static void find_gaps(tn_job *job, tn_group *group, const tn_set *set, tn_wanted_fn *wanted,
+                      void *data)
 {
-    group->missing = missing_that_fit(set, wanted, data);
+    group->missing = missing_that_fit(job, set, wanted, data);
     if (!wanted && group->missing->len && is_set_by_chance(set, group->missing))
         g_array_set_size(group->missing, 0);
     if (!group->missing->len)
         return;
     g_autofree char *pattern = tn_set_pattern_of(set, group->missing);
     if (set->total != TFDSNAME_UNKNOWN) {
-        tn_group_find_missing(group, pattern, set->last - set->first + 1, "shards", group->missing);
+        tn_group_find_missing(job, group, pattern, set->last - set->first + 1, "shards",
+                              group->missing);
         return;
     }
     g_autofree char *ranges = tn_series_text(group->missing);
@@ -203,10 +236,10 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
     for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
         if (is_temporary(set, on_disk)) {
             g_autofree char *pattern = tn_set_pattern(set, 0);
-            tn_find_leftover(job, pattern);
+            tn_job_find(job, tn_finding_leftover(pattern));
             continue;
         }
-        if (!wanted && is_companion(set))
+        if (!wanted && (is_companion(set) || is_all_indexed(job, set)))
             continue;
         const char *copy = copy_extension(set, by_stem);
         if (copy) {
@@ -218,14 +251,14 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
             continue;
         }
         if (set->firsts && g_hash_table_add(judged_firsts, (void *)set->firsts))
-            find_gaps(tn_group_new(job), set->firsts, wanted, data);
+            find_gaps(job, tn_group_new(job), set->firsts, wanted, data);
         tn_group *group = tn_group_new(job);
         g_autofree char *stem = stem_of(set);
         const tn_set *real =
             set->total == TFDSNAME_UNKNOWN ? set : g_hash_table_lookup(by_stem, stem);
         if (real == set) {
             if (!set->is_by_first || set->firsts->is_gapless)
-                find_gaps(group, set, wanted, data);
+                find_gaps(job, group, set, wanted, data);
             find_repeats(group, set);
             find_past_total(group, set);
         } else {
@@ -240,10 +273,12 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
                                real->total));
         }
         if (on_disk) {
+            group->split = tn_is_deep(job->options) ? split_of(set) : NULL;
             tn_set_each(set, add_member, &(adder){job, group, set, wanted != NULL});
         } else {
             group->is_declared = names_shards(set);
             job->report->tallies[TFDSNAME_TALLY_FILES] += tn_set_present(set);
+            job->report->tallies[TFDSNAME_TALLY_BY_NAME] += tn_set_present(set);
             group->map = g_malloc(TFDSNAME_MAP_MAX + 1);
             tfdsname_sets_map(sets, i, group->map, TFDSNAME_MAP_MAX + 1);
         }

@@ -1,6 +1,8 @@
 /* From a directory's manifest to a dataset to check, or to a finding that says why not. */
 #include "base/error.h"
-#include "check/job.h"
+#include "base/path.h"
+#include "check/hearing.h"
+#include "layout/index.h"
 #include "plan/counting.h"
 
 bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error)
@@ -13,15 +15,83 @@ bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **erro
            tn_add_dataset(job, dataset, error);
 }
 
+/* A subdirectory's manifest is read with its parent's, and then again by itself. */
+static bool find_broken(tn_job *job, const tn_loading *loading, tfdsname_error **cause,
+                        tfdsname_error **error)
+{
+    const char *manifest = loading->dataset->manifest;
+    return !g_hash_table_add(job->accounted, g_strdup(manifest)) ||
+           tn_find_bad_metadata(job, manifest, cause, error);
+}
+
+/* Keeps the witnesses from repeating a directory's index, or hearing it in place of another. */
+static void note_index(tn_job *job, const char *dir)
+{
+    g_autofree char *real = tn_store_identity(dir);
+    g_hash_table_add(job->heard, tn_path_join(real, tn_index_names[0]));
+    job->has_index = true;
+}
+
+/* An index decides the splits, and so what a selection means. But it hides nothing that the
+ * directory's own manifest would show. */
+static bool add_beside_index(tn_job *job, tn_loading *loading, bool *is_loose,
+                             tfdsname_error **error)
+{
+    loading->without_index = true;
+    loading->file_format = NULL;
+    g_autoptr(tfdsname_error) cause = NULL;
+    tn_outcome outcome = tn_load_dir(loading, &cause);
+    const tfdsname_dataset *own = loading->dataset;
+    *is_loose = outcome == TN_FOREIGN || !own->layout->owns_directory;
+    if (outcome != TN_LOADED)
+        return outcome == TN_FOREIGN || find_broken(job, loading, &cause, error);
+    for (size_t i = 0; job->narrowed && i < own->split_count; i++)
+        tn_hear_split(job, own->dir, tn_testimony_of(own, &own->splits[i]), &own->splits[i]);
+    uint64_t datasets = job->report->tallies[TFDSNAME_TALLY_DATASETS];
+    bool is_added = job->narrowed || tn_add_dataset(job, own, error);
+    job->report->tallies[TFDSNAME_TALLY_DATASETS] = datasets;
+    return is_added;
+}
+
 bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) cause = NULL;
+    loading->needs_no_splits = true;
     tn_outcome outcome = tn_load_dir(loading, &cause);
-    *is_loose = outcome == TN_FOREIGN || !loading->dataset->layout->owns_directory;
-    if (outcome != TN_BROKEN)
-        return outcome == TN_FOREIGN || tn_add_loaded(job, loading->dataset, error);
-    /* A subdirectory's manifest is read with its parent's, and then again by itself. */
-    const char *manifest = loading->dataset->manifest;
-    return !g_hash_table_add(job->accounted, g_strdup(manifest)) ||
-           tn_find_bad_metadata(job, manifest, &cause, error);
+    tfdsname_dataset *dataset = loading->dataset;
+    *is_loose = outcome == TN_FOREIGN || !dataset->layout->owns_directory;
+    if (outcome == TN_FOREIGN)
+        return true;
+    if (dataset->layout->is_index)
+        note_index(job, loading->dir);
+    if (outcome == TN_LOADED && tn_only_lists_files(dataset)) {
+        tn_hear_split(job, dataset->dir, tn_testimony_of(dataset, &dataset->others),
+                      &dataset->others);
+        loading->without_index = true;
+        return tn_add_dataset_dir(job, loading, is_loose, error);
+    }
+    return (outcome == TN_LOADED ? tn_add_loaded(job, dataset, error)
+                                 : find_broken(job, loading, &cause, error)) &&
+           (!dataset->layout->is_index || add_beside_index(job, loading, is_loose, error));
+}
+
+bool tn_add_opened(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error)
+{
+    job->report->root = g_strdup(dataset->dir);
+    if (dataset->layout->is_index)
+        note_index(job, dataset->dir);
+    g_auto(tn_loading) loading = {job->store, dataset->dir};
+    bool is_loose;
+    if (!tn_add_dataset(job, dataset, error) ||
+        (dataset->layout->is_index && !add_beside_index(job, &loading, &is_loose, error)))
+        return false;
+    /* What lies around a pattern's files is not known to belong to them. */
+    if (dataset->layout->is_inferred)
+        return true;
+    g_autofree char *real = tn_store_real_path(dataset->dir, error);
+    if (!real)
+        return false;
+    tn_note_root(job, dataset->dir);
+    tn_hear_dir(job, (tn_scene){.dir = dataset->dir, .real = real, .has_manifest = true}, 0);
+    return true;
 }

@@ -128,7 +128,7 @@ static GArray *places_to_try(checker *c, const tn_run *run, tn_series all, tfdsn
 /* Gives false if nothing is there. */
 static bool add_path(checker *c, stem *to, const char *path, uint64_t index)
 {
-    tn_file *file = tn_group_add(c->job, to->group, path, index);
+    tn_file *file = tn_group_add_as(c->job, to->group, path, index, TN_INCIDENTAL);
     if (!file)
         return false;
     if (file->is_dir) {
@@ -136,6 +136,7 @@ static bool add_path(checker *c, stem *to, const char *path, uint64_t index)
     } else if (tn_is_manifest(file->path)) {
         g_ptr_array_add(to->dirs, tn_path_parent(file->path));
     } else {
+        file->role = TN_NAMED;
         c->has_shards = c->has_shards || tn_is_shard_name(path);
         return true;
     }
@@ -186,21 +187,23 @@ static bool add_run(checker *c, stem *to, tn_run *run, tfdsname_error **error)
     return tn_job_progress(c->job, 0, TFDSNAME_UNKNOWN, error);
 }
 
-static void find_missing(const stem *of)
+static void find_missing(tn_job *job, const stem *of)
 {
     if (!of->group->missing->len)
         return;
     if (of->numbered) {
         g_autofree char *pattern =
             tn_series_pattern(of->prefix, strlen(of->prefix), of->group->missing, of->suffix);
-        tn_group_find_missing(of->group, pattern, of->count, "files", of->group->missing);
+        tn_group_find_missing(job, of->group, pattern, of->count, "files", of->group->missing);
         return;
     }
     g_autofree char *path = g_strconcat(of->prefix, of->suffix, NULL);
     g_autoptr(GString) pattern = g_string_new(NULL);
     tn_escape_pattern(pattern, path, strlen(path), 0);
-    g_ptr_array_add(of->group->findings, tn_finding_new(TN_ERROR, "missing", pattern->str,
-                                                        "this file is missing; fetch it"));
+    tn_group_find_absent(
+        job, of->group,
+        tn_fetching(TN_FETCH_PATTERN, tn_finding_new(TN_ERROR, "missing", pattern->str,
+                                                     "this file is missing; fetch it")));
 }
 
 /* A share of what a wildcard found says nothing of the set, so the check will warn if that has
@@ -261,7 +264,7 @@ bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
                            TN_MAX_SETS_CHECKED);
     }
     for (guint i = 0; i < c.stems->len; i++) {
-        find_missing(c.stems->pdata[i]);
+        find_missing(job, c.stems->pdata[i]);
         add_dirs(&c, c.stems->pdata[i]);
     }
     tn_add_matches(job, c.matches, matched);

@@ -15,6 +15,8 @@ void tfdsname_report_free(tfdsname_report *report)
         return;
     g_ptr_array_unref(report->findings);
     tfdsname_error_free(report->warnings);
+    g_free(report->root);
+    g_free(report->written);
     g_free(report);
 }
 

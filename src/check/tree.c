@@ -1,7 +1,7 @@
 /* A directory, searched for datasets and loose shard sets. */
 #include "base/error.h"
 #include "base/path.h"
-#include "check/job.h"
+#include "check/hearing.h"
 #include "layout/data_dir.h"
 #include "name/version.h"
 #include "shard/numbering.h"
@@ -78,6 +78,7 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
                                   dir,
                                   job->options->file_format,
                                   is_top ? job->options->manifest : NULL,
+                                  .without_index = is_top && job->without_index,
                                   .is_covered = cover != TN_UNCOVERED,
                                   .entries = g_array_ref(entries)};
     if (!tn_add_dataset_dir(job, &loading, &is_loose, &cause) ||
@@ -91,7 +92,7 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
     if (is_loose && !job->narrowed && cover != TN_OWNED)
         add_loose_files(job, dir, entries);
     if (!job->narrowed)
-        tn_find_hidden_leftovers(job, dir, entries);
+        tn_find_leftovers(job, dir, entries, !is_loose || cover == TN_OWNED);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_is_searched(entry) ? tn_path_join(dir, entry->name) : NULL;
@@ -116,6 +117,7 @@ bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error)
     g_hash_table_remove_all(job->covered);
     g_hash_table_remove_all(job->accounted);
     g_autofree char *real = tn_store_real_path(dir, error);
+    tn_note_root(job, dir);
     return real && tn_store_preload(job->store, dir, error) &&
            tn_prefetch_manifests(job->store, dir, error) && add_dir(job, dir, real, true, error);
 }

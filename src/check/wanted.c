@@ -32,15 +32,15 @@ static bool add_shard(tn_job *job, tn_group *group, const tn_claimed *from, cons
     if (!file)
         return false;
     file->is_declared |= group->is_declared;
+    file->is_indexed |= dataset->layout->is_index;
     /* A template's text may look like any extension, but a listed name tells the truth. */
     const tn_container *container = tn_container_named(tn_split_format(dataset, split));
     bool is_certain = container && !container->is_guess_by_name && !file->format.candidate;
     if (split->template_text || (!file->format.container && is_certain))
         file->format.container = container;
     tn_shard shard = tn_shard_at(split, claim->index);
-    tn_file_learn(job, file,
-                  (tn_testimony){.path = split->manifest ? split->manifest : dataset->manifest},
-                  &shard, claim->is_unpacked ? &shard.unpacked : &shard.form);
+    tn_file_learn(job, file, tn_testimony_of(dataset, split), &shard,
+                  claim->is_unpacked ? &shard.unpacked : &shard.form);
     return true;
 }
 

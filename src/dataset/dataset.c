@@ -31,6 +31,7 @@ static void dataset_clear(void *data)
         g_free(dataset->splits[i].members);
     }
     g_free(dataset->splits);
+    g_free(dataset->others.listed);
     g_hash_table_unref(dataset->by_name);
     g_ptr_array_unref(dataset->formats);
     g_ptr_array_unref(dataset->manifests);

@@ -5,6 +5,8 @@
 #include "base/path.h"
 
 #define INDEX "tfdsname.json"
+#define FILE_LIST "tfdsname.files.json"
+#define OTHERS "other_files"
 #define VERSION_KEY "tfdsname_index"
 #define CRC "crc32c"
 
@@ -15,10 +17,7 @@ typedef struct {
     tfdsname_error *fault; /* the first, which waits until the version is known to be ours */
 } reading;
 
-char *tn_index_path(const char *dir)
-{
-    return tn_path_join(dir, INDEX);
-}
+const char *const tn_index_names[] = {INDEX, FILE_LIST};
 
 void tn_index_begin(tn_loading *loading)
 {
@@ -82,7 +81,16 @@ static bool add_splits(reading *r, const tn_json *root, const char **file_format
                            tn_json_text(tn_json_get(&splits->items[i], "file_format")),
                            files->first, files->length, error))
             return false;
+        tn_last_split(r->loading)->pattern =
+            tn_keep_text(r->loading, tn_json_text(tn_json_get(&splits->items[i], "pattern")));
     }
+    const tn_json *others = tn_json_get(root, OTHERS);
+    if (others && !(tn_json_is(others, TN_JSON_LIST)
+                        ? tn_list_others(r->loading, others->first, others->length, error)
+                        : tn_json_fail(OTHERS, "a list", others, error)))
+        return false;
+    r->loading->dataset->parts[TFDSNAME_PART_CONFIG] =
+        tn_keep_text(r->loading, tn_json_text(tn_json_get(root, "config")));
     return tn_need_text(root, "file_format", file_format, error);
 }
 
@@ -91,16 +99,32 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
     if (loading->without_index || (!loading->index && !tn_loading_has(loading, INDEX)))
         return TN_FOREIGN;
     g_autofree char *path =
-        loading->index ? tn_path_clean(loading->index) : tn_index_path(loading->dir);
+        loading->index ? tn_path_clean(loading->index) : tn_path_join(loading->dir, INDEX);
     loading->dataset->manifest = g_string_chunk_insert(loading->dataset->strings, path);
     reading r = {loading};
-    const tn_json_sink sink = {3, (const char *const[]){"files", NULL}, take_file, &r, "splits"};
+    const tn_json_sink sink = {3,     (const char *const[]){"files", NULL}, take_file, &r, "splits",
+                               OTHERS};
     g_autoptr(tn_json_doc) doc =
         tn_store_read_json(loading->store, loading->dataset->manifest, &sink, error);
     const char *file_format = NULL;
     bool is_read = doc && add_splits(&r, tn_json_root(doc), &file_format, error);
     tfdsname_error_free(r.fault);
-    return is_read ? tn_list_done(loading, file_format, error) : tn_blame_manifest(loading, error);
+    if (!is_read)
+        return tn_blame_manifest(loading, error);
+    if (!tn_only_lists_files(loading->dataset))
+        return tn_list_done(loading, file_format, error);
+    return loading->needs_no_splits ? TN_LOADED : TN_FOREIGN;
+}
+
+tfdsname_dataset *tn_index_load(tn_store *store, const char *dir, const char *path,
+                                tfdsname_error **error)
+{
+    tn_loading loading = {store, dir, .index = path, .needs_no_splits = true};
+    tn_index_begin(&loading);
+    tfdsname_dataset *index =
+        load(&loading, error) == TN_LOADED ? g_steal_pointer(&loading.dataset) : NULL;
+    tn_loading_reset(&loading, NULL);
+    return index;
 }
 
 static void write_text(tn_json_writer *writer, const char *key, const char *text)
@@ -115,14 +139,9 @@ static void write_count(tn_json_writer *writer, const char *key, uint64_t count)
     tn_json_write_count(writer, count);
 }
 
-static void write_split(tn_json_writer *writer, const tfdsname_dataset *dataset,
-                        const tn_split *split)
+static void write_files(tn_json_writer *writer, const char *key, const tn_split *split)
 {
-    tn_json_open_object(writer);
-    write_text(writer, "name", split->name);
-    if (!tn_equal(tn_split_format(dataset, split), dataset->file_format))
-        write_text(writer, "file_format", split->file_format);
-    tn_json_write_key(writer, "files");
+    tn_json_write_key(writer, key);
     tn_json_open_list(writer);
     for (uint64_t i = 0; i < split->shards; i++) {
         tn_json_open_object(writer);
@@ -134,26 +153,45 @@ static void write_split(tn_json_writer *writer, const tfdsname_dataset *dataset,
         tn_json_close_object(writer);
     }
     tn_json_close_list(writer);
+}
+
+static void write_split(tn_json_writer *writer, const tfdsname_dataset *dataset,
+                        const tn_split *split)
+{
+    tn_json_open_object(writer);
+    write_text(writer, "name", split->name);
+    if (!tn_equal(tn_split_format(dataset, split), dataset->file_format))
+        write_text(writer, "file_format", split->file_format);
+    if (split->pattern)
+        write_text(writer, "pattern", split->pattern);
+    write_files(writer, "files", split);
     tn_json_close_object(writer);
 }
 
-GBytes *tn_index_bytes(const tfdsname_dataset *dataset)
+GBytes *tn_index_bytes(const tfdsname_dataset *dataset, tfdsname_error **error)
 {
     tn_json_writer *writer = tn_json_writer_new();
     tn_json_open_object(writer);
     write_count(writer, VERSION_KEY, FORMAT_VERSION);
     write_text(writer, "file_format", dataset->file_format);
+    if (dataset->parts[TFDSNAME_PART_CONFIG])
+        write_text(writer, "config", dataset->parts[TFDSNAME_PART_CONFIG]);
     tn_json_write_key(writer, "splits");
     tn_json_open_list(writer);
     for (size_t i = 0; i < dataset->split_count; i++)
         write_split(writer, dataset, &dataset->splits[i]);
     tn_json_close_list(writer);
+    if (dataset->others.listed)
+        write_files(writer, OTHERS, &dataset->others);
     tn_json_close_object(writer);
-    return tn_json_written(writer);
+    GBytes *bytes = tn_json_try_written(writer);
+    if (!bytes)
+        tn_fail_memory(error, "the index");
+    return bytes;
 }
 
 const tn_layout tn_index_layout = {.name = "index",
-                                   .manifests = {INDEX},
+                                   .manifests = {INDEX, FILE_LIST},
                                    .load = load,
                                    .is_index = true,
                                    .stands_alone = true,

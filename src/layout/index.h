@@ -9,10 +9,20 @@ extern const tn_layout tn_index_layout;
 /* Starts an empty index, for shards to be listed in. */
 void tn_index_begin(tn_loading *loading);
 
-/* Where the index of a directory is, unless it is kept elsewhere. */
-char *tn_index_path(const char *dir);
+/* Its names, unless it is kept elsewhere: with splits, and without. Release 0.2.0 would take an
+ * index without splits for an empty dataset, and does not know the second name. */
+extern const char *const tn_index_names[2];
+
+static inline bool tn_only_lists_files(const tfdsname_dataset *index)
+{
+    return !index->split_count && index->others.listed;
+}
+
+/* Loads the index at a path, with splits or without. */
+tfdsname_dataset *tn_index_load(tn_store *store, const char *dir, const char *path,
+                                tfdsname_error **error);
 
 /* The index of a dataset whose shards have their bytes and a digest "crc32c:HEX". */
-GBytes *tn_index_bytes(const tfdsname_dataset *dataset);
+GBytes *tn_index_bytes(const tfdsname_dataset *dataset, tfdsname_error **error);
 
 #endif

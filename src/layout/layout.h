@@ -17,7 +17,8 @@ typedef struct {
     const char *config;      /* that is asked for, or NULL for the layout's default */
     bool without_index;
     bool is_covered;    /* by another manifest, so that only layouts that stand alone count here */
-    bool wants_members; /* of the shards, which only a deep check needs */
+    bool needs_no_splits;   /* an index that only lists files loads too */
+    GHashTable *known_shards; /* relative paths that need not be read to be known for shards; or NULL */
     GArray *entries;    /* of `dir`, once they are listed. It holds a reference */
 
     tfdsname_dataset *dataset; /* after a failure, only its `manifest` and `layout` mean anything */

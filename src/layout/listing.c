@@ -211,6 +211,19 @@ static void *copy_column(const void *column, size_t length, size_t size, size_t 
                   MIN(count, length - first) * size);
 }
 
+static tn_form *copy_forms(const tn_rows *rows, size_t first, size_t count)
+{
+    return count ? copy_column(rows->forms->data, rows->forms->len, sizeof(tn_form), first, count)
+                 : g_new0(tn_form, 1);
+}
+
+bool tn_list_others(tn_loading *loading, size_t first, size_t count, tfdsname_error **error)
+{
+    loading->dataset->others =
+        (tn_split){.listed = copy_forms(loading->rows, first, count), .shards = count};
+    return require_unseen(loading->rows, loading->rows->forms, first, count, error);
+}
+
 bool tn_list_split(tn_loading *loading, const char *name, const char *file_format, size_t first,
                    size_t count, tfdsname_error **error)
 {
@@ -223,9 +236,7 @@ bool tn_list_split(tn_loading *loading, const char *name, const char *file_forma
     GStringChunk *strings = loading->dataset->strings;
     tn_split split = {
         .name = g_string_chunk_insert(strings, name),
-        .listed =
-            count ? copy_column(rows->forms->data, rows->forms->len, sizeof(tn_form), first, count)
-                  : g_new0(tn_form, 1),
+        .listed = copy_forms(rows, first, count),
         .unpacked =
             copy_column(rows->unpacked->data, rows->unpacked->len, sizeof(tn_form), first, count),
         .members =

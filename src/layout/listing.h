@@ -43,6 +43,21 @@ size_t tn_listed(const tn_loading *loading);
 bool tn_list_split(tn_loading *loading, const char *name, const char *file_format, size_t first,
                    size_t count, tfdsname_error **error);
 
+/* Makes `count` rows from `first` the dataset's other files. Fails as tn_list_split() does. */
+bool tn_list_others(tn_loading *loading, size_t first, size_t count, tfdsname_error **error);
+
+/* The split that was made last. */
+static inline tn_split *tn_last_split(const tn_loading *loading)
+{
+    return &loading->dataset->splits[loading->dataset->split_count - 1];
+}
+
+/* A copy that lasts as long as the dataset; or NULL for NULL. */
+static inline const char *tn_keep_text(const tn_loading *loading, const char *text)
+{
+    return text ? g_string_chunk_insert(loading->dataset->strings, text) : NULL;
+}
+
 /* Whether a split expression can name a split. */
 bool tn_is_selectable(const char *split);
 

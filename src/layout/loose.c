@@ -132,8 +132,8 @@ static bool starts_as_zip(const walker *w, const char *relative, tn_kind *kind, 
     tn_entry entry;
     if (!tn_store_stat(w->loading->store, path, &entry, error))
         return false;
-    *is_zip = false;
-    if ((*kind = entry.kind) != TN_FILE)
+    *is_zip = w->loading->known_shards && g_hash_table_contains(w->loading->known_shards, relative);
+    if ((*kind = entry.kind) != TN_FILE || *is_zip)
         return true;
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, w->loading->store, path, entry.size, NULL);

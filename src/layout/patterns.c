@@ -166,9 +166,11 @@ static bool add_named(tn_loading *loading, const char *name, const char *text, c
         tn_escape_pattern(whole, start, strlen(start), 0);
         g_string_append(whole, *item);
     }
-    return add_files(loading, whole->str, files, error) == TN_LOADED &&
-           settle_format(loading, files, format, error) &&
-           add_split(loading, name, files, "", error);
+    if (add_files(loading, whole->str, files, error) != TN_LOADED ||
+        !settle_format(loading, files, format, error) || !add_split(loading, name, files, "", error))
+        return false;
+    tn_last_split(loading)->pattern = tn_keep_text(loading, text);
+    return true;
 }
 
 tn_outcome tn_load_named_patterns(tn_loading *loading, const GPtrArray *pairs,

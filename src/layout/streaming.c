@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "container/container.h"
+#include "container/digest.h"
 #include "layout/listing.h"
 
 #define INDEX "index.json"
@@ -21,14 +22,21 @@ typedef struct {
     bool (*take)(void *reading, const char *key, const tn_json *item, tfdsname_error **error);
 } dialect;
 
-/* The first hash that is there is the cheapest to compute. */
+static void add_digest(GString *digests, const char *algorithm, const tn_json *hex)
+{
+    if (tn_json_text(hex) && tn_digest_digits(algorithm) && !strchr(algorithm, ':'))
+        g_string_append_printf(digests, "%s:%s%c", algorithm, hex->text, '\0');
+}
+
+/* A deep check takes the first digest, if that is a usual one, so those come first. */
 static bool read_form(const tn_json *json, tn_form *form, GString *digests, tfdsname_error **error)
 {
-    static const char *const algorithms[] = {"md5", "sha1", "sha256", "sha384", "sha512"};
-    for (size_t i = 0; !digests->len && i < G_N_ELEMENTS(algorithms); i++) {
-        const char *hex = tn_json_text(tn_json_get(tn_json_get(json, "hashes"), algorithms[i]));
-        if (hex)
-            g_string_append_printf(digests, "%s:%s%c", algorithms[i], hex, '\0');
+    const tn_json *hashes = tn_json_get(json, "hashes");
+    for (const char *const *usual = tn_usual_digests; *usual; usual++)
+        add_digest(digests, *usual, tn_json_get(hashes, *usual));
+    for (size_t i = 0; tn_json_is(hashes, TN_JSON_OBJECT) && i < hashes->length; i++) {
+        if (!g_strv_contains(tn_usual_digests, hashes->items[2 * i].text))
+            add_digest(digests, hashes->items[2 * i].text, &hashes->items[2 * i + 1]);
     }
     form->digests = digests->str;
     return tn_need_text(json, "basename", &form->path, error) &&

@@ -1,6 +1,7 @@
 /* Sharded model weights: NAME.safetensors.index.json or NAME.bin.index.json maps tensors to files.
  */
 #include "base/error.h"
+#include "container/container.h"
 #include "layout/listing.h"
 
 static const struct {
@@ -8,19 +9,34 @@ static const struct {
     const char *format;
 } kinds[] = {{".safetensors.index.json", "safetensors"}, {".bin.index.json", "zip"}};
 
-static bool take_file(void *files, G_GNUC_UNUSED const char *tensor, const tn_json *item,
-                      tfdsname_error **error)
+static void tensors_free(void *tensors)
+{
+    g_free(((tn_growing *)tensors)->bytes);
+    g_free(tensors);
+}
+
+/* `files` maps each file to the names of its tensors, as words. */
+static bool take_file(void *files, const char *tensor, const tn_json *item, tfdsname_error **error)
 {
     const char *name = tn_json_text(item);
-    if (name && !g_hash_table_contains(files, name))
-        g_hash_table_add(files, g_strdup(name));
-    return name || tn_json_fail("each of weight_map", "a file's name", item, error);
+    if (!name)
+        return tn_json_fail("each of weight_map", "a file's name", item, error);
+    tn_growing *tensors = g_hash_table_lookup(files, name);
+    if (!tensors)
+        g_hash_table_insert(files, g_strdup(name), tensors = g_new0(tn_growing, 1));
+    size_t length = tensor ? strlen(tensor) : 0;
+    if (!length || length >= TN_EXACT_NAME)
+        return true;
+    if (!tn_append(tensors, tensor, length + 1) || !tn_reserve(tensors, 1))
+        return tn_fail_memory(error, "weight_map");
+    tensors->bytes[tensors->length] = '\0';
+    return true;
 }
 
 static bool add_split(tn_loading *loading, const char *manifest, size_t kind,
                       tfdsname_error **error)
 {
-    g_autoptr(GHashTable) files = tn_text_set_new();
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tensors_free);
     g_autoptr(tn_json_doc) doc = tn_read_manifest(
         loading, manifest,
         &(tn_json_sink){1, (const char *const[]){"weight_map", NULL}, take_file, files}, error);
@@ -32,7 +48,9 @@ static bool add_split(tn_loading *loading, const char *manifest, size_t kind,
     qsort(names, count, sizeof *names, tn_compare_numbered);
     size_t first = tn_listed(loading);
     for (guint i = 0; i < count; i++) {
-        if (!tn_list_shard(loading, "", tn_shard_of(names[i]), error))
+        tn_shard shard = tn_shard_of(names[i]);
+        shard.members = ((tn_growing *)g_hash_table_lookup(files, names[i]))->bytes;
+        if (!tn_list_shard(loading, "", shard, error))
             return false;
     }
     g_autofree char *name = g_strndup(manifest, strlen(manifest) - strlen(kinds[kind].suffix));
@@ -41,7 +59,7 @@ static bool add_split(tn_loading *loading, const char *manifest, size_t kind,
         name, kind && !loading->file_format && tn_loading_has(loading, twin) ? "-bin" : "", NULL);
     if (!tn_list_split(loading, unique, kinds[kind].format, first, count, error))
         return false;
-    loading->dataset->splits[loading->dataset->split_count - 1].manifest =
+    tn_last_split(loading)->manifest =
         loading->dataset->manifest;
     return true;
 }

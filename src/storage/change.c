@@ -218,7 +218,7 @@ bool tn_sync_dirs(const char *base, GHashTable *relatives, tfdsname_error **erro
 bool tn_write_whole(const char *path, GBytes *bytes, bool may_replace, tfdsname_error **error)
 {
     g_autofree char *dir = tn_path_parent(path);
-    g_autofree char *draft = tn_path_join(dir, ".tfdsname-draft-XXXXXX");
+    g_autofree char *draft = tn_path_join(dir, TN_DRAFT_PREFIX "XXXXXX");
     int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
     if (fd < 0)
         return tn_fail_errno(error, "write", path);

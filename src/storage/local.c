@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "storage/backends.h"
 
@@ -50,6 +51,24 @@ char *tn_local_real_path(const char *path, tfdsname_error **error)
     if (!real)
         tn_fail_errno(error, "read", path);
     return real;
+}
+
+char *tn_store_read_link(const char *path, tfdsname_error **error)
+{
+    char text[TFDSNAME_TEXT_MAX + 1];
+    ssize_t length = readlink(path, text, sizeof text);
+    if (length < 0)
+        tn_fail_errno(error, "read", path);
+    return length < 0 ? NULL : g_strndup(text, (size_t)length);
+}
+
+bool tn_store_modified(const char *path, double *time, tfdsname_error **error)
+{
+    struct stat status = {0};
+    if (!tn_scheme_length(path) && fstatat(AT_FDCWD, path, &status, 0) != 0 && !means_absent(errno))
+        return tn_fail_errno(error, "read", path);
+    *time = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+    return true;
 }
 
 static tn_entry entry_of(int dir, const struct dirent *found)

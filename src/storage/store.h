@@ -46,6 +46,12 @@ bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_
 /* The same, but it tells TN_DANGLING from TN_ABSENT. */
 bool tn_store_stat_link(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
 
+/* The text of a local symlink. */
+char *tn_store_read_link(const char *path, tfdsname_error **error);
+
+/* When a file was last changed, in seconds since 1970; or 0 in a store, which does not tell. */
+bool tn_store_modified(const char *path, double *time, tfdsname_error **error);
+
 /* The tn_entry array of what is present, sorted bytewise; empty if `dir` is no directory.
  * For the size of a file, ask tn_store_stat(). */
 GArray *tn_store_list(tn_store *store, const char *dir, tfdsname_error **error);

@@ -40,16 +40,17 @@ static void find_lost_metadata(tn_scene *scene)
     const char *name = tn_path_name(*tn_path_name(scene->dir) == '.' ? scene->real : scene->dir);
     if (scene->has_manifest || !tn_version_is_exact(name))
         return;
-    const tn_entry *manifest = tn_entries_find(scene->entries, TN_TFDS_MANIFEST);
+    const tn_entry *manifest = tn_entries_find(tn_scene_entries(scene), TN_TFDS_MANIFEST);
     g_autofree char *path = tn_path_join(scene->dir, TN_TFDS_MANIFEST);
     tn_finding *finding = NULL;
     if (!scene->is_whole)
         finding = tn_judge_passed_over(scene->store, scene->dir);
     else if (!(manifest && manifest->kind == TN_DANGLING) &&
              scene->has_only_loose(scene, is_from_tfds))
-        finding = tn_finding_new(TN_ERROR, "metadata", path,
-                                 "this version has files but not TFDS's " TN_TFDS_MANIFEST
-                                 ", so it can't be opened; copy that again");
+        finding = tn_fetching(
+            TN_FETCH_PATH, tn_finding_new(TN_ERROR, "metadata", path,
+                                          "this version has files but not TFDS's " TN_TFDS_MANIFEST
+                                          ", so it can't be opened; copy that again"));
     if (finding)
         tn_scene_find(scene, finding);
 }
@@ -59,14 +60,14 @@ static void find_bad_default(tn_scene *scene)
     g_autofree char *config = NULL;
     tfdsname_error *cause = NULL;
     g_autofree char *path = tn_path_join(scene->dir, TN_DEFAULT_CONFIG_PATH);
-    if (tn_entries_find(scene->entries, ".config") &&
+    if (tn_entries_find(tn_scene_entries(scene), ".config") &&
         !tn_default_config(scene->store, scene->dir, &config, &cause))
         tn_scene_find(scene, tn_finding_unusable(path, cause));
 }
 
 static void find_unfinished(tn_scene *scene)
 {
-    for (guint i = 0; i < scene->entries->len; i++) {
+    for (guint i = 0; i < tn_scene_entries(scene)->len; i++) {
         const tn_entry *entry = &g_array_index(scene->entries, tn_entry, i);
         if (entry->kind != TN_DIR || !tn_is_unfinished(entry->name))
             continue;

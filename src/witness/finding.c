@@ -1,8 +1,11 @@
 #include "witness/finding.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "pattern/escape.h"
+#include "pattern/expand.h"
+#include "shard/paths.h"
 
 tn_finding *tn_finding_new(tfdsname_severity severity, const char *kind, const char *path,
                            const char *format, ...)
@@ -34,6 +37,7 @@ void tn_finding_free(void *data)
     g_free(finding->path);
     g_free(finding->message);
     g_free(finding->map);
+    g_clear_pointer(&finding->files, g_ptr_array_unref);
     g_free(finding);
 }
 
@@ -45,6 +49,7 @@ tn_finding *tn_finding_unusable(const char *path, tfdsname_error *cause)
     tn_finding *finding =
         tn_finding_new(TN_ERROR, "metadata", path, "%s; %s", tfdsname_error_message(cause),
                        hint ? hint : "copy it again");
+    finding->fetch = tfdsname_error_code(cause) == TFDSNAME_ERROR_METADATA ? TN_FETCH_PATH : TN_FETCH_NOTHING;
     tfdsname_error_free(cause);
     return finding;
 }
@@ -53,7 +58,56 @@ tn_finding *tn_finding_vanished(tfdsname_severity severity, const char *path, bo
 {
     g_autoptr(GString) pattern = g_string_new(NULL);
     tn_escape_pattern(pattern, path, strlen(path), 0);
-    return tn_finding_new(severity, "missing", pattern->str, "%s; fetch it again",
+    return tn_fetching(TN_FETCH_PATTERN, tn_finding_new(severity, "missing", pattern->str, "%s; fetch it again",
                           is_dangling ? "it is a symlink that leads nowhere"
-                                      : "it vanished during the check");
+                                      : "it vanished during the check"));
+}
+
+tn_finding *tn_finding_leftover(const char *pattern)
+{
+    tn_finding *finding = tn_finding_new(
+        TN_WARNING, "leftover", pattern,
+        "a download or build did not finish; delete this if no job is still at work on it");
+    finding->is_download = true;
+    return finding;
+}
+
+tn_finding *tn_finding_leftover_file(const char *path)
+{
+    g_autoptr(GString) pattern = g_string_new(NULL);
+    tn_escape_pattern(pattern, path, strlen(path), 0);
+    return tn_finding_leftover(pattern->str);
+}
+
+static tfdsname_paths *paths_of(const tn_finding *finding)
+{
+    g_autoptr(tfdsname_pattern) pattern = tfdsname_pattern_parse(finding->path, NULL);
+    return pattern && !tn_pattern_reads_files(pattern) ? tfdsname_pattern_paths(pattern, NULL, NULL)
+                                                       : NULL;
+}
+
+bool tn_finding_names_files(const tn_finding *finding)
+{
+    if (finding->fetch != TN_FETCH_PATTERN || finding->files)
+        return finding->fetch != TN_FETCH_NOTHING;
+    g_autoptr(tfdsname_paths) paths = paths_of(finding);
+    return paths != NULL;
+}
+
+bool tn_finding_each_file(const tn_finding *finding, uint64_t most,
+                          void (*take)(void *data, const char *path), void *data)
+{
+    if (finding->fetch == TN_FETCH_PATH)
+        take(data, finding->path);
+    for (guint i = 0; finding->files && i < finding->files->len; i++)
+        take(data, finding->files->pdata[i]);
+    g_autoptr(tfdsname_paths) paths =
+        finding->fetch == TN_FETCH_PATTERN && !finding->files ? paths_of(finding) : NULL;
+    if (paths && tfdsname_paths_count(paths) > most)
+        return false;
+    for (const char *path; paths && (path = tfdsname_paths_next(paths, NULL));) {
+        g_autofree char *clean = tn_path_clean(path);
+        take(data, clean);
+    }
+    return true;
 }

@@ -1,11 +1,17 @@
 #include "witness/witness.h"
 
-extern const tn_witness tn_data_dir_witness;
+extern const tn_witness tn_index_witness, tn_checksums_witness, tn_hub_cache_witness,
+    tn_hub_download_witness, tn_data_dir_witness;
 
-static const tn_witness *const witnesses[] = {&tn_data_dir_witness};
+static const tn_witness *const witnesses[] = {&tn_index_witness, &tn_checksums_witness,
+                                              &tn_hub_cache_witness, &tn_hub_download_witness,
+                                              &tn_data_dir_witness};
 
 void tn_hear_witnesses(tn_scene *scene)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(witnesses); i++)
-        witnesses[i]->hear(scene);
+    for (size_t i = 0; i < G_N_ELEMENTS(witnesses); i++) {
+        if ((scene->is_searched || witnesses[i]->reaches_down) &&
+            (tn_is_deep(scene->options) || !witnesses[i]->has_only_digests))
+            witnesses[i]->hear(scene);
+    }
 }

@@ -1,0 +1,62 @@
+/* Where an index is written. */
+#include "base/error.h"
+#include "base/path.h"
+#include "index/indexing.h"
+#include "storage/change.h"
+
+static bool is_own_name(const char *name)
+{
+    return tn_equal(name, tn_index_names[0]) || tn_equal(name, tn_index_names[1]);
+}
+
+static bool lies_below(const char *path, const char *dir)
+{
+    g_autofree char *parent = tn_path_parent(path);
+    g_autofree char *real_parent = tn_store_identity(parent);
+    g_autofree char *real_dir = tn_store_identity(dir);
+    g_autofree char *inside = tn_path_join(real_parent, "");
+    g_autofree char *start = tn_path_join(real_dir, "");
+    return g_str_has_prefix(inside, start);
+}
+
+bool tn_require_place(const tn_indexing *self, const char *path, tfdsname_error **error)
+{
+    if (tn_scheme_length(path)) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "can't write %s, as object stores are only read",
+                path);
+        return tn_hint(
+            error,
+            "write a local file with --manifest FILE, and then copy it there or keep giving that option");
+    }
+    struct stat status;
+    g_autofree char *dir = tn_path_parent(path);
+    if (!tn_examine(path, &status, error))
+        return false;
+    tn_entry entry;
+    if (!tn_store_stat(self->job->store, path, &entry, error))
+        return false;
+    /* /dev/stdout is a symlink, and may lead to a regular file. */
+    if (entry.kind == TN_DIR || entry.kind == TN_OTHER ||
+        (S_ISLNK(status.st_mode) && lies_below(path, "/dev"))) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is not a regular file, so it is not replaced",
+                path);
+        return tn_hint(error, "give --manifest the name of a file");
+    }
+    bool is_other_manifest = !is_own_name(tn_path_name(path)) &&
+                             (status.st_mode ? tn_is_manifest : tn_is_reserved_name)(path);
+    if (is_other_manifest ||
+        (tn_format_of_path(path).is_data && (status.st_mode || lies_below(path, self->dir)))) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                "%s is named like a shard or another tool's manifest, so it is not %s", path,
+                status.st_mode ? "replaced" : "written");
+        return tn_hint(error, "give --manifest another name");
+    }
+    if (status.st_mode && !self->may_replace) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
+        return tn_hint(
+            error,
+            "check --deep holds the files to it; --update adds new files, and --force replaces it with what they hold now");
+    }
+    return tn_require_writable(dir, error) ||
+           tn_hint(error, "keep the index elsewhere with --manifest FILE");
+}

@@ -1,0 +1,115 @@
+#include "witness/scene.h"
+
+#include "base/error.h"
+#include "base/path.h"
+#include "container/digest.h"
+
+void tn_scene_find(tn_scene *scene, tn_finding *finding)
+{
+    g_ptr_array_add(scene->findings, finding);
+}
+
+static char *path_of(const tn_scene *scene, const char *relative)
+{
+    return *relative ? tn_path_join(scene->dir, relative) : g_strdup(scene->dir);
+}
+
+/* Directories above ours are often closed to us, such as other people's homes. */
+static void find_closed(tn_scene *scene, const char *path, tfdsname_error *cause)
+{
+    if (scene->is_searched || tn_reason_of(cause) != TN_FORBIDDEN)
+        tn_scene_find(scene, tn_finding_unreadable(path, cause));
+    else
+        tfdsname_error_free(cause);
+}
+
+GArray *tn_scene_list(tn_scene *scene, const char *relative)
+{
+    g_autofree char *dir = path_of(scene, relative);
+    tfdsname_error *cause = NULL;
+    GArray *entries = tn_store_list(scene->store, dir, &cause);
+    if (!entries)
+        find_closed(scene, dir, cause);
+    return entries ? entries : tn_entries_new();
+}
+
+const GArray *tn_scene_entries(tn_scene *scene)
+{
+    if (!scene->entries)
+        scene->entries = tn_scene_list(scene, "");
+    return scene->entries;
+}
+
+tn_kind tn_scene_kind(tn_scene *scene, const char *relative)
+{
+    /* A store is asked by listing anyway, and that must fail only once. */
+    if (tn_scheme_length(scene->dir))
+        tn_scene_entries(scene);
+    g_autofree char *first = g_strndup(relative, strcspn(relative, "/"));
+    const tn_entry *listed = scene->entries ? tn_entries_find(scene->entries, first) : NULL;
+    if (scene->entries && !listed)
+        return TN_ABSENT;
+    g_autofree char *path = path_of(scene, relative);
+    tn_entry entry;
+    tfdsname_error *cause = NULL;
+    if (tn_store_stat(scene->store, path, &entry, &cause))
+        return entry.kind;
+    find_closed(scene, path, cause);
+    return TN_ABSENT;
+}
+
+char *tn_scene_read(tn_scene *scene, const char *relative, size_t most, size_t *length)
+{
+    g_autofree char *path = path_of(scene, relative);
+    tfdsname_error *cause = NULL;
+    g_autofree char *bytes = tn_store_read(scene->store, path, most, length, &cause);
+    if (!bytes) {
+        tn_finding *finding = tn_finding_unusable(path, cause);
+        finding->severity = tn_equal(finding->kind, "metadata") ? TN_WARNING : TN_ERROR;
+        tn_scene_find(scene, finding);
+        return NULL;
+    }
+    char *converted = tn_has_utf16_mark(bytes, *length)
+                          ? g_convert(bytes, (gssize)*length, "UTF-8", "UTF-16", NULL, length, NULL)
+                          : NULL;
+    if (converted)
+        return converted;
+    size_t mark = tn_utf8_mark(bytes, *length);
+    *length -= mark;
+    return memmove(bytes, bytes + mark, *length + 1), g_steal_pointer(&bytes);
+}
+
+bool tn_scene_spares_requests(const tn_scene *scene)
+{
+    return tn_scheme_length(scene->dir) && !tn_is_full(scene->options);
+}
+
+void tn_scene_find_bad_line(tn_scene *scene, const char *relative, size_t line, const char *why)
+{
+    g_autofree char *path = path_of(scene, relative);
+    tn_scene_find(scene, tn_finding_new(TN_WARNING, "metadata", path,
+                                        "line %zu %s; mend it, or fetch the file again", line, why));
+}
+
+void tn_tell_digest(tn_scene *scene, tn_testimony by, const char *relative, const char *algorithm,
+                    const char *hex)
+{
+    g_autofree char *digests = g_strdup_printf("%s:%s%c", algorithm, hex, '\0');
+    tn_shard shard = tn_shard_of(relative);
+    shard.form.digests = digests;
+    scene->tell(scene, by, &shard);
+}
+
+void tn_tell_split(tn_scene *scene, tn_testimony by, const tn_split *split)
+{
+    for (uint64_t i = 0; split->listed && i < split->shards; i++) {
+        tn_shard shard = tn_shard_at(split, i);
+        scene->tell(scene, by, &shard);
+    }
+}
+
+bool tn_is_digest_of(const char *algorithm, const char *hex)
+{
+    size_t length = strspn(hex, "0123456789abcdefABCDEF");
+    return length && !hex[length] && length == tn_digest_digits(algorithm);
+}
