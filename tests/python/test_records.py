@@ -30,7 +30,7 @@ def numbers(count):
 
 
 def test_records_are_the_rows_even_after_chdir():
-    plan = tfdsname.open_dataset("digits").plan(shuffle=4, worker=(1, 2))
+    plan = tfdsname.open_dataset("digits").plan("all", shuffle=4, worker=(1, 2))
     wanted = [
         record for row in plan for record in list(plainly(row.path))[row.skip : row.skip + row.take]
     ]

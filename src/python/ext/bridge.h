@@ -46,6 +46,7 @@ DEFINE_CAPSULE(options)
 DEFINE_CAPSULE(dataset)
 DEFINE_CAPSULE(plan)
 DEFINE_CAPSULE(sets)
+DEFINE_CAPSULE(report)
 
 /* None stands for NULL and for TFDSNAME_UNKNOWN. A path is in the file system's encoding. */
 PyObject *from_text(const char *text);

@@ -62,12 +62,16 @@ static bool tell_python(void *callback, uint64_t done, uint64_t total)
     return going;
 }
 
-static PyObject *from_report(tfdsname_report *report, tfdsname_error **error)
+static PyObject *tally_of(const tfdsname_report *report, tfdsname_tally tally)
 {
-    if (!report || PyErr_Occurred()) {
-        tfdsname_report_free(report);
-        return raise_error(error);
-    }
+    return from_count(tfdsname_report_tally(report, tally));
+}
+
+FUNCTION(report_describe)
+{
+    tfdsname_report *report;
+    if (!PyArg_ParseTuple(args, "O&", report_from, &report))
+        return NULL;
     PyObject *findings = PyList_New(0);
     for (size_t i = 0; findings && i < tfdsname_report_count(report); i++)
         append(&findings,
@@ -77,28 +81,41 @@ static PyObject *from_report(tfdsname_report *report, tfdsname_error **error)
                                                                                   : "warning",
                    tfdsname_report_kind(report, i), from_path(tfdsname_report_path(report, i)),
                    tfdsname_report_message(report, i)));
-    PyObject *result =
-        !findings
-            ? NULL
-            : Py_BuildValue("(NNNNN)", PyBool_FromLong(tfdsname_report_passed(report)), findings,
-                            from_count(tfdsname_report_tally(report, TFDSNAME_TALLY_FILES)),
-                            from_count(tfdsname_report_tally(report, TFDSNAME_TALLY_RECORDS)),
-                            notes_of(tfdsname_report_warnings(report)));
-    tfdsname_report_free(report);
-    return result;
+    if (!findings)
+        return NULL;
+    return Py_BuildValue(
+        "(NN(NNNNNN)NN)", PyBool_FromLong(tfdsname_report_passed(report)), findings,
+        tally_of(report, TFDSNAME_TALLY_FILES), tally_of(report, TFDSNAME_TALLY_RECORDS),
+        tally_of(report, TFDSNAME_TALLY_BY_NAME), tally_of(report, TFDSNAME_TALLY_BY_STRUCTURE),
+        tally_of(report, TFDSNAME_TALLY_BY_CHECKSUM), tally_of(report, TFDSNAME_TALLY_BYTES_READ),
+        from_path(tfdsname_report_written(report)), notes_of(tfdsname_report_warnings(report)));
 }
 
-/* A converter for "O&", from the tuple (options, deep, jobs, progress), which must outlive them. */
+FUNCTION(report_refetch)
+{
+    tfdsname_report *report;
+    tfdsname_error *error = NULL;
+    return PyArg_ParseTuple(args, "O&", report_from, &report)
+               ? paths_capsule(tfdsname_report_refetch(report, &error), &error)
+               : NULL;
+}
+
+/* A converter for "O&", from the tuple (options, deep, full, level, jobs, progress), which must
+ * outlive them. */
 static int reading_from(PyObject *tuple, void *result)
 {
     tfdsname_options *options;
     int deep;
+    int full;
+    int level;
     uint64_t jobs;
     PyObject *progress;
-    if (!PyArg_ParseTuple(tuple, "O&pO&O", options_from, &options, &deep, count_from, &jobs,
-                          &progress))
+    if (!PyArg_ParseTuple(tuple, "O&ppiO&O", options_from, &options, &deep, &full, &level,
+                          count_from, &jobs, &progress))
         return 0;
     tfdsname_options_set_deep(options, deep);
+    tfdsname_options_set_full(options, full);
+    tfdsname_options_set_required_level(options, level);
     tfdsname_options_set_jobs(options, jobs == TFDSNAME_UNKNOWN ? 0
                                        : jobs < UINT_MAX        ? (unsigned)jobs
                                                                 : UINT_MAX);
@@ -128,7 +145,7 @@ FUNCTION(check)
     if (taken == count)
         WITHOUT_GIL(report = tfdsname_check(texts, (size_t)count, expression, options, &error));
     PyMem_Free((void *)texts);
-    return from_report(report, &error);
+    return report_capsule(report, &error);
 }
 
 FUNCTION(check_dataset)
@@ -142,7 +159,7 @@ FUNCTION(check_dataset)
                           &options))
         return NULL;
     WITHOUT_GIL(report = tfdsname_check_dataset(dataset, expression, options, &error));
-    return from_report(report, &error);
+    return report_capsule(report, &error);
 }
 
 FUNCTION(check_plan)
@@ -154,21 +171,24 @@ FUNCTION(check_plan)
     if (!PyArg_ParseTuple(args, "O&O&", plan_from, &plan, reading_from, &options))
         return NULL;
     WITHOUT_GIL(report = tfdsname_check_plan(plan, options, &error));
-    return from_report(report, &error);
+    return report_capsule(report, &error);
 }
 
 FUNCTION(index_write)
 {
     const char *dir;
     int force;
+    int all;
+    int update;
     tfdsname_options *options;
     tfdsname_report *report;
     tfdsname_error *error = NULL;
-    if (!PyArg_ParseTuple(args, "ypO&", &dir, &force, reading_from, &options))
+    if (!PyArg_ParseTuple(args, "ypppO&", &dir, &force, &all, &update, reading_from, &options))
         return NULL;
-    WITHOUT_GIL(report =
-                    tfdsname_index_write(dir, force ? TFDSNAME_INDEX_FORCE : 0, options, &error));
-    return from_report(report, &error);
+    unsigned flags = (force ? TFDSNAME_INDEX_FORCE : 0) | (all ? TFDSNAME_INDEX_ALL : 0) |
+                     (update ? TFDSNAME_INDEX_UPDATE : 0);
+    WITHOUT_GIL(report = tfdsname_index_write(dir, flags, options, &error));
+    return report_capsule(report, &error);
 }
 
 FUNCTION(check_sets)
@@ -178,10 +198,19 @@ FUNCTION(check_sets)
     if (!PyArg_ParseTuple(args, "O&", sets_from, &sets))
         return NULL;
     tfdsname_sets_finish(sets);
-    return from_report(tfdsname_check_sets(sets, &error), &error);
+    return report_capsule(tfdsname_check_sets(sets, &error), &error);
 }
 
 PyMethodDef check_functions[] = {
-    ENTRY(sets_new),   ENTRY(sets_add),   ENTRY(sets_finish), ENTRY(check), ENTRY(check_dataset),
-    ENTRY(check_plan), ENTRY(check_sets), ENTRY(index_write), {0},
+    ENTRY(sets_new),
+    ENTRY(sets_add),
+    ENTRY(sets_finish),
+    ENTRY(check),
+    ENTRY(check_dataset),
+    ENTRY(check_plan),
+    ENTRY(check_sets),
+    ENTRY(index_write),
+    ENTRY(report_describe),
+    ENTRY(report_refetch),
+    {0},
 };

@@ -12,7 +12,7 @@ from ._errors import Code, bad_argument, warn
 from ._options import DataDirs, Options, Path, Place, Unit, Worker, options
 from ._reference import Reference
 from ._report import Finding as Finding  # where the pickles of 0.1.0 look for it
-from ._report import Progress, Report, report_of
+from ._report import Level, Progress, Reading, Report, report_of
 from ._shards import Pattern
 from ._storage import Storage, StorageOptions
 
@@ -55,6 +55,8 @@ def check(
     split: str | None = None,
     *,
     deep: bool = False,
+    full: bool = False,
+    require: Level = None,
     jobs: int = 0,
     worker: Worker = None,
     node: Place | None = None,
@@ -69,12 +71,15 @@ def check(
 ) -> Report:
     """Says whether the files are whole. Damage is in the report; a bad target raises.
 
+    `deep` reads headers and footers, and `full` every byte. `require` reads as far as that level
+    needs, and makes each file that stays below it an error.
     Workers share by files. `progress` gets the bytes read so far, and their total once it is known.
     """
     chosen = options(worker, by, drop_remainder, split_map, node=node)
 
-    def reading(storage: Storage) -> tuple[object, bool, int, Progress]:
-        return chosen.handle(data_dir, file_format, manifest, storage=storage), deep, jobs, progress
+    def reading(storage: Storage) -> _core._Reading:
+        handle = chosen.handle(data_dir, file_format, manifest, storage=storage)
+        return Reading(deep, full, require, jobs, progress).using(handle)
 
     how = reading(Storage(storage_options))
     if target is None:
@@ -108,13 +113,16 @@ def index(
     file_format: str | None = None,
     manifest: Path | None = None,
     force: bool = False,
+    all: bool = False,
+    update: bool = False,
     jobs: int = 0,
     progress: Progress = None,
     storage_options: StorageOptions = None,
 ) -> Report:
-    """Checks a directory deeply and, if the report passed, writes its index.
+    """Checks a directory fully and, if the report passed, writes its index.
 
     The patterns of `splits` are relative to `dir`. `manifest` is another place for the index.
+    `all` records the files that are no shards too. `update` adds new files, and reads only those.
     """
     patterns = [
         (name, str(pattern) if isinstance(pattern, Pattern) else pattern)
@@ -122,4 +130,5 @@ def index(
     ]
     storage = Storage(storage_options)
     handle = Options().handle(None, file_format, manifest, index_splits=patterns, storage=storage)
-    return report_of(_core.index_write(os.fsencode(dir), force, (handle, True, jobs, progress)))
+    how = Reading(jobs=jobs, progress=progress).using(handle)
+    return report_of(_core.index_write(os.fsencode(dir), force, all, update, how))

@@ -15,7 +15,7 @@ from ._handle import Handle
 from ._opened import Opened, describe
 from ._options import DataDirs, Options, Path, Place, Resume, Unit, Worker, options
 from ._reference import Reference
-from ._report import Progress, Report, report_of
+from ._report import Level, Progress, Reading, Report, report_of
 from ._shards import Paths, Pattern
 from ._source import Source, as_path, is_absolute, is_url
 from ._storage import DEFAULT, Storage, StorageOptions, refuse_chain
@@ -298,10 +298,19 @@ class Plan(Handle, Sequence[Row]):
     def _reading(self) -> object:
         return Options().handle(storage=self._source[0]._storage)
 
-    def check(self, *, deep: bool = False, jobs: int = 0, progress: Progress = None) -> Report:
+    def check(
+        self,
+        *,
+        deep: bool = False,
+        full: bool = False,
+        require: Level = None,
+        jobs: int = 0,
+        progress: Progress = None,
+    ) -> Report:
         """Says whether the files that it reads are whole."""
         handle = self._handle_of(self._source[0]._opened.from_here())
-        return report_of(_core.check_plan(handle, (self._reading(), deep, jobs, progress)))
+        how = Reading(deep, full, require, jobs, progress).using(self._reading())
+        return report_of(_core.check_plan(handle, how))
 
     def records(self) -> Iterator[bytes]:
         """Each example of TFRecord or JSON lines files, verified. It raises at damage."""

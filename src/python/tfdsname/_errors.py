@@ -44,6 +44,9 @@ class Code(enum.IntEnum):
     UNVERIFIED = 114
     GAP = 115
     REPEATED = 116
+    UNREAD = 117
+    LEFT_OUT = 118
+    CHANGED = 119
 
 
 class _Noted(Exception):

@@ -1,0 +1,109 @@
+"""Full checks, required levels, what a report holds beside its fields, and kinds of index."""
+
+import copy
+import hashlib
+import os
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+import tfdsname
+from tfdsname import Code
+
+DATA = Path(__file__).parent.parent / "data"
+
+
+def sample(name):
+    shutil.copytree(DATA / "layouts" / name, "d")
+    return sorted(path for path in Path("d").iterdir() if "train" in path.name)
+
+
+def flip(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+def levels(report):
+    return report.by_name, report.by_structure, report.by_checksum
+
+
+def test_full_reads_the_digests_that_deep_leaves():
+    shutil.copytree(DATA / "layouts/webdataset", "d")
+    first = min(Path("d").glob("*.tar"))
+    wrong = hashlib.sha256(b"other").hexdigest()
+    Path("d/SHA256SUMS").write_text(f"{wrong}  {first.name}\n")
+    with pytest.warns(tfdsname.DatasetWarning) as caught:
+        assert tfdsname.check("./d", deep=True)
+    assert Code.UNREAD in [one.message.code for one in caught]
+    for target in ("./d", tfdsname.open_dataset("./d")):
+        report = tfdsname.check(target, full=True)
+        assert (report.errors, report.warnings, report.refetch()) == (1, 0, [first.name])
+
+
+@pytest.mark.parametrize("how", ["path", "dataset", "plan"])
+def test_a_required_level(how):
+    shutil.copytree(DATA / "layouts/hf-saved", "d")
+    dataset = tfdsname.open_dataset("./d")
+    target = "./d" if how == "path" else dataset
+    check = dataset.plan().check if how == "plan" else lambda **kw: tfdsname.check(target, **kw)
+    plain, deep = check(), check(require="structure")
+    assert (levels(plain), plain.bytes_read) == ((plain.files, 0, 0), 0)
+    assert (deep.passed, levels(deep)) == (True, (0, deep.files, 0))
+    assert deep.bytes_read > 0
+    assert {finding.kind for finding in check(require="checksum").findings} == {"unverified"}
+    with pytest.raises(tfdsname.InputError, match="'structure' or 'checksum'"):
+        check(require="all")
+
+
+def test_a_report_keeps_its_fields_and_pickles_the_rest():
+    first, second, *_ = sample("tfrecord")
+    first.unlink()
+    flip(second)
+    report = tfdsname.check("./d", full=True)
+    assert report._fields == ("passed", "findings", "files", "records")
+    assert (len(report), sum(levels(report))) == (4, report.files)
+    assert repr(report).startswith("Report(passed=False, ")
+    twice = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(report))))
+    for same in (report, twice, copy.deepcopy(report)):
+        assert sorted(same.refetch()) == [first.name, second.name]
+        assert (same, levels(same), same.bytes_read) == (report, levels(report), report.bytes_read)
+
+
+def test_a_report_of_an_earlier_release_claims_nothing_new():
+    report = pickle.loads((DATA / "stored/pickles-0.1.0/Report.pickle").read_bytes())
+    assert (report.errors, levels(report), report.written) == (0, (None, None, None), None)
+    with pytest.raises(tfdsname.InputError, match="no list"):
+        report.refetch()
+
+
+def test_a_billion_missing_files_are_not_spelled_out():
+    report = tfdsname.check_names(["x.tfrecord-000000000-of-999999999"])
+    assert len(pickle.dumps(report)) < 1000
+
+
+def test_several_open_datasets_add_up():
+    dataset = tfdsname.open_dataset("digits")
+    one, both = tfdsname.check(dataset, deep=True), tfdsname.check([dataset, dataset], deep=True)
+    assert (both.by_checksum, both.bytes_read) == (2 * one.files, 2 * one.bytes_read)
+    with pytest.raises(tfdsname.InputError, match="each target by itself"):
+        both.refetch()
+
+
+def test_an_index_of_all_files():
+    sample("jsonl")
+    Path("d/notes.txt").write_text("kept")
+    assert os.path.samefile(tfdsname.index("d", all=True).written, "d/tfdsname.json")
+    os.remove("d/notes.txt")
+    report = tfdsname.check("./d")
+    assert (report.refetch(), report.written) == (["notes.txt"], None)
+
+
+def test_an_update_reads_only_new_files():
+    os.mkdir("d")
+    Path("d/a.jsonl").write_text("1\n" * 100)
+    assert tfdsname.index("d", {"train": "*.jsonl"})
+    Path("d/b.jsonl").write_text("2\n")
+    assert tfdsname.index("d", update=True).bytes_read == 2
+    assert [shard.examples for shard in tfdsname.open_dataset("./d").shards("train")] == [100, 1]
