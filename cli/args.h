@@ -58,6 +58,9 @@ typedef enum {
     OPT_SUMMARY,
     OPT_ALL,
     OPT_UPDATE,
+    OPT_CONFIG,
+    OPT_TOKENS,
+    OPT_DTYPE,
     OPT_LIMIT
 } option_id;
 
@@ -81,7 +84,7 @@ typedef struct {
     int operand_count;
 } arguments;
 
-enum { MOST_OPTIONS = 24, ANY_NUMBER = G_MAXINT };
+enum { MOST_OPTIONS = 28, ANY_NUMBER = G_MAXINT };
 
 struct command {
     const char *name;

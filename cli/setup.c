@@ -58,6 +58,12 @@ tfdsname_options *options_from(const arguments *args)
     tfdsname_options_set_file_format(options, value_of(args, OPT_FILE_FORMAT));
     tfdsname_options_set_manifest(
         options, value_of(args, given(args, OPT_MANIFEST) ? OPT_MANIFEST : OPT_NEW_MANIFEST));
+    tfdsname_options_set_config(options, value_of(args, OPT_CONFIG));
+    uint64_t tokens = 0;
+    if (!number_of(args, OPT_TOKENS, &tokens) ||
+        (given(args, OPT_TOKENS) && !tokens && !fail_usage(NULL, "--tokens must be at least 1")))
+        return NULL;
+    tfdsname_options_set_tokens(options, tokens, value_of(args, OPT_DTYPE));
     uint64_t jobs = 0;
     if (!number_of(args, OPT_JOBS, &jobs) ||
         (given(args, OPT_JOBS) && !jobs && !fail_usage(NULL, "--jobs must be at least 1")) ||

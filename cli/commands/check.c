@@ -85,8 +85,8 @@ const command check_command = {
     .most_operands = ANY_NUMBER,
     .takes_datasets = true,
     .options = {OPT_DEEP, OPT_FULL, OPT_REQUIRE, OPT_JOBS, OPT_STRICT, OPT_REFETCH, OPT_SUMMARY,
-                LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT, OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE,
-                OPT_JSON, OPT_GET},
+                OPENING_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE, OPT_JSON,
+                OPT_GET},
     .fields = finding_fields,
     .run = run,
 };

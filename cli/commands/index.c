@@ -37,8 +37,8 @@ const command index_command = {
                 "tfdsname index layouts/jsonl-gz --split 'fit=*-train.*' --manifest fit.json",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {OPT_ALL, OPT_UPDATE, OPT_INDEX_SPLIT, OPT_FILE_FORMAT, OPT_NEW_MANIFEST, OPT_FORCE,
-                OPT_JOBS, OPT_JSON, OPT_GET, OPT_ANONYMOUS},
+    .options = {OPT_ALL, OPT_UPDATE, OPT_INDEX_SPLIT, OPT_FILE_FORMAT, OPT_CONFIG, OPT_NEW_MANIFEST,
+                OPT_FORCE, OPT_JOBS, OPT_JSON, OPT_GET, OPT_ANONYMOUS},
     .fields = finding_fields,
     .run = run,
 };

@@ -37,7 +37,7 @@ const command paths_command = {
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE,
-                SHARING_OPTIONS, OPT_NODE, OPT_SHUFFLE, OPT_EPOCH, OPT_WITH_METADATA},
+    .options = {OPENING_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE, SHARING_OPTIONS, OPT_NODE,
+                OPT_SHUFFLE, OPT_EPOCH, OPT_WITH_METADATA},
     .run = run,
 };

@@ -79,9 +79,9 @@ const command plan_command = {
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {LOOKUP_OPTIONS, OPT_MANIFEST, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE,
-                SHARING_OPTIONS, OPT_NODE, OPT_SHUFFLE, OPT_EPOCH, OPT_RESUME, OPT_BATCH, OPT_PAD,
-                OPT_CHECK, OPT_JSON, OPT_GET},
+    .options = {OPENING_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE, SHARING_OPTIONS, OPT_NODE,
+                OPT_SHUFFLE, OPT_EPOCH, OPT_RESUME, OPT_BATCH, OPT_PAD, OPT_CHECK, OPT_JSON,
+                OPT_GET},
     .fields = fields,
     .run = run,
 };

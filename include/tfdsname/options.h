@@ -27,6 +27,13 @@ void tfdsname_options_set_file_format(tfdsname_options *options, const char *fil
 /* Look-up. The index of the directory is this file, not its tfdsname.json. Since 0.2. */
 void tfdsname_options_set_manifest(tfdsname_options *options, const char *path);
 
+/* Look-up. Picks one of the configs of a directory; NULL is its default or only one. Since 0.3. */
+void tfdsname_options_set_config(tfdsname_options *options, const char *config);
+
+/* Look-up. Opens files of tokens as examples of `tokens` consecutive ones; 0, the default, does
+ * not. `dtype` is NULL, or NumPy's name for the tokens of files without a header. Since 0.3. */
+void tfdsname_options_set_tokens(tfdsname_options *options, uint64_t tokens, const char *dtype);
+
 /* Look-up. Where no manifest has the counts, reads them from the footers of the splits that this
  * split expression names. NULL, the default, opens no shard. Since 0.2. */
 void tfdsname_options_set_splits_to_count(tfdsname_options *options, const char *expression);

@@ -27,6 +27,8 @@ void tfdsname_options_free(tfdsname_options *options)
     g_clear_pointer(&options->split_map, g_hash_table_unref);
     g_clear_pointer(&options->new_splits, g_hash_table_unref);
     g_free(options->manifest);
+    g_free(options->config);
+    g_free(options->dtype);
     g_free(options->counted);
     g_clear_pointer(&options->index_splits, g_ptr_array_unref);
     g_clear_pointer(&options->resumes, g_ptr_array_unref);
@@ -50,6 +52,19 @@ void tfdsname_options_set_manifest(tfdsname_options *options, const char *path)
 {
     g_free(options->manifest);
     options->manifest = g_strdup(path);
+}
+
+void tfdsname_options_set_config(tfdsname_options *options, const char *config)
+{
+    g_free(options->config);
+    options->config = g_strdup(config);
+}
+
+void tfdsname_options_set_tokens(tfdsname_options *options, uint64_t tokens, const char *dtype)
+{
+    options->tokens = tokens;
+    g_free(options->dtype);
+    options->dtype = g_strdup(dtype);
 }
 
 void tfdsname_options_set_splits_to_count(tfdsname_options *options, const char *expression)

@@ -35,6 +35,9 @@ struct tfdsname_options {
     size_t data_dir_count;
     char *file_format;
     char *manifest;
+    char *config;
+    uint64_t tokens; /* in an example, or 0 */
+    char *dtype;
     char *counted;           /* a split expression */
     GPtrArray *index_splits; /* name, pattern, name, pattern... */
     bool relative;

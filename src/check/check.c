@@ -83,7 +83,8 @@ static bool add_pattern(tn_job *job, const char *text, tfdsname_error **error)
     bool is_whole = !job->expression || tn_equal(job->expression, "all");
     if (is_whole && !job->options->node.count)
         return tn_add_pattern(job, text, error);
-    g_auto(tn_loading) loading = {job->store, NULL, job->options->file_format};
+    g_auto(tn_loading) loading = {job->store, NULL, job->options->file_format,
+                                  .options = job->options};
     return tn_load_pattern(&loading, text, error) == TN_LOADED &&
            tn_add_loaded(job, loading.dataset, error);
 }

@@ -238,6 +238,17 @@ static void expect_total_size(const checker *c, tn_group *group, const tn_split 
     group->pattern = pattern_from(c, split, 0);
 }
 
+/* For the finding `count`, where only the sum of a split's examples is recorded. */
+static void expect_total_count(const checker *c, tn_group *group, const tn_split *split)
+{
+    if (!split->is_stated || !split->shards || !tn_is_deep(c->job->options))
+        return;
+    group->stated_by = g_strdup(tn_testimony_of(c->dataset, split).path);
+    group->fewest = split->stated_examples;
+    group->most = split->is_stated == TN_STATED_EXACTLY ? split->stated_examples : UINT64_MAX;
+    group->pattern = pattern_from(c, split, 0);
+}
+
 static bool check_split(checker *c, const tn_split *split, const GArray *claims,
                         tfdsname_error **error)
 {
@@ -259,6 +270,8 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
     find_missing(c, group, split, tn_series_sum(wanted));
     if (!group->missing->len && examples == split->examples)
         expect_total_size(c, group, split, container);
+    if (group->files->len == split->shards)
+        expect_total_count(c, group, split);
     return true;
 }
 

@@ -27,6 +27,7 @@ static void group_free(void *data)
     if (group->missing)
         g_array_unref(group->missing);
     g_free(group->split);
+    g_free(group->stated_by);
     g_free(group->pattern);
     g_free(group->map);
     g_free(group);

@@ -21,8 +21,10 @@ typedef struct {
     uint64_t bytes;     /* that a whole split's examples should have, or 0 */
     uint64_t framing;   /* the bytes around them */
     bool is_miscellany; /* its files have nothing to do with each other */
-    char *pattern;      /* for its files */
-    char *map;          /* if it can't be drawn from `files` */
+    char *stated_by;    /* the manifest that gives the sum of a whole split's examples, or NULL */
+    uint64_t fewest, most; /* that it allows */
+    char *pattern;         /* for its files */
+    char *map;             /* if it can't be drawn from `files` */
 } tn_group;
 
 /* A place that the user named, whose groups from `first` up to `end` must not be all idle. */

@@ -178,6 +178,19 @@ static tn_finding *find_total_size(const tn_job *job, const tn_group *group)
             : "check --deep finds the damaged file");
 }
 
+static tn_finding *find_total_count(const tn_group *group)
+{
+    uint64_t sum = 0;
+    for (guint i = 0; i < group->files->len; i++)
+        sum = tn_add(sum, ((const tn_file *)group->files->pdata[i])->examples);
+    if (sum == TFDSNAME_UNKNOWN || (sum >= group->fewest && sum <= group->most))
+        return NULL;
+    return tn_finding_new(TN_ERROR, "count", group->pattern,
+                          "the files hold %" PRIu64 " example%s, and %s says %" PRIu64
+                          "; fetch the files and the metadata of one revision",
+                          sum, tn_plural(sum), group->stated_by, group->fewest);
+}
+
 static char *map_of(const tn_group *group)
 {
     uint64_t first = UINT64_MAX;
@@ -219,8 +232,14 @@ static void judge_group(tn_job *job, tn_group *group)
         report_file(job, group->files->pdata[i], findings);
         damaged |= ((const tn_file *)group->files->pdata[i])->is_damaged;
     }
+    bool has_error = false;
+    for (guint i = before; i < findings->len; i++)
+        has_error |= ((const tn_finding *)findings->pdata[i])->severity == TN_ERROR;
     if (!damaged && !group->findings->len && group->bytes && !tn_group_size_fits(group))
         g_ptr_array_add(findings, find_total_size(job, group));
+    tn_finding *count = group->stated_by && !has_error ? find_total_count(group) : NULL;
+    if (count)
+        g_ptr_array_add(findings, count);
     if (damaged && findings->len > before)
         ((tn_finding *)findings->pdata[findings->len - 1])->map =
             group->map ? g_steal_pointer(&group->map) : map_of(group);

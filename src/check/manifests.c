@@ -56,7 +56,7 @@ static bool add_beside_index(tn_job *job, tn_loading *loading, bool *is_loose,
 bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) cause = NULL;
-    loading->needs_no_splits = true;
+    loading->is_for_check = true;
     tn_outcome outcome = tn_load_dir(loading, &cause);
     tfdsname_dataset *dataset = loading->dataset;
     *is_loose = outcome == TN_FOREIGN || !dataset->layout->owns_directory;

@@ -78,6 +78,8 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
                                   dir,
                                   job->options->file_format,
                                   is_top ? job->options->manifest : NULL,
+                                  is_top ? job->options->config : NULL,
+                                  job->options,
                                   .without_index = is_top && job->without_index,
                                   .is_covered = cover != TN_UNCOVERED,
                                   .entries = g_array_ref(entries)};

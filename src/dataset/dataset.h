@@ -19,7 +19,10 @@ typedef struct {
     const char *file_format; /* if it is not the dataset's */
     const char *manifest;    /* the same */
     const char *pattern;     /* that named its files when they were indexed, or NULL */
-    bool is_from_footers;    /* its counts are not the manifest's */
+    /* The sum that a manifest gives where the counts come from the files. A deep check compares. */
+    enum { TN_UNSTATED, TN_STATED_EXACTLY, TN_STATED_AT_LEAST } is_stated;
+    uint64_t stated_examples;
+    bool is_from_footers; /* its counts are not the manifest's */
     uint64_t shards;
     uint64_t examples; /* this and `bytes` may be TFDSNAME_UNKNOWN */
     uint64_t bytes;
@@ -39,7 +42,7 @@ struct tfdsname_dataset {
     const char *blocked;     /* why its own library refuses it, or NULL */
     tn_split *splits;
     size_t split_count;
-    tn_split others;     /* the files of no split, if `listed` there says that all are recorded */
+    tn_split others;      /* the files of no split, if `listed` there says that all are recorded */
     GHashTable *by_name;  /* to a split's place, plus one */
     size_t depth;         /* the most slashes in a relative path that a template gives */
     GPtrArray *manifests; /* the relative paths of all that were read */

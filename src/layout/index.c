@@ -113,13 +113,13 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
         return tn_blame_manifest(loading, error);
     if (!tn_only_lists_files(loading->dataset))
         return tn_list_done(loading, file_format, error);
-    return loading->needs_no_splits ? TN_LOADED : TN_FOREIGN;
+    return loading->is_for_check ? TN_LOADED : TN_FOREIGN;
 }
 
 tfdsname_dataset *tn_index_load(tn_store *store, const char *dir, const char *path,
                                 tfdsname_error **error)
 {
-    tn_loading loading = {store, dir, .index = path, .needs_no_splits = true};
+    tn_loading loading = {store, dir, .index = path, .is_for_check = true};
     tn_index_begin(&loading);
     tfdsname_dataset *index =
         load(&loading, error) == TN_LOADED ? g_steal_pointer(&loading.dataset) : NULL;

@@ -12,14 +12,16 @@ typedef enum { TN_FOREIGN, TN_LOADED, TN_BROKEN } tn_outcome;
 typedef struct {
     tn_store *store;
     const char *dir;
-    const char *file_format; /* that is asked for, or NULL */
-    const char *index;       /* the path of an index that is kept elsewhere, or NULL */
-    const char *config;      /* that is asked for, or NULL for the layout's default */
+    const char *file_format;         /* that is asked for, or NULL */
+    const char *index;               /* the path of an index that is kept elsewhere, or NULL */
+    const char *config;              /* that is asked for, or NULL for the layout's default */
+    const tfdsname_options *options; /* for what the fields above don't say; or NULL */
+    bool is_for_check; /* so what is absent is listed, for the check to report, and not refused */
     bool without_index;
-    bool is_covered;    /* by another manifest, so that only layouts that stand alone count here */
-    bool needs_no_splits;   /* an index that only lists files loads too */
-    GHashTable *known_shards; /* relative paths that need not be read to be known for shards; or NULL */
-    GArray *entries;    /* of `dir`, once they are listed. It holds a reference */
+    bool is_covered; /* by another manifest, so that only layouts that stand alone count here */
+    GHashTable
+        *known_shards; /* relative paths that need not be read to be known for shards; or NULL */
+    GArray *entries;   /* of `dir`, once they are listed. It holds a reference */
 
     tfdsname_dataset *dataset; /* after a failure, only its `manifest` and `layout` mean anything */
     struct tn_rows *rows;      /* these two belong to listing.h */

@@ -67,8 +67,12 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
 {
     g_autofree char *clean =
         strlen(text) <= TFDSNAME_TEXT_MAX && location->meaning ? tn_path_clean(text) : NULL;
-    g_auto(tn_loading) loading = {store, location->dir ? location->dir : clean,
-                                  location->file_format, tn_options(options)->manifest};
+    g_auto(tn_loading) loading = {store,
+                                  location->dir ? location->dir : clean,
+                                  location->file_format,
+                                  tn_options(options)->manifest,
+                                  tn_options(options)->config,
+                                  options};
     g_autoptr(tfdsname_error) why = NULL;
     tn_outcome outcome = load_path(&loading, text, location->meaning, &why);
     if (outcome != TN_FOREIGN && loading.dataset && loading.dataset->layout->may_be_renamed &&
