@@ -139,6 +139,7 @@ void tn_hear_dir(tn_job *job, tn_scene scene, guint first)
 {
     scene.is_searched = true;
     scene.is_whole = !job->narrowed;
+    scene.is_covered = g_hash_table_contains(job->covered, scene.dir);
     hearing h = begin(job, scene);
     h.first = first;
     tn_hear_witnesses(&h.scene);

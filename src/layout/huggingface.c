@@ -148,7 +148,9 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
 }
 
 const tn_layout tn_huggingface = {.name = "huggingface",
+                                  .library = "Hugging Face's datasets",
                                   .manifests = {DICT, STATE, INFO},
                                   .common_name = STATE,
                                   .load = load,
+                                  .needs = {INFO, {STATE, "data-*.arrow"}},
                                   .companions = "cache-*.arrow"};

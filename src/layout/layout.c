@@ -13,6 +13,11 @@ extern const tn_layout tn_huggingface, tn_mds_layout, tn_litdata_layout, tn_weig
 static const tn_layout *const layouts[] = {&tn_index_layout, &tn_tfds,           &tn_huggingface,
                                            &tn_mds_layout,   &tn_litdata_layout, &tn_weights};
 
+const tn_layout *tn_layout_at(size_t i)
+{
+    return i < G_N_ELEMENTS(layouts) ? layouts[i] : NULL;
+}
+
 void tn_loading_clear(tn_loading *loading)
 {
     tn_loading_reset(loading, NULL);

@@ -28,6 +28,13 @@ typedef struct {
     tfdsname_error *fault;
 } tn_loading;
 
+/* A file that a layout's library needs in any directory that holds certain others. */
+typedef struct {
+    const char *name;      /* or NULL */
+    const char *beside[3]; /* wildcards, up to a NULL, that must each fit a name there */
+    bool may_be_above;     /* a manifest above that covers the directory will do */
+} tn_need;
+
 typedef struct tn_layout {
     const char *name;
     const char *library;      /* whose it is, for messages */
@@ -44,6 +51,7 @@ typedef struct tn_layout {
     bool
         has_alternatives; /* each split is a whole of its own, and some may be all that is wanted */
 
+    tn_need needs;
     const char *companions; /* a wildcard for files like shards that its library leaves there */
     bool needs_companions;  /* a reader may want them, so they are no caches */
     const char *others[3];  /* the small files beside the shards that `verify_other` reads */
@@ -54,6 +62,9 @@ typedef struct tn_layout {
 
 void tn_loading_clear(tn_loading *loading);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_loading, tn_loading_clear)
+
+/* Row `i` of the table, or NULL past its end. */
+const tn_layout *tn_layout_at(size_t i);
 
 /* Loads a directory as the first layout with a manifest that fits. */
 tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error);

@@ -195,7 +195,11 @@ static tn_outcome load_litdata(tn_loading *loading, tfdsname_error **error)
                 error);
 }
 
-const tn_layout tn_mds_layout = {
-    .name = "mds", .manifests = {INDEX}, .common_name = INDEX, .load = load_mds};
+const tn_layout tn_mds_layout = {.name = "mds",
+                                 .library = "MosaicML Streaming",
+                                 .manifests = {INDEX},
+                                 .common_name = INDEX,
+                                 .load = load_mds,
+                                 .needs = {INDEX, {"shard.*.mds*"}, .may_be_above = true}};
 const tn_layout tn_litdata_layout = {
     .name = "litdata", .manifests = {INDEX}, .common_name = INDEX, .load = load_litdata};

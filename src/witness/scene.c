@@ -87,8 +87,18 @@ bool tn_scene_spares_requests(const tn_scene *scene)
 void tn_scene_find_bad_line(tn_scene *scene, const char *relative, size_t line, const char *why)
 {
     g_autofree char *path = path_of(scene, relative);
+    tn_scene_find(scene,
+                  tn_finding_new(TN_WARNING, "metadata", path,
+                                 "line %zu %s; mend it, or fetch the file again", line, why));
+}
+
+void tn_scene_find_lost(tn_scene *scene, const char *name, const char *library)
+{
+    g_autofree char *path = path_of(scene, name);
     tn_scene_find(scene, tn_finding_new(TN_WARNING, "metadata", path,
-                                        "line %zu %s; mend it, or fetch the file again", line, why));
+                                        "it is absent, and %s can't load the files beside it "
+                                        "without it; fetch it",
+                                        library));
 }
 
 void tn_tell_digest(tn_scene *scene, tn_testimony by, const char *relative, const char *algorithm,

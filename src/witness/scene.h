@@ -23,6 +23,9 @@ bool tn_scene_spares_requests(const tn_scene *scene);
 /* Reports a line of a witness that can't be used. */
 void tn_scene_find_bad_line(tn_scene *scene, const char *relative, size_t line, const char *why);
 
+/* Reports an absent file, without which a library can't load the files beside it. */
+void tn_scene_find_lost(tn_scene *scene, const char *name, const char *library);
+
 /* Tells of one digest. An empty `hex` stands for one that was left unread. */
 void tn_tell_digest(tn_scene *scene, tn_testimony by, const char *relative, const char *algorithm,
                     const char *hex);

@@ -33,6 +33,7 @@ typedef struct tn_scene {
     bool is_searched;  /* and not merely beside or above what is being checked */
     bool is_whole;     /* all files of some directory in it are being checked, so absence counts */
     bool has_manifest; /* sound or not, if it is searched */
+    bool is_covered;   /* by a manifest above it */
     GHashTable *heard; /* the real paths of indexes that have spoken already, or are not to */
     GPtrArray *findings;
 
