@@ -69,11 +69,14 @@ char *tn_scene_read(tn_scene *scene, const char *relative, size_t most, size_t *
         tn_scene_find(scene, finding);
         return NULL;
     }
-    char *converted = tn_has_utf16_mark(bytes, *length)
-                          ? g_convert(bytes, (gssize)*length, "UTF-8", "UTF-16", NULL, length, NULL)
-                          : NULL;
-    if (converted)
+    size_t written; /* which is set even if the conversion fails */
+    char *converted = tn_has_utf16_mark(bytes, *length) ? g_convert(bytes, (gssize)*length, "UTF-8",
+                                                                    "UTF-16", NULL, &written, NULL)
+                                                        : NULL;
+    if (converted) {
+        *length = written;
         return converted;
+    }
     size_t mark = tn_utf8_mark(bytes, *length);
     *length -= mark;
     return memmove(bytes, bytes + mark, *length + 1), g_steal_pointer(&bytes);
