@@ -44,6 +44,7 @@ typedef struct {
     bool is_inferred; /* its format is that of its set's other files */
     bool is_read;     /* or is about to be, by a deep check */
     bool is_judged;
+    bool is_unusable; /* it is a manifest, and has the error that it did not load */
     bool is_damaged;
 
     /* Only the thread that reads it writes to these. */

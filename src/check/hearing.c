@@ -37,7 +37,7 @@ static bool each_spelling(const hearing *h, const char *relative, spelling_fn *t
         for (guint i = 0; places && i < places->len; i++) {
             place at = g_array_index(places, place, i);
             g_autofree char *spelled = tn_path_join(at.dir, rest);
-            if (take(spelled, at.is_whole, data))
+            if (take(spelled, at.is_whole || tn_would_be_matched(h->job, spelled), data))
                 return true;
         }
     }
@@ -84,6 +84,8 @@ static bool learn(const char *path, bool is_whole, const void *data)
 static void tell(tn_scene *scene, tn_testimony by, const tn_shard *shard)
 {
     hearing *h = (hearing *)scene;
+    if (by.is_index && h->places && h->job->without_index_above)
+        return;
     bool is_there = false;
     if (shard->unpacked.path)
         each_spelling(h, shard->unpacked.path, learn,
@@ -243,9 +245,8 @@ bool tn_hear_above(tn_job *job, tfdsname_error **error)
         const char *dir = here ? g_array_index(here, place, 0).dir : dirs[i];
         if (here && g_hash_table_contains(job->searched, dir) && here->len == 1)
             continue;
-        hearing h = begin(job, (tn_scene){.dir = dir,
-                                          .real = dirs[i],
-                                          .is_whole = g_hash_table_lookup(above, dirs[i]) != NULL});
+        bool absence_counts = g_hash_table_lookup(above, dirs[i]) || job->wildcards;
+        hearing h = begin(job, (tn_scene){.dir = dir, .real = dirs[i], .is_whole = absence_counts});
         h.places = places;
         tn_hear_witnesses(&h.scene);
         end(&h);

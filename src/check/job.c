@@ -76,6 +76,7 @@ void tn_job_clear(tn_job *job)
     g_hash_table_unref(job->heard);
     g_hash_table_unref(job->reported);
     g_ptr_array_unref(job->unlisted);
+    g_clear_pointer(&job->wildcards, g_ptr_array_unref);
     g_mutex_clear(&job->lock);
     g_string_chunk_free(job->strings);
     for (guint i = 0; i < job->expected->len; i++)

@@ -56,6 +56,7 @@ typedef struct {
     GHashTable *heard;    /* as in a tn_scene */
     GHashTable *reported; /* the paths that are missing or strays, of findings so far */
     GPtrArray *unlisted;  /* findings whose missing paths are not yet in there */
+    GPtrArray *wildcards; /* a table for each pattern whose matches are all checked; or NULL */
     bool has_index;       /* so two manifests may speak of one file */
     atomic_uint_least64_t bytes_read;
     GMutex lock;                /* of `strings`, while files are read */
@@ -63,6 +64,7 @@ typedef struct {
     const tfdsname_plan *plan;  /* whose rows are the selection, or NULL */
     bool is_indexing;           /* so each file needs its CRC32C */
     bool without_index;         /* in the directory at which a search begins */
+    bool without_index_above;   /* it would hold the files to what they were */
     tfdsname_sets *named_files; /* the targets that are single files */
     tfdsname_report *report;
     tfdsname_error **last_warning; /* saves walking the report's list */
@@ -148,6 +150,9 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
 /* Adds what wildcards matched. Those only name what is there, so the names tell what is not. */
 void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildcards);
 
+/* Whether one of those wildcards would match the path, if it were there. */
+bool tn_would_be_matched(const tn_job *job, const char *path);
+
 /* Searches a directory that a pattern names. A worker that is dealt one gets all of it. */
 void tn_add_named_dir(tn_job *job, const char *dir);
 
@@ -162,6 +167,9 @@ bool tn_job_read(tn_job *job, tfdsname_error **error);
 
 /* Finds the files whose columns are not their split's. */
 void tn_compare_columns(tn_job *job);
+
+/* Where two witnesses found one fault, leaves one finding of it. */
+void tn_drop_repeats(tn_job *job);
 
 /* Moves all findings to the report, in order. */
 void tn_job_judge(tn_job *job);

@@ -160,7 +160,7 @@ static void report_file(tn_job *job, tn_file *file, GPtrArray *findings)
     tally(job->report->tallies, file);
     tn_finding *unverified =
         file->level < job->options->required ? find_unverified(job, file) : NULL;
-    if (file->finding)
+    if (file->finding && !file->is_unusable)
         g_ptr_array_add(findings, g_steal_pointer(&file->finding));
     if (unverified)
         g_ptr_array_add(findings, unverified);
@@ -287,6 +287,7 @@ void tn_job_judge(tn_job *job)
                     "--full verifies them, by reading every byte");
         tn_compare_columns(job);
     }
+    tn_drop_repeats(job);
     for (guint i = 0; i < job->groups->len; i++)
         judge_group(job, job->groups->pdata[i]);
     job->report->tallies[TFDSNAME_TALLY_BYTES_READ] = atomic_load(&job->bytes_read);

@@ -149,11 +149,11 @@ static void find_gaps(tn_job *job, tn_group *group, const tn_set *set, tn_wanted
         return;
     }
     g_autofree char *ranges = tn_series_text(group->missing);
-    g_ptr_array_add(group->findings,
-                    tn_finding_new(TN_WARNING, "gap", pattern,
-                                   "the numbers from %" PRIu64 " to %" PRIu64
-                                   " skip %s; fetch those files if they should exist",
-                                   set->first, set->last, ranges));
+    tn_finding *gap = tn_finding_new(TN_WARNING, "gap", pattern,
+                                     "the numbers from %" PRIu64 " to %" PRIu64
+                                     " skip %s; fetch those files if they should exist",
+                                     set->first, set->last, ranges);
+    g_ptr_array_add(group->findings, tn_fetching(TN_FETCH_PATTERN, gap));
 }
 
 static void find_past_total(tn_group *group, const tn_set *set)
@@ -239,8 +239,12 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
             tn_job_find(job, tn_finding_leftover(pattern));
             continue;
         }
-        if (!wanted && (is_companion(set) || is_all_indexed(job, set)))
+        if (!wanted && is_companion(set))
             continue;
+        if (!wanted && is_all_indexed(job, set)) {
+            tn_group_new(job)->is_declared = true; /* there was something to check */
+            continue;
+        }
         const char *copy = copy_extension(set, by_stem);
         if (copy) {
             g_autofree char *pattern = tn_set_pattern(set, 0);

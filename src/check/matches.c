@@ -7,6 +7,7 @@
 /* The wildcards by their literal start, so that a missing file is tried against few of them.
  * Where the directory has wildcards too, the start is that of the last component. */
 typedef struct {
+    GPtrArray *wildcards;
     GHashTable *by_start;
     bool has_length[TN_RAW_WORD_MAX]; /* of some start, from its last slash on */
 } wildcard_table;
@@ -23,6 +24,27 @@ static void add_wildcard(wildcard_table *table, const char *raw)
         g_hash_table_insert(table->by_start, g_strdup(start->str), alike);
     }
     g_ptr_array_add(alike, (char *)raw);
+}
+
+static void table_free(void *data)
+{
+    wildcard_table *table = data;
+    g_hash_table_unref(table->by_start);
+    g_ptr_array_unref(table->wildcards);
+    g_free(table);
+}
+
+static wildcard_table *table_new(const GPtrArray *wildcards)
+{
+    wildcard_table *table = g_new0(wildcard_table, 1);
+    table->wildcards = tn_texts_new();
+    table->by_start =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < wildcards->len; i++) {
+        g_ptr_array_add(table->wildcards, tn_path_clean(wildcards->pdata[i]));
+        add_wildcard(table, table->wildcards->pdata[i]);
+    }
+    return table;
 }
 
 static bool fits_some(const GPtrArray *wildcards, const char *path)
@@ -49,8 +71,21 @@ static bool would_match(const char *path, void *data)
     return false;
 }
 
+bool tn_would_be_matched(const tn_job *job, const char *path)
+{
+    if (!job->wildcards || tn_job_file(job, path) || strlen(tn_path_name(path)) >= TN_RAW_WORD_MAX)
+        return false;
+    for (guint i = 0; i < job->wildcards->len; i++) {
+        if (would_match(path, job->wildcards->pdata[i]))
+            return true;
+    }
+    return false;
+}
+
 void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildcards)
 {
+    if (!paths->len)
+        return;
     g_autoptr(GHashTable) datasets = tn_text_set_new();
     for (guint i = 0; i < paths->len; i++) {
         g_autofree char *dir = tn_path_parent(paths->pdata[i]);
@@ -74,13 +109,8 @@ void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildca
     }
     tfdsname_sets_finish(sets);
 
-    g_autoptr(GHashTable) by_start =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GPtrArray) clean = tn_texts_new();
-    wildcard_table table = {by_start};
-    for (guint i = 0; i < wildcards->len; i++) {
-        g_ptr_array_add(clean, tn_path_clean(wildcards->pdata[i]));
-        add_wildcard(&table, clean->pdata[i]);
-    }
-    tn_add_sets(job, sets, true, would_match, &table);
+    wildcard_table *table = table_new(wildcards);
+    job->wildcards = job->wildcards ? job->wildcards : g_ptr_array_new_with_free_func(table_free);
+    g_ptr_array_add(job->wildcards, table);
+    tn_add_sets(job, sets, true, would_match, table);
 }

@@ -148,6 +148,8 @@ static bool add_others(tn_indexing *self, tfdsname_error **error)
             self->job, group, path, 0, self->patterns && is_visible ? TN_INCIDENTAL : TN_WITNESSED);
         if (file)
             file->is_recorded = true;
+        if (self->patterns && tn_is_leftover(path))
+            tn_job_find(self->job, tn_finding_leftover_file(path));
     }
     return self->others->len || self->dataset ||
            tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s holds no file to record", self->dir);
@@ -203,6 +205,8 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
     g_auto(tn_job) job;
     tn_job_init(&job, NULL, &full);
     job.is_indexing = job.without_index = true;
+    /* Otherwise two indexes of one changed file would each keep the other from being replaced. */
+    job.without_index_above = flags & TFDSNAME_INDEX_FORCE;
     g_autofree char *clean = tn_path_clean(dir);
     job.report->root = g_strdup(clean);
     g_auto(tn_indexing) self = {
