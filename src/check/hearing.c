@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "check/absences.h"
+#include "check/wildcards.h"
 #include "witness/scene.h"
 
 /* A directory that is being checked, as the user spells it. */

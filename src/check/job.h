@@ -150,9 +150,6 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
 /* Adds what wildcards matched. Those only name what is there, so the names tell what is not. */
 void tn_add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildcards);
 
-/* Whether one of those wildcards would match the path, if it were there. */
-bool tn_would_be_matched(const tn_job *job, const char *path);
-
 /* Searches a directory that a pattern names. A worker that is dealt one gets all of it. */
 void tn_add_named_dir(tn_job *job, const char *dir);
 

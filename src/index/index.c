@@ -219,7 +219,7 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
     if (!require_dir(&self, error) || !find_old(&self, options->manifest, error) ||
         !read_old(&self, error))
         return NULL;
-    if (!self.is_update || trust_old(&self)) {
+    if (!self.is_update || (self.old && trust_old(&self))) {
         if (!tn_choose_splits(&self, options, error) ||
             !choose_path(&self, options->manifest, error))
             return NULL;
