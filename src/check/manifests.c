@@ -60,8 +60,11 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
     tn_outcome outcome = tn_load_dir(loading, &cause);
     tfdsname_dataset *dataset = loading->dataset;
     *is_loose = outcome == TN_FOREIGN || !dataset->layout->owns_directory;
-    if (outcome == TN_FOREIGN)
+    if (outcome == TN_FOREIGN) {
+        g_autofree char *table = tn_table_here(loading);
+        tn_warn_of_table(tn_job_warnings(job), table);
         return true;
+    }
     if (dataset->layout->is_index)
         note_index(job, loading->dir);
     if (outcome == TN_LOADED && tn_only_lists_files(dataset)) {

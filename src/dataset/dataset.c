@@ -35,6 +35,7 @@ static void dataset_clear(void *data)
     g_hash_table_unref(dataset->by_name);
     g_ptr_array_unref(dataset->formats);
     g_ptr_array_unref(dataset->manifests);
+    g_clear_pointer(&dataset->removed, g_hash_table_unref);
     g_ptr_array_unref(dataset->configs);
     g_string_chunk_free(dataset->strings);
     tfdsname_error_free(dataset->warnings);

@@ -43,6 +43,7 @@ struct tfdsname_dataset {
     tn_split *splits;
     size_t split_count;
     tn_split others;      /* the files of no split, if `listed` there says that all are recorded */
+    GHashTable *removed;  /* the relative paths of files that a log has taken out; or NULL */
     GHashTable *by_name;  /* to a split's place, plus one */
     size_t depth;         /* the most slashes in a relative path that a template gives */
     GPtrArray *manifests; /* the relative paths of all that were read */

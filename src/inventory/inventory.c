@@ -60,8 +60,14 @@ static GPtrArray *dirs_of(const tfdsname_dataset *dataset)
             note_dirs(found, tn_shard_at(split, k).unpacked.path);
         }
     }
-    GPtrArray *dirs = tn_texts_new();
     GHashTableIter each;
+    /* An index hides nothing, so the log's own dataset is left to account for these. */
+    if (dataset->removed && !dataset->layout->is_index) {
+        g_hash_table_iter_init(&each, dataset->removed);
+        for (void *path; g_hash_table_iter_next(&each, &path, NULL);)
+            note_dirs(found, path);
+    }
+    GPtrArray *dirs = tn_texts_new();
     g_hash_table_iter_init(&each, found);
     for (void *dir; g_hash_table_iter_next(&each, &dir, NULL); g_hash_table_iter_steal(&each))
         g_ptr_array_add(dirs, dir);

@@ -36,11 +36,18 @@ GArray *tn_claim_files(const tn_inventory *inventory, const tfdsname_dataset *da
                        const tn_split *split, const char *file_format, tfdsname_error **error);
 
 /* What an entry is to the dataset. */
-typedef enum { TN_OTHER_FILE, TN_SHARD, TN_STRAY, TN_LEFT_BESIDE } tn_role;
+typedef enum { TN_OTHER_FILE, TN_SHARD, TN_STRAY, TN_LEFT_BESIDE, TN_REMOVED } tn_role;
 
 /* Tells strays, and what the layout's library leaves beside the shards, from the other files.
  * `roles` has one for each entry, with the shards marked. */
 void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *dataset, tn_role *roles);
+
+/* Whether a relative path is a subdirectory, which may be NULL, or lies below it. */
+static inline bool tn_is_within(const char *relative, const char *subdir)
+{
+    return subdir && g_str_has_prefix(relative, subdir) &&
+           (!relative[strlen(subdir)] || relative[strlen(subdir)] == '/');
+}
 
 /* The pattern of the shards that have these indexes, which may be past the split's. */
 char *tn_shards_pattern(const tfdsname_dataset *dataset, const tn_split *split,

@@ -1,4 +1,5 @@
 /* The files that a copy of part of a dataset needs beside its shards. */
+#include "base/error.h"
 #include "base/path.h"
 #include "inventory/inventory.h"
 #include "layout/loose.h"
@@ -24,6 +25,7 @@ typedef struct {
     const char *start; /* of the paths to give */
     GHashTable *visited;
     GArray *paths;
+    const char *whole; /* a subdirectory that is all metadata, such as a table's log; or NULL */
 } gatherer;
 
 static void add_path(gatherer *g, const char *relative)
@@ -37,7 +39,8 @@ static void add_path(gatherer *g, const char *relative)
 static bool add_subdir(gatherer *g, const char *relative, const char *real_above,
                        const tn_entry *subdir, tfdsname_error **error)
 {
-    if (*tn_path_name(relative) == '.')
+    bool is_whole = tn_is_within(relative, g->whole);
+    if (*tn_path_name(relative) == '.' && !is_whole)
         return true;
     g_autofree char *dir = tn_path_join(g->dataset->dir, relative);
     g_autofree char *real = tn_store_real_entry(real_above, subdir, error);
@@ -55,7 +58,7 @@ static bool add_subdir(gatherer *g, const char *relative, const char *real_above
             (entry->kind == TN_DIR && !add_subdir(g, below, real, entry, error)))
             return false;
         if (entry->kind == TN_FILE && *entry->name != '.' &&
-            !tn_equal(tn_format_name(below), g->dataset->file_format))
+            (is_whole || !tn_equal(tn_format_name(below), g->dataset->file_format)))
             add_path(g, below);
     }
     return true;
@@ -85,8 +88,14 @@ tfdsname_paths *tfdsname_dataset_metadata_paths(const tfdsname_dataset *dataset,
     if (!real)
         return NULL;
     g_hash_table_add(visited, g_strdup(real));
-    gatherer g = {store, dataset, tn_options(options)->relative ? "" : dataset->dir, visited,
-                  paths};
+    gatherer g = {store,   dataset, tn_options(options)->relative ? "" : dataset->dir,
+                  visited, paths,   dataset->layout->metadata_dir};
+    g_auto(tn_loading) top = {.store = store, .dir = dataset->dir};
+    g.whole = g.whole ? g.whole : tn_table_log(&top);
+    if (top.fault) {
+        tn_pass(error, &top.fault);
+        return NULL;
+    }
     for (guint i = 0; i < inventory.entries->len; i++) {
         const tn_entry *entry = &g_array_index(inventory.entries, tn_entry, i);
         if (roles[i] != TN_SHARD && !tn_entry_require_known(entry, dataset->dir, error))
@@ -96,7 +105,8 @@ tfdsname_paths *tfdsname_dataset_metadata_paths(const tfdsname_dataset *dataset,
         if (entry->kind == TN_FILE && (roles[i] == TN_OTHER_FILE || is_sidecar))
             add_path(&g, entry->name);
         /* What lies around a pattern's files is not known to belong to them. */
-        if (entry->kind == TN_DIR && !dataset->layout->is_inferred &&
+        if (entry->kind == TN_DIR &&
+            (!dataset->layout->is_inferred || tn_equal(entry->name, g.whole)) &&
             !was_listed(inventory.entries, entry->name) &&
             !add_subdir(&g, entry->name, real, entry, error))
             return NULL;

@@ -54,8 +54,12 @@ void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *datas
         const char *name = tn_path_name(entry->name);
         if (roles[i] == TN_SHARD || entry->kind != TN_FILE)
             continue;
-        if (*name == '.' || (layout->companions && tn_wildcard_fits(layout->companions, name)))
+        if (dataset->removed && g_hash_table_contains(dataset->removed, entry->name))
+            roles[i] = TN_REMOVED;
+        else if (*name == '.' || (layout->companions && tn_wildcard_fits(layout->companions, name)))
             roles[i] = TN_LEFT_BESIDE;
+        else if (tn_is_within(entry->name, layout->metadata_dir))
+            roles[i] = TN_OTHER_FILE;
         else if (layout->owns_directory ? is_any_shard(inventory, dataset, entry->name)
                                         : is_like_listed(skeletons, dataset, entry->name))
             roles[i] = TN_STRAY;

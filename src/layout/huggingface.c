@@ -52,6 +52,22 @@ static bool add_dict(tn_loading *loading, tfdsname_error **error)
     return true;
 }
 
+/* The state of a DatasetDict's split need not have its name, which is the folder's. */
+static void warn_if_misnamed(tn_loading *loading)
+{
+    const char *split = tn_last_split(loading)->name;
+    g_autofree char *real = tn_store_identity(loading->dir);
+    g_autofree char *parent = tn_path_parent(real);
+    g_autofree char *dict = tn_path_join(parent, DICT);
+    tn_entry entry; /* this is advice, and the parent may be closed to the user */
+    if (!tn_equal(split, tn_path_name(real)) && tn_store_stat(loading->store, dict, &entry, NULL) &&
+        entry.kind == TN_FILE)
+        tn_hint(tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
+                        "%s is the split '%s' of a DatasetDict, but opened alone it is called '%s'",
+                        loading->dir, tn_path_name(real), split),
+                "open %s, and select the split there", parent);
+}
+
 static tn_outcome load_state(tn_loading *loading, tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) cause = NULL;
@@ -60,9 +76,11 @@ static tn_outcome load_state(tn_loading *loading, tfdsname_error **error)
                        : tn_loading_holds(loading, "", "*.arrow");
     if (!is_ours)
         return TN_FOREIGN;
-    return (doc ? add_saved(loading, tn_json_root(doc), "", NULL, error) : tn_pass(error, &cause))
-               ? TN_LOADED
-               : TN_BROKEN;
+    if (!(doc ? add_saved(loading, tn_json_root(doc), "", NULL, error) : tn_pass(error, &cause)))
+        return TN_BROKEN;
+    if (!loading->is_for_check)
+        warn_if_misnamed(loading);
+    return TN_LOADED;
 }
 
 static bool add_cached(tn_loading *loading, const char *dataset, const char *name,

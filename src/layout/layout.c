@@ -3,15 +3,17 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "layout/index.h"
-#include "layout/listing.h"
+#include "layout/loose.h"
 #include "layout/tfds.h"
 #include "pattern/wildcard.h"
 
 extern const tn_layout tn_huggingface, tn_mds_layout, tn_litdata_layout, tn_weights;
+extern const tn_layout tn_delta, tn_lerobot;
 
 /* In the order in which they are tried. */
 static const tn_layout *const layouts[] = {&tn_index_layout, &tn_tfds,           &tn_huggingface,
-                                           &tn_mds_layout,   &tn_litdata_layout, &tn_weights};
+                                           &tn_mds_layout,   &tn_litdata_layout, &tn_weights,
+                                           &tn_delta,        &tn_lerobot};
 
 const tn_layout *tn_layout_at(size_t i)
 {
@@ -23,6 +25,50 @@ void tn_loading_clear(tn_loading *loading)
     tn_loading_reset(loading, NULL);
     g_clear_pointer(&loading->entries, g_array_unref);
     g_clear_pointer(&loading->fault, tfdsname_error_free);
+    g_clear_pointer(&loading->unfollowed, g_free);
+}
+
+static bool require_none_removed(const tfdsname_dataset *dataset, const char *log,
+                                 tfdsname_error **error)
+{
+    for (const tn_split *split = dataset->splits; split < dataset->splits + dataset->split_count;
+         split++) {
+        for (uint64_t i = 0; i < split->shards; i++) {
+            if (!g_hash_table_contains(dataset->removed, split->listed[i].path))
+                continue;
+            tn_fail(error, TFDSNAME_ERROR_METADATA,
+                    "the split '%s' of %s holds %s, which %s has removed", split->name,
+                    dataset->manifest, split->listed[i].path, log);
+            return tn_hint(error,
+                           "tfdsname index --force, without --split, records the live files");
+        }
+    }
+    return true;
+}
+
+bool tn_heed_removals(tn_loading *loading, tfdsname_error **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+        if (!layouts[i]->removes_files)
+            continue;
+        g_auto(tn_loading) own = {.store = loading->store,
+                                  .dir = loading->dir,
+                                  .entries =
+                                      loading->entries ? g_array_ref(loading->entries) : NULL};
+        tn_loading_reset(&own, layouts[i]);
+        g_autoptr(tfdsname_error) cause = NULL;
+        tn_outcome outcome = layouts[i]->load(&own, &cause);
+        /* A check loads the log beside the index, and reports its damage then. */
+        if (own.fault || outcome == TN_BROKEN)
+            return loading->is_for_check || tn_pass(error, own.fault ? &own.fault : &cause);
+        if (outcome == TN_LOADED) {
+            loading->dataset->removed = g_steal_pointer(&own.dataset->removed);
+            return require_none_removed(loading->dataset, own.dataset->manifest, error);
+        }
+    }
+    if (!loading->is_for_check)
+        tn_warn_if_in_table(loading->store, loading->dataset);
+    return true;
 }
 
 tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
@@ -34,6 +80,8 @@ tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
         tn_loading_reset(loading, layouts[i]);
         g_autoptr(tfdsname_error) cause = NULL;
         outcome = layouts[i]->load(loading, &cause);
+        if (outcome == TN_LOADED && layouts[i]->is_index && !tn_heed_removals(loading, &cause))
+            outcome = TN_BROKEN;
         outcome = loading->fault ? TN_BROKEN : outcome;
         if (outcome == TN_BROKEN)
             tn_pass(error, loading->fault ? &loading->fault : &cause);

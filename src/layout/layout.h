@@ -26,6 +26,7 @@ typedef struct {
     tfdsname_dataset *dataset; /* after a failure, only its `manifest` and `layout` mean anything */
     struct tn_rows *rows;      /* these two belong to listing.h */
     tfdsname_error *fault;
+    char *unfollowed; /* why a table's log is of no use, as in "has deletion vectors"; or NULL */
 } tn_loading;
 
 /* A file that a layout's library needs in any directory that holds certain others. */
@@ -47,14 +48,16 @@ typedef struct tn_layout {
     bool is_index;       /* it is ours, and may lie beside the manifest of any other layout */
     bool stands_alone;   /* it counts even in a directory of another dataset */
     bool owns_directory; /* no file beside its shards is a loose shard */
+    bool removes_files;  /* it sets dataset->removed, which binds an index beside it too */
     bool may_be_renamed;
     bool
         has_alternatives; /* each split is a whole of its own, and some may be all that is wanted */
 
     tn_need needs;
-    const char *companions; /* a wildcard for files like shards that its library leaves there */
-    bool needs_companions;  /* a reader may want them, so they are no caches */
-    const char *others[3];  /* the small files beside the shards that `verify_other` reads */
+    const char *metadata_dir; /* a subdirectory that holds no shards, whatever their format */
+    const char *companions;   /* a wildcard for files like shards that its library leaves there */
+    bool needs_companions;    /* a reader may want them, so they are no caches */
+    const char *others[3];    /* the small files beside the shards that `verify_other` reads */
     /* Whether its library needs a file beside the shards, and can read it. Both may be NULL. */
     bool (*is_vital)(const char *name);
     bool (*verify_other)(tn_store *store, const char *path, tfdsname_error **error);
@@ -68,6 +71,10 @@ const tn_layout *tn_layout_at(size_t i);
 
 /* Loads a directory as the first layout with a manifest that fits. */
 tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error);
+
+/* Holds loading->dataset, which an index or patterns gave, to a log in its directory. Fails with
+ * METADATA if a split holds a removed file, or as the log does. */
+bool tn_heed_removals(tn_loading *loading, tfdsname_error **error);
 
 /* Whether a directory has a manifest, sound or not. Fails with IO. */
 bool tn_holds_dataset(tn_loading *loading, bool *holds, tfdsname_error **error);

@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *paths;   /* of a format that their names show, or that was asked for */
     GPtrArray *weights; /* .pt, .pth and .bin, whose first bytes have to tell */
     GPtrArray *links; /* to directories. They come last, so that a real name goes before an alias */
+    char **table;     /* words for the first table that was met, or NULL */
 } walker;
 
 const char *tn_format_name(const char *path)
@@ -89,6 +90,12 @@ static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsna
         tn_guess(error, "%s?", dir);
         return TN_FOREIGN;
     }
+    if (!*relative)
+        inner.unfollowed = g_strdup(w->loading->unfollowed);
+    if (!*w->table)
+        *w->table = tn_table_here(&inner);
+    if (inner.fault)
+        return tn_pass(error, &inner.fault), TN_BROKEN;
     tn_outcome outcome = TN_LOADED;
     for (guint i = 0; outcome == TN_LOADED && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
@@ -182,7 +189,7 @@ static bool require_one_format(const walker *w, const char **format, tfdsname_er
     return true;
 }
 
-tn_outcome tn_load_loose(tn_loading *loading, tfdsname_error **error)
+static tn_outcome load(tn_loading *loading, char **table, tfdsname_error **error)
 {
     tn_loading_reset(loading, &tn_loose);
     g_autoptr(GHashTable) visited = tn_text_set_new();
@@ -190,6 +197,7 @@ tn_outcome tn_load_loose(tn_loading *loading, tfdsname_error **error)
     g_autoptr(GPtrArray) weights = tn_texts_new();
     g_autoptr(GPtrArray) links = tn_texts_new();
     walker w = {loading, visited, paths, weights, links};
+    w.table = table;
     tn_outcome outcome = walk_from(&w, "", error);
     for (guint i = 0; outcome == TN_LOADED && i < links->len; i++)
         outcome = walk_from(&w, links->pdata[i], error);
@@ -204,8 +212,8 @@ tn_outcome tn_load_loose(tn_loading *loading, tfdsname_error **error)
         return TN_BROKEN;
     }
     if (paths->len)
-        return tn_list_sets(loading, paths, error) ? tn_list_done(loading, format, error)
-                                                   : TN_BROKEN;
+        return tn_list_sets(loading, paths, table, error) ? tn_list_done(loading, format, error)
+                                                          : TN_BROKEN;
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "it has no other manifest, and no file of %s%s",
             loading->file_format ? "the format " : "a known format",
             loading->file_format ? loading->file_format : "");
@@ -213,4 +221,25 @@ tn_outcome tn_load_loose(tn_loading *loading, tfdsname_error **error)
         error,
         "name the files with a pattern, or their format with --file-format; man tfdsname-layouts says what opens");
     return TN_FOREIGN;
+}
+
+tn_outcome tn_load_loose(tn_loading *loading, tfdsname_error **error)
+{
+    g_autofree char *table = NULL;
+    g_autoptr(tfdsname_error) cause = NULL;
+    tn_outcome outcome = load(loading, &table, &cause);
+    if (outcome == TN_LOADED) {
+        tn_warn_of_table(&loading->dataset->warnings, table);
+        return TN_LOADED;
+    }
+    /* The usual hints name patterns, which would lead to a table's deleted rows. */
+    bool needs_table = tfdsname_error_code(cause) != TFDSNAME_ERROR_IO && !tn_has_guess(cause);
+    if (needs_table && !table && !tn_scheme_length(loading->dir))
+        table = tn_table_around(loading->store, loading->dir, NULL);
+    if (needs_table && table) {
+        tn_blame_table(&cause, table);
+        outcome = TN_BROKEN;
+    }
+    tn_pass(error, &cause);
+    return outcome;
 }

@@ -18,8 +18,10 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
 tn_outcome tn_load_named_patterns(tn_loading *loading, const GPtrArray *pairs,
                                   tfdsname_error **error);
 
-/* Makes splits of paths from loading->dir. */
-bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, tfdsname_error **error);
+/* Makes splits of paths from loading->dir. `table` is the one that they lie in, or NULL; it is set
+ * if one turns up above them. */
+bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, char **table,
+                  tfdsname_error **error);
 
 /* The name of the format that a path's extension stands for, or NULL. */
 const char *tn_format_name(const char *path);
@@ -36,5 +38,32 @@ char *tn_split_of_set(const tn_set *set, const char *relative, char **place);
 
 /* Whether a path suggests examples that are held out from training, and does not say "train". */
 bool tn_seems_held_out(const char *relative);
+
+/* The nearest directory on a path that is named like a split, such as val; or NULL. It is static.
+ */
+const char *tn_split_of_dirs(const char *relative);
+
+/* A copy with a * for each UUID, and for each run of 32 hex digits. */
+char *tn_without_uuids(const char *name);
+
+/* Words for the table that loading->dir is, as in "the Hudi table DIR"; or NULL. This and the next
+ * fail as tn_loading_has() does. */
+char *tn_table_here(tn_loading *loading);
+
+/* The subdirectory that holds that table's log, or NULL. */
+const char *tn_table_log(tn_loading *loading);
+
+/* Words for the table that a directory is or lies in. NULL without an error means none. */
+char *tn_table_around(tn_store *store, const char *dir, tfdsname_error **error);
+
+/* Whether a file is reason to look around. In a store, where each level costs a request, it must
+ * have a UUID in its name, as the writers of tables put one there. */
+bool tn_may_be_in_table(const char *dir, const char *path);
+
+/* These say that files may hold deleted rows. The first does nothing for a NULL `table`, and the
+ * last edits the error that was just stored. */
+void tn_warn_of_table(tfdsname_error **warnings, const char *table);
+void tn_warn_if_in_table(tn_store *store, tfdsname_dataset *dataset);
+void tn_blame_table(tfdsname_error **error, const char *table);
 
 #endif

@@ -23,8 +23,9 @@ typedef struct {
     char *split;
     char *place;
     char *dir;
-    uint64_t last;   /* index */
-    const char *odd; /* a path whose index is repeated, or past the total */
+    uint64_t last;     /* index */
+    const char *odd;   /* a path whose index is repeated, or past the total */
+    bool is_contested; /* the sets of its split's name do not join by themselves */
 } placed;
 
 static void placed_clear(void *data)
@@ -100,16 +101,101 @@ static bool fail_two_sets(const placed *a, const placed *b, tfdsname_error **err
         "open a subdirectory or a pattern, or name the splits with tfdsname index --split NAME=PATTERN");
 }
 
+static bool are_kin(const placed *a, const placed *b)
+{
+    return a->set->firsts && a->set->firsts == b->set->firsts;
+}
+
+/* Whether two sets of one split's name are kin, or partitions of one directory. */
+static bool belong_together(const placed *a, const placed *b)
+{
+    return are_kin(a, b) || (tn_equal(a->place, b->place) && !tn_equal(a->dir, b->dir));
+}
+
+/* Marks all sets of each split that has two which do not belong together. Gives whether any has. */
+static bool mark_contested(GArray *all)
+{
+    placed *sets = &g_array_index(all, placed, 0);
+    bool has_some = false;
+    for (guint first = 0, end; first < all->len; first = end) {
+        bool is_contested = false;
+        for (end = first + 1; end < all->len && tn_equal(sets[first].split, sets[end].split); end++)
+            is_contested |= !belong_together(&sets[end - 1], &sets[end]);
+        for (guint i = first; i < end; i++)
+            sets[i].is_contested = is_contested;
+        has_some |= is_contested;
+    }
+    return has_some;
+}
+
+/* One that repeats a set with another total or compression is a second copy, and no second part. */
+static bool are_copies(const placed *a, const placed *b)
+{
+    const char *first = a->paths->pdata[0];
+    const char *second = b->paths->pdata[0];
+    return g_str_has_prefix(first, second) || g_str_has_prefix(second, first) ||
+           (a->set->total != b->set->total && a->set->prefix_length == b->set->prefix_length &&
+            !strncmp(tn_set_prefix(a->set), tn_set_prefix(b->set), a->set->prefix_length));
+}
+
+static bool differ_in_uuid(const placed *a, const placed *b)
+{
+    g_autofree char *first = tn_without_uuids(tn_path_name(a->paths->pdata[0]));
+    g_autofree char *second = tn_without_uuids(tn_path_name(b->paths->pdata[0]));
+    /* The sets of two writes need not start at one number. */
+    g_autofree char *first_skeleton = tn_skeleton_of(first);
+    g_autofree char *second_skeleton = tn_skeleton_of(second);
+    return tn_equal(a->dir, b->dir) && !tn_equal(first, tn_path_name(a->paths->pdata[0])) &&
+           tn_equal(first_skeleton, second_skeleton) && !are_copies(a, b);
+}
+
+static bool may_join(const placed *a, const placed *b)
+{
+    return differ_in_uuid(a, b) ||
+           (tn_equal(tn_split_of_dirs(a->paths->pdata[0]), a->split) &&
+            tn_equal(tn_split_of_dirs(b->paths->pdata[0]), b->split) && !are_copies(a, b));
+}
+
+static int compare_joined(const void *first, const void *second)
+{
+    const placed *a = first;
+    const placed *b = second;
+    int order = strcmp(a->split, b->split);
+    return order || !a->is_contested ? order : strcmp(a->paths->pdata[0], b->paths->pdata[0]);
+}
+
+/* The two rules for sets that would share a split's name: a directory such as val gives the split,
+ * and writes that differ in a UUID join. In a table, such sets may be old and new rows. */
+static bool settle_contests(GArray *all, bool is_in_table, tfdsname_error **error)
+{
+    placed *sets = &g_array_index(all, placed, 0);
+    for (guint i = 0; !is_in_table && i < all->len; i++) {
+        const char *split = sets[i].is_contested ? tn_split_of_dirs(sets[i].paths->pdata[0]) : NULL;
+        if (split) {
+            g_free(sets[i].split);
+            sets[i].split = g_strdup(split);
+        }
+    }
+    g_array_sort(all, compare_placed);
+    mark_contested(all);
+    for (guint i = 1; i < all->len; i++) {
+        const placed *a = &sets[i - 1];
+        const placed *b = &sets[i];
+        if (tn_equal(a->split, b->split) && !belong_together(a, b) &&
+            (is_in_table || !may_join(a, b)))
+            return fail_two_sets(a, b, error);
+    }
+    g_array_sort(all, compare_joined);
+    return true;
+}
+
 static bool add_splits(tn_loading *loading, GArray *all, tfdsname_error **error)
 {
     size_t first = 0;
     for (guint i = 0; i < all->len; i++) {
         placed *one = &g_array_index(all, placed, i);
         placed *next = i + 1 < all->len && tn_equal(one->split, one[1].split) ? one + 1 : NULL;
-        bool is_kin = next && one->set->firsts && one->set->firsts == next->set->firsts;
-        if (next && !is_kin &&
-            (!tn_equal(one->place, next->place) || tn_equal(one->dir, next->dir)))
-            return fail_two_sets(one, next, error);
+        bool is_kin = next && are_kin(one, next);
         if (!require_whole(loading, one, error))
             return false;
         if (is_kin) {
@@ -132,7 +218,20 @@ static bool add_splits(tn_loading *loading, GArray *all, tfdsname_error **error)
     return true;
 }
 
-bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, tfdsname_error **error)
+/* Credentials often reach no higher than the dataset, so a failure to look there only draws a
+ * warning, and only where the answer decides whether sets join. */
+static char *table_above(tn_loading *loading, bool is_contested)
+{
+    g_autoptr(tfdsname_error) cause = NULL;
+    char *table = tn_table_around(loading->store, loading->dir, &cause);
+    if (cause && is_contested)
+        tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_TABLE,
+                "can't tell whether %s lies in a table, whose files may hold deleted rows: %s",
+                loading->dir, tfdsname_error_message(cause));
+    return table;
+}
+
+bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, char **table, tfdsname_error **error)
 {
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
     g_autofree char *start = tn_path_join(loading->dir, "");
@@ -152,6 +251,11 @@ bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, tfdsname_error **
         g_array_append_val(all, one);
     }
     g_array_sort(all, compare_placed);
+    bool is_contested = mark_contested(all);
+    if (!*table && (is_contested || tn_may_be_in_table(loading->dir, paths->pdata[0])))
+        *table = table_above(loading, is_contested);
+    if (is_contested && !settle_contests(all, *table != NULL, error))
+        return false;
     warn_of_held_out(loading, all);
     return add_splits(loading, all, error);
 }

@@ -142,8 +142,10 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
     loading->dir = dir;
     tn_loading_reset(loading, &tn_loose);
     loading->dir = loading->dataset->dir;
-    return add_split(loading, "train", files, NULL, error) ? tn_list_done(loading, format, error)
-                                                           : TN_BROKEN;
+    if (!add_split(loading, "train", files, NULL, error))
+        return TN_BROKEN;
+    tn_warn_if_in_table(loading->store, loading->dataset);
+    return tn_list_done(loading, format, error);
 }
 
 static bool add_named(tn_loading *loading, const char *name, const char *text, const char **format,
@@ -167,7 +169,8 @@ static bool add_named(tn_loading *loading, const char *name, const char *text, c
         g_string_append(whole, *item);
     }
     if (add_files(loading, whole->str, files, error) != TN_LOADED ||
-        !settle_format(loading, files, format, error) || !add_split(loading, name, files, "", error))
+        !settle_format(loading, files, format, error) ||
+        !add_split(loading, name, files, "", error))
         return false;
     tn_last_split(loading)->pattern = tn_keep_text(loading, text);
     return true;
@@ -182,5 +185,5 @@ tn_outcome tn_load_named_patterns(tn_loading *loading, const GPtrArray *pairs,
         if (!add_named(loading, pairs->pdata[i], pairs->pdata[i + 1], &format, error))
             return TN_BROKEN;
     }
-    return tn_list_done(loading, format, error);
+    return tn_heed_removals(loading, error) ? tn_list_done(loading, format, error) : TN_BROKEN;
 }

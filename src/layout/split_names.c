@@ -32,8 +32,8 @@ static char *last_word(const tn_set *set, const char *name)
 /* The length of the held-out word that a text starts with, or 0. The longer of two comes first. */
 static size_t held_out_length(const char *text)
 {
-    static const char *const words[] = {"test", "validation", "valid",   "val",     "dev",
-                                        "evaluation", "eval", "heldout", "holdout"};
+    static const char *const words[] = {"test",       "validation", "valid",   "val",    "dev",
+                                        "evaluation", "eval",       "heldout", "holdout"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if (!g_ascii_strncasecmp(text, words[i], strlen(words[i])))
             return strlen(words[i]);
@@ -63,6 +63,44 @@ bool tn_seems_held_out(const char *relative)
     return is_suspect;
 }
 
+const char *tn_split_of_dirs(const char *relative)
+{
+    static const char *const names[] = {"train", "validation", "val", "valid",
+                                        "dev",   "test",       "eval"};
+    g_auto(GStrv) components = g_strsplit(relative, "/", -1);
+    const char *split = NULL;
+    for (char **dir = components; dir[1]; dir++) {
+        if (g_str_has_prefix(*dir, "split=") && (*dir)[strlen("split=")])
+            return NULL; /* it has named the split already */
+        for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+            split = tn_equal(*dir, names[i]) ? names[i] : split;
+    }
+    return split;
+}
+
+/* The length of a shape at the start of a text, where x is a hex digit; or 0. */
+static size_t shape_length(const char *text, const char *shape)
+{
+    size_t i = 0;
+    while (shape[i] && (shape[i] == 'x' ? g_ascii_isxdigit(text[i]) : text[i] == shape[i]))
+        i++;
+    return shape[i] ? 0 : i;
+}
+
+char *tn_without_uuids(const char *name)
+{
+    GString *out = g_string_new(NULL);
+    for (const char *at = name; *at;) {
+        size_t length = shape_length(at, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
+        if (!length && (at == name || !g_ascii_isxdigit(at[-1])))
+            length = shape_length(at, "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx");
+        length = length == 32 && g_ascii_isxdigit(at[length]) ? 0 : length;
+        g_string_append_c(out, length ? '*' : *at);
+        at += MAX(length, 1);
+    }
+    return g_string_free(out, FALSE);
+}
+
 char *tn_split_of_set(const tn_set *set, const char *relative, char **place)
 {
     static const char *const plain[] = {"part", "shard", "chunk", "data", NULL};
@@ -81,7 +119,7 @@ char *tn_split_of_set(const tn_set *set, const char *relative, char **place)
     *place = g_string_free(path, FALSE);
     g_autofree char *word = last_word(set, tn_path_name(relative));
     /* The files of a partition have any names, but those called test must not join train. */
-    bool is_telling =
-        word && (is_partition ? tn_equal(word, "train") || is_held_out(word) : !g_strv_contains(plain, word));
+    bool is_telling = word && (is_partition ? tn_equal(word, "train") || is_held_out(word)
+                                            : !g_strv_contains(plain, word));
     return g_strdup(given ? given : is_telling ? word : parent);
 }
