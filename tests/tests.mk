@@ -1,7 +1,7 @@
 # Included by the Makefile. `make test` needs nothing outside the checkout.
 
 .PHONY: test test-unit test-cli test-docs test-structure test-install test-mpi test-remote \
-	test-packages lint
+	test-hiding test-packages lint
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_ENV = BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 G_SLICE=always-malloc
@@ -28,7 +28,7 @@ $(BUILD)/tests/loader-0.1.0: tests/data/stored/program-0.1.0/loader.c $(BUILD)/l
 # These tests make each of these calls fail in turn.
 WRAPPED := renameat2 rename linkat unlink mkdir rmdir open64 write fsync
 $(BUILD)/tests/unit/test_rename: private LIBS += $(WRAPPED:%=-Wl,--wrap=%)
-READING := open64 fstat64 fstatat64 pread64 opendir readdir64 realpath
+READING := open64 fstat64 fstatat64 pread64 opendir readdir64 realpath readlink
 $(BUILD)/tests/unit/test_io_faults: private LIBS += $(READING:%=-Wl,--wrap=%)
 
 test-unit: $(UNIT_TESTS)
@@ -42,6 +42,9 @@ test-docs: all | test-packages
 
 test-structure: $(LIB_OBJECTS) $(CLI_OBJECTS) | test-packages
 	@$(TEST_ENV) python3 tests/structure.py
+
+test-hiding: $(BUILD)/tfdsname
+	@$(TEST_ENV) python3 tests/hiding.py
 
 test-install: dist
 	tests/install.sh $(BUILD)/tfdsname-$(VERSION).tar.gz

@@ -25,13 +25,15 @@ static void hear_link(tn_scene *scene, const char *name)
     /* A link of the user's own may lead to a snapshot's, and a blob may link to a larger disk. */
     bool is_own = text && g_str_has_prefix(text, "../") && algorithm_of_blob(text) &&
                   strstr(scene->real, "/snapshots/");
-    g_autofree char *blob = !text    ? NULL
-                            : is_own ? g_canonicalize_filename(text, *scene->real == '/' ? scene->real : NULL)
-                                     : tn_store_real_path(path, &cause);
+    g_autofree char *blob =
+        !text    ? NULL
+        : is_own ? g_canonicalize_filename(text, *scene->real == '/' ? scene->real : NULL)
+                 : tn_store_real_path(path, &cause);
     if (!blob)
         tn_scene_find(scene, tn_finding_unreadable(path, cause));
     else if (algorithm_of_blob(blob) && (is_own || is_in_repository(blob)))
-        tn_tell_digest(scene, (tn_testimony){blob}, name, algorithm_of_blob(blob), tn_path_name(blob));
+        tn_tell_digest(scene, (tn_testimony){blob}, name, algorithm_of_blob(blob),
+                       tn_path_name(blob));
 }
 
 static void hear_blob(tn_scene *scene, const char *name)
@@ -49,10 +51,12 @@ static void hear(tn_scene *scene)
     g_autofree char *inside = tn_path_join(scene->real, "blob");
     bool has_blobs = tn_equal(tn_path_name(scene->real), "blobs") && is_in_repository(inside);
     bool is_deep = tn_is_deep(scene->options);
-    const GArray *entries = is_deep || (has_blobs && scene->is_searched) ? tn_scene_entries(scene) : NULL;
+    const GArray *entries =
+        is_deep || (has_blobs && scene->is_searched) ? tn_scene_entries(scene) : NULL;
     for (guint i = 0; entries && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        if (entry->kind != TN_FILE || !(has_blobs || entry->is_link) || !scene->wants(scene, entry->name))
+        if ((entry->kind != TN_FILE && !entry->fault) || !(has_blobs || entry->is_link) ||
+            !scene->wants(scene, entry->name))
             continue;
         (has_blobs ? hear_blob : hear_link)(scene, entry->name);
     }

@@ -35,6 +35,7 @@ WRAP(ssize_t, pread64, (int fd, void *to, size_t size, off_t at), (fd, to, size,
 WRAP(DIR *, opendir, (const char *path), (path), NULL)
 WRAP(void *, readdir64, (DIR * dir), (dir), NULL)
 WRAP(char *, realpath, (const char *path, char *to), (path, to), NULL)
+WRAP(ssize_t, readlink, (const char *path, char *to, size_t size), (path, to, size), -1)
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
 
 static bool names_cause(const tfdsname_error *error)
@@ -68,7 +69,9 @@ static char *checked(const char *target, const tfdsname_options *options)
     g_autoptr(tfdsname_report) report = tfdsname_check(&target, 1, NULL, options, &error);
     for (const tfdsname_error *one = report ? tfdsname_report_warnings(report) : error; one;
          one = tfdsname_error_next(one)) {
-        if (names_cause(one))
+        /* A witness beside or above the target draws only a notice. */
+        if (names_cause(one) ||
+            (report && strstr(tfdsname_error_message(one), "Input/output error")))
             return NULL;
     }
     for (size_t i = 0; i < tfdsname_report_count(report); i++) {
@@ -76,19 +79,23 @@ static char *checked(const char *target, const tfdsname_options *options)
             strstr(tfdsname_report_message(report, i), "Input/output error"))
             return NULL;
     }
-    return g_strdup_printf(
-        "%zu findings, %" PRIu64 " datasets, %" PRIu64 " files, %" PRIu64 " read",
-        tfdsname_report_count(report), tfdsname_report_tally(report, TFDSNAME_TALLY_DATASETS),
-        tfdsname_report_tally(report, TFDSNAME_TALLY_FILES),
-        tfdsname_report_tally(report, TFDSNAME_TALLY_MARKED_FILES));
+    return g_strdup_printf("%zu findings, %" PRIu64 " by checksum, %" PRIu64 " datasets, %" PRIu64
+                           " files, %" PRIu64 " read",
+                           tfdsname_report_count(report),
+                           tfdsname_report_tally(report, TFDSNAME_TALLY_BY_CHECKSUM),
+                           tfdsname_report_tally(report, TFDSNAME_TALLY_DATASETS),
+                           tfdsname_report_tally(report, TFDSNAME_TALLY_FILES),
+                           tfdsname_report_tally(report, TFDSNAME_TALLY_MARKED_FILES));
 }
 
-static void fail_each_call(char *(*ask)(const char *, const tfdsname_options *), const char *target)
+static void fail_each_call(char *(*ask)(const char *, const tfdsname_options *), const char *target,
+                           bool is_full)
 {
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
     tfdsname_options_add_data_dir(options, WRITTEN);
     tfdsname_options_set_splits_to_count(options, "all");
     tfdsname_options_set_deep(options, true);
+    tfdsname_options_set_full(options, is_full);
     tfdsname_options_set_jobs(options, 1);
     atomic_store(&countdown, 0);
     g_autofree char *usual = ask(target, options);
@@ -107,8 +114,8 @@ static void fail_each_call(char *(*ask)(const char *, const tfdsname_options *),
 
 static void fail_in(const char *target)
 {
-    fail_each_call(opened, target);
-    fail_each_call(checked, target);
+    fail_each_call(opened, target, false);
+    fail_each_call(checked, target, false);
 }
 
 static void test_samples(void **state)
@@ -157,9 +164,46 @@ static void test_index_and_links(void **state)
     run_in(top, "rm -r \"$PWD\"");
 }
 
+static void test_witnesses(void **state)
+{
+    g_autofree char *top = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *archive = g_canonicalize_filename("tests/data/samples.tar.gz", NULL);
+    g_autofree char *quoted = g_shell_quote(archive);
+    g_autofree char *script =
+        g_strconcat("tar -xzf ", quoted,
+                    " sha256sums csv hub-cache hub-local-dir mds-xxh64 parquet-duckdb zarr-v3;"
+                    "for f in csv/*; do md5sum $f >$f.md5; done",
+                    NULL);
+    run_in(top, script);
+    for (const char *const *name = (const char *const[]){"parquet-duckdb", "zarr-v3", NULL}; *name;
+         name++) {
+        g_autofree char *dir = g_build_filename(top, *name, NULL);
+        g_autoptr(tfdsname_report) report =
+            tfdsname_index_write(dir, TFDSNAME_INDEX_ALL, NULL, NULL);
+        assert_true(report && tfdsname_report_passed(report));
+    }
+    static const char *const targets[] = {"sha256sums",
+                                          "sha256sums/train-001.parquet",
+                                          "csv",
+                                          "hub-cache",
+                                          "hub-cache/*/snapshots/*/data/test-*",
+                                          "hub-local-dir",
+                                          "hub-local-dir/data",
+                                          "mds-xxh64",
+                                          "parquet-duckdb",
+                                          "parquet-duckdb/label=1",
+                                          "zarr-v3"};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        g_autofree char *target = g_build_filename(top, targets[i], NULL);
+        fail_each_call(checked, target, true);
+    }
+    run_in(top, "rm -r \"$PWD\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_samples),
-                                       cmocka_unit_test(test_index_and_links)};
+                                       cmocka_unit_test(test_index_and_links),
+                                       cmocka_unit_test(test_witnesses)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
