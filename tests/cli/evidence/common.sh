@@ -24,8 +24,8 @@ indexed() { tfdsname index "$@" >~/said 2>&1 || cat ~/said; }
 
 # reads ARGUMENT...: the files in ./d of which tfdsname reads any byte.
 reads() {
-    cc -shared -fPIC -D_GNU_SOURCE "$TESTS/cli/evidence/reads.c" -o ~/reads.so -ldl &&
-        LD_PRELOAD=~/reads.so ASAN_OPTIONS=verify_asan_link_order=0 tfdsname "$@" 9>~/reads &>~/said ||
+    cc -shared -fPIC -D_GNU_SOURCE "$TESTS/cli/evidence/reads.c" -o ~/reads.so -ldl
+    LD_PRELOAD=~/reads.so ASAN_OPTIONS=verify_asan_link_order=0 tfdsname "$@" 9>~/reads &>~/said ||
         cat ~/said
     sed -n "s|^$(pwd -P)/d/||p" ~/reads | sort -u
 }
