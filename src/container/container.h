@@ -2,7 +2,7 @@
 #ifndef TN_CONTAINER_CONTAINER_H
 #define TN_CONTAINER_CONTAINER_H
 
-#include "base/growing.h"
+#include "container/example.h"
 #include "stream/stream.h"
 
 enum { TN_SNIFFED = 512 };
@@ -32,13 +32,6 @@ typedef enum { TN_NO_NAMES, TN_COLUMNS, TN_TENSORS } tn_names;
 typedef enum { TN_EMPTY_IS_DOUBTFUL, TN_EMPTY_IS_SOUND, TN_EMPTY_IS_DAMAGE } tn_emptiness;
 
 typedef struct {
-    const guchar *bytes; /* in the stream's window, or in `spill` if they did not fit there */
-    size_t length;
-    tn_growing spill;
-    bool is_out_of_memory; /* why it was too long, if not for the limit */
-} tn_example;
-
-typedef struct {
     const char *name;
     const char *extensions[4]; /* in lower case, up to a NULL */
     /* An extension that other formats have too. A compressed file with it may be of this one. Both
@@ -57,7 +50,8 @@ typedef struct {
     /* The second question alone, from a footer or headers. NULL if that takes a full pass. */
     tn_verdict (*count)(tn_stream *stream);
     /* Reads one example, or passes over it for NULL; at the end, the verdict counts none. One that
-     * is too long is unverified. NULL for a format that we can't read examples of. */
+     * is too long is unverified, and so, with a `what`, is one that is sound but can't be given. It
+     * stops where the next call can start. NULL unless examples are found by reading on. */
     tn_verdict (*next)(tn_stream *stream, tn_example *example);
     bool has_examples;
     size_t framing; /* the bytes around each example, if each has a checksum; else 0 */

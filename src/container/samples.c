@@ -7,6 +7,9 @@
  * Where samples are scattered, the early ones are too. */
 enum { MAX_REMEMBERED = 65536, MAX_SUFFIXES = 64 };
 
+static const char repeats_name[] = "a sample has two files of one name, which WebDataset refuses; "
+                                   "pack it again with a key for each sample";
+
 struct tn_samples {
     GString *key;      /* of the latest sample */
     GHashTable *parts; /* the suffixes in that */
@@ -36,9 +39,9 @@ void tn_samples_free(tn_samples *samples)
     g_free(samples);
 }
 
-/* The length of the key that WebDataset groups a file by, or 0 if it skips the file. It skips what
- * matches __[^/]*__($|/), and takes the key from ^((?:.*[/]|)[^.]+)[.]([^/]*)$. */
-static size_t key_length(const char *name)
+/* WebDataset skips what matches __[^/]*__($|/), and takes the key from
+ * ^((?:.*[/]|)[^.]+)[.]([^/]*)$. */
+size_t tn_key_length(const char *name)
 {
     size_t top = name[0] == '_' && name[1] == '_' ? strcspn(name, "/") : 0;
     if (top >= 4 && name[top - 1] == '_' && name[top - 2] == '_')
@@ -97,7 +100,7 @@ bool tn_samples_add(tn_samples *samples, const char *name)
     /* Hidden files, such as macOS puts beside each file, say nothing of what the archive is for. */
     bool is_hidden = *(slash ? slash + 1 : name) == '.';
     samples->files += !is_hidden;
-    size_t length = key_length(name);
+    size_t length = tn_key_length(name);
     if (!length)
         return false;
     bool is_new = length != samples->key->len || memcmp(samples->key->str, name, length) != 0;
@@ -129,10 +132,53 @@ static bool is_like_shard(const tn_samples *samples)
 const char *tn_samples_doubt(const tn_samples *samples)
 {
     if (samples->has_repeat)
-        return "a sample has two files of one name, which WebDataset refuses; "
-               "pack it again with a key for each sample";
+        return repeats_name;
     if (samples->is_scattered && is_like_shard(samples))
         return "the files of a sample are not adjacent, so it is read and counted as several; "
                "pack it again with tar --sort=name";
+    return NULL;
+}
+
+static bool add_key(tn_example *example, const char *key, size_t length)
+{
+    static const char name[] = "__key__";
+    tn_named_part part = {.at = sizeof name, .length = length, .is_key = true};
+    return tn_example_add(example, &example->texts, name, sizeof name) &&
+           tn_example_add(example, &example->texts, key, length) &&
+           tn_example_add(example, &example->parts, &part, sizeof part);
+}
+
+bool tn_sample_add_part(tn_example *example, const char *name, size_t key_length, size_t at,
+                        size_t length)
+{
+    if (!tn_part_count(example) && !add_key(example, name, key_length))
+        return false;
+    const char *suffix = name + key_length + 1;
+    g_autofree char *lowered = !g_str_is_ascii(suffix) && g_utf8_validate(suffix, -1, NULL)
+                                   ? g_utf8_strdown(suffix, -1)
+                                   : NULL;
+    suffix = lowered ? lowered : suffix;
+    tn_named_part part = {.name = example->texts.length, .at = at, .length = length};
+    if (!tn_example_add(example, &example->texts, suffix, strlen(suffix) + 1))
+        return false;
+    for (char *letter = example->texts.bytes + part.name; *letter; letter++)
+        *letter = g_ascii_tolower(*letter);
+    return tn_example_add(example, &example->parts, &part, sizeof part);
+}
+
+const char *tn_sample_fault(const tn_example *example)
+{
+    enum { FEW = 16 }; /* parts, which are compared faster than a table is made */
+    size_t count = tn_part_count(example);
+    g_autoptr(GHashTable) seen = count > FEW ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        char *name = example->texts.bytes + tn_part_at(example, i)->name;
+        if (seen && !g_hash_table_add(seen, name))
+            return repeats_name;
+        for (size_t j = 0; !seen && j < i; j++) {
+            if (strcmp(name, example->texts.bytes + tn_part_at(example, j)->name) == 0)
+                return repeats_name;
+        }
+    }
     return NULL;
 }

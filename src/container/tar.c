@@ -1,5 +1,6 @@
 /* tar (v7, ustar, GNU and PAX): headers with checksums, each before its data, then two blocks of
  * zeros. Where readers differ, this follows Python's tarfile, which WebDataset reads with. */
+#include "base/limits.h"
 #include "base/number.h"
 #include "container/container.h"
 #include "container/samples.h"
@@ -18,12 +19,13 @@ typedef struct {
     tn_stream *stream;
     tn_verdict verdict;
     uint64_t header; /* where the latest one starts */
-    tn_samples *samples;
-    /* What extended headers have said of the member that comes next. */
+    /* What its headers have said of the latest member. */
     GString *name;
     uint64_t size;
     bool has_sparse_name;
     bool is_announced;
+    bool is_sparse;
+    bool is_regular;
 } archive;
 
 static bool fail(archive *tar, tn_soundness is, const char *what)
@@ -89,7 +91,7 @@ static void append_field(GString *text, const guchar *field, size_t room)
 static bool read_name(archive *tar, uint64_t length)
 {
     if (length > MAX_NAME)
-        return fail(tar, TN_UNVERIFIED, NULL);
+        return fail(tar, TN_UNVERIFIED, "the name of a member is over the limit of 64 KiB");
     const guchar *bytes = tn_next(tar->stream, (size_t)length);
     if (bytes)
         append_field(g_string_truncate(tar->name, 0), bytes, (size_t)length);
@@ -117,6 +119,7 @@ static bool read_pax(archive *tar, uint64_t end)
         text[MIN(length - 1, wanted)] = '\0';
         const char *key = space + 1;
         bool is_sparse_name = g_str_has_prefix(key, "GNU.sparse.name=");
+        tar->is_sparse |= g_str_has_prefix(key, "GNU.sparse.");
         if (is_sparse_name || (g_str_has_prefix(key, "path=") && !tar->has_sparse_name)) {
             tar->has_sparse_name = is_sparse_name;
             tn_take(stream, (size_t)(strchr(key, '=') + 1 - text));
@@ -138,21 +141,30 @@ static bool read_pax(archive *tar, uint64_t end)
     return true;
 }
 
-static bool skip_data(archive *tar, uint64_t start, uint64_t size)
+static uint64_t end_of_data(uint64_t start, uint64_t size)
 {
-    uint64_t padded = tn_add(size, BLOCK - 1) / BLOCK * BLOCK;
-    return tn_seek(tar->stream, tn_add(start, padded)) || fail_as_cut(tar);
+    return tn_add(start, tn_add(size, BLOCK - 1) / BLOCK * BLOCK);
 }
 
-/* Moves past what belongs to a header that was just taken. */
-static bool read_member(archive *tar, const guchar *header)
+static bool skip_data(archive *tar, uint64_t start, uint64_t size)
+{
+    return tn_seek(tar->stream, end_of_data(start, size)) || fail_as_cut(tar);
+}
+
+static bool is_extended(guchar type)
+{
+    return type && strchr("xXgLK", type);
+}
+
+/* Moves past a header that was just taken, and what it says of a member, up to any data. */
+static bool read_header(archive *tar, const guchar *header)
 {
     tn_stream *stream = tar->stream;
     uint64_t size = read_number(header + SIZE, SIZE_BYTES);
     guchar type = header[TYPE];
     if (size == TFDSNAME_UNKNOWN)
         return fail(tar, TN_CORRUPT, "the size in a header is not valid");
-    if (type && strchr("xXgLK", type)) {
+    if (is_extended(type)) {
         uint64_t start = stream->offset;
         tar->is_announced |= type != 'g';
         bool is_read = type == 'L'
@@ -177,14 +189,9 @@ static bool read_member(archive *tar, const guchar *header)
     }
     /* Links, devices, directories and pipes have no data, whatever size they state. */
     bool has_data = type < '1' || type > '6';
-    if (has_data &&
-        !skip_data(tar, stream->offset, tar->size == TFDSNAME_UNKNOWN ? size : tar->size))
-        return false;
-    if (!type || type == '0' || type == '7' || type == 'S')
-        tar->verdict.examples += tn_samples_add(tar->samples, tar->name->str);
-    g_string_truncate(tar->name, 0);
-    tar->size = TFDSNAME_UNKNOWN;
-    tar->has_sparse_name = tar->is_announced = false;
+    tar->size = !has_data ? 0 : tar->size == TFDSNAME_UNKNOWN ? size : tar->size;
+    tar->is_regular = !type || type == '0' || type == '7' || type == 'S';
+    tar->is_sparse |= type == 'S';
     return true;
 }
 
@@ -233,15 +240,25 @@ static bool read_end(archive *tar)
     return !has_leftovers || fail(tar, TN_UNVERIFIED, NULL);
 }
 
-/* Gives false at the end, or at a fault. */
-static bool read_next(archive *tar)
+/* Reads the headers of the next member. Gives false at the end, or at a fault. */
+static bool read_member(archive *tar)
 {
-    tar->header = tar->stream->offset;
-    const guchar *block = tn_next(tar->stream, BLOCK);
-    if (!block)
-        return fail(tar, TN_TRUNCATED, "it ends without tar's end marker");
-    if (is_header(block))
-        return read_member(tar, block);
+    *tar = (archive){tar->stream, tar->verdict, .name = g_string_truncate(tar->name, 0),
+                     .size = TFDSNAME_UNKNOWN};
+    const guchar *block;
+    for (;;) {
+        tar->header = tar->stream->offset;
+        if (!(block = tn_next(tar->stream, BLOCK)))
+            return !tar->stream->is_excerpt &&
+                   fail(tar, TN_TRUNCATED, "it ends without tar's end marker");
+        if (!is_header(block))
+            break;
+        bool is_last = !is_extended(block[TYPE]);
+        if (!read_header(tar, block))
+            return false;
+        if (is_last)
+            return true;
+    }
     if (!is_zero(block, BLOCK))
         return fail(tar, TN_CORRUPT,
                     tar->header ? "the checksum of a header is wrong"
@@ -254,12 +271,80 @@ static tn_verdict verify(tn_stream *stream)
 {
     g_autoptr(tn_samples) samples = tn_samples_new();
     g_autoptr(GString) name = g_string_new(NULL);
-    archive tar = {stream, tn_whole(0), .samples = samples, .name = name, .size = TFDSNAME_UNKNOWN};
-    while (read_next(&tar))
-        continue;
+    archive tar = {stream, tn_whole(0), .name = name};
+    while (read_member(&tar) && skip_data(&tar, stream->offset, tar.size))
+        tar.verdict.examples += tar.is_regular && tn_samples_add(samples, name->str);
     if (tar.verdict.is == TN_WHOLE)
         tar.verdict.doubt = tn_samples_doubt(samples);
     return tar.verdict.is == TN_UNVERIFIED ? tn_damage(TN_UNVERIFIED, 0, NULL) : tar.verdict;
+}
+
+/* Copies the member whose headers were just read, from `start`, and names its data as a part. */
+static bool keep_member(archive *tar, uint64_t start, size_t key_length, tn_example *example)
+{
+    tn_stream *stream = tar->stream;
+    uint64_t end = end_of_data(stream->offset, tar->size);
+    if (tar->is_sparse)
+        return fail(tar, TN_UNVERIFIED, "it holds a sparse file; pack it again without --sparse");
+    if (tn_add(example->spill.length, end - start) > TN_MAX_EXAMPLE)
+        return fail(tar, TN_UNVERIFIED, NULL);
+    if (!tn_sample_add_part(example, tar->name->str, key_length,
+                            example->spill.length + (size_t)(stream->offset - start),
+                            (size_t)tar->size))
+        return fail(tar, TN_UNVERIFIED, NULL);
+    if (!tn_seek(stream, start))
+        return fail_as_cut(tar);
+    const guchar *bytes;
+    for (size_t shown; stream->offset < end; tn_take(stream, shown)) {
+        shown = tn_peek(stream, 1, &bytes);
+        if (!(shown = (size_t)MIN(shown, end - stream->offset)))
+            return fail_as_cut(tar);
+        if (!tn_example_add(example, &example->spill, bytes, shown))
+            return fail(tar, TN_UNVERIFIED, NULL);
+    }
+    return true;
+}
+
+/* Only the next sample's first headers, or a sound end, show that a sample is complete. So this
+ * reads those and goes back. Members of no sample count as the end of the one before them. */
+static tn_verdict next(tn_stream *stream, tn_example *example)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) key = g_string_new(NULL);
+    archive tar = {stream, tn_whole(0), .name = name};
+    if (example)
+        example->spill.length = example->parts.length = example->texts.length = 0;
+    uint64_t start;
+    for (;;) {
+        start = stream->offset;
+        /* Going back is free within the window. Beyond it, a compression starts over. */
+        tn_peek(stream, stream->codec || stream->reader.callbacks ? TN_WINDOW / 4 : 3 * BLOCK,
+                &(const guchar *){NULL});
+        if (!read_member(&tar)) {
+            /* Leftovers in the last record hide no sample. A name over the limit does. */
+            if (tar.verdict.is == TN_UNVERIFIED && !tar.verdict.what)
+                tar.verdict = tn_whole(0);
+            break;
+        }
+        size_t length = tar.is_regular ? tn_key_length(name->str) : 0;
+        if (length && !key->len)
+            g_string_append_len(key, name->str, (gssize)length);
+        if (length && (length != key->len || memcmp(key->str, name->str, length) != 0))
+            break;
+        if (!(length && example ? keep_member(&tar, start, length, example)
+                                : skip_data(&tar, stream->offset, tar.size)))
+            break;
+    }
+    if (tar.verdict.is != TN_WHOLE || !key->len)
+        return tar.verdict;
+    if (!tn_seek(stream, start))
+        return tn_damage(TN_TRUNCATED, start, "the file ends inside a member");
+    if (!example)
+        return tn_whole(1);
+    example->bytes = (const guchar *)example->spill.bytes;
+    example->length = example->spill.length;
+    const char *fault = tn_sample_fault(example);
+    return fault ? tn_damage(TN_UNVERIFIED, start, fault) : tn_whole(1);
 }
 
 const tn_container tn_tar = {
@@ -267,6 +352,7 @@ const tn_container tn_tar = {
     .extensions = {"tar", "tgz", "tzst"},
     .starts = starts,
     .verify = verify,
+    .next = next,
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
     .may_be_split = true,

@@ -70,7 +70,7 @@ void tfdsname_reader_free(tfdsname_reader *reader)
     tn_namer_clear(&reader->namer);
     tn_store_free(reader->store);
     tfdsname_plan_free(reader->plan);
-    g_free(reader->example.spill.bytes);
+    tn_example_clear(&reader->example);
     tfdsname_error_free(reader->failure);
     g_free(reader);
 }
@@ -234,6 +234,50 @@ static int cancel(tfdsname_reader *reader, tfdsname_error **error)
     reader->progress.is_cancelled = false;
     tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the reading was cancelled");
     return -1;
+}
+
+bool tfdsname_reader_seek(tfdsname_reader *reader, uint64_t example, tfdsname_error **error)
+{
+    size_t row = 0;
+    while (row < reader->plan->count && example >= reader->plan->rows[row].take)
+        example -= reader->plan->rows[row++].take;
+    if (row == reader->plan->count)
+        return tn_fail(error, TFDSNAME_ERROR_RANGE, "the plan has no such example");
+    close_row(reader);
+    g_clear_pointer(&reader->failure, tfdsname_error_free);
+    reader->row = row;
+    reader->given = example;
+    return true;
+}
+
+size_t tfdsname_reader_part_count(const tfdsname_reader *reader)
+{
+    return tn_part_count(&reader->example);
+}
+
+const char *tfdsname_reader_part(const tfdsname_reader *reader, size_t i, const void **bytes,
+                                 size_t *length, const char **type)
+{
+    const tn_example *example = &reader->example;
+    if (i >= tn_part_count(example))
+        return NULL;
+    const tn_named_part *part = tn_part_at(example, i);
+    const char *texts = example->texts.bytes;
+    *bytes = (part->is_key ? texts : (const char *)example->bytes) + part->at;
+    *length = part->length;
+    *type = part->has_type ? texts + part->type : NULL;
+    return texts + part->name;
+}
+
+const char *tfdsname_reader_dtype(G_GNUC_UNUSED const tfdsname_reader *reader)
+{
+    return NULL;
+}
+
+size_t tfdsname_reader_shape(G_GNUC_UNUSED const tfdsname_reader *reader, const uint64_t **lengths)
+{
+    *lengths = NULL;
+    return 0;
 }
 
 int tfdsname_reader_next(tfdsname_reader *reader, const void **bytes, size_t *length,

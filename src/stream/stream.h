@@ -30,6 +30,7 @@ typedef struct tn_stream {
     tfdsname_error *error;
     const tn_codec *codec; /* or NULL */
     bool has_trailer;      /* it is garbled by what follows a whole member or frame */
+    bool is_excerpt;       /* it ends with an example, and not as a file does */
 
     bool is_full;         /* the caller wants every byte verified */
     uint64_t transferred; /* bytes that were read from storage, repeats included */
