@@ -106,7 +106,11 @@ static GHashTable *main_sets(const tfdsname_sets *sets)
 static GArray *missing_that_fit(tn_job *job, const tn_set *set, tn_wanted_fn *wanted, void *data)
 {
     g_autoptr(GArray) all = tn_set_missing(set);
-    if ((!wanted && !job->has_index) || tn_series_sum(all) > MOST_TRIED)
+    /* A gap is no news if a manifest has called those files missing. */
+    bool may_be_reported =
+        job->has_index || (set->total == TFDSNAME_UNKNOWN &&
+                           (job->unlisted->len || g_hash_table_size(job->reported)));
+    if ((!wanted && !may_be_reported) || tn_series_sum(all) > MOST_TRIED)
         return g_steal_pointer(&all);
     GArray *fitting = g_array_new(FALSE, FALSE, sizeof(tn_series));
     for (guint i = 0; i < all->len; i++) {

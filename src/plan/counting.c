@@ -154,8 +154,9 @@ static GArray *find_uncounted(const tfdsname_dataset *dataset, const GArray *ter
         const tn_split *split = &dataset->splits[i];
         bool is_named =
             g_hash_table_contains(names, "all") || g_hash_table_contains(names, split->name);
-        if (is_named && split->listed && !split->starts && !split->sizes &&
-            split->bytes == TFDSNAME_UNKNOWN)
+        const tn_container *container = tn_container_named(tn_split_format(dataset, split));
+        bool has_more_to_tell = split->bytes == TFDSNAME_UNKNOWN || (container && container->count);
+        if (is_named && split->listed && !split->starts && !split->sizes && has_more_to_tell)
             g_array_append_val(places, i);
     }
     return places;
