@@ -71,3 +71,9 @@ lint:
 	! mandoc -Tlint -Wstyle $(PAGES) | grep -v 'referenced manual not found'
 	ruff check --no-cache .
 	ruff format --no-cache --check .
+
+# ORACLE_PYTHON needs deltalake and pyarrow.
+.PHONY: test-oracle-delta
+ORACLE_PYTHON ?= python3
+test-oracle-delta: $(BUILD)/tfdsname
+	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/delta.py $<

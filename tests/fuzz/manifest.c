@@ -7,12 +7,20 @@ static const struct {
     const char *layout;
     const char *shard;
     const char *manifests[5];
+    const char *before, *after; /* the input, where it is only a part of the manifest */
 } targets[] = {
     {"index", "a-0.tar", {"tfdsname.json"}},
     {"huggingface", "d-train.arrow", {"dataset_dict.json", "state.json", "dataset_info.json"}},
     {"mds", "shard.00000.mds", {"index.json", "train/index.json"}},
     {"litdata", "chunk-0-0.bin", {"index.json", "train/index.json"}},
     {"weights", "m-00001-of-00002.safetensors", {"m.safetensors.index.json", "m.bin.index.json"}},
+    {"delta", "../a.parquet", {"_delta_log/00000000000000000000.json"}},
+    {"lerobot",
+     "../data/chunk-000/0.parquet",
+     {"meta/info.json"},
+     "{\"codebase_version\": \"v2.1\", \"total_episodes\": 1, \"chunks_size\": 2, "
+     "\"features\": {\"top\": {\"dtype\": \"video\"}}, \"data_path\": \"",
+     "\"}"},
 };
 
 static void require_inside(const char *path)
@@ -51,7 +59,9 @@ static void try_as(const char *manifest, const char *shard, const uint8_t *data,
     g_autoptr(memory) store = memory_new();
     g_autofree char *manifest_path = g_strconcat(DIR "/", manifest, NULL);
     g_autofree char *dir = g_path_get_dirname(manifest_path);
-    g_autofree char *shard_path = g_strconcat(dir, "/", shard, NULL);
+    g_autofree char *shard_path = g_str_has_prefix(shard, "../")
+                                      ? g_strconcat(DIR, shard + strlen(".."), NULL)
+                                      : g_strconcat(dir, "/", shard, NULL);
     memory_put(store, manifest_path, data, size);
     memory_put_text(store, shard_path, "x");
     if (g_str_equal(manifest, "dataset_dict.json"))
@@ -83,8 +93,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         if (g_strcmp0(layout, targets[i].layout) != 0)
             continue;
+        g_autoptr(GString) text = g_string_new(targets[i].before);
+        g_string_append_len(text, (const char *)data, (gssize)size);
+        g_string_append(text, targets[i].after ? targets[i].after : "");
         for (const char *const *name = targets[i].manifests; *name; name++)
-            try_as(*name, targets[i].shard, data, size);
+            try_as(*name, targets[i].shard, (const uint8_t *)text->str, text->len);
         return 0;
     }
     broken(__FILE__, __LINE__, "FUZZ_TARGET is a layout", layout, "");
