@@ -32,7 +32,7 @@ SAME = [
     ("check --json", 3),
     ("check many --json", 3),
     ("check web_corpus --json", 4),
-    ("check --deep digits:1.0.0 --json", 7),
+    ("check --deep digits:1.0.0 --json", 9),  # two list the directories above, for witnesses
     ('check --deep "$TFDS_DATA_DIR/loose" --json', 6),
     ('check "$TFDS_DATA_DIR/loose/x.parquet"', 4),
     ('check "$TFDS_DATA_DIR/many/1.0.0/many-train.tfrecord@5000"', 2),
@@ -191,13 +191,15 @@ def absolute_path(program):
     url = f"rclone://disk/{BUCKET}/data"
     commands = ["list --json", "check --deep digits:1.0.0", 'expand "$TFDS_DATA_DIR/d*/1.*/*0-of*"']
     commands += ['paths "$TFDS_DATA_DIR/clicks/1.0.0"']
-    return next(filter(None, (same_answer(program, line, 7, url) for line in commands)), None)
+    most = 7 + len(f"{BUCKET}/data".split("/"))  # a deep check lists each directory above
+    return next(filter(None, (same_answer(program, line, most, url) for line in commands)), None)
 
 
 def checks_of(program, dead, silent):
     yield from ((command, partial(same_answer, program, command, most)) for command, most in SAME)
-    for command in ("list --get dir,shards", "check --deep clicks"):
-        yield f"odd {command}", partial(same_answer, program, command, 7, f"s3://bucket/{ODD}", ODD)
+    odd_url = f"s3://bucket/{ODD}"
+    for command, most in (("list --get dir,shards", 7), ("check --deep clicks", 9)):
+        yield f"odd {command}", partial(same_answer, program, command, most, odd_url, ODD)
     yield (
         "a named remote",
         partial(same_answer, program, "plan digits", 2, "rclone://mine/bucket/data"),
