@@ -4,7 +4,7 @@
 # The targets of containers share one program: FUZZ_TARGET=tar build/fuzz/tests/fuzz/container FILE
 # So do those of manifests: fuzz-manifest-mds is FUZZ_TARGET=mds build/fuzz/tests/fuzz/manifest
 
-FUZZERS := json_line reference template pattern split listing ini metadata records container manifest
+FUZZERS := json_line reference template pattern split listing ini metadata records witness container manifest
 FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf sniff
 FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta lerobot)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
@@ -22,6 +22,7 @@ $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_SEEDS = tests/data/containers/$* $(wildcard te
 $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_RUNS = 2000
 $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_PROGRAM = manifest
 $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_RUNS = 2000
+fuzz-witness: FUZZ_RUNS = 2000
 fuzz-mds: FUZZ_SEEDS = tests/data/layouts/mds tests/data/layouts/litdata
 fuzz-distcp: FUZZ_SEEDS = tests/data/containers/zip
 fuzz-sniff: FUZZ_SEEDS = tests/data/containers tests/data/layouts

@@ -9,7 +9,7 @@ static const struct {
     const char *manifests[5];
     const char *before, *after; /* the input, where it is only a part of the manifest */
 } targets[] = {
-    {"index", "a-0.tar", {"tfdsname.json"}},
+    {"index", "a-0.tar", {"tfdsname.json", "tfdsname.files.json"}},
     {"huggingface", "d-train.arrow", {"dataset_dict.json", "state.json", "dataset_info.json"}},
     {"mds", "shard.00000.mds", {"index.json", "train/index.json"}},
     {"litdata", "chunk-0-0.bin", {"index.json", "train/index.json"}},
