@@ -47,6 +47,7 @@ class Code(enum.IntEnum):
     UNREAD = 117
     LEFT_OUT = 118
     CHANGED = 119
+    TABLE = 120
 
 
 class _Noted(Exception):
