@@ -63,6 +63,7 @@ typedef struct {
     tn_names names;
     /* A manifest's format does not prove that a file is one, as old PyTorch weights are no zip. */
     bool is_guess_by_name;
+    bool takes_offsets; /* its examples lie end to end, and it has no table of them */
 } tn_container;
 
 static inline tn_verdict tn_damage(tn_soundness is, uint64_t offset, const char *what)

@@ -307,4 +307,5 @@ const tn_container tn_jsonl = {
     .next = next,
     .has_examples = true,
     .may_be_split = true,
+    .takes_offsets = true,
 };

@@ -356,4 +356,5 @@ const tn_container tn_tar = {
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
     .may_be_split = true,
+    .takes_offsets = true,
 };

@@ -93,4 +93,5 @@ const tn_container tn_tfrecord = {
     .has_examples = true,
     .framing = HEADER + CHECKSUM,
     .may_hide_compression = true,
+    .takes_offsets = true,
 };

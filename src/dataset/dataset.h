@@ -30,6 +30,12 @@ typedef struct {
     uint64_t *sizes;  /* of the files, when they were counted; or NULL */
 } tn_split;
 
+/* What an index says of its file of offsets. */
+typedef struct {
+    tn_form form; /* its path is not relative, and is NULL if there is none */
+    uint64_t fingerprint;
+} tn_offsets_record;
+
 /* It is reference counted, so that streams of paths can outlive the caller's handle. */
 struct tfdsname_dataset {
     const struct tn_layout *layout;
@@ -49,6 +55,8 @@ struct tfdsname_dataset {
     GPtrArray *manifests; /* the relative paths of all that were read */
     GPtrArray *configs;   /* the names of all that its layout gives here; empty if that is one */
     tn_split all;         /* the sums */
+    tn_offsets_record offsets;
+    const char *file_list; /* the path of an index without splits that was given for it, or NULL */
     tfdsname_error *warnings;
     tfdsname_dataset *original; /* if this is a copy, which owns only its splits and their counts */
 };

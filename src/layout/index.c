@@ -9,8 +9,10 @@
 #define OTHERS "other_files"
 #define VERSION_KEY "tfdsname_index"
 #define CRC "crc32c"
+#define OFFSETS "offsets"
+#define FINGERPRINT "fingerprint"
 
-enum { FORMAT_VERSION = 1, CRC_DIGITS = 8 };
+enum { FORMAT_VERSION = 1, CRC_DIGITS = 8, FINGERPRINT_DIGITS = 16 };
 
 typedef struct {
     tn_loading *loading;
@@ -24,11 +26,67 @@ void tn_index_begin(tn_loading *loading)
     tn_loading_reset(loading, &tn_index_layout);
 }
 
+char *tn_offsets_path(const char *index)
+{
+    const char *name = tn_path_name(index);
+    if (!tn_equal(name, INDEX) && !tn_equal(name, FILE_LIST))
+        return g_strconcat(index, "." OFFSETS, NULL);
+    return g_strdup_printf("%.*stfdsname." OFFSETS, (int)(name - index), index);
+}
+
+static bool is_hex(const char *text, size_t digits)
+{
+    return text && strlen(text) == digits && strspn(text, "0123456789abcdefABCDEF") == digits;
+}
+
+/* The record of the offsets comes a member at a time, so that reading can stop after it. */
+static bool take_offsets_member(tfdsname_dataset *index, const char *key, const tn_json *value,
+                                unsigned *seen, tfdsname_error **error)
+{
+    tn_offsets_record *record = &index->offsets;
+    const char *text = tn_json_text(value);
+    if (tn_equal(key, "bytes")) {
+        *seen |= 1;
+        return tn_json_count(value, &record->form.bytes) ||
+               tn_json_fail("the offsets' bytes", "a count", value, error);
+    }
+    if (tn_equal(key, CRC)) {
+        if (!is_hex(text, CRC_DIGITS))
+            return tn_json_fail("the offsets' " CRC, "eight hex digits", value, error);
+        g_autofree char *digests = g_strdup_printf(CRC ":%s%c", text, '\0');
+        record->form.digests = tn_keep_words(index->strings, digests);
+        *seen |= 2;
+    } else if (tn_equal(key, FINGERPRINT)) {
+        if (!is_hex(text, FINGERPRINT_DIGITS))
+            return tn_json_fail("the offsets' " FINGERPRINT, "16 hex digits", value, error);
+        record->fingerprint = g_ascii_strtoull(text, NULL, 16);
+        *seen |= 4;
+    }
+    if (*seen == 7 && !record->form.path) {
+        g_autofree char *path = tn_offsets_path(index->manifest);
+        record->form.path = g_string_chunk_insert(index->strings, path);
+    }
+    return true;
+}
+
+static bool add_offsets(tfdsname_dataset *index, const tn_json *offsets, tfdsname_error **error)
+{
+    static const char *const keys[] = {"bytes", CRC, FINGERPRINT};
+    if (offsets && !tn_json_is(offsets, TN_JSON_OBJECT))
+        return tn_json_fail(OFFSETS, "an object", offsets, error);
+    unsigned seen = 0;
+    for (size_t i = 0; offsets && i < G_N_ELEMENTS(keys); i++) {
+        if (!take_offsets_member(index, keys[i], tn_json_get(offsets, keys[i]), &seen, error))
+            return false;
+    }
+    return true;
+}
+
 static bool add_file(tn_loading *loading, const tn_json *item, tfdsname_error **error)
 {
     tn_shard row = tn_shard_of(NULL);
     const char *crc = tn_json_text(tn_json_get(item, CRC));
-    if (!crc || strlen(crc) != CRC_DIGITS || strspn(crc, "0123456789abcdefABCDEF") != CRC_DIGITS)
+    if (!is_hex(crc, CRC_DIGITS))
         return tn_json_fail(CRC, "eight hex digits", tn_json_get(item, CRC), error);
     char digests[sizeof CRC ":" + CRC_DIGITS + 1] = CRC ":";
     memcpy(digests + strlen(CRC ":"), crc, CRC_DIGITS);
@@ -91,7 +149,8 @@ static bool add_splits(reading *r, const tn_json *root, const char **file_format
         return false;
     r->loading->dataset->parts[TFDSNAME_PART_CONFIG] =
         tn_keep_text(r->loading, tn_json_text(tn_json_get(root, "config")));
-    return tn_need_text(root, "file_format", file_format, error);
+    return add_offsets(r->loading->dataset, tn_json_get(root, OFFSETS), error) &&
+           tn_need_text(root, "file_format", file_format, error);
 }
 
 static tn_outcome load(tn_loading *loading, tfdsname_error **error)
@@ -125,6 +184,40 @@ tfdsname_dataset *tn_index_load(tn_store *store, const char *dir, const char *pa
         load(&loading, error) == TN_LOADED ? g_steal_pointer(&loading.dataset) : NULL;
     tn_loading_reset(&loading, NULL);
     return index;
+}
+
+typedef struct {
+    tfdsname_dataset *index;
+    unsigned seen;
+} glance;
+
+/* The items of lists are files, and have no key. Success stops the parse as a failure would. */
+static bool take_offsets(void *data, const char *key, const tn_json *item, tfdsname_error **error)
+{
+    glance *g = data;
+    return !key || (take_offsets_member(g->index, key, item, &g->seen, error) &&
+                    (!g->index->offsets.form.path ||
+                     tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the rest is not needed")));
+}
+
+tfdsname_dataset *tn_index_load_offsets(tn_store *store, const char *path, tfdsname_error **error)
+{
+    g_autofree char *dir = tn_path_parent(path);
+    g_autoptr(tfdsname_dataset) index = tn_dataset_new(dir);
+    index->manifest = g_string_chunk_insert(index->strings, path);
+    glance g = {index};
+    const tn_json_sink sink = {.depth = 1,
+                               .keys = (const char *const[]){OFFSETS, OTHERS, NULL},
+                               .take = take_offsets,
+                               .data = &g};
+    g_autoptr(tfdsname_error) cause = NULL;
+    g_autoptr(tn_json_doc) doc = tn_store_read_json(store, path, &sink, &cause);
+    if (index->offsets.form.path || (doc && !tn_json_get(tn_json_root(doc), OFFSETS)))
+        return g_steal_pointer(&index);
+    if (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO)
+        return tn_pass(error, &cause), NULL;
+    /* It is damaged or unusual, and a full load says how. */
+    return tn_index_load(store, dir, path, error);
 }
 
 static void write_text(tn_json_writer *writer, const char *key, const char *text)
@@ -168,6 +261,17 @@ static void write_split(tn_json_writer *writer, const tfdsname_dataset *dataset,
     tn_json_close_object(writer);
 }
 
+static void write_offsets(tn_json_writer *writer, const tn_offsets_record *record)
+{
+    g_autofree char *fingerprint = g_strdup_printf("%016" PRIx64, record->fingerprint);
+    tn_json_write_key(writer, OFFSETS);
+    tn_json_open_object(writer);
+    write_count(writer, "bytes", record->form.bytes);
+    write_text(writer, CRC, record->form.digests + strlen(CRC ":"));
+    write_text(writer, FINGERPRINT, fingerprint);
+    tn_json_close_object(writer);
+}
+
 GBytes *tn_index_bytes(const tfdsname_dataset *dataset, tfdsname_error **error)
 {
     tn_json_writer *writer = tn_json_writer_new();
@@ -176,6 +280,8 @@ GBytes *tn_index_bytes(const tfdsname_dataset *dataset, tfdsname_error **error)
     write_text(writer, "file_format", dataset->file_format);
     if (dataset->parts[TFDSNAME_PART_CONFIG])
         write_text(writer, "config", dataset->parts[TFDSNAME_PART_CONFIG]);
+    if (dataset->offsets.form.path)
+        write_offsets(writer, &dataset->offsets);
     tn_json_write_key(writer, "splits");
     tn_json_open_list(writer);
     for (size_t i = 0; i < dataset->split_count; i++)

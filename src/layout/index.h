@@ -22,6 +22,12 @@ static inline bool tn_only_lists_files(const tfdsname_dataset *index)
 tfdsname_dataset *tn_index_load(tn_store *store, const char *dir, const char *path,
                                 tfdsname_error **error);
 
+/* The same, but only its `offsets`. As those come first, little of a large index is read. */
+tfdsname_dataset *tn_index_load_offsets(tn_store *store, const char *path, tfdsname_error **error);
+
+/* Where the offsets of the index at a path lie. */
+char *tn_offsets_path(const char *index);
+
 /* The index of a dataset whose shards have their bytes and a digest "crc32c:HEX". */
 GBytes *tn_index_bytes(const tfdsname_dataset *dataset, tfdsname_error **error);
 

@@ -111,6 +111,10 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
     const char *counted = tn_options(options)->counted;
     if (!dataset || (counted && !tn_count_splits(store, dataset, counted, options, error)))
         return NULL;
+    if (tn_options(options)->manifest && dataset->layout->owns_directory) {
+        g_autofree char *file_list = tn_path_clean(options->manifest);
+        dataset->file_list = g_string_chunk_insert(dataset->strings, file_list);
+    }
     *tn_list_end(&dataset->warnings) = g_steal_pointer(&location.warnings);
     warn_if_blocked(dataset, &dataset->warnings);
     return g_steal_pointer(&dataset);
