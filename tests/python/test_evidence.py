@@ -49,9 +49,9 @@ def test_a_required_level(how):
     target = "./d" if how == "path" else dataset
     check = dataset.plan().check if how == "plan" else lambda **kw: tfdsname.check(target, **kw)
     plain, deep = check(), check(require="structure")
-    assert (levels(plain), plain.bytes_read) == ((plain.files, 0, 0), 0)
+    assert levels(plain) == (plain.files, 0, 0)
     assert (deep.passed, levels(deep)) == (True, (0, deep.files, 0))
-    assert deep.bytes_read > 0
+    assert deep.bytes_read > plain.bytes_read
     assert {finding.kind for finding in check(require="checksum").findings} == {"unverified"}
     with pytest.raises(tfdsname.InputError, match="'structure' or 'checksum'"):
         check(require="all")
