@@ -37,19 +37,24 @@ static void run(const arguments *args)
     bool several = given(args, OPT_DATA_DIR) && args->values[OPT_DATA_DIR]->len > 1;
     g_auto(printer) records = {0};
     g_autoptr(tfdsname_options) options = options_from(args);
-    if (!printer_init(&records, args, get_field,
-                      several ? "reference,file_format,shards,examples,bytes,dir"
-                              : "reference,file_format,shards,examples,bytes",
-                      true))
+    if (for_scripts(args) && !printer_init(&records, args, get_field, "reference", true))
         return;
+    bool needs_metadata = !for_scripts(args) || printer_needs(&records, FILE_FORMAT);
     tfdsname_error *error = NULL;
     tfdsname_catalog *catalog = tfdsname_catalog_new(
-        args->operands[0], printer_needs(&records, FILE_FORMAT) ? TFDSNAME_CATALOG_METADATA : 0,
-        options, &error);
+        args->operands[0], needs_metadata ? TFDSNAME_CATALOG_METADATA : 0, options, &error);
     if (!catalog) {
         report(error);
         return;
     }
+    bool are_configs =
+        tfdsname_catalog_count(catalog) && !tfdsname_catalog_get(catalog, 0, TFDSNAME_PART_VERSION);
+    if (!for_scripts(args))
+        printer_init(&records, args, get_field,
+                     are_configs ? "config,file_format,shards,examples,bytes"
+                     : several   ? "reference,file_format,shards,examples,bytes,dir"
+                                 : "reference,file_format,shards,examples,bytes",
+                     true);
     for (size_t i = 0; i < tfdsname_catalog_count(catalog); i++)
         print_record(&records, &(row){catalog, i});
     printer_finish(&records);
@@ -59,9 +64,10 @@ static void run(const arguments *args)
 
 const command list_command = {
     .name = "list",
-    .operands = "[REFERENCE]",
-    .summary = "list the TFDS datasets in the data dir",
-    .details = "Lists all datasets, or those that agree with the parts of REFERENCE.",
+    .operands = "[REFERENCE | DIR]",
+    .summary = "list the TFDS datasets in the data dir, or a directory's configs",
+    .details = "Lists all datasets, or those that agree with the parts of REFERENCE.\n"
+               "For the directory of a Hugging Face repository, lists its configs.",
     .examples = "tfdsname list\n"
                 "tfdsname list 'digits:1.*.*' --get version,examples",
     .most_operands = 1,

@@ -12,7 +12,9 @@ typedef struct tfdsname_catalog tfdsname_catalog;
 enum { TFDSNAME_CATALOG_METADATA = 1 };
 
 /* Lists the datasets that agree with the parts of the reference `filter`, or all for NULL, with
- * the look-up and storage options. A filter that nothing fits fails with NOT_FOUND. */
+ * the look-up and storage options. A filter that nothing fits fails with NOT_FOUND.
+ * Since 0.3, it may instead be a directory that has configs, which are then listed. They have no
+ * version, their name is the directory's, and their reference is its path. */
 tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
                                        const tfdsname_options *options, tfdsname_error **error);
 void tfdsname_catalog_free(tfdsname_catalog *catalog);

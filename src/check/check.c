@@ -28,8 +28,12 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
     for (guint i = 0; !job->narrowed && i < location->passed_over->len; i++)
         tn_job_find(job, tn_judge_passed_over(job->store, location->passed_over->pdata[i]));
     bool is_loose;
-    g_auto(tn_loading) loading = {job->store, location->dir, location->file_format,
-                                  .without_index = true, .is_covered = true};
+    g_auto(tn_loading) loading = {job->store,
+                                  location->dir,
+                                  location->file_format,
+                                  .config = job->options->config,
+                                  .without_index = true,
+                                  .is_covered = true};
     if (!tn_prefetch_manifests(job->store, location->dir, error) ||
         !(loading.entries = tn_store_list(job->store, location->dir, error)) ||
         !tn_add_dataset_dir(job, &loading, &is_loose, error))
@@ -103,6 +107,8 @@ static bool add_target(tn_job *job, const char *text, tfdsname_error **error)
         return true;
     }
     bool is_dir = location.meaning != TN_IS_FILE && location.meaning != TN_IS_PATTERN;
+    if (!is_dir && job->options->config)
+        return tn_fail_no_configs(text, error);
     if (is_dir && !job->report->root)
         job->report->root = g_strdup(location.dir);
     switch (location.meaning) {

@@ -180,6 +180,42 @@ static bool is_new_stray(const checker *c, const char *path)
            (!c->job->has_index || g_hash_table_add(c->job->reported, g_strdup(path)));
 }
 
+/* The index of one config knows nothing of the others, so its strays are that config's files. */
+static void spare_other_configs(const checker *c, tn_role *roles)
+{
+    g_auto(tn_loading) own = {c->job->store, c->dataset->dir,
+                              .config = c->dataset->parts[TFDSNAME_PART_CONFIG],
+                              .is_for_check = true, .without_index = true};
+    /* A failure is reported when the check comes to that manifest. */
+    if (!own.config || tn_load_dir(&own, NULL) != TN_LOADED)
+        return;
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < own.dataset->split_count; i++) {
+        const tn_split *split = &own.dataset->splits[i];
+        for (uint64_t k = 0; split->listed && k < split->shards; k++)
+            g_hash_table_add(paths, (char *)split->listed[k].path);
+    }
+    for (guint i = 0; i < c->inventory->entries->len; i++) {
+        if (roles[i] == TN_STRAY && !g_hash_table_contains(paths, entry_at(c, i)->name))
+            roles[i] = TN_OTHER_FILE;
+    }
+}
+
+/* What no config picks is still judged, but not as a set: a config may hold the rest of that. */
+static void add_unpicked(const checker *c, tn_role *roles)
+{
+    tn_group *group = tn_group_new(c->job);
+    group->is_miscellany = true;
+    for (guint i = 0; i < c->inventory->entries->len; i++) {
+        if (roles[i] != TN_STRAY)
+            continue;
+        g_autofree char *path = tn_path_join(c->dataset->dir, entry_at(c, i)->name);
+        roles[i] = tn_is_leftover(path) ? TN_OTHER_FILE : TN_LEFT_BESIDE;
+        if (roles[i] == TN_LEFT_BESIDE && !c->job->options->config && !c->job->is_one_dataset)
+            tn_group_add_listed(c->job, group, path, 0, true);
+    }
+}
+
 /* The files that are neither shards nor strays are left to be judged as loose ones. */
 static void find_strays(const checker *c)
 {
@@ -190,6 +226,10 @@ static void find_strays(const checker *c)
         roles[i] = c->claimed[i] ? TN_SHARD : TN_OTHER_FILE;
     if (!c->is_stale)
         tn_find_strays(c->inventory, dataset, roles);
+    if (dataset->layout->has_configs)
+        add_unpicked(c, roles);
+    else if (dataset->layout->is_index)
+        spare_other_configs(c, roles);
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
     for (guint i = 0; i < count; i++) {
         g_autofree char *path = tn_path_join(dataset->dir, entry_at(c, i)->name);
@@ -253,10 +293,16 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
                         tfdsname_error **error)
 {
     g_autoptr(GArray) wanted = tn_wanted_of(c->files, split, &c->next_range);
+    if (!split->shards && split->pattern) {
+        g_autofree char *pattern = tn_path_join(c->dataset->dir, split->pattern);
+        tn_job_find(c->job,
+                    tn_finding_new(TN_ERROR, "missing", pattern,
+                                   "no file of the split '%s' is here; fetch them", split->name));
+    }
     if ((c->job->narrowed && !wanted->len) || find_other_total(c, split, claims) ||
         find_numbering(c, split, claims) || find_stale_alternative(c, split, claims))
         return true;
-    const tn_container *container = tn_container_named(c->dataset->file_format);
+    const tn_container *container = tn_container_named(tn_split_format(c->dataset, split));
     tn_group *group = tn_group_new(c->job);
     /* Nothing says that a loose file of records holds any. */
     group->is_declared = !c->dataset->layout->is_inferred || !container ||
@@ -362,6 +408,7 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
         return false;
     g_autofree const tn_split **claimed = g_new0(const tn_split *, inventory.entries->len);
     checker c = {job, dataset, &inventory, claimed, &files};
+    job->has_index |= dataset->layout->has_configs;
     if (dataset->layout->has_alternatives)
         survey_alternatives(&c);
     if (!check_splits(&c, error))

@@ -57,7 +57,8 @@ typedef struct {
     GHashTable *reported; /* the paths that are missing or strays, of findings so far */
     GPtrArray *unlisted;  /* findings whose missing paths are not yet in there */
     GPtrArray *wildcards; /* a table for each pattern whose matches are all checked; or NULL */
-    bool has_index;       /* so two manifests may speak of one file */
+    bool has_index;       /* or configs, so two splits may speak of one file */
+    bool is_one_dataset;  /* that was opened before, and not a search */
     atomic_uint_least64_t bytes_read;
     GMutex lock;                /* of `strings`, while files are read */
     GStringChunk *strings;      /* of facts */

@@ -39,8 +39,16 @@ static bool add_beside_index(tn_job *job, tn_loading *loading, bool *is_loose,
 {
     loading->without_index = true;
     loading->file_format = NULL;
+    loading->is_for_check = true;
+    /* The config must outlive the index, which loading again frees. */
+    g_autofree char *indexed =
+        g_strdup(loading->dataset ? loading->dataset->parts[TFDSNAME_PART_CONFIG] : NULL);
+    if (!loading->config && !loading->wants_all)
+        loading->config = indexed;
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = tn_load_dir(loading, &cause);
+    loading->config = NULL;
+    outcome = loading->needs_config ? TN_FOREIGN : outcome;
     const tfdsname_dataset *own = loading->dataset;
     *is_loose = outcome == TN_FOREIGN || !own->layout->owns_directory;
     if (outcome != TN_LOADED)
@@ -57,7 +65,12 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
 {
     g_autoptr(tfdsname_error) cause = NULL;
     loading->is_for_check = true;
+    loading->wants_all = !job->narrowed;
     tn_outcome outcome = tn_load_dir(loading, &cause);
+    if (loading->needs_config)
+        return tn_pass(error, &cause);
+    if (outcome == TN_FOREIGN && loading->config)
+        return tn_fail_no_configs(loading->dir, error);
     tfdsname_dataset *dataset = loading->dataset;
     *is_loose = outcome == TN_FOREIGN || !dataset->layout->owns_directory;
     if (outcome == TN_FOREIGN) {
@@ -81,9 +94,11 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
 bool tn_add_opened(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error)
 {
     job->report->root = g_strdup(dataset->dir);
+    job->is_one_dataset = true;
     if (dataset->layout->is_index)
         note_index(job, dataset->dir);
-    g_auto(tn_loading) loading = {job->store, dataset->dir};
+    g_auto(tn_loading) loading = {job->store, dataset->dir,
+                                  .config = dataset->parts[TFDSNAME_PART_CONFIG]};
     bool is_loose;
     if (!tn_add_dataset(job, dataset, error) ||
         (dataset->layout->is_index && !add_beside_index(job, &loading, &is_loose, error)))

@@ -18,7 +18,7 @@ typedef struct {
     const char **members;    /* the same */
     const char *file_format; /* if it is not the dataset's */
     const char *manifest;    /* the same */
-    const char *pattern;     /* that named its files when they were indexed, or NULL */
+    const char *pattern;     /* that named its files for an index, or that found none; or NULL */
     /* The sum that a manifest gives where the counts come from the files. A deep check compares. */
     enum { TN_UNSTATED, TN_STATED_EXACTLY, TN_STATED_AT_LEAST } is_stated;
     uint64_t stated_examples;
@@ -47,7 +47,7 @@ struct tfdsname_dataset {
     GHashTable *by_name;  /* to a split's place, plus one */
     size_t depth;         /* the most slashes in a relative path that a template gives */
     GPtrArray *manifests; /* the relative paths of all that were read */
-    GPtrArray *configs;   /* the names of all that its layout gives here; empty if that is one */
+    GPtrArray *configs;   /* the names of all that its layout gives here, if they were asked for */
     tn_split all;         /* the sums */
     tfdsname_error *warnings;
     tfdsname_dataset *original; /* if this is a copy, which owns only its splits and their counts */

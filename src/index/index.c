@@ -198,6 +198,7 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
     if (!validate(dir, flags, options, error))
         return NULL;
     const tfdsname_options full = {.storage = options->storage,
+                                   .config = options->config,
                                    .full = true,
                                    .jobs = options->jobs,
                                    .progress = options->progress,

@@ -17,8 +17,12 @@ static tn_outcome load(const tn_indexing *self, tn_loading *loading, tfdsname_er
     bool is_unreadable = outcome == TN_BROKEN && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO;
     if (self->patterns && !is_owned && !is_unreadable)
         return tn_load_named_patterns(loading, self->patterns, error);
+    if (loading->needs_config)
+        return tn_pass(error, &cause), TN_FOREIGN;
     if (outcome != TN_FOREIGN)
         return outcome == TN_LOADED ? TN_LOADED : (tn_pass(error, &cause), TN_BROKEN);
+    if (loading->config)
+        return tn_fail_no_configs(loading->dir, error), TN_BROKEN;
     outcome = tn_load_loose(loading, error);
     if (outcome == TN_FOREIGN) {
         tn_reword(error, TFDSNAME_ERROR_NOT_FOUND, "can't index %s: %s", loading->dir,
@@ -96,9 +100,12 @@ static bool choose_again(tn_indexing *self, tfdsname_error **error)
 bool tn_choose_splits(tn_indexing *self, const tfdsname_options *options, tfdsname_error **error)
 {
     if (self->is_update)
-        return choose_again(self, error);
+        return tn_require_config(self->old, options->config, error) && choose_again(self, error);
+    if (self->patterns && options->config)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                       "--split and --config both say what the splits are; give one of them");
     g_auto(tn_loading) loading = {self->job->store, self->dir, options->file_format,
-                                  .without_index = true};
+                                  .config = options->config, .without_index = true};
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = load(self, &loading, &cause);
     if (outcome == TN_LOADED)

@@ -96,7 +96,11 @@ tfdsname_paths *tfdsname_dataset_metadata_paths(const tfdsname_dataset *dataset,
         tn_pass(error, &top.fault);
         return NULL;
     }
-    for (guint i = 0; i < inventory.entries->len; i++) {
+    /* What lies around one config's files may be another's. */
+    bool only_manifests = dataset->layout->has_configs;
+    for (guint i = 0; only_manifests && i < dataset->manifests->len; i++)
+        add_path(&g, dataset->manifests->pdata[i]);
+    for (guint i = 0; !only_manifests && i < inventory.entries->len; i++) {
         const tn_entry *entry = &g_array_index(inventory.entries, tn_entry, i);
         if (roles[i] != TN_SHARD && !tn_entry_require_known(entry, dataset->dir, error))
             return NULL;

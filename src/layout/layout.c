@@ -8,12 +8,12 @@
 #include "pattern/wildcard.h"
 
 extern const tn_layout tn_huggingface, tn_mds_layout, tn_litdata_layout, tn_weights;
-extern const tn_layout tn_delta, tn_lerobot;
+extern const tn_layout tn_delta, tn_lerobot, tn_hub;
 
 /* In the order in which they are tried. */
 static const tn_layout *const layouts[] = {&tn_index_layout, &tn_tfds,           &tn_huggingface,
                                            &tn_mds_layout,   &tn_litdata_layout, &tn_weights,
-                                           &tn_delta,        &tn_lerobot};
+                                           &tn_delta,        &tn_lerobot,        &tn_hub};
 
 const tn_layout *tn_layout_at(size_t i)
 {
@@ -25,6 +25,10 @@ void tn_loading_clear(tn_loading *loading)
     tn_loading_reset(loading, NULL);
     g_clear_pointer(&loading->entries, g_array_unref);
     g_clear_pointer(&loading->fault, tfdsname_error_free);
+    g_clear_pointer(&loading->passed_over, g_free);
+    g_clear_pointer(&loading->why_passed_over, g_free);
+    if (loading->memo)
+        loading->free_memo(g_steal_pointer(&loading->memo));
     g_clear_pointer(&loading->unfollowed, g_free);
 }
 
@@ -71,11 +75,36 @@ bool tn_heed_removals(tn_loading *loading, tfdsname_error **error)
     return true;
 }
 
-tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
+bool tn_fail_no_configs(const char *place, tfdsname_error **error)
+{
+    return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s has no configs for --config to choose from",
+                   place);
+}
+
+bool tn_require_config(const tfdsname_dataset *dataset, const char *config, tfdsname_error **error)
+{
+    const char *own = dataset->parts[TFDSNAME_PART_CONFIG];
+    if (!config || tn_equal(own, config))
+        return true;
+    if (dataset->layout->is_index)
+        return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+                       "%s is not an index of the config '%s'%s%s%s; give each config an index of "
+                       "its own with --manifest FILE",
+                       dataset->manifest, config, own ? ", but of '" : "", own ? own : "",
+                       own ? "'" : "");
+    if (!own)
+        return tn_fail_no_configs(dataset->dir, error);
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is of the config '%s', not '%s'", dataset->dir,
+            own, config);
+    return tn_hint(error, "name the config in the reference, as in NAME/%s", config);
+}
+
+static tn_outcome load_dir(tn_loading *loading, bool with_configs, tfdsname_error **error)
 {
     tn_outcome outcome = TN_FOREIGN;
     for (size_t i = 0; outcome == TN_FOREIGN && i < G_N_ELEMENTS(layouts); i++) {
-        if (loading->is_covered && !layouts[i]->stands_alone)
+        if ((loading->is_covered && !layouts[i]->stands_alone) ||
+            (layouts[i]->has_configs && !with_configs))
             continue;
         tn_loading_reset(loading, layouts[i]);
         g_autoptr(tfdsname_error) cause = NULL;
@@ -89,10 +118,19 @@ tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
     return outcome;
 }
 
+tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error)
+{
+    tn_outcome outcome = load_dir(loading, true, error);
+    return outcome != TN_LOADED || tn_only_lists_files(loading->dataset) ||
+                   tn_require_config(loading->dataset, loading->config, error)
+               ? outcome
+               : TN_BROKEN;
+}
+
 bool tn_holds_dataset(tn_loading *loading, bool *holds, tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) cause = NULL;
-    *holds = tn_load_dir(loading, &cause) != TN_FOREIGN;
+    *holds = load_dir(loading, false, &cause) != TN_FOREIGN;
     return !cause || tfdsname_error_code(cause) != TFDSNAME_ERROR_IO || tn_pass(error, &cause);
 }
 

@@ -17,6 +17,9 @@ typedef struct {
     const char *config;              /* that is asked for, or NULL for the layout's default */
     const tfdsname_options *options; /* for what the fields above don't say; or NULL */
     bool is_for_check; /* so what is absent is listed, for the check to report, and not refused */
+    bool wants_all;  /* a check without a selection: every config that is here, unless one is asked
+                        for, and their splits that have no file */
+    bool only_names; /* of the configs; no split is needed */
     bool without_index;
     bool is_covered; /* by another manifest, so that only layouts that stand alone count here */
     GHashTable
@@ -24,7 +27,12 @@ typedef struct {
     GArray *entries;   /* of `dir`, once they are listed. It holds a reference */
 
     tfdsname_dataset *dataset; /* after a failure, only its `manifest` and `layout` mean anything */
-    struct tn_rows *rows;      /* these two belong to listing.h */
+    bool needs_config;         /* it failed only because several could be meant */
+    char *passed_over;         /* the path of a manifest that was of no use, or NULL; */
+    char *why_passed_over;     /* and a sentence on it, which the user must see */
+    void *memo;                /* what a layout keeps from one of its configs to the next */
+    GDestroyNotify free_memo;
+    struct tn_rows *rows; /* these two belong to listing.h */
     tfdsname_error *fault;
     char *unfollowed; /* why a table's log is of no use, as in "has deletion vectors"; or NULL */
 } tn_loading;
@@ -41,7 +49,7 @@ typedef struct tn_layout {
     const char *library;      /* whose it is, for messages */
     const char *manifests[4]; /* wildcards for their names, up to a NULL */
     const char *common_name;  /* one of those, which unrelated files have too; or NULL */
-    /* Where it gives several datasets, this loads the one of loading->config, and lists all. */
+    /* Where it gives several datasets, this loads the one of loading->config. */
     tn_outcome (*load)(tn_loading *loading, tfdsname_error **error);
 
     bool is_inferred;    /* from names alone, so nothing says what else belongs there */
@@ -50,6 +58,7 @@ typedef struct tn_layout {
     bool owns_directory; /* no file beside its shards is a loose shard */
     bool removes_files;  /* it sets dataset->removed, which binds an index beside it too */
     bool may_be_renamed;
+    bool has_configs; /* each picks some of the files, so the others are no strays */
     bool
         has_alternatives; /* each split is a whole of its own, and some may be all that is wanted */
 
@@ -76,7 +85,11 @@ tn_outcome tn_load_dir(tn_loading *loading, tfdsname_error **error);
  * METADATA if a split holds a removed file, or as the log does. */
 bool tn_heed_removals(tn_loading *loading, tfdsname_error **error);
 
-/* Whether a directory has a manifest, sound or not. Fails with IO. */
+/* Fails with NOT_FOUND unless a dataset is of this config. A NULL one asks for nothing. */
+bool tn_require_config(const tfdsname_dataset *dataset, const char *config, tfdsname_error **error);
+bool tn_fail_no_configs(const char *place, tfdsname_error **error);
+
+/* Whether a directory has a manifest, sound or not, that claims all of it. Fails with IO. */
 bool tn_holds_dataset(tn_loading *loading, bool *holds, tfdsname_error **error);
 
 /* Whether a path has a manifest's name, and so stands for its directory. */

@@ -297,6 +297,15 @@ tn_outcome tn_list_done(tn_loading *loading, const char *file_format, tfdsname_e
     return TN_BROKEN;
 }
 
+tn_outcome tn_pass_over(tn_loading *loading, const char *why)
+{
+    if (!loading->passed_over) {
+        loading->passed_over = g_strdup(loading->dataset->manifest);
+        loading->why_passed_over = g_strdup(why);
+    }
+    return TN_FOREIGN;
+}
+
 tn_outcome tn_blame_manifest(const tn_loading *loading, tfdsname_error **error)
 {
     const char *manifest = loading->dataset->manifest;

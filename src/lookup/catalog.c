@@ -82,6 +82,79 @@ static void warn_of_level(tfdsname_catalog *catalog)
     }
 }
 
+static bool add_datasets(tfdsname_catalog *catalog, tn_store *store, const char *filter,
+                         unsigned flags, const tfdsname_options *options, tfdsname_error **error)
+{
+    g_auto(tn_request) request = {0};
+    if (!tn_request_init(&request, filter, options, &catalog->warnings, error))
+        return false;
+    for (guint i = 0; i < request.data_dirs->len; i++) {
+        if (!add_data_dir(catalog, store, &request, request.data_dirs->pdata[i], error))
+            return false;
+    }
+    if (filter && !catalog->found->len)
+        return tn_fail_not_found(store, &request, NULL, error);
+    tn_found_sort(catalog->found);
+    if (flags & TFDSNAME_CATALOG_METADATA &&
+        !read_metadata(catalog, store, request.file_format, error))
+        return false;
+    warn_of_level(catalog);
+    return true;
+}
+
+/* People fetch parts of a repository, so a config that lacks files only goes without counts. */
+static void load_each_config(tfdsname_catalog *catalog, tn_loading *loading)
+{
+    loading->only_names = false;
+    tfdsname_error **end = &catalog->warnings;
+    for (guint i = 0; i < catalog->found->len; i++) {
+        loading->config = tfdsname_catalog_get(catalog, i, TFDSNAME_PART_CONFIG);
+        g_autoptr(tfdsname_error) cause = NULL;
+        bool is_loaded = tn_load_dir(loading, &cause) == TN_LOADED;
+        g_ptr_array_add(catalog->datasets, is_loaded ? g_steal_pointer(&loading->dataset) : NULL);
+        if (cause && tfdsname_error_code(cause) != TFDSNAME_ERROR_NOT_FOUND)
+            tn_pass(end = tn_list_end(end), &cause);
+    }
+}
+
+/* Gives TN_FOREIGN if `text` is no directory that has configs. */
+static tn_outcome add_configs(tfdsname_catalog *catalog, tn_store *store, const char *text,
+                              unsigned flags, const tfdsname_options *options,
+                              tfdsname_error **error)
+{
+    g_autofree char *dir = tn_path_clean(text);
+    if (!*text || strlen(text) > TFDSNAME_TEXT_MAX)
+        return TN_FOREIGN;
+    g_auto(tn_loading) loading = {store,
+                                  dir,
+                                  tn_options(options)->file_format,
+                                  .options = options,
+                                  .only_names = true,
+                                  .without_index = true};
+    if (!(loading.entries = tn_store_list(store, dir, error)))
+        return TN_BROKEN;
+    g_autoptr(tfdsname_error) cause = NULL;
+    tn_outcome outcome = tn_load_dir(&loading, &cause);
+    if (loading.passed_over)
+        tn_fail(&cause, TFDSNAME_ERROR_METADATA, "%s: %s", loading.passed_over,
+                loading.why_passed_over);
+    if (cause)
+        return tn_pass(error, &cause), TN_BROKEN;
+    if (outcome == TN_FOREIGN || !loading.dataset->configs->len)
+        return TN_FOREIGN;
+    g_autofree char *real = tn_store_identity(dir);
+    const char *name = tn_path_name(*tn_path_name(dir) == '.' ? real : dir);
+    for (guint i = 0; i < loading.dataset->configs->len; i++)
+        g_ptr_array_add(catalog->found,
+                        tn_found_new(name, loading.dataset->configs->pdata[i], NULL, dir));
+    if (flags & TFDSNAME_CATALOG_METADATA) {
+        if (!tn_store_preload(store, dir, error))
+            return TN_BROKEN;
+        load_each_config(catalog, &loading);
+    }
+    return TN_LOADED;
+}
+
 tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
                                        const tfdsname_options *options, tfdsname_error **error)
 {
@@ -89,23 +162,19 @@ tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
     catalog->found = tn_texts_new();
     catalog->datasets = g_ptr_array_new_with_free_func((GDestroyNotify)tfdsname_dataset_free);
     g_autoptr(tn_store) store = tn_store_new(options);
-    g_auto(tn_request) request = {0};
-    if (!tn_request_init(&request, filter, options, &catalog->warnings, error))
-        return NULL;
-    for (guint i = 0; i < request.data_dirs->len; i++) {
-        if (!add_data_dir(catalog, store, &request, request.data_dirs->pdata[i], error))
-            return NULL;
-    }
-    if (filter && !catalog->found->len) {
-        tn_fail_not_found(store, &request, NULL, error);
-        return NULL;
-    }
-    tn_found_sort(catalog->found);
-    if (flags & TFDSNAME_CATALOG_METADATA &&
-        !read_metadata(catalog, store, request.file_format, error))
-        return NULL;
-    warn_of_level(catalog);
-    return g_steal_pointer(&catalog);
+    g_autoptr(tfdsname_error) cause = NULL;
+    if (add_datasets(catalog, store, filter, flags, options, &cause))
+        return g_steal_pointer(&catalog);
+    /* As everywhere, a reference that is found goes before a path. */
+    tfdsname_code code = tfdsname_error_code(cause);
+    g_clear_pointer(&catalog->warnings, tfdsname_error_free);
+    tn_outcome outcome =
+        filter && (code == TFDSNAME_ERROR_SYNTAX || code == TFDSNAME_ERROR_NOT_FOUND)
+            ? add_configs(catalog, store, filter, flags, options, error)
+            : TN_FOREIGN;
+    if (outcome == TN_FOREIGN)
+        tn_pass(error, &cause);
+    return outcome == TN_LOADED ? g_steal_pointer(&catalog) : NULL;
 }
 
 void tfdsname_catalog_free(tfdsname_catalog *catalog)

@@ -78,6 +78,12 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
     if (outcome != TN_FOREIGN && loading.dataset && loading.dataset->layout->may_be_renamed &&
         !tn_require_no_rename(store, loading.dir, error))
         return NULL;
+    if (loading.passed_over && outcome == TN_LOADED)
+        tn_warn(&loading.dataset->warnings, TFDSNAME_WARNING_IGNORED, "%s is ignored: %s",
+                loading.passed_over, loading.why_passed_over);
+    else if (loading.passed_over && why)
+        tn_reword(&why, tfdsname_error_code(why), "%s; and %s is ignored: %s",
+                  tfdsname_error_message(why), loading.passed_over, loading.why_passed_over);
     if (outcome == TN_LOADED)
         return g_steal_pointer(&loading.dataset);
     if (outcome == TN_BROKEN) {
@@ -108,6 +114,8 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
         location.meaning == TN_IS_REFERENCE
             ? tn_tfds_load(store, location.dir, location.file_format, error)
             : open_path(store, text, &location, options, error);
+    if (dataset && !tn_require_config(dataset, tn_options(options)->config, error))
+        return NULL;
     const char *counted = tn_options(options)->counted;
     if (!dataset || (counted && !tn_count_splits(store, dataset, counted, options, error)))
         return NULL;

@@ -6,14 +6,15 @@
 #include "name/reference.h"
 #include "name/version.h"
 
-static tn_found *found_new(const char *name, const char *config, const char *version,
-                           const char *dir)
+tn_found *tn_found_new(const char *name, const char *config, const char *version, const char *dir)
 {
-    g_autofree char *reference = tn_reference_text(name, config, version);
-    size_t reference_size = strlen(reference) + 1;
-    tn_found *found = g_malloc(sizeof *found + 2 * reference_size + strlen(dir) + 1);
-    char *at = (char *)(found + 1);
+    g_autofree char *reference = version ? tn_reference_text(name, config, version) : g_strdup(dir);
     const char *texts[] = {name, config, version, reference, dir};
+    size_t size = sizeof(tn_found);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        size += texts[i] ? strlen(texts[i]) + 1 : 0;
+    tn_found *found = g_malloc(size);
+    char *at = (char *)(found + 1);
     const char **places[] = {&found->parts[TFDSNAME_PART_NAME], &found->parts[TFDSNAME_PART_CONFIG],
                              &found->parts[TFDSNAME_PART_VERSION], &found->reference, &found->dir};
     found->parts[TFDSNAME_PART_NAMESPACE] = NULL;
@@ -43,7 +44,7 @@ static bool visit(scanner *scan, const char *dir, const char *name, const char *
     if (tn_version_is_exact(leaf) && !tn_holds_tfds(scan->store, dir, &holds, next_problem(scan)))
         return false;
     if (holds)
-        g_ptr_array_add(scan->found, found_new(name, config, leaf, dir));
+        g_ptr_array_add(scan->found, tn_found_new(name, config, leaf, dir));
     return !holds;
 }
 

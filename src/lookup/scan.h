@@ -14,6 +14,9 @@ typedef struct {
     const char *dir;
 } tn_found;
 
+/* One without a version has no reference, and its directory stands for that. */
+tn_found *tn_found_new(const char *name, const char *config, const char *version, const char *dir);
+
 /* Adds the datasets of one name, or of all for NULL, to `found`. A directory below the data dir
  * that can't be read adds an error to `problems`, which may be NULL, and the scan goes on. A
  * version that is a dangling symlink adds a warning. */
