@@ -72,8 +72,11 @@ lint:
 	ruff check --no-cache .
 	ruff format --no-cache --check .
 
-# ORACLE_PYTHON needs deltalake and pyarrow.
-.PHONY: test-oracle-delta
+# ORACLE_PYTHON needs deltalake and pyarrow for the first, and datasets for the second.
+.PHONY: test-oracle-delta test-oracle-hub
 ORACLE_PYTHON ?= python3
 test-oracle-delta: $(BUILD)/tfdsname
 	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/delta.py $<
+
+test-oracle-hub: $(BUILD)/tfdsname
+	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/hub.py $<

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import jobs_files
 import jobs_full
+import jobs_hub
 import jobs_names
 import jobs_plans
 from sides import Bench
 
-GROUPS = (jobs_names, jobs_plans, jobs_files, jobs_full)
+GROUPS = (jobs_names, jobs_plans, jobs_files, jobs_full, jobs_hub)
 JOBS = {job.__name__.rstrip("_"): job for group in GROUPS for job in group.JOBS}
 FIXED_SIZE = jobs_names.FIXED_SIZE + jobs_plans.FIXED_SIZE
 

@@ -6,7 +6,7 @@
 
 FUZZERS := json_line reference template pattern split listing ini metadata records witness container manifest
 FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf sniff
-FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta lerobot)
+FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta lerobot hub)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
 FUZZ_RUNS := 20000
 FUZZ_FLAGS ?= -seed=1 -runs=$(FUZZ_RUNS)

@@ -11,6 +11,7 @@ static const struct {
 } targets[] = {
     {"index", "a-0.tar", {"tfdsname.json", "tfdsname.files.json"}},
     {"huggingface", "d-train.arrow", {"dataset_dict.json", "state.json", "dataset_info.json"}},
+    {"hub", "t-00000-of-00001.jsonl", {"README.md"}},
     {"mds", "shard.00000.mds", {"index.json", "train/index.json"}},
     {"litdata", "chunk-0-0.bin", {"index.json", "train/index.json"}},
     {"weights", "m-00001-of-00002.safetensors", {"m.safetensors.index.json", "m.bin.index.json"}},
@@ -72,7 +73,8 @@ static void try_as(const char *manifest, const char *shard, const uint8_t *data,
     g_autoptr(tfdsname_dataset) dataset = tfdsname_dataset_open(DIR, store->options, &error);
     bool is_refused = !dataset && tfdsname_error_code(error) == TFDSNAME_ERROR_METADATA;
     if (is_refused)
-        REQUIRE(strstr(tfdsname_error_message(error), ".json"));
+        REQUIRE(strstr(tfdsname_error_message(error), ".json") ||
+                strstr(tfdsname_error_message(error), manifest));
     if (succeeded(dataset, &error)) {
         require_sound(tfdsname_dataset_warnings(dataset));
         require_paths(dataset);
