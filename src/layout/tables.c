@@ -1,6 +1,7 @@
 /* Tables whose files were found without their log, and so may hold deleted rows. */
 #include "base/error.h"
 #include "base/path.h"
+#include "container/container.h"
 #include "layout/loose.h"
 
 static const struct table {
@@ -43,7 +44,7 @@ char *tn_table_around(tn_store *store, const char *dir, tfdsname_error **error)
 {
     g_autofree char *at = tn_store_real_path(dir, error);
     while (at) {
-        g_auto(tn_loading) loading = {.store = store, .dir = at};
+        tn_loading loading = {.store = store, .dir = at}; /* it comes to own only a fault */
         g_autofree char *table = tn_table_here(&loading);
         if (loading.fault) {
             tn_pass(error, &loading.fault);
@@ -61,7 +62,7 @@ char *tn_table_around(tn_store *store, const char *dir, tfdsname_error **error)
 bool tn_may_be_in_table(const char *dir, const char *path)
 {
     g_autofree char *masked = tn_without_uuids(tn_path_name(path));
-    return tn_equal(tn_format_name(path), "parquet") &&
+    return tn_format_of_path(path).container == tn_container_named("parquet") &&
            (!tn_scheme_length(dir) || !tn_equal(masked, tn_path_name(path)));
 }
 
