@@ -1,7 +1,7 @@
 #include "check/content.h"
 
 #include "base/error.h"
-#include "container/digest.h"
+#include "stream/digest.h"
 
 bool tn_verifies_digest(const tn_job *job, const tn_fact *fact, const char *digest)
 {

@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "container/container.h"
-#include "container/digest.h"
 #include "layout/listing.h"
+#include "stream/digest.h"
 
 #define INDEX "index.json"
 

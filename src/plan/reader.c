@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "container/container.h"
-#include "container/digest.h"
 #include "plan/plan.h"
+#include "stream/digest.h"
 
 struct tfdsname_reader {
     tfdsname_plan *plan;

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "container/digest.h"
+#include "stream/digest.h"
 
 void tn_scene_find(tn_scene *scene, tn_finding *finding)
 {

@@ -7,7 +7,7 @@
 #include <yaml.h>
 
 #include "base/library.h"
-#include "container/digest.h"
+#include "stream/digest.h"
 #include "support.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "container/digest.h"
+#include "stream/digest.h"
 
 #include <isa-l/crc.h>
 #include <openssl/err.h>
@@ -296,7 +296,8 @@ const char *tn_digests_hex(const tn_digests *digests, const char *digest)
 }
 
 /* The cheapest first. */
-const char *const tn_usual_digests[] = {"crc32c", "md5", "sha1", "sha256", "sha384", "sha512", NULL};
+const char *const tn_usual_digests[] = {"crc32c", "md5",    "sha1", "sha256",
+                                        "sha384", "sha512", NULL};
 
 bool tn_is_usual_digest(const char *digest)
 {
