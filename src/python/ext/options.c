@@ -53,6 +53,20 @@ FUNCTION(options_set_manifest)
     return give_path(args, tfdsname_options_set_manifest);
 }
 
+FUNCTION(options_set_view)
+{
+    tfdsname_options *options;
+    const char *config;
+    uint64_t tokens;
+    const char *dtype;
+    if (!PyArg_ParseTuple(args, "O&zO&z", options_from, &options, &config, count_from, &tokens,
+                          &dtype))
+        return NULL;
+    tfdsname_options_set_config(options, config);
+    tfdsname_options_set_tokens(options, tokens, dtype);
+    return Py_NewRef(Py_None);
+}
+
 FUNCTION(options_map_split)
 {
     tfdsname_options *options;
@@ -171,17 +185,11 @@ FUNCTION(launcher_warnings)
 }
 
 PyMethodDef option_functions[] = {
-    ENTRY(options_new),
-    ENTRY(options_add_data_dir),
-    ENTRY(options_set_manifest),
-    ENTRY(options_map_split),
-    ENTRY(options_add_index_split),
-    ENTRY(options_add_worker),
-    ENTRY(options_set_node),
-    ENTRY(options_set_shuffle),
-    ENTRY(options_set_batch),
-    ENTRY(options_add_resume),
-    ENTRY(launcher_rank),
-    ENTRY(launcher_warnings),
-    {0},
+    ENTRY(options_new),          ENTRY(options_add_data_dir),
+    ENTRY(options_set_manifest), ENTRY(options_set_view),
+    ENTRY(options_map_split),    ENTRY(options_add_index_split),
+    ENTRY(options_add_worker),   ENTRY(options_set_node),
+    ENTRY(options_set_shuffle),  ENTRY(options_set_batch),
+    ENTRY(options_add_resume),   ENTRY(launcher_rank),
+    ENTRY(launcher_warnings),    {0},
 };

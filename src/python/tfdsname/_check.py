@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 from . import _core
 from ._dataset import Dataset, target_of
 from ._errors import Code, bad_argument, warn
-from ._options import DataDirs, Options, Path, Place, Unit, Worker, options
+from ._options import PLAIN, DataDirs, Options, Path, Place, Unit, Worker, options, view_of
 from ._reference import Reference
 from ._report import Finding as Finding  # where the pickles of 0.1.0 look for it
 from ._report import Level, Progress, Reading, Report, report_of
@@ -66,6 +66,9 @@ def check(
     data_dir: DataDirs = None,
     file_format: str | None = None,
     manifest: Path | None = None,
+    config: str | None = None,
+    tokens: int | None = None,
+    dtype: str | None = None,
     progress: Progress = None,
     storage_options: StorageOptions = None,
 ) -> Report:
@@ -76,9 +79,10 @@ def check(
     Workers share by files. `progress` gets the bytes read so far, and their total once it is known.
     """
     chosen = options(worker, by, drop_remainder, split_map, node=node)
+    view = view_of(config, tokens, dtype)
 
     def reading(storage: Storage) -> _core._Reading:
-        handle = chosen.handle(data_dir, file_format, manifest, storage=storage)
+        handle = chosen.handle(data_dir, file_format, manifest, storage=storage, view=view)
         return Reading(deep, full, require, jobs, progress).using(handle)
 
     how = reading(Storage(storage_options))
@@ -95,6 +99,8 @@ def check(
     has_lookup = manifest is not None or (data_dir is not None and not texts)
     if any(has_lookup or file_format not in (None, one.file_format) for one in datasets):
         raise TypeError("an open dataset has its directory, manifest and file format already")
+    if datasets and view != PLAIN:
+        raise TypeError("an open dataset has its config, tokens and dtype already")
     if storage_options is not None and not texts:
         raise TypeError("an open dataset has its storage_options already")
     results = [
@@ -112,6 +118,7 @@ def index(
     *,
     file_format: str | None = None,
     manifest: Path | None = None,
+    config: str | None = None,
     force: bool = False,
     all: bool = False,
     update: bool = False,
@@ -129,6 +136,13 @@ def index(
         for name, pattern in (splits or {}).items()
     ]
     storage = Storage(storage_options)
-    handle = Options().handle(None, file_format, manifest, index_splits=patterns, storage=storage)
+    handle = Options().handle(
+        None,
+        file_format,
+        manifest,
+        index_splits=patterns,
+        storage=storage,
+        view=view_of(config, None, None),
+    )
     how = Reading(jobs=jobs, progress=progress).using(handle)
     return report_of(_core.index_write(os.fsencode(dir), force, all, update, how))

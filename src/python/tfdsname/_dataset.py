@@ -13,7 +13,19 @@ from . import _core
 from ._errors import Note, emit
 from ._handle import Handle
 from ._opened import Opened, describe
-from ._options import DataDirs, Options, Path, Place, Resume, Unit, Worker, options
+from ._options import (
+    PLAIN,
+    DataDirs,
+    Options,
+    Path,
+    Place,
+    Resume,
+    Unit,
+    View,
+    Worker,
+    options,
+    view_of,
+)
 from ._reference import Reference
 from ._report import Level, Progress, Reading, Report, report_of
 from ._shards import Paths, Pattern
@@ -87,7 +99,7 @@ class Dataset(Handle):
     """Splits of shards, in any layout. Name, config and version are the manifest's, or None."""
 
     __slots__ = ("_opened", "_splits", "config", "dir", "file_format", "layout", "name", "version")
-    _STATE_VERSION = 2
+    _STATE_VERSION = 3
 
     def __init__(
         self,
@@ -96,11 +108,15 @@ class Dataset(Handle):
         data_dir: DataDirs = None,
         file_format: str | None = None,
         manifest: Path | None = None,
+        config: str | None = None,
+        tokens: int | None = None,
+        dtype: str | None = None,
         storage_options: StorageOptions = None,
     ) -> None:
+        view = view_of(config, tokens, dtype)
         target = target_of(dataset)
         storage = Storage(storage_options)
-        lookup = Options().handle(data_dir, file_format, manifest, storage=storage)
+        lookup = Options().handle(data_dir, file_format, manifest, storage=storage, view=view)
         handle = _core.dataset_open(target, lookup)
         about = describe(handle)
         index = None if manifest is None else os.fsdecode(manifest)
@@ -114,6 +130,7 @@ class Dataset(Handle):
             index,
             # The pickle of a local dataset needs no secret.
             storage if "://" in text or is_url(about.dir) or is_url(index or "") else DEFAULT,
+            view,
         )
         self._take(Opened(source, handle))
         emit(_core.dataset_warnings(handle))
@@ -213,14 +230,19 @@ class Dataset(Handle):
         return (self._opened.source, self._opened.digests())
 
     def _state(self) -> tuple[Any, ...]:
-        return self._opened.state()
+        view = self._opened.source.view
+        return self._opened.state() if view == PLAIN else (*self._opened.state(), tuple(view))
+
+    def _written_version(self) -> int:
+        """Release 0.2.0 loads version 2, which has no view."""
+        return 2 if self._opened.source.view == PLAIN else 3
 
     def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
         return (state[:3], state[3:], {}, {}) if version == 1 else state
 
     def _restore(self, *state: Any) -> None:
-        source = Source.restore(state[0])
-        opened = Opened.restore(source.absolute() if source.is_elsewhere() else source, *state[1:])
+        source = Source.restore(state[0])._replace(view=View(*state[4]) if state[4:] else PLAIN)
+        opened = Opened.restore(source.absolute() if source.is_elsewhere() else source, *state[1:4])
         if not opened:
             raise pickle.UnpicklingError(
                 f"the metadata or shards of {source.text} changed since it was pickled"
@@ -363,14 +385,24 @@ def open_dataset(
     data_dir: DataDirs = None,
     file_format: str | None = None,
     manifest: Path | None = None,
+    config: str | None = None,
+    tokens: int | None = None,
+    dtype: str | None = None,
     storage_options: StorageOptions = None,
 ) -> Dataset:
-    """Finds a reference, or else a path or a pattern, and reads its manifest. It opens no shard."""
+    """Finds a reference, or else a path or a pattern, and reads its manifest.
+
+    `config` picks one of a directory's configs. With `tokens`, an example is that many consecutive
+    tokens, and the files are counted at once. `dtype` names their type where no header does.
+    """
     return Dataset(
         dataset,
         data_dir=data_dir,
         file_format=file_format,
         manifest=manifest,
+        config=config,
+        tokens=tokens,
+        dtype=dtype,
         storage_options=storage_options,
     )
 

@@ -23,6 +23,26 @@ _UNITS = (None, "examples", "files")
 _RANK_IN_JOB, _RANK_IN_NODE, _NODE_IN_JOB = range(3)
 
 
+class View(NamedTuple):
+    """Which config is meant, and what an example of it is. Pickles hold these."""
+
+    config: str | None = None
+    tokens: int | None = None
+    dtype: str | None = None
+
+
+PLAIN = View()
+
+
+def view_of(config: str | None, tokens: int | None, dtype: str | None) -> View:
+    for name, text in ("config", config), ("dtype", dtype):
+        if not isinstance(text, str | None):
+            raise TypeError(f"{name} must be a name, not {text!r}")
+    if dtype is not None and tokens is None:
+        raise bad_argument("dtype needs tokens, the number of tokens in an example")
+    return View(config, None if tokens is None else _number("tokens", tokens, 1), dtype)
+
+
 class Options(NamedTuple):
     """Plain values, so that a plan can keep and pickle them. New fields go last."""
 
@@ -46,6 +66,7 @@ class Options(NamedTuple):
         *,
         index_splits: Iterable[tuple[str, Path]] = (),
         storage: Storage = DEFAULT,
+        view: View = PLAIN,
     ) -> object:
         if self.by not in _UNITS:
             raise ValueError(f"by must be 'examples' or 'files', not {self.by!r}")
@@ -53,6 +74,7 @@ class Options(NamedTuple):
             file_format, self.relative, _UNITS.index(self.by), self.drop_remainder
         )
         _core.options_set_storage(made, storage)
+        _core.options_set_view(made, view.config, view.tokens or 0, view.dtype)
         for index, count in self.workers:
             _core.options_add_worker(made, index, count)
         if self.node:

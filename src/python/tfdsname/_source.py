@@ -7,7 +7,7 @@ import re
 from typing import Any, NamedTuple
 
 from . import _core
-from ._options import Options, Path
+from ._options import PLAIN, Options, Path, View
 from ._storage import DEFAULT, Storage
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
@@ -43,9 +43,10 @@ class Source(NamedTuple):
     is_pattern: bool = False
     manifest: str | None = None
     storage: Storage = DEFAULT
+    view: View = PLAIN
 
     def state(self) -> tuple[Any, ...]:
-        """Plain values. The storage's options come last, if there are any."""
+        """Plain values, without the view. The storage's options come last, if there are any."""
         return (*self[:5], self.storage.options) if self.storage.options else self[:5]
 
     @classmethod
@@ -65,5 +66,7 @@ class Source(NamedTuple):
     def open(self) -> object:
         return _core.dataset_open(
             os.fsencode(self.text) if self.is_pattern else as_path(self.text),
-            Options().handle(None, self.file_format, self.manifest, storage=self.storage),
+            Options().handle(
+                None, self.file_format, self.manifest, storage=self.storage, view=self.view
+            ),
         )
