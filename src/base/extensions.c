@@ -6,11 +6,13 @@ static const struct {
     unsigned roles;
     const char *extensions[10];
 } table[] = {
-    {TN_COMPRESSED | TN_MARKED, {"bz2", "xz", "lz4", "lzma", "7z"}},
+    {TN_COMPRESSED | TN_MARKED, {"lz4", "lzma", "7z"}},
     {TN_COMPRESSED, {"br", "snappy"}},
-    {TN_DATA, {"npy", "h5"}},
+    {TN_DATA, {"h5"}},
+    {TN_DATA | TN_TOKENS, {"npy"}},
     {TN_DATA | TN_MARKED, {"pt", "pth", "ckpt", "onnx"}},
-    {TN_DATA | TN_WEIGHTS, {"safetensors", "gguf", "bin"}},
+    {TN_DATA | TN_WEIGHTS, {"safetensors", "gguf"}},
+    {TN_DATA | TN_WEIGHTS | TN_TOKENS, {"bin"}},
     {TN_TEMPORARY, {"aria2", "gstmp", "incomplete", "partial", "crdownload", "tmp"}},
     {TN_COMPANION, {"lock", "metadata", "crc", "md5", "sha1", "sha256", "sha512"}},
 };

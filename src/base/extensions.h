@@ -9,6 +9,7 @@ enum {
     TN_TEMPORARY = 8,  /* a download or a build is still writing it */
     TN_COMPANION = 16, /* a lock or a checksum, which need not be there for each shard */
     TN_MARKED = 32,    /* a sound file is never empty, and does not start with zeros */
+    TN_TOKENS = 64,    /* it may hold tokens without a header */
 };
 
 /* The roles of an extension without its dot, and of a path's last extension. */

@@ -24,6 +24,7 @@
 #define TN_MAX_JSON_VALUES 8000000
 #define TN_MAX_JOURNAL (128 * TN_MIB)
 #define TN_MAX_JSON_DEPTH 64
-#define TN_MAX_ZSTD_WINDOW_BITS 27 /* 128 MiB, which is the zstd command's own limit */
+#define TN_MAX_XZ_MEMORY (129 * TN_MIB) /* a dictionary of 128 MiB, twice that of xz -9 */
+#define TN_MAX_ZSTD_WINDOW_BITS 27      /* 128 MiB, which is the zstd command's own limit */
 
 #endif

@@ -8,6 +8,7 @@
 #include "layout/loose.h"
 #include "lookup/diagnose.h"
 #include "lookup/lookup.h"
+#include "lookup/tokens.h"
 #include "plan/plan.h"
 #include "witness/data_dir.h"
 
@@ -186,6 +187,7 @@ tfdsname_report *tfdsname_check(const char *const *targets, size_t count, const 
     tn_job_init(&job, expression, options);
     g_auto(tn_request) request = {0};
     if ((expression && !tfdsname_split_validate(expression, error)) ||
+        !tn_validate_tokens(options, error) ||
         !tn_request_init(&request, NULL, options, NULL, error))
         return NULL;
     bool data_dirs = !count;

@@ -141,7 +141,7 @@ static tn_finding *judge_structure(tn_job *job, tn_stream *stream, tn_file *file
 static tn_finding *judge_content(tn_job *job, tn_stream *stream, tn_file *file)
 {
     /* Only a digest speaks for a hidden file: ._x.parquet is no Parquet. */
-    if (!file->size || file->role == TN_WITNESSED)
+    if ((!file->size && !file->companion.path) || file->role == TN_WITNESSED)
         return NULL;
     const guchar *start;
     size_t length = file->size <= TN_POINTER_MAX ? tn_peek(stream, TN_POINTER_MAX, &start) : 0;
@@ -199,6 +199,7 @@ static bool read_once(tn_job *job, tn_file *file, tn_watch *watch, bool may_vouc
 {
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, job->store, file->path, file->size, watch);
+    stream.companion = file->companion;
     bool vouches = false;
     g_autoptr(tn_digests) digests =
         stream.error ? NULL : begin_digests(job, &stream, file, &vouches);

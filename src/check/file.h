@@ -35,7 +35,9 @@ typedef struct {
     uint64_t size;
     tn_fact *facts;
     tn_format format;
+    tn_companion companion;
     tn_file_role role;
+    bool is_companion; /* of another file in the check */
     bool is_dir;
     bool is_declared; /* a manifest says that it holds data */
     bool is_indexed;  /* it is a shard of an index */

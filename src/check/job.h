@@ -160,6 +160,12 @@ bool tn_is_leftover(const char *path);
 /* Reports those that are not judged as loose files: the hidden ones, or with `is_owned` all. */
 void tn_find_leftovers(tn_job *job, const char *dir, const GArray *entries, bool is_owned);
 
+/* Adds the files that hold the tables of others, before anything is read. */
+void tn_add_companions(tn_job *job);
+
+/* After reading, finds the pairs that lack a half in sets that have whole ones. */
+void tn_find_half_pairs(tn_job *job);
+
 /* Reads what needs reading, on several threads. Fails with CANCELLED, or IO if a store is lost. */
 bool tn_job_read(tn_job *job, tfdsname_error **error);
 

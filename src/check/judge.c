@@ -47,7 +47,8 @@ static bool is_meant_empty(const tn_file *file)
     uint64_t bytes = tn_expected_size(file);
     return bytes != TFDSNAME_UNKNOWN
                ? !bytes
-               : !expected_examples(file) || file->level == TFDSNAME_LEVEL_CHECKSUM ||
+               : !expected_examples(file) || (file->companion.path && file->is_verified) ||
+                     file->level == TFDSNAME_LEVEL_CHECKSUM ||
                      tn_format_emptiness(&file->format) == TN_EMPTY_IS_SOUND;
 }
 

@@ -3,12 +3,17 @@
 #include "base/path.h"
 #include "check/hearing.h"
 #include "layout/index.h"
+#include "lookup/tokens.h"
 #include "plan/counting.h"
 
 bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error)
 {
     const char *expression = job->expression ? job->expression : "all";
     bool needs_counts = tfdsname_split_needs_counts(expression, job->options);
+    if (!tn_take_as_tokens(job->store, dataset, job->options, error) ||
+        ((needs_counts || job->options->node.count) &&
+         !tn_count_tokens(job->store, dataset, job->options, error)))
+        return false;
     *tn_job_warnings(job) = g_steal_pointer(&dataset->warnings);
     return (!needs_counts ||
             tn_count_splits(job->store, dataset, expression, job->options, error)) &&

@@ -55,6 +55,8 @@ static bool needs_reading(const tn_job *job, const tn_file *file, bool size_fits
 {
     if (file->finding || file->is_trusted)
         return false;
+    if (file->companion.path && tn_is_deep(job->options))
+        return true;
     if (!file->size || file->role == TN_WITNESSED)
         return has_digest_to_verify(job, file) || (file->size && file->is_recorded);
     bool may_be_pointer = tn_scheme_length(file->path)
@@ -125,6 +127,7 @@ bool tn_job_read(tn_job *job, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    tn_add_companions(job);
     for (guint i = 0; i < job->groups->len; i++) {
         const tn_group *group = job->groups->pdata[i];
         bool size_fits = tn_group_size_fits(group);
@@ -138,6 +141,7 @@ bool tn_job_read(tn_job *job, tfdsname_error **error)
     if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error) || !read_files(job, files, error))
         return false;
     g_ptr_array_set_size(files, 0);
+    tn_find_half_pairs(job);
     for (guint i = 0; tn_is_deep(job->options) && i < job->groups->len; i++)
         infer_formats(job->groups->pdata[i], files);
     return read_files(job, files, error);

@@ -222,6 +222,7 @@ static bool starts(const guchar *bytes, size_t length)
 const tn_container tn_arrow = {
     .name = "arrow",
     .extensions = {"arrow", "feather"},
+    .rare_extensions = {"arrows"},
     .starts = starts,
     .verify = verify,
     .count = verify,

@@ -4,12 +4,19 @@
 #include "base/text.h"
 
 extern const tn_container tn_tfrecord, tn_jsonl, tn_parquet, tn_array_record, tn_riegeli, tn_tar,
-    tn_arrow, tn_mds, tn_litdata, tn_safetensors, tn_gguf, tn_zip, tn_distcp;
+    tn_arrow, tn_mds, tn_litdata, tn_safetensors, tn_gguf, tn_zip, tn_distcp, tn_npy, tn_megatron,
+    tn_megatron_index;
 
 const tn_container *const tn_containers[] = {
-    &tn_tfrecord,    &tn_tar, &tn_parquet, &tn_array_record, &tn_riegeli, &tn_arrow,  &tn_gguf,
-    &tn_safetensors, &tn_zip, &tn_jsonl,   &tn_mds,          &tn_litdata, &tn_distcp, NULL};
-const tn_codec *const tn_codecs[] = {&tn_gzip, &tn_zstd, &tn_zlib, NULL};
+    &tn_tfrecord, &tn_tar,         &tn_parquet,  &tn_array_record,   &tn_riegeli, &tn_arrow,
+    &tn_gguf,     &tn_safetensors, &tn_zip,      &tn_jsonl,          &tn_mds,     &tn_litdata,
+    &tn_distcp,   &tn_npy,         &tn_megatron, &tn_megatron_index, NULL};
+const tn_codec *const tn_codecs[] = {&tn_gzip, &tn_zstd, &tn_xz, &tn_bzip2, &tn_zlib, NULL};
+
+const tn_container *tn_container_of_weights(void)
+{
+    return &tn_zip;
+}
 
 const tn_container *tn_container_named(const char *name)
 {

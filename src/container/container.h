@@ -2,6 +2,7 @@
 #ifndef TN_CONTAINER_CONTAINER_H
 #define TN_CONTAINER_CONTAINER_H
 
+#include "base/dtype.h"
 #include "base/growing.h"
 #include "stream/stream.h"
 
@@ -38,13 +39,29 @@ typedef struct {
     bool is_out_of_memory; /* why it was too long, if not for the limit */
 } tn_example;
 
+/* The tokens of a file, which lie end to end. */
 typedef struct {
+    const tn_dtype *dtype;
+    bool is_big_endian;
+    uint64_t start; /* in the content */
+    uint64_t count;
+} tn_tokens;
+
+typedef struct tn_container {
     const char *name;
-    const char *extensions[4]; /* in lower case, up to a NULL */
+    const char *extensions[4];      /* in lower case, up to a NULL */
+    const char *rare_extensions[4]; /* such files are loose shards only where no others are */
+    /* For a format of two files: how the names of its own and of the stream's companion end, and
+     * the format of that. */
+    struct {
+        const char *own, *companion;
+        const struct tn_container *format;
+    } pair;
     /* An extension that other formats have too. A compressed file with it may be of this one. Both
-     * functions go back to the start. */
+     * functions go back to the start, and may be NULL for a format that has a mark. */
     struct {
         const char *extension;
+        bool is_usual; /* so an uncompressed file with it is taken for one, as a last resort */
         bool (*is_ours)(tn_stream *stream);
         bool (*is_other)(tn_stream *stream); /* it is sound, but a reader must refuse it */
         const char *other, *remedy;          /* the message and the hint for that */
@@ -59,10 +76,14 @@ typedef struct {
     /* Reads one example, or passes over it for NULL; at the end, the verdict counts none. One that
      * is too long is unverified. NULL for a format that we can't read examples of. */
     tn_verdict (*next)(tn_stream *stream, tn_example *example);
+    /* Where are its tokens? It is unverified if it has none, and then `what` says why; or is NULL,
+     * with nothing taken, if it has no header. NULL for a format that never has tokens. */
+    tn_verdict (*find_tokens)(tn_stream *stream, tn_tokens *tokens);
+    bool has_listed_tokens; /* only a manifest has their type and count; this finds their start */
     bool has_examples;
     size_t framing; /* the bytes around each example, if each has a checksum; else 0 */
     tn_emptiness emptiness;
-    bool is_last_resort;       /* its extension alone does not make a file a loose shard */
+    bool is_last_resort;       /* its files are loose shards only where no others are */
     bool may_be_split;         /* x.tar.001 is a piece of a file, and not a shard */
     bool compresses_inside;    /* so x.parquet.snappy may have no compression around it */
     bool may_hide_compression; /* its writers use one without a mark, and do not name it */
@@ -105,6 +126,15 @@ extern const tn_codec *const tn_codecs[];
 /* By the name that metadata gives it, or NULL. */
 const tn_container *tn_container_named(const char *name);
 
+/* The format that a file has if the right companion is beside it, or NULL. */
+const tn_container *tn_container_of_pair(const char *path);
+
+/* The path of the other file of a pair, from either; or NULL if it is named as neither. */
+char *tn_companion_path(const tn_container *container, const char *path);
+
+/* The format of weights, which only the first bytes show in a file such as x.pt. */
+const tn_container *tn_container_of_weights(void);
+
 /* What a file's name says of it. */
 typedef struct {
     const tn_container *container; /* or NULL */
@@ -113,16 +143,29 @@ typedef struct {
     bool is_piece;                 /* of a split archive */
     bool is_opaque;                /* that, or in a compression that we can't read */
     const tn_container *candidate; /* that it may be by a shared extension, as x.json.gz; or NULL */
-    bool is_marked; /* it can't be empty or start with zeros, whatever its container */
+    bool is_marked;      /* it can't be empty or start with zeros, whatever its container */
+    bool is_last_resort; /* it is a loose shard only where no other file is */
 } tn_format;
 
 tn_format tn_format_of_path(const char *path);
+
+/* The name of the format that a path's extension stands for, or NULL. */
+const char *tn_format_name(const char *path);
+
+/* The same, but NULL for a file that is a loose shard only where no other is. */
+const char *tn_first_choice(const char *path);
 
 tn_emptiness tn_format_emptiness(const tn_format *format);
 
 /* Sets up the decompression that a file needs. Gives false if its name promises one that it does
  * not start with. */
 bool tn_unwrap(tn_stream *stream, const tn_format *format);
+
+/* The container whose mark the content starts with, or NULL. */
+const tn_container *tn_sniff(tn_stream *stream);
+
+/* What a server or Git sent in place of the data, in a verdict's words; or NULL. */
+const char *tn_name_impostor(tn_stream *stream);
 
 /* Judges a whole file. Its first bytes may fill in the format's container. */
 tn_verdict tn_verify(tn_stream *stream, tn_format *format);

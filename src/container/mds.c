@@ -90,6 +90,14 @@ static tn_verdict verify_litdata(tn_stream *stream)
     return verdict;
 }
 
+static tn_verdict find_tokens(tn_stream *stream, tn_tokens *tokens)
+{
+    tn_verdict verdict = count_litdata(stream);
+    if (verdict.is == TN_WHOLE)
+        tokens->start = HEAD + NUMBER * verdict.examples;
+    return verdict.is == TN_UNVERIFIED ? tn_damage(TN_UNVERIFIED, 0, "it is encrypted") : verdict;
+}
+
 const tn_container tn_mds = {
     .name = "mds",
     .extensions = {"mds"},
@@ -104,6 +112,8 @@ const tn_container tn_litdata = {
     .starts = starts,
     .verify = verify_litdata,
     .count = count_litdata,
+    .find_tokens = find_tokens,
+    .has_listed_tokens = true,
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
 };

@@ -1,5 +1,6 @@
 /* Judges a whole file: finds its compression and container, and joins what the two say. */
 #include "base/json.h"
+#include "base/text.h"
 #include "container/container.h"
 
 static const char ends_too_soon[] = "the compressed stream ends too soon";
@@ -15,6 +16,11 @@ static const tn_container *sniff(tn_stream *stream, const tn_container *expected
             return *row;
     }
     return NULL;
+}
+
+const tn_container *tn_sniff(tn_stream *stream)
+{
+    return sniff(stream, NULL);
 }
 
 bool tn_unwrap(tn_stream *stream, const tn_format *format)
@@ -56,8 +62,27 @@ static const char *name_web_page(tn_stream *stream)
                                   : NULL;
 }
 
+const char *tn_name_impostor(tn_stream *stream)
+{
+    const guchar *bytes;
+    size_t length = tn_peek(stream, TN_SNIFFED, &bytes);
+    return length < TN_SNIFFED && tn_is_lfs_pointer((const char *)bytes, length)
+               ? "it is a Git LFS pointer, not the data"
+               : name_web_page(stream);
+}
+
 static tn_verdict verify_content(tn_stream *stream, tn_format *format)
 {
+    /* Bare data may start like anything, so its companion decides first. */
+    const tn_container *pair =
+        stream->companion.path ? tn_container_of_pair(stream->reader.path) : format->container;
+    if (pair && pair->pair.format) {
+        tn_verdict verdict = pair->verify(stream);
+        if (verdict.is != TN_UNVERIFIED || format->container == pair) {
+            format->container = pair;
+            return verdict;
+        }
+    }
     bool is_expected = format->container || format->is_data || format->codec;
     const char *web_page = is_expected ? name_web_page(stream) : NULL;
     if (web_page)
@@ -74,7 +99,8 @@ static tn_verdict verify_content(tn_stream *stream, tn_format *format)
         return tn_damage(TN_CORRUPT, 0, web_page);
     if (!format->container)
         format->container = sniff(stream, NULL);
-    if (!format->container && format->candidate && format->candidate->shared.is_ours(stream))
+    if (!format->container && format->candidate && format->candidate->shared.is_ours &&
+        format->candidate->shared.is_ours(stream))
         format->container = format->candidate;
     if (format->container)
         return format->container->verify(stream);

@@ -26,6 +26,8 @@ static void dataset_clear(void *data)
     for (size_t i = 0; i < dataset->split_count; i++) {
         g_free(dataset->splits[i].sizes);
         g_free(dataset->splits[i].starts);
+        g_free(dataset->splits[i].stored_starts);
+        g_free(dataset->splits[i].tokens);
         g_free(dataset->splits[i].listed);
         g_free(dataset->splits[i].unpacked);
         g_free(dataset->splits[i].members);
@@ -181,7 +183,8 @@ tn_shard tn_shard_at(const tn_split *split, uint64_t index)
     shard.form = split->listed ? split->listed[index] : shard.form;
     shard.unpacked = split->unpacked ? split->unpacked[index] : shard.unpacked;
     shard.members = split->members ? split->members[index] : NULL;
-    shard.examples = tn_shard_length(split, index);
+    const uint64_t *starts = split->is_of_tokens ? split->stored_starts : split->starts;
+    shard.examples = starts ? starts[index + 1] - starts[index] : TFDSNAME_UNKNOWN;
     return shard;
 }
 

@@ -4,6 +4,7 @@
 
 #include <tfdsname/dataset.h>
 
+#include "base/dtype.h"
 #include "dataset/shard.h"
 #include "template/template.h"
 
@@ -28,6 +29,11 @@ typedef struct {
     uint64_t bytes;
     uint64_t *starts; /* the first example of each shard, then `examples`; NULL if not known */
     uint64_t *sizes;  /* of the files, when they were counted; or NULL */
+
+    const tn_dtype *dtype;   /* of its tokens, if the manifest or the user gives one */
+    uint64_t *tokens;        /* in each shard, if the manifest counts them; or NULL */
+    bool is_of_tokens;       /* so `examples` and `starts` count runs of tokens, */
+    uint64_t *stored_starts; /* and this is what `starts` was by the manifest */
 } tn_split;
 
 /* It is reference counted, so that streams of paths can outlive the caller's handle. */
@@ -40,6 +46,8 @@ struct tfdsname_dataset {
     const char *file_format; /* the one in use */
     GPtrArray *formats;      /* the main one, then the alternatives */
     const char *blocked;     /* why its own library refuses it, or NULL */
+    bool is_indexed;         /* its counts are all that tfdsname index could find */
+    uint64_t tokens;         /* in an example, if it was opened so; else 0 */
     tn_split *splits;
     size_t split_count;
     tn_split others;      /* the files of no split, if `listed` there says that all are recorded */
@@ -81,7 +89,7 @@ static inline uint64_t tn_shard_length(const tn_split *split, uint64_t index)
 }
 
 /* What the dataset's manifest says of a shard. Where a template gives the paths, its own is NULL,
- * and a tn_namer has it. */
+ * and a tn_namer has it. Its examples are those that the file stores, never runs of tokens. */
 tn_shard tn_shard_at(const tn_split *split, uint64_t index);
 
 /* The examples from `from` up to `to` of one split. */

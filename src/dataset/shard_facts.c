@@ -11,7 +11,7 @@ uint64_t tfdsname_dataset_shard_examples(const tfdsname_dataset *dataset, size_t
                                          uint64_t index)
 {
     const tn_split *found = split_with(dataset, split, index);
-    return found ? tn_shard_at(found, index).examples : TFDSNAME_UNKNOWN;
+    return found ? tn_shard_length(found, index) : TFDSNAME_UNKNOWN;
 }
 
 uint64_t tfdsname_dataset_shard_bytes(const tfdsname_dataset *dataset, size_t split, uint64_t index)

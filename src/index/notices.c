@@ -31,7 +31,8 @@ void tn_tell_left_out(const tn_indexing *self, const tfdsname_dataset *index)
     for (guint i = 0; i < self->job->all_files->len; i++) {
         tn_file *file = self->job->all_files->pdata[i];
         char *relative = file->path + strlen(start);
-        bool is_data = file->format.container || tn_is_shard_name(file->path);
+        bool is_data =
+            !file->is_companion && (file->format.container || tn_is_shard_name(file->path));
         if (file->role != TN_WITNESSED && is_data && !g_hash_table_contains(records, relative))
             g_ptr_array_add(left, relative);
     }

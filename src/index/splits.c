@@ -61,7 +61,8 @@ static bool load_again(tn_indexing *self, const char *file_format, tfdsname_erro
     GHashTableIter each;
     g_hash_table_iter_init(&each, known);
     for (void *record; g_hash_table_iter_next(&each, NULL, &record);) {
-        if (!((tn_record *)record)->split->name)
+        if (!((tn_record *)record)->split->name ||
+            !tn_equal(self->old->file_format, tn_container_of_weights()->name))
             g_hash_table_iter_remove(&each);
     }
     g_auto(tn_loading) loading = {

@@ -35,6 +35,7 @@ void tn_loading_reset(tn_loading *loading, const tn_layout *layout)
         return;
     loading->dataset = tn_dataset_new(loading->dir);
     loading->dataset->layout = layout;
+    loading->dataset->is_indexed = layout->is_index;
     loading->dataset->manifest = loading->dataset->dir;
     loading->rows = g_new(tn_rows, 1);
     *loading->rows = (tn_rows){.forms = g_array_new(FALSE, FALSE, sizeof(tn_form)),

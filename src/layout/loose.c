@@ -14,18 +14,10 @@ typedef struct {
     GHashTable *visited;
     GPtrArray *paths;   /* of a format that their names show, or that was asked for */
     GPtrArray *weights; /* .pt, .pth and .bin, whose first bytes have to tell */
+    GPtrArray *others;  /* all that are no first choice, which may be shards if nothing else is */
     GPtrArray *links; /* to directories. They come last, so that a real name goes before an alias */
     char **table;     /* words for the first table that was met, or NULL */
 } walker;
-
-const char *tn_format_name(const char *path)
-{
-    tn_format format = tn_format_of_path(path);
-    return format.is_opaque || (format.container && format.container->is_last_resort) ? NULL
-           : format.container ? format.container->name
-           : format.candidate ? format.candidate->name
-                              : NULL;
-}
 
 bool tn_is_shard_name(const char *path)
 {
@@ -35,13 +27,17 @@ bool tn_is_shard_name(const char *path)
 static void add_file(walker *w, const char *path)
 {
     const char *asked = w->loading->file_format;
-    const char *format = tn_format_name(path);
+    const char *format = tn_first_choice(path);
     const char *name = tn_path_name(path);
     bool is_bare_shard = !strchr(name, '.') && tn_names_total(name);
     if (format ? !asked || tn_equal(format, asked) : asked && is_bare_shard)
         g_ptr_array_add(w->paths, g_strdup(path));
-    else if (!format && tn_format_of_path(path).is_data && !tn_format_of_path(path).is_piece &&
-             (!asked || tn_equal(asked, "zip")))
+    if (format)
+        return;
+    g_ptr_array_add(w->others, g_strdup(path));
+    tn_format named = tn_format_of_path(path);
+    if (named.is_data && !named.is_piece && !named.container &&
+        (!asked || tn_equal(asked, tn_container_of_weights()->name)))
         g_ptr_array_add(w->weights, g_strdup(path));
 }
 
@@ -61,7 +57,7 @@ static bool fail_dangling(const walker *w, const char *relative, tfdsname_error 
 static bool add_dangling(walker *w, const char *relative, tfdsname_error **error)
 {
     const char *name = tn_path_name(relative);
-    if (tn_format_name(name) || tn_is_manifest(name) || strchr(name, '='))
+    if (tn_first_choice(name) || tn_is_manifest(name) || strchr(name, '='))
         return fail_dangling(w, relative, error);
     if (!strchr(name, '.'))
         tn_warn(&w->loading->dataset->warnings, TFDSNAME_WARNING_BROKEN_LINK,
@@ -142,12 +138,8 @@ static bool starts_as_zip(const walker *w, const char *relative, tn_kind *kind, 
     *is_zip = w->loading->known_shards && g_hash_table_contains(w->loading->known_shards, relative);
     if ((*kind = entry.kind) != TN_FILE || *is_zip)
         return true;
-    g_auto(tn_stream) stream;
-    tn_stream_open(&stream, w->loading->store, path, entry.size, NULL);
-    const guchar *bytes;
-    size_t length = tn_peek(&stream, TN_SNIFFED, &bytes);
-    *is_zip = tn_container_named("zip")->starts(bytes, MIN(length, TN_SNIFFED));
-    return !stream.error || tn_pass(error, &stream.error);
+    return tn_starts_as(w->loading->store, path, entry.size, tn_container_of_weights(), is_zip,
+                        error);
 }
 
 /* A file that is named like a zip one belongs with it whatever it holds, so that a damaged last
@@ -155,9 +147,15 @@ static bool starts_as_zip(const walker *w, const char *relative, tn_kind *kind, 
 static bool add_zipped_weights(walker *w, tfdsname_error **error)
 {
     g_autoptr(GHashTable) skeletons = tn_text_set_new();
+    g_autoptr(GHashTable) tried = tn_text_set_new();
     g_autofree tn_kind *kinds = g_new(tn_kind, w->weights->len);
     for (guint i = 0; i < w->weights->len; i++) {
         bool is_zip;
+        /* Names that show another format are seldom wrong, so one of each set is enough to try. */
+        kinds[i] = TN_FILE;
+        if (tn_format_name(w->weights->pdata[i]) &&
+            !g_hash_table_add(tried, tn_skeleton_of(w->weights->pdata[i])))
+            continue;
         if (!starts_as_zip(w, w->weights->pdata[i], &kinds[i], &is_zip, error))
             return false;
         if (is_zip)
@@ -174,19 +172,63 @@ static bool add_zipped_weights(walker *w, tfdsname_error **error)
     return true;
 }
 
+static bool fail_two_formats(const walker *w, const char *first, const char *format,
+                             const char *other, const char *own, tfdsname_error **error)
+{
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s holds two formats: %s is %s, and %s is %s",
+            w->loading->dir, first, format, other, own);
+    return tn_hint(error, "choose one, as in --file-format %s", own);
+}
+
 static bool require_one_format(const walker *w, const char **format, tfdsname_error **error)
 {
     for (guint i = 0; !w->loading->file_format && i < w->paths->len; i++) {
         const char *own = tn_format_name(w->paths->pdata[i]);
-        if (i && !tn_equal(own, *format)) {
-            tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s holds two formats: %s is %s, and %s is %s",
-                    w->loading->dir, (char *)w->paths->pdata[0], *format,
-                    (char *)w->paths->pdata[i], own);
-            return tn_hint(error, "choose one, as in --file-format %s", own);
-        }
+        if (i && !tn_equal(own, *format))
+            return fail_two_formats(w, w->paths->pdata[0], *format, w->paths->pdata[i], own, error);
         *format = own;
     }
     return true;
+}
+
+/* If it picks any, they replace the paths so far. */
+static bool add_last_resort(walker *w, const char **format, tfdsname_error **error)
+{
+    g_auto(tn_picked) picked = {tn_texts_new()};
+    if (!tn_pick_last_resort(w->loading, w->loading->dir, w->others, &picked, error))
+        return false;
+    if (picked.rival)
+        return fail_two_formats(w, picked.paths->pdata[0], picked.format, picked.rival,
+                                picked.rival_format, error);
+    if (picked.format) {
+        g_ptr_array_set_size(w->paths, 0);
+        *format = picked.format;
+    }
+    for (guint i = 0; i < picked.paths->len; i++) {
+        g_autofree char *path = tn_path_join(w->loading->dir, picked.paths->pdata[i]);
+        tn_entry entry;
+        if (!tn_store_stat(w->loading->store, path, &entry, error) ||
+            (entry.kind == TN_ABSENT && !fail_dangling(w, picked.paths->pdata[i], error)))
+            return false;
+        g_ptr_array_add(w->paths, g_strdup(picked.paths->pdata[i]));
+    }
+    return true;
+}
+
+/* Leaves the shards in w->paths. Who asks for tokens means their files, whatever lies beside them.
+ */
+static bool pick_shards(walker *w, const char **format, tfdsname_error **error)
+{
+    *format = NULL;
+    if (tn_options(w->loading->options)->tokens && !add_last_resort(w, format, error))
+        return false;
+    if (*format)
+        return true;
+    *format = w->loading->file_format;
+    if (w->paths->len)
+        return require_one_format(w, format, error);
+    *format = tn_container_of_weights()->name;
+    return add_zipped_weights(w, error) && (w->paths->len || add_last_resort(w, format, error));
 }
 
 static tn_outcome load(tn_loading *loading, char **table, tfdsname_error **error)
@@ -196,21 +238,16 @@ static tn_outcome load(tn_loading *loading, char **table, tfdsname_error **error
     g_autoptr(GPtrArray) paths = tn_texts_new();
     g_autoptr(GPtrArray) weights = tn_texts_new();
     g_autoptr(GPtrArray) links = tn_texts_new();
-    walker w = {loading, visited, paths, weights, links};
-    w.table = table;
+    g_autoptr(GPtrArray) others = tn_texts_new();
+    walker w = {loading, visited, paths, weights, others, links, table};
     tn_outcome outcome = walk_from(&w, "", error);
     for (guint i = 0; outcome == TN_LOADED && i < links->len; i++)
         outcome = walk_from(&w, links->pdata[i], error);
     if (outcome != TN_LOADED)
         return outcome;
-    const char *format = loading->file_format;
-    if (!paths->len) {
-        if (!add_zipped_weights(&w, error))
-            return TN_BROKEN;
-        format = "zip";
-    } else if (!require_one_format(&w, &format, error)) {
+    const char *format;
+    if (!pick_shards(&w, &format, error))
         return TN_BROKEN;
-    }
     if (paths->len)
         return tn_list_sets(loading, paths, table, error) ? tn_list_done(loading, format, error)
                                                           : TN_BROKEN;

@@ -2,6 +2,7 @@
 #ifndef TN_LAYOUT_LOOSE_H
 #define TN_LAYOUT_LOOSE_H
 
+#include "container/container.h"
 #include "layout/listing.h"
 #include "sets/set.h"
 
@@ -23,8 +24,26 @@ tn_outcome tn_load_named_patterns(tn_loading *loading, const GPtrArray *pairs,
 bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, char **table,
                   tfdsname_error **error);
 
-/* The name of the format that a path's extension stands for, or NULL. */
-const char *tn_format_name(const char *path);
+typedef struct {
+    GPtrArray *paths;                 /* the caller makes this, with tn_texts_new() */
+    const char *format;               /* of the first, or NULL if there is none */
+    const char *rival, *rival_format; /* the first that has another, or NULL */
+} tn_picked;
+
+static inline void tn_picked_clear(tn_picked *picked)
+{
+    g_ptr_array_unref(picked->paths);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_picked, tn_picked_clear)
+
+/* Picks the shards among `files`, which start in `dir` and of which none is a first choice. Fails
+ * with IO, or with NOT_FOUND for a companion whose shard is missing. */
+bool tn_pick_last_resort(const tn_loading *loading, const char *dir, const GPtrArray *files,
+                         tn_picked *picked, tfdsname_error **error);
+
+/* Reads a file's first bytes, to see whether it has a format's mark. */
+bool tn_starts_as(tn_store *store, const char *path, uint64_t size, const tn_container *container,
+                  bool *starts, tfdsname_error **error);
 
 /* Whether a file's own name says that it holds data: by a total, or by its extension. */
 bool tn_is_shard_name(const char *path);

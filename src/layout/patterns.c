@@ -49,7 +49,7 @@ static tn_outcome add_files(tn_loading *loading, const char *text, GPtrArray *fi
     for (tn_run run; tn_paths_next_run(paths, &run);) {
         for (;; tn_run_advance(&run, 1)) {
             g_autofree char *path = tn_path_clean(run.path);
-            const char *format = tn_format_name(path);
+            const char *format = tn_first_choice(path);
             tn_entry entry;
             if (!tn_store_stat_link(loading->store, path, &entry, error))
                 return TN_BROKEN;
@@ -72,30 +72,67 @@ static tn_outcome add_files(tn_loading *loading, const char *text, GPtrArray *fi
     return require_whole_sets(matches, matched, error) ? TN_LOADED : TN_BROKEN;
 }
 
-/* Beside files of the format that was asked for, those that show none are no shards. */
-static bool settle_format(const tn_loading *loading, GPtrArray *files, const char **format,
+/* The format of the files so far. */
+typedef struct {
+    const char *name;
+    bool is_shown; /* by a file that is a first choice */
+} settled;
+
+static bool agree(settled *format, settled own, const char *path, tfdsname_error **error)
+{
+    if (!format->name || tn_equal(own.name, format->name)) {
+        *format = (settled){own.name, own.is_shown || format->is_shown};
+        return true;
+    }
+    /* Files that are no first choice may be mixed, but then nothing is known of them. */
+    if (!own.is_shown && !format->is_shown) {
+        format->name = TN_UNKNOWN_FORMAT;
+        return true;
+    }
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+            "the files have two formats: %s is %s, and others are %s", path, own.name,
+            format->name);
+    return tn_hint(error, "narrow the pattern, or choose one with --file-format");
+}
+
+/* Beside files of the format that was asked for, the others are no shards. */
+static bool settle_shown(const tn_loading *loading, GPtrArray *files, settled *format,
+                         tfdsname_error **error)
+{
+    for (guint i = files->len; i-- > 0;) {
+        const char *name = tn_format_name(files->pdata[i]);
+        if (loading->file_format && !tn_first_choice(files->pdata[i]))
+            g_ptr_array_remove_index(files, i);
+        else if (!agree(format, (settled){name ? name : TN_UNKNOWN_FORMAT, true}, files->pdata[i],
+                        error))
+            return false;
+    }
+    return true;
+}
+
+static bool settle_format(const tn_loading *loading, GPtrArray *files, settled *format,
                           tfdsname_error **error)
 {
-    bool some_show = false;
-    for (guint i = 0; i < files->len; i++)
-        some_show |= tn_format_name(files->pdata[i]) != NULL;
-    for (guint i = files->len; i-- > 0;) {
-        const char *own = tn_format_name(files->pdata[i]);
-        if (loading->file_format && !own && some_show) {
-            g_ptr_array_remove_index(files, i);
-            continue;
-        }
-        own = loading->file_format ? loading->file_format : own ? own : TN_UNKNOWN_FORMAT;
-        if (*format && !tn_equal(own, *format)) {
-            tn_fail(error, TFDSNAME_ERROR_CONFLICT,
-                    "the files have two formats: %s is %s, and others are %s",
-                    (char *)files->pdata[i], own, *format);
-            return tn_hint(error, "narrow the pattern, or choose one with --file-format");
-        }
-        *format = own;
+    const char *asked = loading->file_format;
+    if (!files->len)
+        return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "none of the files is stored as '%s'",
+                       asked);
+    for (guint i = 0; i < files->len; i++) {
+        if (tn_first_choice(files->pdata[i]))
+            return settle_shown(loading, files, format, error);
     }
-    return files->len || tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
-                                 "none of the files is stored as '%s'", loading->file_format);
+    g_auto(tn_picked) picked = {tn_texts_new()};
+    if (!tn_pick_last_resort(loading, "", files, &picked, error))
+        return false;
+    bool is_of_one = picked.format && !picked.rival;
+    if (is_of_one && (asked || tn_options(loading->options)->tokens)) {
+        g_ptr_array_set_size(files, 0);
+        for (guint i = 0; i < picked.paths->len; i++)
+            g_ptr_array_add(files, g_strdup(picked.paths->pdata[i]));
+    }
+    bool is_known = is_of_one && picked.paths->len == files->len;
+    settled own = {asked ? asked : is_known ? picked.format : TN_UNKNOWN_FORMAT};
+    return agree(format, own, files->pdata[0], error);
 }
 
 /* The deepest directory that holds all of them; or "." if there is none. */
@@ -132,7 +169,7 @@ static bool add_split(tn_loading *loading, const char *name, const GPtrArray *fi
 tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) files = tn_texts_new();
-    const char *format = NULL;
+    settled format = {0};
     tn_outcome outcome = add_files(loading, text, files, error);
     if (outcome != TN_LOADED)
         return outcome;
@@ -145,10 +182,10 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
     if (!add_split(loading, "train", files, NULL, error))
         return TN_BROKEN;
     tn_warn_if_in_table(loading->store, loading->dataset);
-    return tn_list_done(loading, format, error);
+    return tn_list_done(loading, format.name, error);
 }
 
-static bool add_named(tn_loading *loading, const char *name, const char *text, const char **format,
+static bool add_named(tn_loading *loading, const char *name, const char *text, settled *format,
                       tfdsname_error **error)
 {
     if (!tn_is_selectable(name))
@@ -180,10 +217,10 @@ tn_outcome tn_load_named_patterns(tn_loading *loading, const GPtrArray *pairs,
                                   tfdsname_error **error)
 {
     tn_loading_reset(loading, &tn_loose);
-    const char *format = NULL;
+    settled format = {0};
     for (guint i = 0; i < pairs->len; i += 2) {
         if (!add_named(loading, pairs->pdata[i], pairs->pdata[i + 1], &format, error))
             return TN_BROKEN;
     }
-    return tn_heed_removals(loading, error) ? tn_list_done(loading, format, error) : TN_BROKEN;
+    return tn_heed_removals(loading, error) ? tn_list_done(loading, format.name, error) : TN_BROKEN;
 }

@@ -7,11 +7,18 @@
 
 #define INDEX "index.json"
 
+/* What a LitData chunk says of its tokens. */
+typedef struct {
+    uint64_t tokens; /* or TFDSNAME_UNKNOWN */
+    uint64_t bytes, table;
+} chunk;
+
 typedef struct {
     tn_loading *loading;
     const char *subdir;
     bool is_ours; /* some item had the keys of one */
     bool is_unknown_format;
+    GArray *chunks; /* of chunk */
 } reading;
 
 typedef struct {
@@ -78,7 +85,56 @@ static bool take_litdata(void *data, G_GNUC_UNUSED const char *key, const tn_jso
         return false;
     /* Old releases did not count a chunk's number of examples and its offsets. */
     plain->header = tn_multiply(row.examples + 2, sizeof(uint32_t));
+    chunk own = {.bytes = plain->bytes, .table = plain->header};
+    if (!tn_json_count(tn_json_get(item, "dim"), &own.tokens))
+        own.tokens = TFDSNAME_UNKNOWN;
+    g_array_append_val(r->chunks, own);
     return tn_list_shard(r->loading, r->subdir, row, error);
+}
+
+/* LitData names a type by its place in a list of PyTorch's types, or of NumPy's. */
+static const tn_dtype *dtype_of(const tn_json *config)
+{
+    static const struct {
+        const char *prefix;
+        const char *codes[21];
+    } lists[] = {
+        {"no_header_tensor:",
+         {"f4", "f4", "f8", "f8", [8] = "f2", "f2", [11] = "u1", "i1", "i2", "i2", "i4", "i4", "i8",
+          "i8", [20] = "u2"}},
+        {"no_header_numpy:", {"i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"}},
+    };
+    const tn_json *formats = tn_json_get(config, "data_format");
+    const char *format = tn_json_is(formats, TN_JSON_LIST) && formats->length == 1
+                             ? tn_json_text(formats->items)
+                             : NULL;
+    for (size_t i = 0; format && i < G_N_ELEMENTS(lists); i++) {
+        guint64 place;
+        if (g_str_has_prefix(format, lists[i].prefix) &&
+            g_ascii_string_to_unsigned(format + strlen(lists[i].prefix), 10, 0,
+                                       G_N_ELEMENTS(lists[i].codes) - 1, &place, NULL))
+            return lists[i].codes[place] ? tn_dtype_named(lists[i].codes[place]) : NULL;
+    }
+    return NULL;
+}
+
+/* The sizes show whether only tokens follow each table, with no header or encryption among them. */
+static void note_tokens(const reading *r, const tn_json *root)
+{
+    tn_split *split = tn_last_split(r->loading);
+    const tn_dtype *dtype = dtype_of(tn_json_get(root, "config"));
+    if (!dtype || r->chunks->len != split->shards)
+        return;
+    g_autofree uint64_t *tokens = g_new(uint64_t, split->shards);
+    for (guint i = 0; i < r->chunks->len; i++) {
+        chunk own = g_array_index(r->chunks, chunk, i);
+        uint64_t bytes = tn_multiply(own.tokens, dtype->size);
+        if (own.bytes != bytes && own.bytes != tn_add(bytes, own.table))
+            return;
+        tokens[i] = own.tokens;
+    }
+    split->dtype = dtype;
+    split->tokens = g_steal_pointer(&tokens);
 }
 
 static bool is_visible(const tn_entry *entry)
@@ -120,7 +176,8 @@ static bool is_our_index(const reading *r, const dialect *kind, const tn_json *r
 static tn_outcome add_split(tn_loading *loading, const dialect *kind, const char *subdir,
                             tfdsname_error **error)
 {
-    reading r = {loading, subdir};
+    g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(chunk));
+    reading r = {loading, subdir, .chunks = chunks};
     size_t first = tn_listed(loading);
     g_autofree char *path = tn_path_join(subdir, INDEX);
     g_autoptr(tfdsname_error) cause = NULL;
@@ -135,6 +192,8 @@ static tn_outcome add_split(tn_loading *loading, const dialect *kind, const char
                     : !is_list ? tn_json_fail(*kind->keys, "a list", list, error)
                                : tn_list_split(loading, *subdir ? subdir : "train", NULL, first,
                                                list->length, error);
+    if (is_added)
+        note_tokens(&r, root);
     return is_added ? TN_LOADED : tn_blame_manifest(loading, error);
 }
 

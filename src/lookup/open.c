@@ -6,6 +6,7 @@
 #include "layout/loose.h"
 #include "lookup/lookup.h"
 #include "lookup/request.h"
+#include "lookup/tokens.h"
 #include "pattern/escape.h"
 #include "plan/counting.h"
 
@@ -35,8 +36,14 @@ static tn_outcome load_path(tn_loading *loading, const char *text, tn_meaning me
         bool is_tfds;
         if (!tn_holds_tfds(loading->store, parent, &is_tfds, why))
             return TN_BROKEN;
-        return tn_format_name(text) && !is_tfds ? tn_load_pattern(loading, pattern->str, why)
-                                                : TN_FOREIGN;
+        g_autoptr(GPtrArray) files = g_ptr_array_new();
+        g_ptr_array_add(files, (char *)loading->dir);
+        g_auto(tn_picked) picked = {tn_texts_new()};
+        if (!tn_format_name(text) && !tn_pick_last_resort(loading, "", files, &picked, why))
+            return TN_BROKEN;
+        return (tn_format_name(text) || picked.format) && !is_tfds
+                   ? tn_load_pattern(loading, pattern->str, why)
+                   : TN_FOREIGN;
     }
     tn_outcome outcome =
         meaning == TN_IS_PATTERN ? tn_load_pattern(loading, text, why) : TN_FOREIGN;
@@ -104,7 +111,7 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
 {
     g_autoptr(tn_store) store = tn_store_new(options);
     g_auto(tn_location) location = {0};
-    if (!tn_resolve(store, text, options, &location, error))
+    if (!tn_validate_tokens(options, error) || !tn_resolve(store, text, options, &location, error))
         return NULL;
     if (tn_options(options)->manifest && !tn_require_indexed_dir(store, location.dir, false, error))
         return NULL;
@@ -117,7 +124,9 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
     if (dataset && !tn_require_config(dataset, tn_options(options)->config, error))
         return NULL;
     const char *counted = tn_options(options)->counted;
-    if (!dataset || (counted && !tn_count_splits(store, dataset, counted, options, error)))
+    if (!dataset || !tn_take_as_tokens(store, dataset, options, error) ||
+        !tn_count_tokens(store, dataset, options, error) ||
+        (counted && !tn_count_splits(store, dataset, counted, options, error)))
         return NULL;
     *tn_list_end(&dataset->warnings) = g_steal_pointer(&location.warnings);
     warn_if_blocked(dataset, &dataset->warnings);

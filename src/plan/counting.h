@@ -10,4 +10,9 @@
 bool tn_count_splits(tn_store *store, tfdsname_dataset *dataset, const char *expression,
                      const tfdsname_options *options, tfdsname_error **error);
 
+/* Counts all splits of a dataset of tokens, and warns of those left over; for any other, it does
+ * nothing. Fails as that does, and as tn_find_tokens(). */
+bool tn_count_tokens(tn_store *store, tfdsname_dataset *dataset, const tfdsname_options *options,
+                     tfdsname_error **error);
+
 #endif

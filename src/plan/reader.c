@@ -101,8 +101,7 @@ static bool fail_at_record(tfdsname_reader *reader, const char *what)
     if (stream->error)
         return fail_in_store(reader, stream->error);
     if (stream->flow == TN_BEYOND_US)
-        return fail_with(reader, TFDSNAME_ERROR_LIMIT,
-                         "its zstd window is over the limit of 128 MiB, or it needs a dictionary");
+        return fail_with(reader, TFDSNAME_ERROR_LIMIT, stream->codec->beyond_us);
     if (stream->flow == TN_GARBLED)
         return fail_with(reader, TFDSNAME_ERROR_DAMAGED, stream->codec->damaged);
     if (reader->example.is_out_of_memory)
@@ -175,7 +174,8 @@ static bool open_row(tfdsname_reader *reader, const tn_plan_row *row, const tn_s
     format.container = reader->container;
     if (!tn_unwrap(&reader->stream, &format))
         return fail_at_record(reader, "the file is not compressed, though its name says so");
-    if (format.candidate && format.candidate->shared.is_other(&reader->stream)) {
+    if (format.candidate && format.candidate->shared.is_other &&
+        format.candidate->shared.is_other(&reader->stream)) {
         fail_with(reader, TFDSNAME_ERROR_METADATA, format.candidate->shared.other);
         return tn_hint(&reader->failure, "%s", format.candidate->shared.remedy);
     }

@@ -1,6 +1,7 @@
 #include "plan/selection.h"
 
 #include "base/error.h"
+#include "base/extensions.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "container/container.h"
@@ -15,6 +16,64 @@ typedef struct {
     tfdsname_error **warnings;
     tfdsname_error **error;
 } resolver;
+
+/* What the names of a split's files say about counting them. */
+typedef struct {
+    bool are_countable; /* each shows one and the same format that has examples */
+    bool may_be_tokens;
+    bool has_compressed;  /* in a way that we read */
+    bool has_last_resort; /* in a way that release 0.2.0 did not, so its index has no counts */
+    const char *opaque;   /* the path of one whose compression we don't */
+} prospects;
+
+static prospects prospects_of(const tn_split *split)
+{
+    prospects found = {.are_countable = true, .may_be_tokens = true};
+    const tn_container *first = NULL;
+    for (uint64_t i = 0; i < split->shards; i++) {
+        const char *path = split->listed[i].path;
+        tn_format format = tn_format_of_path(path);
+        const tn_container *own = format.container ? format.container : format.candidate;
+        first = i ? first : own;
+        found.are_countable &= own && own == first && own->has_examples;
+        found.may_be_tokens &= (tn_path_roles(path) & TN_TOKENS) != 0;
+        found.has_last_resort |= format.codec && format.codec->is_last_resort;
+        found.has_compressed |= format.codec != NULL;
+        if (format.is_opaque && !(own && own->compresses_inside && !split->sizes))
+            found.opaque = path;
+    }
+    return found;
+}
+
+/* Gives the hint for a split that a new index would not count either. False if one would. */
+static bool hint_without_index(const tfdsname_dataset *dataset, const tn_split *split,
+                               const tn_container *container, tfdsname_error **error)
+{
+    prospects names = prospects_of(split);
+    bool is_indexed = dataset->is_indexed;
+    bool was_tried = container && (is_indexed || (container->count && split->sizes &&
+                                                  !split->starts && !names.has_compressed));
+    if (container && !was_tried && !names.opaque)
+        return false;
+    if (split->starts)
+        return false;
+    if (names.opaque)
+        tn_hint(error, "%s must be unpacked or joined first; whole splits can be shared by files",
+                names.opaque);
+    else if (is_indexed && (!container || names.has_last_resort) && names.are_countable)
+        tn_hint(error, "its index is from before this format was known; write that again, with "
+                       "--force and the same options");
+    else if (names.may_be_tokens)
+        tn_hint(error, "if the files hold tokens, give --tokens N, and --dtype for those without a "
+                       "header; whole splits can be shared by files");
+    else if (container || is_indexed)
+        tn_hint(error, "some of its files give no count, as man tfdsname-formats explains; whole "
+                       "splits can be shared by files");
+    else
+        tn_hint(error, "the names show no format, so give it with --file-format if man "
+                       "tfdsname-formats lists it; whole splits can be shared by files");
+    return true;
+}
 
 static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *split, bool for_node,
                            tfdsname_error **error)
@@ -32,6 +91,8 @@ static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *spli
             ? "a node holds only some of the files, so --node needs the counts of '%s' in a manifest"
             : "the examples of the split '%s' are not counted",
         split->name);
+    if (hint_without_index(dataset, split, container, error))
+        return false;
     bool has_unread_footers = container && container->count && split->bytes == TFDSNAME_UNKNOWN;
     if (has_unread_footers && !for_node)
         return tn_hint(

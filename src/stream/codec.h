@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <tfdsname/error.h>
 
 /* Small enough to stay in a core's cache between a read and its checksum. */
 enum { TN_WINDOW = 128 * 1024 };
@@ -23,6 +24,8 @@ typedef struct {
     const char *extensions[4];                          /* up to a NULL */
     const char *damaged;                                /* the verdict's words */
     bool (*starts)(const guchar *bytes, size_t length); /* or would, if there were more bytes */
+    const char *beyond_us;                              /* the words for TN_OVER_LIMITS */
+    bool (*load)(tfdsname_error **error); /* its library, before begin(); NULL if that is linked */
     void *(*begin)(void);
     /* Takes from `in` and appends to `out`. A file may end at a boundary. */
     tn_decoded (*decode)(void *decoder, tn_window *in, tn_window *out);
@@ -31,9 +34,10 @@ typedef struct {
     tn_decoded (*skim)(struct tn_stream *stream);
     /* Whether checksums covered all that was decoded. NULL if they always do. */
     bool (*had_checksums)(const void *decoder);
-    bool has_mark; /* a file with one of its extensions must start with that */
+    bool has_mark;       /* a file with one of its extensions must start with that */
+    bool is_last_resort; /* its files are loose shards only where no others are */
 } tn_codec;
 
-extern const tn_codec tn_gzip, tn_zlib, tn_zstd;
+extern const tn_codec tn_gzip, tn_zlib, tn_zstd, tn_xz, tn_bzip2;
 
 #endif

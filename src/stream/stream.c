@@ -23,7 +23,8 @@ static void compact(tn_window *window)
 void tn_stream_open(tn_stream *stream, const tn_store *store, const char *path, uint64_t size,
                     tn_watch *watch)
 {
-    *stream = (tn_stream){.watch = watch, .view.bytes = g_malloc(TN_WINDOW), .step = FIRST_STEP};
+    *stream = (tn_stream){
+        .store = store, .watch = watch, .view.bytes = g_malloc(TN_WINDOW), .step = FIRST_STEP};
     if (!tn_reader_open(&stream->reader, store, path, size, &stream->error))
         stream->flow = TN_FAILED;
 }
@@ -118,6 +119,11 @@ size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes)
 
 void tn_stream_decode(tn_stream *stream, const tn_codec *codec)
 {
+    if (codec->load && !codec->load(stream->error ? NULL : &stream->error)) {
+        stream->view.at = stream->view.end = 0;
+        stream->flow = TN_FAILED;
+        return;
+    }
     stream->stored = stream->view;
     stream->view = (tn_window){g_malloc(TN_WINDOW)};
     stream->codec = codec;

@@ -24,6 +24,12 @@ typedef enum {
     TN_FAILED,    /* with `error`, or because it was told to stop */
 } tn_flow;
 
+/* The file beside another that has its tables. Its size is found before any threads start. */
+typedef struct {
+    const char *path; /* or NULL */
+    uint64_t size;
+} tn_companion;
+
 typedef struct tn_stream {
     uint64_t offset; /* of the next byte of content */
     tn_flow flow;    /* of what follows the view */
@@ -47,6 +53,9 @@ typedef struct tn_stream {
      * with a tap, which waits where the bytes that it has seen end. */
     bool looks_ahead;
 
+    tn_companion companion; /* the caller sets it */
+
+    const tn_store *store;
     tn_reader reader;
     tn_watch *watch;
     tn_window view;
@@ -63,7 +72,8 @@ void tn_stream_open(tn_stream *stream, const tn_store *store, const char *path, 
 void tn_stream_close(tn_stream *stream);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_stream, tn_stream_close)
 
-/* Makes the content what the codec gives. Nothing may have been taken yet. */
+/* Makes the content what the codec gives. Nothing may have been taken yet. Without the codec's
+ * library, the stream is empty and has an `error`. */
 void tn_stream_decode(tn_stream *stream, const tn_codec *codec);
 
 /* Makes the content the stored bytes again, from their start. */

@@ -130,6 +130,7 @@ static tn_decoded skim(tn_stream *stream)
 const tn_codec tn_zstd = {
     .extensions = {"zst", "zstd", "tzst"},
     .damaged = "the zstd stream is damaged",
+    .beyond_us = "its zstd window is over the limit of 128 MiB, or it needs a dictionary",
     .starts = starts,
     .begin = begin,
     .decode = decode,

@@ -1,4 +1,5 @@
-/* Input: a file of the container that FUZZ_TARGET names. For "sniff", a file without a name. */
+/* Input: a file of the container that FUZZ_TARGET names. For "sniff", a file without a name; for
+ * the extension of a compression, a file in that. */
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
@@ -159,15 +160,69 @@ static void try_compressions(const uint8_t *data, size_t size)
     REQUIRE(ask(VERIFY, format, file->data, file->len).verdict.is != TN_WHOLE);
 }
 
+static void try_tokens(const tn_container *container, const uint8_t *data, size_t size)
+{
+    /* For a pair, the input is the companion, and its last byte gives the other's size. */
+    static const uint8_t zeros[UINT8_MAX + 1];
+    bool is_pair = container->pair.format != NULL;
+    size_t own_size = is_pair ? data[size - 1] : size;
+    g_autoptr(memory) files = memory_new();
+    memory_put(files, "mem://b/x", is_pair ? zeros : data, own_size);
+    memory_put(files, "mem://b/y", data, size - 1);
+    g_autoptr(tn_store) store = tn_store_new(files->options);
+    g_auto(tn_stream) stream;
+    tn_stream_open(&stream, store, "mem://b/x", own_size, NULL);
+    stream.companion = (tn_companion){"mem://b/y", size - 1};
+    tn_tokens tokens;
+    if (container->find_tokens(&stream, &tokens).is != TN_WHOLE)
+        return;
+    REQUIRE(tokens.start + tokens.count * tokens.dtype->size <= own_size);
+    REQUIRE(tn_seek(&stream, 0) && container->verify(&stream).is == TN_WHOLE);
+}
+
+/* Two whole files end to end are one whole file, and a byte less is none. */
+static void try_codec(tn_format format, const uint8_t *data, size_t size)
+{
+    if (!format.codec->starts(data, size) || ask(VERIFY, format, data, size).verdict.is != TN_WHOLE)
+        return;
+    g_autoptr(GByteArray) file = g_byte_array_new();
+    g_byte_array_append(g_byte_array_append(file, data, (guint)size), data, (guint)size);
+    REQUIRE(ask(VERIFY, format, file->data, file->len).verdict.is == TN_WHOLE);
+    if (data[size - 1])
+        REQUIRE(ask(VERIFY, format, file->data, file->len - 1).verdict.is != TN_WHOLE);
+}
+
+static bool is_too_long(const uint8_t *data, size_t size)
+{
+    for (const tn_codec *const *row = tn_codecs; *row; row++) {
+        if ((*row)->starts(data, size) &&
+            ask(MEASURE, (tn_format){.codec = *row}, data, size).is_too_long)
+            return true;
+    }
+    return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *target = g_getenv("FUZZ_TARGET");
     const tn_container *container = target ? tn_container_named(target) : NULL;
-    if (!container && g_strcmp0(target, "sniff") != 0)
-        broken(__FILE__, __LINE__, "FUZZ_TARGET is a container, or sniff", target, "");
-    if (!size || (tn_zstd.starts(data, size) &&
-                  ask(MEASURE, (tn_format){.codec = &tn_zstd}, data, size).is_too_long))
+    g_autofree char *name = g_strconcat("x.jsonl.", target, NULL);
+    tn_format packed = {.codec = tn_format_of_path(name).codec};
+    if (!container && !packed.codec && g_strcmp0(target, "sniff") != 0)
+        broken(__FILE__, __LINE__, "FUZZ_TARGET is a container, a compression or sniff", target,
+               "");
+    if (!size || is_too_long(data, size))
         return 0;
+    if (packed.codec) {
+        try_codec(packed, data, size);
+        return 0;
+    }
+    if (container && container->find_tokens && !container->has_listed_tokens)
+        try_tokens(container, data, size);
+    if (container && container->pair.format) {
+        try_as(container->pair.format, data, MAX(size - 1, 1));
+        return 0;
+    }
     try_as(container, data, size);
     if (!container)
         try_compressions(data, size);

@@ -1,0 +1,204 @@
+/*
+ * Megatron's indexed datasets. The .bin is bare tokens. The .idx has a header, the length of each
+ * sequence, the offset of each, the marks between documents, and in multimodal data a mode for each
+ * sequence. fairseq, where the format comes from, has no marks and no count of them.
+ */
+#include "base/number.h"
+#include "container/container.h"
+
+#define MARK "MMIDIDX\0\0"
+
+enum { MARK_LENGTH = 9, TYPE_AT = 17, SEQUENCES_AT = 18, MARKS_AT = 26, HEAD = 34 };
+enum { LENGTH = 4, NUMBER = 8 };
+
+static const char cut[] = "the file ends before its tables do";
+
+typedef struct {
+    const tn_dtype *dtype;
+    uint64_t sequences, marks;
+    uint64_t lengths_at, offsets_at;
+    uint64_t data_bytes; /* that the .bin must have */
+} tables;
+
+static bool starts(const guchar *bytes, size_t length)
+{
+    return length >= 4 && memcmp(bytes, MARK, MIN(length, MARK_LENGTH)) == 0;
+}
+
+/* Forks disagree on which of 6 and 7 is the float of 32 bits, so those are not here. */
+static const tn_dtype *integer_type(unsigned code)
+{
+    static const char *const names[] = {[1] = "u1", "i1", "i2", "i4", "i8", [8] = "u2", "u4", "u8"};
+    return code < G_N_ELEMENTS(names) && names[code] ? tn_dtype_named(names[code]) : NULL;
+}
+
+static bool load_at(tn_stream *index, uint64_t offset, size_t size, uint64_t *value)
+{
+    const guchar *bytes = tn_seek(index, offset) ? tn_next(index, size) : NULL;
+    *value = bytes ? tn_load(bytes, size) : 0;
+    return bytes != NULL;
+}
+
+/* Reads the header and the last sequence, and holds the file to its size. */
+static tn_verdict read_ends(tn_stream *index, tables *t)
+{
+    const guchar *head;
+    size_t length = tn_peek(index, HEAD, &head);
+    if (memcmp(head, MARK, MIN(length, MARK_LENGTH)) != 0)
+        return tn_damage(TN_CORRUPT, 0, "it does not start as a Megatron index does");
+    if (length < MARKS_AT)
+        return tn_damage(TN_TRUNCATED, length, cut);
+    unsigned code = head[TYPE_AT];
+    bool is_float = code == 6 || code == 7;
+    t->dtype = is_float ? tn_dtype_named(code == 6 ? "f8" : "f4") : integer_type(code);
+    if (tn_load(head + MARK_LENGTH, NUMBER) != 1 || !t->dtype)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    t->sequences = tn_load(head + SEQUENCES_AT, NUMBER);
+    t->marks = length >= HEAD ? tn_load(head + MARKS_AT, NUMBER) : 0;
+
+    uint64_t size = tn_stream_length(index);
+    uint64_t rows = tn_multiply(t->sequences, LENGTH + NUMBER);
+    t->lengths_at = t->sequences && size == tn_add(MARKS_AT, rows) ? MARKS_AT : HEAD;
+    t->marks = t->lengths_at == HEAD ? t->marks : 0;
+    uint64_t end = tn_add(tn_add(t->lengths_at, rows), tn_multiply(t->marks, NUMBER));
+    if (size < end || (size > end && size - end < t->sequences))
+        return tn_damage(TN_TRUNCATED, size, cut);
+    if (size > end + t->sequences)
+        return tn_damage(TN_CORRUPT, end, "bytes follow its tables");
+    t->offsets_at = t->lengths_at + LENGTH * t->sequences;
+    if (!t->sequences)
+        return tn_whole(0);
+
+    uint64_t first, second = 0, last, offset;
+    if (is_float && t->sequences > 1 && load_at(index, t->lengths_at, LENGTH, &first) &&
+        load_at(index, t->offsets_at + NUMBER, NUMBER, &second) && first)
+        t->dtype = tn_dtype_named(second == 4 * first ? "f4" : "f8");
+    else if (is_float)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    if (!load_at(index, t->offsets_at - LENGTH, LENGTH, &last) ||
+        !load_at(index, t->lengths_at + rows - NUMBER, NUMBER, &offset))
+        return tn_damage(TN_TRUNCATED, size, cut);
+    t->data_bytes = tn_add(offset, last * t->dtype->size);
+    return tn_whole(t->sequences);
+}
+
+/* Each offset must be the sum of the lengths before it. The two tables lie far apart, so each is
+ * folded into one number, which any single change alters. */
+static uint64_t fold(uint64_t sum, uint64_t value)
+{
+    return sum * UINT64_C(0x9e3779b97f4a7c15) + value;
+}
+
+static tn_verdict read_tables(tn_stream *index, tables *t)
+{
+    tn_verdict verdict = read_ends(index, t);
+    if (verdict.is != TN_WHOLE)
+        return verdict;
+    uint64_t implied = 0, stated = 0, offset = 0, mark = 0;
+    const guchar *bytes;
+    bool is_read = tn_seek(index, t->lengths_at);
+    for (uint64_t i = 0; is_read && i < t->sequences; i++) {
+        is_read = (bytes = tn_next(index, LENGTH)) != NULL;
+        implied = fold(implied, offset);
+        offset += is_read ? tn_load(bytes, LENGTH) * t->dtype->size : 0;
+    }
+    for (uint64_t i = 0; is_read && i < t->sequences; i++) {
+        is_read = (bytes = tn_next(index, NUMBER)) != NULL;
+        stated = fold(stated, is_read ? tn_load(bytes, NUMBER) : 0);
+    }
+    if (is_read && implied != stated)
+        return tn_damage(TN_CORRUPT, t->offsets_at, "its offsets do not follow from its lengths");
+    for (uint64_t i = 0; is_read && i < t->marks; i++) {
+        uint64_t before = mark;
+        is_read = (bytes = tn_next(index, NUMBER)) != NULL;
+        mark = is_read ? tn_load(bytes, NUMBER) : mark;
+        if (mark < before || mark > t->sequences)
+            return tn_damage(TN_CORRUPT, index->offset - NUMBER,
+                             "the mark of a document is out of order");
+    }
+    return is_read ? verdict : tn_damage(TN_TRUNCATED, index->offset, cut);
+}
+
+static tn_verdict verify_index(tn_stream *stream)
+{
+    tn_verdict verdict = read_tables(stream, &(tables){0});
+    verdict.examples = TFDSNAME_UNKNOWN;
+    return verdict;
+}
+
+/* The verdict of the .idx alone. */
+static tn_verdict ask_index(tn_stream *stream, tn_verdict (*read)(tn_stream *, tables *), tables *t)
+{
+    if (!stream->companion.path)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    tn_watch watch = {.stop = stream->watch ? stream->watch->stop : NULL};
+    g_auto(tn_stream) index;
+    tn_stream_open(&index, stream->store, stream->companion.path, stream->companion.size,
+                   stream->watch ? &watch : NULL);
+    tn_verdict verdict = read(&index, t);
+    stream->transferred += index.transferred;
+    if (index.flow == TN_FAILED)
+        stream->flow = TN_FAILED;
+    if (!stream->error)
+        stream->error = g_steal_pointer(&index.error);
+    return verdict;
+}
+
+static tn_verdict compare(tn_stream *stream, const tables *t)
+{
+    uint64_t size = tn_stream_length(stream);
+    if (size < t->data_bytes)
+        return tn_damage(TN_TRUNCATED, size, "the file ends before the last sequence of its .idx");
+    return size > t->data_bytes
+               ? tn_damage(TN_CORRUPT, t->data_bytes, "bytes follow the last sequence of its .idx")
+               : tn_whole(t->sequences);
+}
+
+static tn_verdict count_into(tn_stream *stream, tables *t)
+{
+    tn_verdict verdict = ask_index(stream, read_ends, t);
+    if (verdict.is > TN_WHOLE)
+        return tn_damage(verdict.is, 0, "its .idx is damaged");
+    return verdict.is == TN_WHOLE ? compare(stream, t) : verdict;
+}
+
+static tn_verdict count(tn_stream *stream)
+{
+    return count_into(stream, &(tables){0});
+}
+
+/* A check reads the .idx as a file of its own, and damage there is no fault of the .bin. */
+static tn_verdict verify(tn_stream *stream)
+{
+    tables t = {0};
+    tn_verdict verdict = ask_index(stream, read_ends, &t);
+    if (verdict.is == TN_WHOLE && compare(stream, &t).is != TN_WHOLE)
+        verdict = ask_index(stream, read_tables, &t);
+    return verdict.is == TN_WHOLE ? compare(stream, &t) : tn_damage(TN_UNVERIFIED, 0, NULL);
+}
+
+static tn_verdict find_tokens(tn_stream *stream, tn_tokens *tokens)
+{
+    tables t = {0};
+    tn_verdict verdict = count_into(stream, &t);
+    if (verdict.is == TN_WHOLE && t.dtype)
+        *tokens = (tn_tokens){.dtype = t.dtype, .count = t.data_bytes / t.dtype->size};
+    else if (verdict.is == TN_UNVERIFIED && stream->companion.path)
+        verdict.what = "its .idx has a version or a type that is not known";
+    return verdict;
+}
+
+const tn_container tn_megatron_index = {
+    .name = "megatron_index",
+    .starts = starts,
+    .verify = verify_index,
+    .emptiness = TN_EMPTY_IS_DAMAGE,
+};
+const tn_container tn_megatron = {
+    .name = "megatron",
+    .pair = {.own = ".bin", .companion = ".idx", .format = &tn_megatron_index},
+    .verify = verify,
+    .count = count,
+    .find_tokens = find_tokens,
+    .has_examples = true,
+};
