@@ -45,11 +45,14 @@ tn_finding *tn_finding_unusable(const char *path, tfdsname_error *cause)
 {
     if (tfdsname_error_code(cause) == TFDSNAME_ERROR_IO)
         return tn_finding_unreadable(path, cause);
+    const char *advice = tfdsname_error_code(cause) == TFDSNAME_ERROR_LIMIT
+                             ? "man tfdsname-limits has the limits"
+                             : "copy it again";
     const char *hint = tfdsname_error_hint(cause);
-    tn_finding *finding =
-        tn_finding_new(TN_ERROR, "metadata", path, "%s; %s", tfdsname_error_message(cause),
-                       hint ? hint : "copy it again");
-    finding->fetch = tfdsname_error_code(cause) == TFDSNAME_ERROR_METADATA ? TN_FETCH_PATH : TN_FETCH_NOTHING;
+    tn_finding *finding = tn_finding_new(TN_ERROR, "metadata", path, "%s; %s",
+                                         tfdsname_error_message(cause), hint ? hint : advice);
+    finding->fetch =
+        tfdsname_error_code(cause) == TFDSNAME_ERROR_METADATA ? TN_FETCH_PATH : TN_FETCH_NOTHING;
     tfdsname_error_free(cause);
     return finding;
 }
@@ -58,9 +61,10 @@ tn_finding *tn_finding_vanished(tfdsname_severity severity, const char *path, bo
 {
     g_autoptr(GString) pattern = g_string_new(NULL);
     tn_escape_pattern(pattern, path, strlen(path), 0);
-    return tn_fetching(TN_FETCH_PATTERN, tn_finding_new(severity, "missing", pattern->str, "%s; fetch it again",
-                          is_dangling ? "it is a symlink that leads nowhere"
-                                      : "it vanished during the check"));
+    return tn_fetching(TN_FETCH_PATTERN,
+                       tn_finding_new(severity, "missing", pattern->str, "%s; fetch it again",
+                                      is_dangling ? "it is a symlink that leads nowhere"
+                                                  : "it vanished during the check"));
 }
 
 tn_finding *tn_finding_leftover(const char *pattern)
