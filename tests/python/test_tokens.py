@@ -8,9 +8,11 @@ import tfdsname
 
 @pytest.fixture
 def folder(tmp_path):
-    (tmp_path / "train-0.bin").write_bytes(bytes(32))
-    (tmp_path / "train-1.bin").write_bytes(bytes(16))
-    return tmp_path
+    made = tmp_path / "tokens"
+    made.mkdir()
+    (made / "train-0.bin").write_bytes(bytes(32))
+    (made / "train-1.bin").write_bytes(bytes(16))
+    return made
 
 
 def test_pickles_keep_the_tokens(folder):
