@@ -1,11 +1,12 @@
-/* Input: a list of checksums, one beside its file, or the Hub's record of a download. It is tried
- * as each, in a directory whose one data file is checked. */
+/* Input: a list of checksums, one beside its file, the Hub's record of a download, or what
+ * describes a checkpoint. It is tried as each, in a directory whose one data file is checked. */
 #include "support.h"
 
 #define DIR "mem://b/top/d"
 
-static const char *const names[] = {"SHA256SUMS", "md5sums.txt", "a-0.jsonl.sha256",
-                                    ".cache/huggingface/download/a-0.jsonl.metadata"};
+static const char *const names[] = {
+    "SHA256SUMS", "md5sums.txt",      "a-0.jsonl.sha256",
+    ".metadata",  "model_index.json", ".cache/huggingface/download/a-0.jsonl.metadata"};
 
 static void try_as(const char *name, const char *target, const uint8_t *data, size_t size)
 {
