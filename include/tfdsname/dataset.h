@@ -46,7 +46,7 @@ const tfdsname_error *tfdsname_dataset_warnings(const tfdsname_dataset *dataset)
 const char *tfdsname_dataset_dir(const tfdsname_dataset *dataset);
 const char *tfdsname_dataset_file_format(const tfdsname_dataset *dataset);
 
-/* "tfds", "index", "huggingface", "mds", "litdata", "weights" or "loose". Since 0.2. */
+/* Such as "tfds", "hub" or "loose"; tfdsname-layouts(7) has them all. Since 0.2. */
 const char *tfdsname_dataset_layout(const tfdsname_dataset *dataset);
 
 /* The name, config or version that the metadata gives, or NULL. */
