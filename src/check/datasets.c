@@ -293,15 +293,14 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
                         tfdsname_error **error)
 {
     g_autoptr(GArray) wanted = tn_wanted_of(c->files, split, &c->next_range);
-    if (!split->shards && split->pattern) {
-        g_autofree char *pattern = tn_path_join(c->dataset->dir, split->pattern);
-        tn_job_find(c->job,
-                    tn_finding_new(TN_ERROR, "missing", pattern,
-                                   "no file of the split '%s' is here; fetch them", split->name));
-    }
     if ((c->job->narrowed && !wanted->len) || find_other_total(c, split, claims) ||
         find_numbering(c, split, claims) || find_stale_alternative(c, split, claims))
         return true;
+    if (split->absent)
+        tn_job_find(c->job,
+                    tn_finding_new(TN_ERROR, "missing", split->absent,
+                                   "%s of the split '%s' are missing; fetch them",
+                                   split->shards ? "some files" : "all files", split->name));
     const tn_container *container = tn_container_named(tn_split_format(c->dataset, split));
     tn_group *group = tn_group_new(c->job);
     /* Nothing says that a loose file of records holds any. */

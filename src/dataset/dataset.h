@@ -19,7 +19,8 @@ typedef struct {
     const char **members;    /* the same */
     const char *file_format; /* if it is not the dataset's */
     const char *manifest;    /* the same */
-    const char *pattern;     /* that named its files for an index, or that found none; or NULL */
+    const char *pattern;     /* that named its files when they were indexed, or NULL */
+    const char *absent; /* for a check: a pattern for missing files of unknown names; or NULL */
     /* The sum that a manifest gives where the counts come from the files. A deep check compares. */
     enum { TN_UNSTATED, TN_STATED_EXACTLY, TN_STATED_AT_LEAST } is_stated;
     uint64_t stated_examples;

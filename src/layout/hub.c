@@ -26,6 +26,7 @@ typedef struct {
     guint present;
     const char *absent; /* the first of the paths that is not there, or NULL */
     char *pattern;      /* the first, from the dataset's directory */
+    char *unnamed;      /* a pattern for absent shards whose names end in a hash; or NULL */
 } matches;
 
 static void repository_free(void *data)
@@ -41,6 +42,7 @@ static void matches_clear(matches *m)
     g_clear_pointer(&m->globs, g_ptr_array_unref);
     g_clear_pointer(&m->paths, g_ptr_array_unref);
     g_free(m->pattern);
+    g_free(m->unnamed);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(matches, matches_clear)
@@ -182,7 +184,11 @@ static bool find_gaps(const tn_loading *loading, matches *m, tfdsname_error **er
                     continue;
                 if (!loading->is_for_check)
                     return tn_fail_missing(set, missing, error);
-                add_path(m, path + strlen(start), false);
+                if (!set->hashed) {
+                    add_path(m, path + strlen(start), false);
+                } else if (!m->unnamed) {
+                    m->unnamed = tn_set_pattern_of(set, missing);
+                }
             }
         }
     }
@@ -253,7 +259,8 @@ static bool add_files(tn_loading *loading, const char *name, uint64_t examples, 
         tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_LEFT_OUT,
                 "the split '%s' of %s has only its %s files, though the card names %s too", name,
                 loading->dir, format, left_out);
-    if (!left_out && !m->absent && examples != TFDSNAME_UNKNOWN) {
+    tn_last_split(loading)->absent = tn_keep_text(loading, m->unnamed);
+    if (!left_out && !m->absent && !m->unnamed && examples != TFDSNAME_UNKNOWN) {
         tn_last_split(loading)->is_stated = TN_STATED_EXACTLY;
         tn_last_split(loading)->stated_examples = examples;
     }
@@ -275,7 +282,8 @@ static bool add_split(tn_loading *loading, const tn_card_config *config, const t
     if (!m.paths->len) {
         if (!tn_list_split(loading, name, NULL, tn_listed(loading), 0, error))
             return false;
-        tn_last_split(loading)->pattern = tn_keep_text(loading, m.pattern);
+        g_autofree char *pattern = tn_path_join(loading->dir, m.pattern);
+        tn_last_split(loading)->absent = tn_keep_text(loading, pattern);
         return true;
     }
     if (m.absent && !loading->is_for_check) {

@@ -432,7 +432,8 @@ tn_card *tn_card_parse(const char *text, size_t length, tfdsname_error **error)
                       .strings = g_string_chunk_new(4096)};
     g_autofree char *converted = NULL;
     if (tn_has_utf16_mark(text, length)) {
-        text = converted = g_convert(text, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
+        converted = g_convert(text, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
+        text = converted;
         if (!text) {
             tn_fail(error, TFDSNAME_ERROR_METADATA, "it starts as UTF-16, but is not");
             return NULL;
