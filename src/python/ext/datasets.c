@@ -162,11 +162,14 @@ FUNCTION(dataset_paths)
 
 FUNCTION(catalog)
 {
-    const char *filter;
+    const char *filter = NULL;
     tfdsname_options *options;
     tfdsname_catalog *found;
     tfdsname_error *error = NULL;
-    if (!PyArg_ParseTuple(args, "zO&", &filter, options_from, &options))
+    PyObject *text;
+    if (!PyArg_ParseTuple(args, "OO&", &text, options_from, &options))
+        return NULL;
+    if (text != Py_None && !PyArg_Parse(text, "y", &filter))
         return NULL;
     WITHOUT_GIL(found = tfdsname_catalog_new(filter, 0, options, &error));
     if (!found || PyErr_Occurred()) {

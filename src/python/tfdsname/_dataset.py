@@ -64,7 +64,7 @@ class _ListedFields(NamedTuple):
     reference: str
     name: str
     config: str | None
-    version: str
+    version: str  # empty for a directory's config
     dir: str
 
 
@@ -75,7 +75,10 @@ class Listed(_ListedFields):
 
     def open(self, *, file_format: str | None = None) -> Dataset:
         return Dataset(
-            as_path(self.dir), file_format=file_format, storage_options=self._storage_options
+            as_path(self.dir),
+            config=None if self.version else self.config,
+            file_format=file_format,
+            storage_options=self._storage_options,
         )
 
 
@@ -408,17 +411,20 @@ def open_dataset(
 
 
 def list_datasets(
-    reference: str | Reference | None = None,
+    reference: Path | Reference | None = None,
     *,
     data_dir: DataDirs = None,
     storage_options: StorageOptions = None,
 ) -> list[Listed]:
-    """The datasets that agree with the parts of a reference, or all. It reads no metadata."""
-    text = str(reference) if isinstance(reference, Reference) else reference
+    """The datasets that agree with the parts of a reference, or all. It reads no metadata.
+
+    For the directory of a Hugging Face repository, it gives the configs of its card.
+    """
+    text = None if reference is None else target_of(reference)
     storage = Storage(storage_options)
     rows, notes = _core.catalog(text, Options().handle(data_dir, storage=storage))
     emit(notes)
-    found = [Listed(*row) for row in rows]
+    found = [Listed(*row[:3], row[3] or "", row[4]) for row in rows]
     for one in found:
         if storage.options and is_url(one.dir):
             one._storage_options = storage.options
