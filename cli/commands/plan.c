@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
-#include "findings.h"
 #include "io/records.h"
+#include "planning.h"
 #include "setup.h"
 
 enum { PATH, SKIP, TAKE, SPLIT, INDEX };
@@ -30,37 +30,14 @@ static value get_field(const void *record, field which, G_GNUC_UNUSED GString *s
     }
 }
 
-/* The findings go to standard error, as the output is the plan. */
-static bool passes_check(const tfdsname_plan *plan, const tfdsname_options *options)
-{
-    tfdsname_error *error = NULL;
-    tfdsname_report *found = tfdsname_check_plan(plan, options, &error);
-    if (!found)
-        return report(error);
-    for (size_t i = 0; i < tfdsname_report_count(found); i++)
-        findings_say(found, i);
-    report_all(tfdsname_report_warnings(found));
-    bool passed = tfdsname_report_passed(found);
-    tfdsname_report_free(found);
-    return passed;
-}
-
 static void run(const arguments *args)
 {
     g_auto(printer) records = {0};
     if (!printer_init(&records, args, get_field, "path,skip,take", isatty(STDOUT_FILENO)))
         return;
     g_autoptr(tfdsname_options) options = options_from(args);
-    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options, true);
-    tfdsname_error *error = NULL;
-    tfdsname_plan *plan =
-        dataset ? tfdsname_plan_new(dataset, value_of(args, OPT_SPLIT), options, &error) : NULL;
-    report(error);
-    if (!plan)
-        return;
-    report_all(tfdsname_plan_warnings(plan));
-    bool is_printed = !given(args, OPT_CHECK) || passes_check(plan, options);
-    for (size_t i = 0; is_printed && i < tfdsname_plan_count(plan); i++)
+    tfdsname_plan *plan = plan_from(args, options);
+    for (size_t i = 0; plan && i < tfdsname_plan_count(plan); i++)
         print_record(&records, &(row){plan, i});
     tfdsname_plan_free(plan);
 }

@@ -20,7 +20,8 @@ typedef struct {
     const char *doubt; /* why readers may trip over the examples of a whole file, or NULL */
     /* It is whole, and checksums of its own that were just verified cover all its data. */
     bool is_checksummed;
-    uint32_t part, parts; /* of a set of files, from 1; or 0 if the file does not say */
+    bool is_out_of_memory; /* why it is unverified */
+    uint32_t part, parts;  /* of a set of files, from 1; or 0 if the file does not say */
 } tn_verdict;
 
 /* A name of up to this many bytes reaches on_name as it is. Of a longer one, only the start may. */
@@ -70,6 +71,19 @@ typedef struct tn_container {
      * is too long is unverified, and so, with a `what`, is one that is sound but can't be given. It
      * stops where the next call can start. NULL unless examples are found by reading on. */
     tn_verdict (*next)(tn_stream *stream, tn_example *example);
+    /* In place of that, fills in an empty table from the start of a file. It is unverified, with a
+     * `what`, if the examples can't be given. */
+    tn_verdict (*read_table)(tn_stream *stream, tn_table *table);
+    /* The bytes of an example below the table's count. NULL if all have the table's stride. */
+    tn_verdict (*locate)(tn_table *table, uint64_t example, uint64_t *start, uint64_t *end);
+    /* Adds the parts of an example that has its bytes. NULL if it has none. */
+    tn_verdict (*name_parts)(const tn_table *table, tn_example *example);
+    /* For a format whose examples can be put end to end to make a file. */
+    struct {
+        tn_frame (*frame)(const tn_example *example);
+        size_t closing_zeros;
+        bool is_text;
+    } writing;
     /* Where are its tokens? It is unverified if it has none, and then `what` says why; or is NULL,
      * with nothing taken, if it has no header. NULL for a format that never has tokens. */
     tn_verdict (*find_tokens)(tn_stream *stream, tn_tokens *tokens);
@@ -90,6 +104,11 @@ typedef struct tn_container {
 static inline tn_verdict tn_damage(tn_soundness is, uint64_t offset, const char *what)
 {
     return (tn_verdict){is, what, offset, TFDSNAME_UNKNOWN};
+}
+
+static inline tn_verdict tn_no_memory(void)
+{
+    return (tn_verdict){TN_UNVERIFIED, .examples = TFDSNAME_UNKNOWN, .is_out_of_memory = true};
 }
 
 static inline tn_verdict tn_whole(uint64_t examples)

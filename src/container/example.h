@@ -3,6 +3,7 @@
 #define TN_CONTAINER_EXAMPLE_H
 
 #include "base/growing.h"
+#include "container/table.h"
 
 typedef struct {
     size_t name, type; /* places in the example's `texts` */
@@ -18,8 +19,22 @@ typedef struct {
     tn_growing spill;
     tn_growing parts; /* of tn_named_part */
     tn_growing texts;
+    const tn_array *array; /* in its file's table, or NULL */
     bool is_out_of_memory; /* why it was too long, if not for the limit */
 } tn_example;
+
+/* What stands around an example in a file. */
+typedef struct {
+    guchar head[12], tail[4];
+    size_t head_length, tail_length;
+} tn_frame;
+
+static inline void tn_example_reset(tn_example *example)
+{
+    example->length = example->spill.length = example->parts.length = example->texts.length = 0;
+    example->array = NULL;
+    example->is_out_of_memory = false;
+}
 
 static inline void tn_example_clear(tn_example *example)
 {

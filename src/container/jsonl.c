@@ -295,6 +295,11 @@ static tn_verdict next(tn_stream *stream, tn_example *example)
     return verdict;
 }
 
+static tn_frame frame(G_GNUC_UNUSED const tn_example *example)
+{
+    return (tn_frame){.tail = "\n", .tail_length = 1};
+}
+
 const tn_container tn_jsonl = {
     .name = "jsonl",
     .extensions = {"jsonl", "ndjson"},
@@ -305,6 +310,7 @@ const tn_container tn_jsonl = {
                .remedy = "write one record on each line, and index the files again"},
     .verify = verify,
     .next = next,
+    .writing = {.frame = frame, .is_text = true},
     .has_examples = true,
     .may_be_split = true,
     .takes_offsets = true,

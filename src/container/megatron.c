@@ -188,6 +188,74 @@ static tn_verdict find_tokens(tn_stream *stream, tn_tokens *tokens)
     return verdict;
 }
 
+/* The .idx can be larger than memory, so it stays open. `start` is where its lengths are. */
+static tn_verdict read_table(tn_stream *stream, tn_table *table)
+{
+    if (!stream->companion.path)
+        return tn_damage(TN_UNVERIFIED, 0, "the file has no .idx");
+    table->index = g_new(tn_stream, 1);
+    tn_stream_open(table->index, stream->store, stream->companion.path, stream->companion.size,
+                   stream->watch);
+    tables t = {0};
+    tn_verdict verdict = read_ends(table->index, &t);
+    if (verdict.is > TN_WHOLE)
+        return tn_damage(verdict.is, 0, "its .idx is damaged");
+    if (verdict.is != TN_WHOLE || !t.dtype)
+        return tn_damage(TN_UNVERIFIED, 0, "its .idx has a version or a type that is not known");
+    table->count = t.sequences;
+    table->start = t.lengths_at;
+    table->end = t.data_bytes;
+    tn_array_of_tokens(&table->array, t.dtype, false);
+    return compare(stream, &t);
+}
+
+/* Keeps the lengths of `count` sequences, then their offsets, and that of the next or the end. */
+static tn_verdict load_bounds(tn_table *table, uint64_t first, size_t count)
+{
+    bool is_last = first + count == table->count;
+    const uint64_t places[] = {table->start + LENGTH * first,
+                               table->start + LENGTH * table->count + NUMBER * first};
+    const size_t sizes[] = {LENGTH * count, NUMBER * (count + !is_last)};
+    table->bounds.length = 0;
+    if (!tn_reserve(&table->bounds, LENGTH * count + NUMBER * (count + 1)))
+        return tn_no_memory();
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        const guchar *bytes =
+            tn_seek(table->index, places[i]) ? tn_next(table->index, sizes[i]) : NULL;
+        if (!bytes) {
+            table->bounds.length = 0;
+            return tn_damage(TN_TRUNCATED, 0, "its .idx is damaged");
+        }
+        tn_append(&table->bounds, bytes, sizes[i]);
+    }
+    if (is_last)
+        tn_append(&table->bounds, &(uint64_t){GUINT64_TO_LE(table->end)}, NUMBER);
+    table->first = first;
+    return tn_whole(1);
+}
+
+/* The two tables say the same thing, so that each vouches for the other. */
+static tn_verdict locate(tn_table *table, uint64_t example, uint64_t *start, uint64_t *end)
+{
+    /* A store is asked for more at once, as each request is slow. */
+    size_t most = table->index->reader.callbacks ? 8192 : 256;
+    uint64_t first = example - example % most;
+    size_t count = (size_t)MIN(most, table->count - first);
+    if (!table->bounds.length || table->first != first) {
+        tn_verdict verdict = load_bounds(table, first, count);
+        if (verdict.is != TN_WHOLE)
+            return verdict;
+    }
+    const guchar *lengths = (const guchar *)table->bounds.bytes;
+    const guchar *offset = lengths + LENGTH * count + NUMBER * (example - first);
+    uint64_t size = tn_load(lengths + LENGTH * (example - first), LENGTH) * table->array.item_size;
+    *start = tn_load(offset, NUMBER);
+    *end = tn_load(offset + NUMBER, NUMBER);
+    return *end <= table->end && *end == tn_add(*start, size)
+               ? tn_whole(1)
+               : tn_damage(TN_CORRUPT, 0, "the offsets in its .idx do not follow from the lengths");
+}
+
 const tn_container tn_megatron_index = {
     .name = "megatron_index",
     .starts = starts,
@@ -199,6 +267,8 @@ const tn_container tn_megatron = {
     .pair = {.own = ".bin", .companion = ".idx", .format = &tn_megatron_index},
     .verify = verify,
     .count = count,
+    .read_table = read_table,
+    .locate = locate,
     .find_tokens = find_tokens,
     .has_examples = true,
 };

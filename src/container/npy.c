@@ -11,6 +11,8 @@ typedef struct {
     uint64_t items;
     uint64_t first; /* axis, or TFDSNAME_UNKNOWN if there is none */
     unsigned long_axes;
+    size_t axes;
+    uint64_t lengths[TN_MAX_AXES]; /* of as many as fit */
 } shape;
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     bool is_fortran;
     shape shape;
     uint64_t item_size;
+    char code[24]; /* of its type, or empty for a structure */
     tn_tokens tokens;
 } header;
 
@@ -76,6 +79,8 @@ static bool take_shape(header *h, shape *found)
         found->first = is_first ? length : found->first;
         found->items = length && found->items ? tn_multiply(found->items, length) : 0;
         found->long_axes += length > 1;
+        if (found->axes++ < TN_MAX_AXES)
+            found->lengths[found->axes - 1] = length;
     }
     return is_closed;
 }
@@ -141,10 +146,12 @@ static bool take_type(header *h, unsigned depth, uint64_t *size)
     if (is_list || take(h, "(")) {
         bool is_taken = (is_list ? take_fields : take_shaped_type)(h, depth, size);
         h->tokens.dtype = NULL;
+        *h->code = '\0';
         return is_taken;
     }
     g_autofree char *code = take_text(h);
     *size = code ? size_of_code(h, code) : 0;
+    g_strlcpy(h->code, code && strlen(code) < sizeof h->code ? code : "", sizeof h->code);
     return code != NULL;
 }
 
@@ -277,12 +284,55 @@ static tn_verdict find_tokens(tn_stream *stream, tn_tokens *tokens)
     return verdict;
 }
 
+static const char *why_unreadable(const header *h)
+{
+    if (h->is_pickled)
+        return "the array holds Python objects";
+    if (h->is_unknown || h->shape.axes > TN_MAX_AXES)
+        return "the array's type or shape is not one that can be read";
+    if (!h->shape.axes)
+        return "the array has no axis";
+    return h->is_fortran && h->shape.long_axes > 1
+               ? "the array has several axes in Fortran order; save numpy.ascontiguousarray() of it"
+               : NULL;
+}
+
+/* It stays at the start, as the size of compressed content shows only at its end. */
+static tn_verdict read_table(tn_stream *stream, tn_table *table)
+{
+    header h = {0};
+    tn_verdict verdict = read_header(stream, &h);
+    if (verdict.is == TN_UNVERIFIED)
+        verdict.what = "the file has no header of NumPy's that can be read";
+    if (verdict.is != TN_WHOLE)
+        return verdict;
+    if (why_unreadable(&h))
+        return tn_damage(TN_UNVERIFIED, 0, why_unreadable(&h));
+    uint64_t size = h.shape.items && h.item_size ? tn_multiply(h.shape.items, h.item_size) : 0;
+    table->count = h.shape.first;
+    table->start = stream->offset;
+    table->stride = table->count ? size / table->count : 0;
+    table->end = tn_add(table->start, size);
+    if (table->end == TFDSNAME_UNKNOWN ||
+        (!stream->codec && table->end != tn_stream_length(stream)))
+        return tn_damage(TN_CORRUPT, 0, "the file does not end where its array does");
+    tn_array *array = &table->array;
+    if (*h.code)
+        g_strlcpy(array->dtype, h.code, sizeof array->dtype);
+    else
+        g_snprintf(array->dtype, sizeof array->dtype, "|V%" G_GUINT64_FORMAT, h.item_size);
+    array->axes = h.shape.axes - 1;
+    memcpy(array->lengths, h.shape.lengths + 1, array->axes * sizeof *array->lengths);
+    return verdict;
+}
+
 const tn_container tn_npy = {
     .name = "npy",
     .shared = {.extension = "npy", .is_usual = true},
     .starts = starts,
     .verify = verify,
     .count = count,
+    .read_table = read_table,
     .find_tokens = find_tokens,
     .has_examples = true,
 };

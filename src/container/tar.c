@@ -313,7 +313,7 @@ static tn_verdict next(tn_stream *stream, tn_example *example)
     g_autoptr(GString) key = g_string_new(NULL);
     archive tar = {stream, tn_whole(0), .name = name};
     if (example)
-        example->spill.length = example->parts.length = example->texts.length = 0;
+        tn_example_reset(example);
     uint64_t start;
     for (;;) {
         start = stream->offset;
@@ -347,12 +347,19 @@ static tn_verdict next(tn_stream *stream, tn_example *example)
     return fault ? tn_damage(TN_UNVERIFIED, start, fault) : tn_whole(1);
 }
 
+/* A sample's bytes are whole members. */
+static tn_frame frame(G_GNUC_UNUSED const tn_example *example)
+{
+    return (tn_frame){0};
+}
+
 const tn_container tn_tar = {
     .name = "tar",
     .extensions = {"tar", "tgz", "tzst"},
     .starts = starts,
     .verify = verify,
     .next = next,
+    .writing = {.frame = frame, .closing_zeros = (size_t)2 * BLOCK},
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
     .may_be_split = true,

@@ -4,13 +4,19 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "container/container.h"
+#include "stream/crc32c.h"
 
 enum { LENGTH = 8, CHECKSUM = 4, HEADER = LENGTH + CHECKSUM };
 
-static bool crc_matches(uint32_t running, const guchar *stored)
+static uint32_t masked(uint32_t running)
 {
     uint32_t crc = ~running;
-    return (crc >> 15 | crc << 17) + 0xa282ead8U == tn_load(stored, CHECKSUM);
+    return (crc >> 15 | crc << 17) + 0xa282ead8U;
+}
+
+static bool crc_matches(uint32_t running, const guchar *stored)
+{
+    return masked(running) == tn_load(stored, CHECKSUM);
 }
 
 static bool starts(const guchar *bytes, size_t length)
@@ -84,12 +90,29 @@ static tn_verdict verify(tn_stream *stream)
     }
 }
 
+static void store_checksum(guchar *to, const guchar *bytes, size_t length)
+{
+    uint32_t crc = GUINT32_TO_LE(masked(~tn_crc32c(0, bytes, length)));
+    memcpy(to, &crc, CHECKSUM);
+}
+
+static tn_frame frame(const tn_example *example)
+{
+    tn_frame around = {.head_length = HEADER, .tail_length = CHECKSUM};
+    uint64_t length = GUINT64_TO_LE(example->length);
+    memcpy(around.head, &length, LENGTH);
+    store_checksum(around.head + LENGTH, around.head, LENGTH);
+    store_checksum(around.tail, example->bytes, example->length);
+    return around;
+}
+
 const tn_container tn_tfrecord = {
     .name = "tfrecord",
     .extensions = {"tfrecord", "tfrecords", "tfrec"},
     .starts = starts,
     .verify = verify,
     .next = next,
+    .writing = {.frame = frame},
     .has_examples = true,
     .framing = HEADER + CHECKSUM,
     .may_hide_compression = true,

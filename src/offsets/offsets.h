@@ -5,10 +5,9 @@
 #ifndef TN_OFFSETS_OFFSETS_H
 #define TN_OFFSETS_OFFSETS_H
 
-#include <isa-l/crc.h>
-
 #include "dataset/dataset.h"
 #include "storage/store.h"
+#include "stream/crc32c.h"
 
 /* It holds one open file and a bounded cache, and is for one thread at a time. */
 typedef struct tn_offsets tn_offsets;
@@ -18,16 +17,6 @@ typedef struct {
     uint64_t start, end;
     uint32_t crc;
 } tn_span;
-
-/* Adds bytes to a plain CRC32C, which starts at 0. */
-static inline uint32_t tn_crc32c(uint32_t crc, const void *bytes, size_t length)
-{
-    for (size_t done = 0, step; done < length; done += step) {
-        step = MIN(length - done, (size_t)1 << 30); /* ISA-L counts in an int */
-        crc = ~crc32_iscsi((guchar *)bytes + done, (int)step, ~crc);
-    }
-    return crc;
-}
 
 /* Whether a shard may have offsets. This reads nothing, so only tn_offsets_cover() is sure. */
 bool tn_has_offsets(const tfdsname_dataset *dataset, const tn_split *split, uint64_t shard);

@@ -57,7 +57,7 @@ static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
     /* A store is asked for more than is left, as only its end shows that all went well. */
     int64_t got = tn_reader_read(reader, to->bytes + to->end,
                                  reader->callbacks ? room : MIN(room, left), &stream->error);
-    stream->step = MIN(4 * stream->step, TN_WINDOW);
+    stream->step = CLAMP(4 * stream->step, FIRST_STEP, TN_WINDOW);
     to->end += (size_t)MAX(got, 0);
     stream->transferred += (uint64_t)MAX(got, 0);
     if (stream->tap && reader->offset > stream->tapped &&
@@ -173,6 +173,50 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
     for (size_t shown; stream->offset < offset && (shown = tn_peek(stream, 1, &bytes));)
         tn_take(stream, (size_t)MIN(shown, offset - stream->offset));
     return stream->offset == offset;
+}
+
+/* Reads past the window, which must have nothing waiting, and so spares a copy. */
+static bool read_directly(tn_stream *stream, tn_growing *to, size_t length)
+{
+    int64_t got = tn_reader_read(&stream->reader, to->bytes + to->length, length, &stream->error);
+    size_t count = (size_t)MAX(got, 0);
+    stream->view.at = stream->view.end = 0;
+    stream->offset += count;
+    stream->transferred += count;
+    count_as_read(stream, count);
+    to->length += count;
+    if (count < length)
+        stream->flow = got < 0 ? TN_FAILED : TN_CUT;
+    return count == length;
+}
+
+const guchar *tn_read_at(tn_stream *stream, uint64_t offset, size_t length, tn_growing *spill,
+                         bool *is_out_of_memory)
+{
+    if (offset != stream->offset && !tn_seek(stream, offset))
+        return NULL;
+    if (!stream->view.end && !stream->codec)
+        stream->step = 0;
+    if (length <= TN_WINDOW)
+        return tn_next(stream, length);
+    spill->length = 0;
+    bool is_direct = !stream->codec && !stream->tap && !stream->reader.callbacks;
+    while (spill->length < length) {
+        size_t rest = length - spill->length;
+        if (is_direct && !waiting(&stream->view)) {
+            if ((*is_out_of_memory = !tn_reserve(spill, rest)) ||
+                !read_directly(stream, spill, rest))
+                return NULL;
+            break;
+        }
+        const guchar *bytes;
+        size_t shown = tn_peek(stream, 1, &bytes);
+        shown = MIN(shown, rest);
+        if (!shown || (*is_out_of_memory = !tn_append(spill, bytes, shown)))
+            return NULL;
+        tn_take(stream, shown);
+    }
+    return (const guchar *)spill->bytes;
 }
 
 void tn_stream_look_ahead(tn_stream *stream)

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/growing.h"
 #include "storage/store.h"
 #include "stream/codec.h"
 
@@ -105,6 +106,21 @@ static inline const guchar *tn_next(tn_stream *stream, size_t count)
 /* Gives false past the end, and then stands at the end. Going back in compressed content starts it
  * over. */
 bool tn_seek(tn_stream *stream, uint64_t offset);
+
+/* Takes `length` bytes from `offset`, or gives NULL. After a jump it reads just those. They last
+ * until the next call that reads, and are put in `spill` if they don't fit the window. */
+const guchar *tn_read_at(tn_stream *stream, uint64_t offset, size_t length, tn_growing *spill,
+                         bool *is_out_of_memory);
+
+/* A stream of bytes that were fetched from `offset`. It is not to be closed. */
+static inline tn_stream tn_excerpt(const guchar *bytes, size_t length, uint64_t offset)
+{
+    return (tn_stream){.offset = offset,
+                       .flow = TN_ENDED,
+                       .is_excerpt = true,
+                       .reader = {.fd = -1, .offset = offset + length, .size = offset + length},
+                       .view = {(guchar *)bytes, 0, length}};
+}
 
 /* Sets `looks_ahead` in a full check. Nothing may have been taken yet. */
 void tn_stream_look_ahead(tn_stream *stream);

@@ -1,0 +1,95 @@
+/* Writing a reader's examples as one file of their format. */
+#include "base/error.h"
+#include "read/reader.h"
+
+typedef struct {
+    tfdsname_write_fn *write;
+    void *data;
+} output;
+
+static const tn_container *container_to_write(const tfdsname_plan *plan, unsigned flags,
+                                              tfdsname_error **error)
+{
+    const tfdsname_dataset *dataset = plan->dataset;
+    const char *format = tn_split_format(
+        dataset, plan->count ? &dataset->splits[plan->rows[0].split] : &dataset->all);
+    for (size_t i = 1; i < plan->count; i++) {
+        const char *other = tn_split_format(dataset, &dataset->splits[plan->rows[i].split]);
+        if (strcmp(format, other) != 0) {
+            tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "one file can't hold both %s and %s", format,
+                    other);
+            tn_hint(error, "name one split");
+            return NULL;
+        }
+    }
+    const tn_container *container = tn_container_named(format);
+    if (!container || !container->writing.frame) {
+        g_autoptr(GString) names = g_string_new(NULL);
+        for (const tn_container *const *row = tn_containers; *row; row++) {
+            if ((*row)->writing.frame)
+                g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*row)->name);
+        }
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                "the files of %s are %s, and only these formats can be written: %s", dataset->dir,
+                format, names->str);
+        tn_hint(error, "read the examples with records() in Python");
+        return NULL;
+    }
+    if (flags & TFDSNAME_COPY_TEXT_ONLY && !container->writing.is_text) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "%s is binary, and the output takes only text",
+                container->name);
+        tn_hint(error, "redirect it to a file or a pipe");
+        return NULL;
+    }
+    return container;
+}
+
+static bool put(const output *out, const void *bytes, size_t length, tfdsname_error **error)
+{
+    return !length || out->write(out->data, bytes, length) ||
+           tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the writing was cancelled");
+}
+
+/* Only its key tells a sample from the one before. Shards may each number theirs from 0. */
+static bool require_new_key(const tfdsname_reader *reader, GString *last, tfdsname_error **error)
+{
+    const tn_example *example = &reader->example;
+    const tn_named_part *part = tn_part_count(example) ? tn_part_at(example, 0) : NULL;
+    if (!part || !part->is_key)
+        return true;
+    const char *key = example->texts.bytes + part->at;
+    if (last->len != part->length || memcmp(last->str, key, part->length) != 0) {
+        g_string_append_len(g_string_truncate(last, 0), key, (gssize)part->length);
+        return true;
+    }
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+            "record %" PRIu64 " of %s has the key '%s', as the example before it does, so the two "
+            "would be read back as one",
+            reader->cursor->record - 1, reader->cursor->path, last->str);
+    return tn_hint(error, "write them to separate files");
+}
+
+bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_write_fn *write,
+                          void *data, tfdsname_error **error)
+{
+    if (flags & ~(unsigned)TFDSNAME_COPY_TEXT_ONLY)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "the flags %#x are not all known", flags);
+    const tn_container *container = container_to_write(reader->plan, flags, error);
+    if (!container)
+        return false;
+    const output out = {write, data};
+    g_autoptr(GString) key = g_string_new(NULL);
+    const void *bytes;
+    size_t length;
+    int got;
+    while ((got = tfdsname_reader_next(reader, &bytes, &length, error)) == 1) {
+        tn_frame frame = container->writing.frame(&reader->example);
+        if (!require_new_key(reader, key, error) ||
+            !put(&out, frame.head, frame.head_length, error) || !put(&out, bytes, length, error) ||
+            !put(&out, frame.tail, frame.tail_length, error))
+            return false;
+    }
+    /* After a failure the file gets no ending, so that it can't pass for a whole one. */
+    g_autofree void *zeros = g_malloc0(container->writing.closing_zeros);
+    return got == 0 && put(&out, zeros, container->writing.closing_zeros, error);
+}

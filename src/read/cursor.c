@@ -1,0 +1,249 @@
+/* Finding an example in an open file: by stored offsets, by its table, or by a scan. */
+#include "read/cursor.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+
+static const char ends_before[] = "the file ends before it";
+static const char goes_on[] = "the file goes on, though its manifest counts no such record";
+
+bool tn_cursor_fail(const tn_cursor *cursor, tfdsname_code code, const char *what,
+                    tfdsname_error **error)
+{
+    tn_fail(error, code, "can't read record %" PRIu64 " of %s: %s", cursor->record, cursor->path,
+            what);
+    if (code != TFDSNAME_ERROR_DAMAGED)
+        return false;
+    return tn_hint(error,
+                   cursor->finds == TN_BY_OFFSETS || cursor->supply->dataset->offsets.form.path
+                       ? "fetch the file again; or, if it was meant to change, run "
+                         "tfdsname index --force --offsets"
+                       : "fetch the file again; tfdsname check --deep finds all the damage");
+}
+
+/* The cause names a file, but not the record. */
+bool tn_cursor_fail_for(const tn_cursor *cursor, const tfdsname_error *cause,
+                        tfdsname_error **error)
+{
+    tn_fail(error, tfdsname_error_code(cause), "%s (at record %" PRIu64 ")",
+            tfdsname_error_message(cause), cursor->record);
+    return tn_copy_hint(error, cause);
+}
+
+/* What went wrong below the container comes first, as it explains what that saw. */
+bool tn_cursor_fail_as(const tn_cursor *cursor, tn_verdict verdict, tfdsname_error **error)
+{
+    const tn_stream *stream = &cursor->stream;
+    const tn_stream *index = cursor->table.index;
+    if (stream->error || (index && index->error))
+        return tn_cursor_fail_for(cursor, stream->error ? stream->error : index->error, error);
+    if (stream->flow == TN_BEYOND_US)
+        return tn_cursor_fail(cursor, TFDSNAME_ERROR_LIMIT, stream->codec->beyond_us, error);
+    if (stream->flow == TN_GARBLED)
+        return tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, stream->codec->damaged, error);
+    if (verdict.is != TN_UNVERIFIED)
+        return tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, verdict.what, error);
+    if (verdict.what)
+        return tn_cursor_fail(cursor, TFDSNAME_ERROR_METADATA, verdict.what, error);
+    return tn_cursor_fail(cursor, TFDSNAME_ERROR_LIMIT,
+                          verdict.is_out_of_memory ? "it is over the limit of this process's memory"
+                                                   : "it is over the limit of 2 GiB",
+                          error);
+}
+
+static bool fail_as_damaged(const tn_cursor *cursor, const char *what, tfdsname_error **error)
+{
+    return tn_cursor_fail_as(cursor, tn_damage(TN_CORRUPT, 0, what), error);
+}
+
+/* A record vouches for itself. Nothing else is trusted once its compression is seen to be bad. */
+static bool is_suspect(const tn_cursor *cursor)
+{
+    return cursor->stream.flow == TN_GARBLED && !(cursor->container && cursor->container->framing);
+}
+
+static bool judge(const tn_cursor *cursor, tn_verdict verdict, const tn_example *example,
+                  tfdsname_error **error)
+{
+    verdict.is_out_of_memory |= example && example->is_out_of_memory;
+    if (verdict.is != TN_WHOLE || is_suspect(cursor))
+        return tn_cursor_fail_as(cursor, verdict, error);
+    return verdict.examples || fail_as_damaged(cursor, ends_before, error);
+}
+
+static uint64_t mark_count(const tn_marks *marks)
+{
+    return marks->starts.length / sizeof(uint64_t);
+}
+
+static bool scan_one(tn_cursor *cursor, tn_example *example, tfdsname_error **error)
+{
+    if (!judge(cursor, cursor->container->next(&cursor->stream, example), example, error))
+        return false;
+    tn_marks *marks = cursor->marks;
+    /* A mark that there is no memory for only costs time. */
+    if (++cursor->record == (mark_count(marks) + 1) * marks->stride)
+        tn_append(&marks->starts, &cursor->stream.offset, sizeof(uint64_t));
+    return true;
+}
+
+static bool read_by_scan(tn_cursor *cursor, uint64_t record, tn_example *example,
+                         tfdsname_error **error)
+{
+    const tn_marks *marks = cursor->marks;
+    uint64_t mark = marks->stride ? MIN(record / marks->stride, mark_count(marks)) : 0;
+    if (record < cursor->record || mark * marks->stride > cursor->record) {
+        uint64_t start = mark ? ((const uint64_t *)(void *)marks->starts.bytes)[mark - 1] : 0;
+        cursor->record = mark * marks->stride;
+        if (!tn_seek(&cursor->stream, start))
+            return fail_as_damaged(cursor, ends_before, error);
+    }
+    while (cursor->record < record) {
+        if (!scan_one(cursor, NULL, error))
+            return false;
+    }
+    return scan_one(cursor, example, error);
+}
+
+static const guchar *fetch(tn_cursor *cursor, uint64_t start, uint64_t end, tfdsname_error **error)
+{
+    tn_stream *stream = &cursor->stream;
+    tn_verdict verdict = tn_damage(TN_TRUNCATED, 0, "the file ends before it does");
+    bool may_be_there = stream->codec || end <= stream->reader.size;
+    const guchar *bytes = NULL;
+    if (may_be_there && end - start > TN_MAX_EXAMPLE)
+        verdict = tn_damage(TN_UNVERIFIED, 0, NULL);
+    else if (may_be_there)
+        bytes = tn_read_at(stream, start, (size_t)(end - start), &cursor->supply->fetched,
+                           &verdict.is_out_of_memory);
+    if (bytes && !is_suspect(cursor))
+        return bytes;
+    if (verdict.is_out_of_memory)
+        verdict = tn_no_memory();
+    tn_cursor_fail_as(cursor, verdict, error);
+    return NULL;
+}
+
+static bool open_offsets(tn_supply *supply, tfdsname_error **error)
+{
+    return supply->offsets ||
+           (supply->offsets = tn_offsets_open(supply->store, supply->dataset, error)) != NULL;
+}
+
+/* The next try opens them again, as they may have been mended by then. */
+static bool fail_in_offsets(tn_cursor *cursor, const tfdsname_error *cause, tfdsname_error **error)
+{
+    g_clear_pointer(&cursor->supply->offsets, tn_offsets_free);
+    tn_fail(error, tfdsname_error_code(cause), "can't read record %" PRIu64 " of %s: %s",
+            cursor->record, cursor->path, tfdsname_error_message(cause));
+    return tn_copy_hint(error, cause);
+}
+
+bool tn_cursor_try_offsets(tn_cursor *cursor, uint64_t size, tfdsname_error **error)
+{
+    tn_supply *supply = cursor->supply;
+    g_autoptr(tfdsname_error) cause = NULL;
+    bool is_covered = false;
+    if (tn_has_offsets(supply->dataset, cursor->split, cursor->shard) &&
+        !(open_offsets(supply, &cause) &&
+          tn_offsets_cover(supply->offsets, cursor->split, cursor->shard, size, &is_covered,
+                           &cause)))
+        return fail_in_offsets(cursor, cause, error);
+    if (is_covered)
+        cursor->finds = TN_BY_OFFSETS;
+    return true;
+}
+
+static bool find_span(tn_cursor *cursor, tn_span *span, tfdsname_error **error)
+{
+    tn_supply *supply = cursor->supply;
+    g_autoptr(tfdsname_error) cause = NULL;
+    return (open_offsets(supply, &cause) &&
+            tn_offsets_find(supply->offsets, cursor->split, cursor->shard, cursor->record, span,
+                            &cause)) ||
+           fail_in_offsets(cursor, cause, error);
+}
+
+static bool read_by_offsets(tn_cursor *cursor, tn_example *example, tfdsname_error **error)
+{
+    tn_span span = {0};
+    const guchar *bytes =
+        find_span(cursor, &span, error) ? fetch(cursor, span.start, span.end, error) : NULL;
+    if (!bytes)
+        return false;
+    size_t length = (size_t)(span.end - span.start);
+    if (tn_crc32c(0, bytes, length) != span.crc)
+        return fail_as_damaged(cursor, "its checksum is not the one in the dataset's offsets",
+                               error);
+    tn_stream excerpt = tn_excerpt(bytes, length, span.start);
+    if (!judge(cursor, cursor->container->next(&excerpt, example), example, error))
+        return false;
+    return excerpt.offset == span.end ||
+           fail_as_damaged(cursor, "it does not end where the dataset's offsets say", error);
+}
+
+static bool read_by_table(tn_cursor *cursor, tn_example *example, tfdsname_error **error)
+{
+    tn_table *table = &cursor->table;
+    const tn_container *container = cursor->split->is_of_tokens ? NULL : cursor->container;
+    uint64_t start = table->start + cursor->record * table->stride;
+    uint64_t end = start + table->stride;
+    if (container && container->locate &&
+        !judge(cursor, container->locate(table, cursor->record, &start, &end), NULL, error))
+        return false;
+    if (!(example->bytes = fetch(cursor, start, end, error)))
+        return false;
+    example->length = (size_t)(end - start);
+    if (table->array.item_size)
+        table->array.lengths[0] = example->length / table->array.item_size;
+    example->array = *table->array.dtype ? &table->array : NULL;
+    return !container || !container->name_parts ||
+           judge(cursor, container->name_parts(table, example), example, error);
+}
+
+bool tn_cursor_read(tn_cursor *cursor, uint64_t record, tn_example *example, tfdsname_error **error)
+{
+    tn_example_reset(example);
+    if (cursor->finds == TN_BY_SCAN)
+        return read_by_scan(cursor, record, example, error);
+    cursor->record = record;
+    bool is_read =
+        (cursor->finds == TN_BY_OFFSETS ? read_by_offsets : read_by_table)(cursor, example, error);
+    cursor->record++;
+    return is_read;
+}
+
+bool tn_cursor_finish(tn_cursor *cursor, tfdsname_error **error)
+{
+    tn_stream *stream = &cursor->stream;
+    if (cursor->finds == TN_BY_SCAN) {
+        tn_verdict rest = cursor->container->next(stream, NULL);
+        /* The ending of a format that has one can be damaged itself. */
+        if (rest.is > TN_WHOLE && cursor->container->writing.closing_zeros)
+            return tn_cursor_fail_as(cursor, rest, error);
+        if (rest.is != TN_WHOLE || rest.examples)
+            return fail_as_damaged(cursor, goes_on, error);
+    }
+    uint64_t end = cursor->finds == TN_BY_TABLE ? tn_stream_length(stream) : 0;
+    if (cursor->finds == TN_BY_TABLE && end > cursor->table.end)
+        return fail_as_damaged(cursor, goes_on, error);
+    cursor->record--;
+    if (stream->flow > TN_ENDED)
+        return fail_as_damaged(cursor, "the file ends too soon after it", error);
+    if (!cursor->digests)
+        return true;
+    tn_digests_end(cursor->digests, stream);
+    if (stream->error || g_ascii_strcasecmp(strchr(cursor->digest, ':') + 1,
+                                            tn_digests_hex(cursor->digests, cursor->digest)))
+        return fail_as_damaged(
+            cursor,
+            "it or an earlier one has changed, as the file's checksum is not its manifest's",
+            error);
+    return true;
+}
+
+void tn_cursor_drop_digest(tn_cursor *cursor)
+{
+    cursor->stream.tap = NULL;
+    g_clear_pointer(&cursor->digests, tn_digests_free);
+}

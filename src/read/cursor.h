@@ -1,0 +1,78 @@
+/* One open shard, of any format: go to example I, then read on. */
+#ifndef TN_READ_CURSOR_H
+#define TN_READ_CURSOR_H
+
+#include "container/container.h"
+#include "dataset/dataset.h"
+#include "offsets/offsets.h"
+#include "stream/digest.h"
+
+/* What the cursors of one dataset share. */
+typedef struct {
+    const tfdsname_dataset *dataset;
+    tn_store *store;
+    tn_watch *watch;
+    tn_namer namer;
+    tn_offsets *offsets; /* NULL until they are needed */
+    tn_growing fetched;  /* stored bytes that did not fit a window */
+} tn_supply;
+
+/* What scans have learnt of a file: where each `stride`th example starts, after the first. */
+typedef struct {
+    uint64_t stride;   /* or 0, to learn nothing */
+    uint64_t size;     /* of the file that was scanned */
+    tn_growing starts; /* of uint64_t */
+} tn_marks;
+
+typedef struct {
+    tn_supply *supply;
+    const tn_split *split;
+    uint64_t shard;
+    tn_marks *marks;
+    char *path, *companion;
+    const tn_container *container; /* NULL for bare tokens */
+    enum { TN_BY_SCAN, TN_BY_OFFSETS, TN_BY_TABLE } finds;
+    tn_stream stream;
+    tn_table table;
+    uint64_t record;    /* the one that is being read, or the next */
+    const char *digest; /* that the file must have, if it is being verified */
+    tn_digests *digests;
+} tn_cursor;
+
+/* Whether cursors can read a split's files. */
+bool tn_is_readable(const tfdsname_dataset *dataset, const tn_split *split);
+
+/* How much of a file the caller expects to read, which decides if its digest is worth verifying. */
+typedef enum { TN_SOME_OF_IT, TN_TO_ITS_END, TN_ALL_OF_IT } tn_extent;
+
+/* Every failure names the file and the record, and then the cursor can only be freed. */
+
+/* `record` is the first that is wanted. */
+tn_cursor *tn_cursor_open(tn_supply *supply, const tn_split *split, uint64_t shard, uint64_t record,
+                          tn_extent extent, tn_marks *marks, tfdsname_error **error);
+void tn_cursor_free(tn_cursor *cursor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_cursor, tn_cursor_free)
+
+/* The example lasts until any cursor of the supply reads again, or this one is freed. */
+bool tn_cursor_read(tn_cursor *cursor, uint64_t record, tn_example *example,
+                    tfdsname_error **error);
+
+/* Verifies the file's count and checksums, once its last example has been read. */
+bool tn_cursor_finish(tn_cursor *cursor, tfdsname_error **error);
+
+/* Gives up on the digest, so that moving about need not read what lies between. */
+void tn_cursor_drop_digest(tn_cursor *cursor);
+
+/* The rest is for opening.c, which has tn_cursor_open(). */
+
+/* Goes by the dataset's offsets if they cover the file, which has `size` bytes. */
+bool tn_cursor_try_offsets(tn_cursor *cursor, uint64_t size, tfdsname_error **error);
+
+/* These give false. A verdict that is unverified and has no `what` stands for too many bytes. */
+bool tn_cursor_fail(const tn_cursor *cursor, tfdsname_code code, const char *what,
+                    tfdsname_error **error);
+bool tn_cursor_fail_for(const tn_cursor *cursor, const tfdsname_error *cause,
+                        tfdsname_error **error);
+bool tn_cursor_fail_as(const tn_cursor *cursor, tn_verdict verdict, tfdsname_error **error);
+
+#endif

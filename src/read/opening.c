@@ -1,0 +1,216 @@
+/* Opening a cursor: which file stands for the shard, whether it is the one that its manifest
+ * describes, and how its examples will be found. */
+#include "base/error.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "plan/tokens.h"
+#include "read/cursor.h"
+
+bool tn_is_readable(const tfdsname_dataset *dataset, const tn_split *split)
+{
+    const tn_container *container = tn_container_named(tn_split_format(dataset, split));
+    return split->is_of_tokens || (container && (container->next || container->read_table));
+}
+
+void tn_cursor_free(tn_cursor *cursor)
+{
+    if (!cursor)
+        return;
+    if (cursor->stream.view.bytes)
+        tn_stream_close(&cursor->stream);
+    tn_digests_free(cursor->digests);
+    tn_table_clear(&cursor->table);
+    g_free(cursor->path);
+    g_free(cursor->companion);
+    g_free(cursor);
+}
+
+static bool look_up(const tn_cursor *cursor, const char *path, tn_entry *entry,
+                    tfdsname_error **error)
+{
+    g_autoptr(tfdsname_error) cause = NULL;
+    return tn_store_stat(cursor->supply->store, path, entry, &cause) ||
+           tn_cursor_fail_for(cursor, cause, error);
+}
+
+static uint64_t expected_size(const tn_form *form, uint64_t size)
+{
+    return form->bytes == TFDSNAME_UNKNOWN || size == tn_add(form->bytes, form->header)
+               ? size
+               : form->bytes;
+}
+
+/* An uncompressed file is faster, but its library may still be writing it. */
+static bool pick_form(tn_cursor *cursor, tn_form *form, tn_entry *entry, tfdsname_error **error)
+{
+    tn_shard shard = tn_shard_at(cursor->split, cursor->shard);
+    *form = shard.form;
+    if (!look_up(cursor, cursor->path, entry, error))
+        return false;
+    if (!shard.unpacked.path)
+        return true;
+    g_autofree char *path = tn_path_join(cursor->supply->dataset->dir, shard.unpacked.path);
+    tn_entry plain;
+    if (!look_up(cursor, path, &plain, error))
+        return false;
+    if (plain.kind == TN_FILE &&
+        (entry->kind == TN_ABSENT || plain.size == expected_size(&shard.unpacked, plain.size))) {
+        g_free(cursor->path);
+        cursor->path = g_steal_pointer(&path);
+        *form = shard.unpacked;
+        *entry = plain;
+    }
+    return true;
+}
+
+static bool judge_entry(const tn_cursor *cursor, const tn_form *form, const tn_entry *entry,
+                        tfdsname_error **error)
+{
+    if (entry->kind == TN_ABSENT)
+        return tn_cursor_fail(cursor, TFDSNAME_ERROR_NOT_FOUND, "the file is missing", error);
+    if (entry->kind != TN_FILE)
+        return tn_cursor_fail(cursor, TFDSNAME_ERROR_IO, "it is not a regular file", error);
+    const tn_container *container = cursor->container;
+    uint64_t listed = expected_size(form, entry->size);
+    const char *what = NULL;
+    if (entry->size > listed)
+        what = "the file is longer than its manifest says";
+    /* Records that have checksums are good up to the cut. */
+    else if (entry->size < listed && !(container && container->framing))
+        what = "the file is shorter than its manifest says";
+    else if (!entry->size && !(container && container->pair.own))
+        what = "the file is empty";
+    return !what || tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, what, error);
+}
+
+static bool find_companion(tn_cursor *cursor, tfdsname_error **error)
+{
+    tn_entry entry;
+    if (!cursor->container ||
+        !(cursor->companion = tn_companion_path(cursor->container, cursor->path)))
+        return true;
+    if (!look_up(cursor, cursor->companion, &entry, error))
+        return false;
+    if (entry.kind != TN_ABSENT) {
+        cursor->stream.companion = (tn_companion){cursor->companion, entry.size};
+        return true;
+    }
+    /* Bare tokens have a name like that of a pair's data. */
+    if (cursor->container !=
+        tn_container_named(tn_split_format(cursor->supply->dataset, cursor->split)))
+        return true;
+    g_autofree char *what = g_strdup_printf("%s is missing", tn_path_name(cursor->companion));
+    return tn_cursor_fail(cursor, TFDSNAME_ERROR_NOT_FOUND, what, error);
+}
+
+/* Offsets have a checksum for each example. Otherwise, what comes before the first example is read
+ * for the digest's sake only if it must be scanned and has no checksums of its own. */
+static bool begin_digest(tn_cursor *cursor, const char *digest, tn_extent extent,
+                         tfdsname_error **error)
+{
+    bool reads_start = cursor->finds == TN_BY_SCAN && !cursor->container->framing;
+    if (!digest || cursor->finds == TN_BY_OFFSETS ||
+        extent < (reads_start ? TN_TO_ITS_END : TN_ALL_OF_IT))
+        return true;
+    cursor->digest = digest;
+    cursor->digests = tn_digests_begin(&cursor->stream);
+    return tn_digests_add(cursor->digests, digest, error);
+}
+
+static bool unwrap(tn_cursor *cursor, tfdsname_error **error)
+{
+    tn_stream *stream = &cursor->stream;
+    tn_format format = tn_format_of_path(cursor->path);
+    format.container = cursor->container;
+    if (format.is_opaque && tn_sniff(stream) != cursor->container)
+        return tn_cursor_fail_as(
+            cursor, tn_damage(TN_UNVERIFIED, 0, "its compression is not one that can be read"),
+            error);
+    /* The data of a pair is bare, and may start like a compression. */
+    if (!cursor->container->pair.own && !tn_unwrap(stream, &format))
+        return tn_cursor_fail_as(
+            cursor, tn_damage(TN_CORRUPT, 0, "the file is not compressed, though its name says so"),
+            error);
+    const tn_container *candidate = format.candidate;
+    if (!candidate || !candidate->shared.is_other || !candidate->shared.is_other(stream))
+        return true;
+    tn_cursor_fail(cursor, TFDSNAME_ERROR_METADATA, candidate->shared.other, error);
+    return tn_hint(error, "%s", candidate->shared.remedy);
+}
+
+static bool read_table_of_tokens(tn_cursor *cursor, tfdsname_error **error)
+{
+    const tfdsname_dataset *dataset = cursor->supply->dataset;
+    g_autoptr(tfdsname_error) cause = NULL;
+    tn_tokens tokens;
+    if (!tn_find_tokens(&cursor->stream, dataset, cursor->split, cursor->shard, &tokens, &cause))
+        return tn_cursor_fail_for(cursor, cause, error);
+    cursor->table = (tn_table){.count = tokens.count / dataset->tokens,
+                               .end = TFDSNAME_UNKNOWN,
+                               .start = tokens.start,
+                               .stride = tn_multiply(dataset->tokens, tokens.dtype->size)};
+    tn_array_of_tokens(&cursor->table.array, tokens.dtype, tokens.is_big_endian);
+    return true;
+}
+
+static bool read_stored_table(tn_cursor *cursor, tfdsname_error **error)
+{
+    if (!unwrap(cursor, error))
+        return false;
+    tn_verdict verdict = cursor->container->read_table(&cursor->stream, &cursor->table);
+    return verdict.is == TN_WHOLE || tn_cursor_fail_as(cursor, verdict, error);
+}
+
+static bool read_table(tn_cursor *cursor, tfdsname_error **error)
+{
+    if (!(cursor->split->is_of_tokens ? read_table_of_tokens : read_stored_table)(cursor, error))
+        return false;
+    uint64_t listed = tn_shard_length(cursor->split, cursor->shard);
+    if (cursor->table.count == listed)
+        return true;
+    g_autofree char *what =
+        g_strdup_printf("the file has %" PRIu64 " examples, but the dataset counts %" PRIu64,
+                        cursor->table.count, listed);
+    return tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, what, error);
+}
+
+static tn_cursor *cursor_new(tn_supply *supply, const tn_split *split, uint64_t shard)
+{
+    const tfdsname_dataset *dataset = supply->dataset;
+    tn_run name;
+    tn_name_shards(&supply->namer, split, shard, 1, &name);
+    tn_cursor *cursor = g_new(tn_cursor, 1);
+    *cursor = (tn_cursor){supply, split, shard, .path = g_strdup(name.path)};
+    cursor->container = split->is_of_tokens ? tn_container_of_tokens(dataset, split, name.path)
+                                            : tn_container_named(tn_split_format(dataset, split));
+    if (split->is_of_tokens || !cursor->container->next)
+        cursor->finds = TN_BY_TABLE;
+    return cursor;
+}
+
+tn_cursor *tn_cursor_open(tn_supply *supply, const tn_split *split, uint64_t shard, uint64_t record,
+                          tn_extent extent, tn_marks *marks, tfdsname_error **error)
+{
+    g_autoptr(tn_cursor) cursor = cursor_new(supply, split, shard);
+    cursor->record = record;
+    cursor->marks = marks;
+    tn_form form;
+    tn_entry entry;
+    if (!pick_form(cursor, &form, &entry, error) || !judge_entry(cursor, &form, &entry, error) ||
+        (cursor->finds == TN_BY_SCAN && !tn_cursor_try_offsets(cursor, entry.size, error)))
+        return NULL;
+    if (marks->size != entry.size)
+        marks->starts.length = 0;
+    marks->size = entry.size;
+    tn_stream_open(&cursor->stream, supply->store, cursor->path, entry.size, supply->watch);
+    if (cursor->stream.error) {
+        tn_cursor_fail_for(cursor, cursor->stream.error, error);
+        return NULL;
+    }
+    if (!find_companion(cursor, error) || !begin_digest(cursor, form.digests, extent, error) ||
+        (cursor->finds == TN_BY_TABLE && !read_table(cursor, error)) ||
+        (cursor->finds == TN_BY_SCAN && !unwrap(cursor, error)))
+        return NULL;
+    cursor->record = 0;
+    return g_steal_pointer(&cursor);
+}
