@@ -1,6 +1,7 @@
 """Just enough of S3 to serve a directory on loopback, with the faults that real stores have."""
 
 import re
+import socket
 import threading
 from collections.abc import Callable
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from xml.sax.saxutils import escape
 
 REGION = "eu-west-1"
+PIECE = 1 << 16
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Store:
     is_public: bool = False  # then it knows no key, and refuses what is signed
     is_elsewhere: bool = False  # objects are 301 until the bucket's region has been asked for
     statuses: list = field(default_factory=list)
+    pieces: list = field(default_factory=list)  # the lengths of what went out, so what was fetched
     endpoint: str = ""
 
 
@@ -39,7 +42,12 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.end_headers()
             if self.command == "GET":
-                self.wfile.write(body[:sent])
+                self.send_body(memoryview(body)[:sent])
+
+    def send_body(self, body):
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, PIECE)
+        for at in range(0, len(body), PIECE):
+            self.server.store.pieces.append(self.wfile.write(body[at : at + PIECE]))
 
     def refuse(self, status, code):
         body = f"<Error><Code>{code}</Code><Message>{code}</Message></Error>"
@@ -64,17 +72,22 @@ class Handler(BaseHTTPRequestHandler):
         self.answer(200, f"<ListBucketResult>{body}</ListBucketResult>".encode())
 
     def send_object(self, store, key):
-        whole = (store.bucket / key).read_bytes()
-        headers = {"Last-Modified": "Wed, 01 Jan 2020 00:00:00 GMT"}
-        if key.endswith(".json") and whole.startswith(b"\x1f\x8b"):
-            headers["Content-Encoding"] = "gzip"
+        path = store.bucket / key
+        status = path.stat()
+        headers = {"Last-Modified": self.date_time_string(status.st_mtime)}
         part = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
         start = int(part[1]) if part else 0
-        body = whole[start : int(part[2]) + 1 if part and part[2] else None]
+        with path.open("rb") as file:
+            if key.endswith(".json") and file.read(2) == b"\x1f\x8b":
+                headers["Content-Encoding"] = "gzip"
+            if self.command == "HEAD":
+                self.answer(200, headers={**headers, "Content-Length": status.st_size})
+                return
+            file.seek(start)
+            body = file.read(int(part[2]) + 1 - start if part and part[2] else None)
         if part:
-            headers["Content-Range"] = f"bytes {start}-{start + len(body) - 1}/{len(whole)}"
-        sent = store.sends(key, start, len(body)) if self.command == "GET" else 0
-        self.answer(206 if part else 200, body, headers, sent)
+            headers["Content-Range"] = f"bytes {start}-{start + len(body) - 1}/{status.st_size}"
+        self.answer(206 if part else 200, body, headers, store.sends(key, start, len(body)))
 
     def do_GET(self):
         store = self.server.store

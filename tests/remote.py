@@ -14,8 +14,10 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from faulty_s3 import faulty
 from remote_faults import faults_of
 from remote_rig import SECRET, calls_in, client, listener, server, shell
+from remote_serving import serving_of
 from sessions import ROOT, finish, scratch
 
 ODD = 'it\'s "odd", a:b $(c);d'
@@ -131,10 +133,9 @@ def same_damage(program):
 
 
 def fetching(program, command):
-    """Gives the answer, and how many bytes it took. tee keeps those, and ends with its reader."""
-    keeping = f"""sh -c '{program} "$@" | tee --output-error=exit -a ~/fetched' sh"""
-    with client(keeping, ENDPOINT) as (folder, env):
-        return shell(f"tfdsname {command}", folder, env), (folder / "fetched").stat().st_size
+    """Gives the answer, and how many bytes the store sent for it."""
+    with faulty(BUCKET) as store, client(program, store.endpoint) as (folder, env):
+        return shell(f"tfdsname {command}", folder, env), sum(store.pieces)
 
 
 def counts_by_footer(program):
@@ -142,13 +143,13 @@ def counts_by_footer(program):
     answer, fetched = fetching(program, command.format("s3://bucket"))
     wanted = shell(f"tfdsname {command.format(BUCKET)}", home, clean)
     sound = answer == wanted and re.fullmatch(r"[1-9]\d*\n", answer[1])
-    return None if sound and 0 < fetched < LARGE // 16 else f"{fetched} bytes: {answer}"
+    return None if sound and 0 < fetched < LARGE // 4 else f"{fetched} bytes: {answer}"
 
 
 def fetches_little(program, name):
     answer, fetched = fetching(program, f"check --deep s3://bucket/formats/large/{name}")
     sound = answer == (0, "checked 1 file by structure: no findings\n")
-    return None if sound and 0 < fetched < LARGE // 16 else f"{fetched} bytes: {answer}"
+    return None if sound and 0 < fetched < LARGE // 4 else f"{fetched} bytes: {answer}"
 
 
 def recipe(program):
@@ -216,6 +217,7 @@ def checks_of(program, dead, silent):
     yield "s3a://", partial(same_answer, program, "plan digits", 2, "s3a://bucket/data")
     yield "the recipe", partial(recipe, program)
     yield from faults_of(program, ENDPOINT, dead, silent)
+    yield from serving_of(program)
 
 
 PROGRAMS = [shutil.which(name) or sys.exit(f"{name} is not installed") for name in sys.argv[1:]]

@@ -1,4 +1,7 @@
 /*
+ * The bytes come from memory, from the server, or from a run of `rclone cat`. A run also takes over
+ * when the server fails, and either brings the rest or names the cause.
+ *
  * rclone 1.60 does not resume a stream that breaks, and later ones only as often as they would
  * repeat a request. So another run takes over at the offset. That is not the library's part, as it
  * promises every storage that a failed read fails the call.
@@ -8,14 +11,20 @@
 #include <inttypes.h>
 
 #include "rclone/prefetch.h"
-#include "rclone/rclone.h"
+#include "rclone/ranges.h"
 
 /* Runs in a row that may bring nothing. Each waits a second longer than the one before. */
 enum { MOST_REOPENINGS = 3 };
 
+/* Reading through this many bytes costs less than another run. */
+enum { NEAR = 1 << 20 };
+
 typedef struct {
+    char *url;
     GBytes *bytes; /* if it was fetched already */
+    ranges served; /* if it has a server */
     uint64_t offset;
+    uint64_t unwanted; /* bytes that the run has to pass before the reader's next */
     rclone_place place;
     char *name; /* from the root, as a line */
     rclone_child child;
@@ -43,29 +52,55 @@ static bool start_run(stream *from, tfdsname_error **error)
     return rclone_start(&from->child, &from->place, words, from->name, error);
 }
 
-void close_stream(G_GNUC_UNUSED void *data, void *handle)
+static void stream_free(void *handle)
 {
     stream *from = handle;
+    ranges_close(&from->served);
     rclone_stop(&from->child);
     rclone_place_clear(&from->place);
     g_free(from->name);
+    g_free(from->url);
     g_free(from);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(stream, stream_free)
+
+/* The library seeks by closing a stream and opening another. So each thread keeps its last one,
+ * whose run may be of further use. */
+static GPrivate last_closed = G_PRIVATE_INIT(stream_free);
+
+void close_stream(G_GNUC_UNUSED void *data, void *handle)
+{
+    stream *from = handle;
+    ranges_close(&from->served);
+    g_private_replace(&last_closed, from);
 }
 
 void *open_stream(void *data, const char *path, uint64_t offset, tfdsname_error **error)
 {
     const rclone_settings *settings = data;
-    stream *from = g_new(stream, 1);
-    *from = (stream){prefetched(path), offset, .child = {.output = -1, .log = -1}};
+    g_autoptr(stream) last = g_private_get(&last_closed);
+    g_private_set(&last_closed, NULL);
+    g_autoptr(stream) from = g_new(stream, 1);
+    *from = (stream){.url = g_strdup(path),
+                     .bytes = prefetched(path),
+                     .served.connection = -1,
+                     .offset = offset,
+                     .child = {.output = -1, .log = -1}};
     if (from->bytes)
-        return from;
-    if (rclone_place_init(&from->place, path, settings->anonymous, error)) {
-        from->name = g_strconcat(from->place.path, "\n", NULL);
-        if (start_run(from, error))
-            return from;
+        return g_steal_pointer(&from);
+    if (!rclone_place_init(&from->place, from->url, settings->anonymous, error))
+        return NULL;
+    from->name = g_strconcat(from->place.path, "\n", NULL);
+    from->served = ranges_from(server_for(&from->place, path), offset);
+    if (from->served.server)
+        return g_steal_pointer(&from);
+    if (last && last->child.pid && g_str_equal(last->url, path) && offset >= last->offset &&
+        offset - last->offset <= NEAR) {
+        last->unwanted = offset - last->offset;
+        return g_steal_pointer(&last);
     }
-    close_stream(data, from);
-    return NULL;
+    g_clear_pointer(&last, stream_free);
+    return start_run(from, error) ? g_steal_pointer(&from) : NULL;
 }
 
 /* A store that refuses or is not there is not asked again. */
@@ -93,6 +128,34 @@ static int64_t read_runs(stream *from, void *buffer, size_t size, tfdsname_error
     return got;
 }
 
+static int64_t read_wanted(stream *from, void *buffer, size_t size, tfdsname_error **error)
+{
+    for (char passed[32 * 1024]; from->unwanted;) {
+        int64_t got = read_runs(from, passed, (size_t)MIN(sizeof passed, from->unwanted), error);
+        if (got <= 0)
+            return got;
+        from->offset += (uint64_t)got;
+        from->unwanted -= (uint64_t)got;
+    }
+    return read_runs(from, buffer, size, error);
+}
+
+static int64_t read_served(stream *from, void *buffer, size_t size, tfdsname_error **error)
+{
+    int64_t got = ranges_read(&from->served, &from->place, from->offset, buffer, size);
+    if (got >= 0) {
+        from->has_flowed = true;
+        return got;
+    }
+    if (got == RANGES_CHANGED) {
+        *error = tfdsname_error_new(TFDSNAME_ERROR_IO, "it changed while it was being read", NULL);
+        return -1;
+    }
+    ranges_close(&from->served);
+    from->served.server = NULL;
+    return start_run(from, error) ? read_runs(from, buffer, size, error) : -1;
+}
+
 static int64_t read_memory(const stream *from, void *buffer, size_t size)
 {
     size_t whole;
@@ -107,8 +170,9 @@ int64_t read_stream(G_GNUC_UNUSED void *data, void *handle, void *buffer, size_t
                     tfdsname_error **error)
 {
     stream *from = handle;
-    int64_t got =
-        from->bytes ? read_memory(from, buffer, size) : read_runs(from, buffer, size, error);
+    int64_t got = from->bytes           ? read_memory(from, buffer, size)
+                  : from->served.server ? read_served(from, buffer, size, error)
+                                        : read_wanted(from, buffer, size, error);
     from->offset += (uint64_t)MAX(got, 0);
     return got;
 }

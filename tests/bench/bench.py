@@ -12,11 +12,12 @@ import jobs_full
 import jobs_hub
 import jobs_names
 import jobs_plans
+import jobs_stores
 from sides import Bench
 
-GROUPS = (jobs_names, jobs_plans, jobs_files, jobs_full, jobs_hub)
+GROUPS = (jobs_names, jobs_plans, jobs_files, jobs_full, jobs_hub, jobs_stores)
 JOBS = {job.__name__.rstrip("_"): job for group in GROUPS for job in group.JOBS}
-FIXED_SIZE = jobs_names.FIXED_SIZE + jobs_plans.FIXED_SIZE
+FIXED_SIZE = jobs_names.FIXED_SIZE + jobs_plans.FIXED_SIZE + jobs_stores.FIXED_SIZE
 
 
 def verdict(is_met):
@@ -25,7 +26,7 @@ def verdict(is_met):
 
 def run(bench, name, scale, round_count):
     """Prints a row, and returns whether the outputs agree."""
-    with tempfile.TemporaryDirectory(dir=bench.build) as work:
+    with tempfile.TemporaryDirectory(dir=bench.build) as work, bench.running:
         job = JOBS[name](bench, Path(work), scale)
         os.sync()
         sides = [side for side in (job.ours, job.peer) if side]

@@ -4,7 +4,8 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -66,6 +67,7 @@ class Bench:
     build: Path
     python: str
     plan_dataset: Path | None
+    running: ExitStack = field(default_factory=ExitStack)  # what ends with the job
 
     @cached_property
     def tfds_version(self):

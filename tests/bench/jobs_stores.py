@@ -1,0 +1,39 @@
+"""Jobs on the tests' S3 server, which listens on loopback."""
+
+import os
+import sys
+
+import inputs
+from sides import HERE, Job
+
+sys.path.append(str(HERE.parent))
+from remote_rig import SECRET, server
+
+
+def count_store(bench, work, scale):
+    shard, rows = inputs.parquet()
+    (work / "store/bucket").mkdir(parents=True)
+    paths = inputs.copies(work / "store/bucket/d", shard, "parquet", 500 * scale)
+    clean = {"PATH": os.environ["PATH"], "HOME": str(work), "AWS_EC2_METADATA_DISABLED": "true"}
+    endpoint = bench.running.enter_context(server("rclone", work / "store", clean))
+    settings = {
+        **clean,
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": SECRET,
+        "RCLONE_S3_ENDPOINT": endpoint,
+        "RCLONE_S3_ENV_AUTH": "true",
+        "RCLONE_S3_PROVIDER": "Other",
+        "RCLONE_S3_REGION": "us-east-1",
+    }
+    start = ["env", "-i", *(f"{name}={value}" for name, value in settings.items())]
+    count = [bench.build / "tfdsname", "splits", "--get", "examples", "s3://bucket/d"]
+    ours = bench.side([*start, *count])
+    peer = bench.side([*start, "rclone", "cat", "--tail", "4096", ":s3:bucket/d"])
+    with (work / "tails").open("w") as tails:
+        peer.run(tails)
+    agree = (work / "tails").read_bytes() == shard[-4096:] * len(paths)
+    return Job(ours, peer, "rclone", 1 / 2, agree and ours.output() == f"{rows * len(paths)}\n")
+
+
+JOBS = [count_store]
+FIXED_SIZE = JOBS
