@@ -209,6 +209,13 @@ static tn_verdict verify(tn_stream *stream)
     return tn_starts_with(stream, "ARROW1") ? walk_file(stream) : walk_stream(stream);
 }
 
+/* Batches are often small enough for a store's stream to read through them all. */
+static tn_verdict count_rows(tn_stream *stream)
+{
+    stream->spares_bytes = true;
+    return verify(stream);
+}
+
 static bool starts(const guchar *bytes, size_t length)
 {
     if (length < HEAD || memcmp(bytes, continuation, 4) != 0)
@@ -225,7 +232,7 @@ const tn_container tn_arrow = {
     .rare_extensions = {"arrows"},
     .starts = starts,
     .verify = verify,
-    .count = verify,
+    .count = count_rows,
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
 };

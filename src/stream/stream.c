@@ -7,6 +7,7 @@ enum {
     /* Reading through this many bytes costs less than a seek, or than a new request to a store. */
     NEAR_ON_DISK = 8192,
     NEAR_IN_STORE = 1 << 20,
+    NEAR_WHEN_SPARING = 1 << 16,
 };
 
 static size_t waiting(const tn_window *window)
@@ -156,7 +157,8 @@ void tn_stream_undecode(tn_stream *stream)
 bool tn_seek(tn_stream *stream, uint64_t offset)
 {
     uint64_t first = stream->offset - stream->view.at;
-    uint64_t near = stream->reader.offset + (stream->reader.stream ? NEAR_IN_STORE : NEAR_ON_DISK);
+    uint64_t in_store = stream->spares_bytes ? NEAR_WHEN_SPARING : NEAR_IN_STORE;
+    uint64_t near = stream->reader.offset + (stream->reader.stream ? in_store : NEAR_ON_DISK);
     bool is_far = offset > near || (offset && !stream->view.end);
     bool feeds_tap = stream->tap && !stream->looks_ahead;
     bool has_left_tap = feeds_tap && stream->reader.offset > stream->tapped;

@@ -40,6 +40,7 @@ typedef struct tn_stream {
     bool is_excerpt;       /* it ends with an example, and not as a file does */
 
     bool is_full;         /* the caller wants every byte verified */
+    bool spares_bytes;    /* in a store, a seek prefers a new request to reading through */
     uint64_t transferred; /* bytes that were read from storage, repeats included */
 
     /* If set, a container's verify() calls this for each name inside the file. The name has no NUL
