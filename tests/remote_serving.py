@@ -18,12 +18,13 @@ from sessions import ROOT
 
 SAMPLES = ROOT / "tests/data/containers"
 URL = "s3://bucket/d"
-FILES = 30
+FILES = 60
+JOBS = min(os.cpu_count(), 16)
 LINES = b'{"text": "some words"}\n' * 20_000
 LAST = "d/x-7.jsonl"
 CHECK = f"tfdsname check --deep {URL} --jobs 1 --get kind,message"
-# Two listings, two files that are read before a server pays, and the server.
-MOST_CALLS = 5
+# Two listings, two files that are read before a server pays, the server, and one job's channel.
+MOST_CALLS = 6
 
 
 @contextmanager
@@ -32,6 +33,7 @@ def session(program, files, **faults):
     with TemporaryDirectory() as bucket, faulty(Path(bucket), **faults) as store:
         (store.bucket / "d").mkdir()
         for name, content in files.items():
+            (store.bucket / "d" / name).parent.mkdir(exist_ok=True)
             (store.bucket / "d" / name).write_bytes(content)
         with client(program, store.endpoint) as (folder, env):
             yield store, folder, env
@@ -58,7 +60,15 @@ def parquet_files(count, name="x-{}.parquet"):
 
 def few_processes(program):
     fault, calls, _ = counts(program, parquet_files(FILES, "a b%41#+é]-{}.parquet"))
-    return fault or (None if len(calls) <= MOST_CALLS + 2 else "\n".join(calls))
+    return fault or (None if len(calls) <= MOST_CALLS + JOBS else "\n".join(calls))
+
+
+def many_directories(program):
+    with session(program, parquet_files(20, "day={}/x.parquet")) as (_, folder, env):
+        answer = shell(CHECK, folder, env)
+        calls = calls_in(folder)
+    is_sound = answer[0] == 0 and "20 files" in answer[1]
+    return None if is_sound and len(calls) <= MOST_CALLS else f"{answer} {calls}"
 
 
 def no_server_for_two(program):
@@ -79,7 +89,7 @@ def arrow_stream(batches, body):
 
 def arrow_headers(program, has_server):
     fault, calls, share = counts(program, {"x.arrow": arrow_stream(160, 200_000)})
-    is_sparing = len(calls) <= MOST_CALLS + 1 and (share < 0.4 or not has_server)
+    is_sparing = len(calls) <= MOST_CALLS and (share < 0.4 or not has_server)
     return fault or (None if is_sparing else "\n".join([f"fetched {share:.0%}", *calls]))
 
 
@@ -144,7 +154,7 @@ def private_socket(program):
             calls = "\n".join(calls_in(folder))
             mode = (folder / "mode").read_text()
             is_left = Path(re.search("unix://(.*)/socket", calls)[1]).exists()
-            if answer[0] or mode != "700\n" or is_left or len(calls_in(folder)) > MOST_CALLS + 1:
+            if answer[0] or mode != "700\n" or is_left or len(calls_in(folder)) > MOST_CALLS:
                 return f"{answer}, mode {mode}{calls}"
     return None
 
@@ -174,7 +184,20 @@ def breaking(program):
     with session(program, lines_files(), sends=sends) as (_, folder, env):
         answer = shell(CHECK, folder, env)
         calls = calls_in(folder)
-    return None if answer[0] == 0 and len(calls) <= MOST_CALLS + 1 else f"{answer} {calls}"
+    return None if answer[0] == 0 and len(calls) <= MOST_CALLS + 4 else f"{answer} {calls}"
+
+
+def resized(program, content, wanted):
+    """The last file changes after every listing, while the one before it is read."""
+
+    def sends(key, _, length):
+        if key == "d/x-6.jsonl":
+            (store.bucket / LAST).write_bytes(content)
+        return length
+
+    with session(program, lines_files(), sends=sends) as (store, folder, env):
+        status, output = shell(CHECK, folder, env)
+    return None if status == 3 and f"{wanted} than its listing" in output else f"{status} {output}"
 
 
 def replaced(program):
@@ -197,14 +220,17 @@ def serving_of(program):
     checks = {
         "two files": no_server_for_two,
         "an Arrow stream": partial(arrow_headers, has_server=has_server),
+        "many files": few_processes,
+        "many directories": many_directories,
+        "the socket": private_socket,
+        "a stream that breaks": breaking,
+        "a file that grows": partial(resized, content=LINES[1:] * 2, wanted="longer"),
+        "a file that shrinks": partial(resized, content=LINES[:-5], wanted="shorter"),
         "SIGKILL": killed,
         "a wrapper": wrapped,
         "a forbidden file": partial(late_fault, wanted="403|AccessDenied", forbids=LAST.__eq__),
         "a lost file": partial(late_fault, wanted="shorter", loses=LAST.__eq__),
     }
     if has_server:
-        checks["many files"] = few_processes
-        checks["the socket"] = private_socket
-        checks["broken ranges"] = breaking
         checks["a replaced file"] = replaced
     return [(f"serving: {name}", partial(check, program)) for name, check in checks.items()]

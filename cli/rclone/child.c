@@ -29,8 +29,8 @@ static int file_of(const char *text)
     return -1;
 }
 
-bool rclone_start(rclone_child *child, const rclone_place *place, const char *const *words,
-                  const char *input, tfdsname_error **error)
+static bool spawn(rclone_child *child, const rclone_place *place, const char *const *words,
+                  int source, tfdsname_error **error)
 {
     *child = (rclone_child){.output = -1, .log = memfd_create("rclone", MFD_CLOEXEC)};
     child->environment = g_strdupv(place->environment);
@@ -40,7 +40,6 @@ bool rclone_start(rclone_child *child, const rclone_place *place, const char *co
         g_ptr_array_add(argv, (char *)*words);
     while (*words++);
 
-    int source = file_of(input ? input : "");
     int ends[2] = {-1, -1};
     g_autoptr(GError) cause = NULL;
     bool started = source >= 0 && child->log >= 0 && pipe2(ends, O_CLOEXEC) == 0 &&
@@ -58,11 +57,59 @@ bool rclone_start(rclone_child *child, const rclone_place *place, const char *co
     child->output = ends[0];
     if (ends[1] >= 0)
         close(ends[1]);
-    if (source >= 0)
-        close(source);
     if (!started)
         rclone_stop(child);
     return started;
+}
+
+bool rclone_start(rclone_child *child, const rclone_place *place, const char *const *words,
+                  const char *input, tfdsname_error **error)
+{
+    int source = file_of(input ? input : "");
+    bool started = spawn(child, place, words, source, error);
+    if (source >= 0)
+        close(source);
+    return started;
+}
+
+typedef struct {
+    rclone_child *child;
+    const rclone_place *place;
+    const char *const *words;
+    int source;
+} launch;
+
+static void carry_out(void *data, void *done)
+{
+    const launch *it = data;
+    tfdsname_error *error = NULL;
+    if (it->source < 0)
+        rclone_start(it->child, it->place, it->words, NULL, &error);
+    else
+        spawn(it->child, it->place, it->words, it->source, &error);
+    tfdsname_error_free(error);
+    g_async_queue_push(done, data);
+}
+
+/* The kernel kills a child when the thread that started it ends, and the library's threads end
+ * with their task. So these children get a parent that stays. */
+bool rclone_start_lasting(rclone_child *child, const rclone_place *place, const char *const *words,
+                          int source)
+{
+    static GMutex mutex;
+    static GAsyncQueue *done;
+    static GThreadPool *parent;
+    *child = (rclone_child){.output = -1, .log = -1};
+    launch order = {.child = child, .place = place, .words = words, .source = source};
+    g_mutex_lock(&mutex);
+    if (!done) {
+        done = g_async_queue_new();
+        parent = g_thread_pool_new(carry_out, done, 1, TRUE, NULL);
+    }
+    if (parent && g_thread_pool_get_num_threads(parent) && g_thread_pool_push(parent, &order, NULL))
+        g_async_queue_pop(done);
+    g_mutex_unlock(&mutex);
+    return child->pid != 0;
 }
 
 static void replace_all(char **text, const char *pattern, const char *replacement)

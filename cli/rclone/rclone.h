@@ -36,6 +36,11 @@ typedef struct {
 bool rclone_start(rclone_child *child, const rclone_place *place, const char *const *words,
                   const char *input, tfdsname_error **error);
 
+/* The same for one that outlives the calling thread. Its standard input is `source`, or with -1
+ * nothing. */
+bool rclone_start_lasting(rclone_child *child, const rclone_place *place, const char *const *words,
+                          int source);
+
 /* Returns the bytes read; 0 once it has ended well; or -1 with its last words as the cause. */
 int64_t rclone_read(rclone_child *child, void *buffer, size_t size, tfdsname_error **error);
 

@@ -1,5 +1,6 @@
 #include "rclone/remote.h"
 
+#include "rclone/channel.h"
 #include "rclone/prefetch.h"
 #include "rclone/rclone.h"
 #include "rclone/stream.h"
@@ -79,6 +80,8 @@ static bool list(void *data, const char *dir, bool recursive, tfdsname_listing *
         return found == NO_DIRECTORY && check_bucket(&place, error);
     if (!drop_if_file(&place, lines, error))
         return false;
+    if (recursive)
+        channel_note_tree(dir);
     for (char *line = lines->str, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         char *separator;

@@ -16,21 +16,11 @@
 
 enum { POLL_MILLISECONDS = 5, MOST_POLLS = 6000, LONGEST_HEAD = 8192 };
 
-/* This many files, each opened this many times, are read without a server. With an rclone that
- * can't serve, the attempt would make such a small command slower. */
-enum { FEW = 2 };
-
 struct rclone_server {
     char **environment; /* which holds the credentials, so each has its own server */
     rclone_child child;
     int socket_file; /* opened with O_PATH, or -1 */
 };
-
-typedef struct {
-    rclone_server *server;
-    const rclone_place *place;
-    GAsyncQueue *done;
-} launch;
 
 static int connect_to(int socket_file)
 {
@@ -87,55 +77,20 @@ static void start(rclone_server *server, const rclone_place *place)
     /* It would log each answer that we do not read to its end. */
     const char *words[] = {"rcd",       "--rc-serve", "--log-file", "/dev/null",
                            "--rc-addr", address,      NULL};
-    tfdsname_error *error = NULL;
-    if (rclone_start(&server->child, place, words, NULL, &error))
+    if (rclone_start_lasting(&server->child, place, words, -1))
         server->socket_file = await_socket(&server->child, path);
     if (server->socket_file < 0)
         rclone_stop(&server->child);
-    tfdsname_error_free(error);
     unlink(path);
     rmdir(dir);
-}
-
-/* The kernel kills a child when the thread that started it ends, and the library's threads end
- * with their task. So the server gets a parent that stays. */
-static void *be_parent(void *data)
-{
-    const launch *order = data;
-    g_autoptr(GAsyncQueue) done = g_async_queue_ref(order->done);
-    rclone_server *server = order->server;
-    start(server, order->place);
-    g_async_queue_push(done, server);
-    while (server->socket_file >= 0)
-        pause();
-    return NULL;
 }
 
 static rclone_server *server_new(const rclone_place *place)
 {
     rclone_server *server = g_new(rclone_server, 1);
     *server = (rclone_server){.environment = g_strdupv(place->environment), .socket_file = -1};
-    g_autoptr(GAsyncQueue) done = g_async_queue_new();
-    launch order = {.server = server, .place = place, .done = done};
-    g_autoptr(GThread) parent = g_thread_try_new("rclone", be_parent, &order, NULL);
-    if (parent)
-        g_async_queue_pop(done);
+    start(server, place);
     return server;
-}
-
-static bool is_one_of_few(const char *url)
-{
-    static struct {
-        char *url;
-        unsigned openings;
-    } files[FEW];
-    for (size_t i = 0; i < FEW; i++) {
-        if (!files[i].url)
-            files[i].url = g_strdup(url);
-        if (g_str_equal(files[i].url, url))
-            return ++files[i].openings <= FEW;
-    }
-    return false;
 }
 
 static int by_environment(const void *server, const void *environment)
@@ -144,7 +99,7 @@ static int by_environment(const void *server, const void *environment)
                          environment);
 }
 
-const rclone_server *server_for(const rclone_place *place, const char *url)
+const rclone_server *server_for(const rclone_place *place)
 {
     static GMutex mutex;
     static GSList *servers;
@@ -153,11 +108,11 @@ const rclone_server *server_for(const rclone_place *place, const char *url)
         return NULL;
     g_mutex_lock(&mutex);
     GSList *found = g_slist_find_custom(servers, place->environment, by_environment);
-    if (!found && !is_one_of_few(url))
+    if (!found)
         found = servers = g_slist_prepend(servers, server_new(place));
     g_mutex_unlock(&mutex);
-    const rclone_server *server = found ? found->data : NULL;
-    return server && server->socket_file >= 0 ? server : NULL;
+    const rclone_server *server = found->data;
+    return server->socket_file >= 0 ? server : NULL;
 }
 
 /* Takes the head of an answer and not a byte more. Returns its length, or 0. */

@@ -7,9 +7,8 @@
 
 typedef struct rclone_server rclone_server;
 
-/* Notes that `url` is about to be read, and gives the server for that. It lasts as long as this
- * process. Gives NULL while the reads are too few to pay for one, or if rclone can't serve. */
-const rclone_server *server_for(const rclone_place *place, const char *url);
+/* Starts it at the first call. It lasts as long as this process. NULL if rclone can't serve. */
+const rclone_server *server_for(const rclone_place *place);
 
 /* Returns a socket that gives the bytes of `range`: from `start`, and at most `length`. Returns -1
  * after any failure, whose cause the server does not reliably tell. */
