@@ -46,6 +46,7 @@ def write_wheel(contents: Files, platform: str, wheel_directory: Path) -> str:
         f"Metadata-Version: 2.1\nName: tfdsname\nVersion: {version}\nRequires-Python: >=3.10\n"
         "Summary: Finds, checks and shares out the shards of a dataset\n"
         'Provides-Extra: fsspec\nRequires-Dist: fsspec; extra == "fsspec"\n'
+        'Provides-Extra: pyarrow\nRequires-Dist: pyarrow>=14.0.1; extra == "pyarrow"\n'
     ).encode()
     files[f"{info}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: tfdsname\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()

@@ -76,6 +76,6 @@ bool append(PyObject **list, PyObject *item);
 
 extern PyMethodDef name_functions[], shard_functions[], option_functions[], dataset_functions[],
     check_functions[], storage_functions[];
-extern PyType_Spec records_type;
+extern PyType_Spec records_type, numbered_type, array_type;
 
 #endif

@@ -8,11 +8,14 @@ static int fill(PyObject *module)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return -1;
     }
-    PyObject *records = PyType_FromSpec(&records_type);
-    int added = PyModule_AddObjectRef(module, "Records", records);
-    Py_XDECREF(records);
-    if (added < 0)
-        return -1;
+    PyType_Spec *specs[] = {&records_type, &numbered_type, &array_type};
+    for (size_t i = 0; i < sizeof specs / sizeof *specs; i++) {
+        PyObject *type = PyType_FromSpec(specs[i]);
+        int added = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
+        Py_XDECREF(type);
+        if (added < 0)
+            return -1;
+    }
     if (PyModule_AddStringConstant(module, "VERSION", tfdsname_version()) < 0)
         return -1;
     if (PyModule_AddIntConstant(module, "PATTERN_MAX", TFDSNAME_PATTERN_MAX) < 0)

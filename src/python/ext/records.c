@@ -1,17 +1,13 @@
 /* The iterator over a plan's examples. It reads a batch without the GIL, and hands the examples
  * out one by one with it. Only the thread that holds `lock` reads, and meanwhile the batch looks
- * empty to the others, so each example goes to exactly one thread. */
-#include "bridge.h"
+ * empty to the others, so each example goes to exactly one thread. An example that is more than
+ * bytes ends a batch, and is made from the reader's own memory under the lock. */
+#include "examples.h"
 
 #include <unistd.h>
 
 /* Small enough to stay in the processor's cache. */
 enum { BATCH_BYTES = 128 << 10, BATCH_EXAMPLES = 2048 };
-
-typedef struct {
-    const void *bytes;
-    size_t length;
-} example;
 
 typedef struct {
     example examples[BATCH_EXAMPLES];
@@ -24,11 +20,15 @@ typedef struct {
     tfdsname_reader *reader; /* NULL after the end or a failure */
     tfdsname_error *failure;
     PyThread_type_lock lock;
-    pid_t process;  /* that of the threads in refill(), */
+    pid_t process;  /* that of the threads in take_turn(), */
     size_t threads; /* and their number */
     batch *batch;
     size_t next;
     size_t count;
+    example_makers makers;
+    example held; /* it follows the batch, and is not plain */
+    bool is_holding;
+    uint64_t read; /* examples so far */
 } records;
 
 /* The example that does not fit ends the batch, and stays in the reader's memory. */
@@ -48,6 +48,12 @@ static size_t read_batch(records *self, bool *is_over)
         }
         if (*is_over)
             break;
+        self->read++;
+        if (!is_plain(self->reader)) {
+            self->held = *one;
+            self->is_holding = true;
+            break;
+        }
         count++;
         if (one->length > BATCH_BYTES - used)
             break;
@@ -58,7 +64,21 @@ static size_t read_batch(records *self, bool *is_over)
     return count;
 }
 
-static bool refill(records *self)
+static void refill(records *self)
+{
+    size_t count;
+    bool is_over = false;
+    WITHOUT_GIL(count = read_batch(self, &is_over));
+    self->next = 0;
+    self->count = count;
+    if (is_over) {
+        tfdsname_reader_free(self->reader);
+        self->reader = NULL;
+    }
+}
+
+/* Refills the batch, or gives the example that is held. That stays held if making it raises. */
+static bool take_turn(records *self, PyObject **made)
 {
     if (self->threads && self->process != getpid()) {
         PyErr_SetString(PyExc_RuntimeError, "another thread was reading these records at the fork; "
@@ -69,16 +89,11 @@ static bool refill(records *self)
     self->threads++;
     if (!PyThread_acquire_lock(self->lock, NOWAIT_LOCK))
         WITHOUT_GIL(PyThread_acquire_lock(self->lock, WAIT_LOCK));
-    if (self->next == self->count && self->reader) {
-        size_t count;
-        bool is_over = false;
-        WITHOUT_GIL(count = read_batch(self, &is_over));
-        self->next = 0;
-        self->count = count;
-        if (is_over) {
-            tfdsname_reader_free(self->reader);
-            self->reader = NULL;
-        }
+    if (self->next == self->count && self->reader && !self->is_holding)
+        refill(self);
+    if (self->next == self->count && self->is_holding && !PyErr_Occurred()) {
+        *made = from_example(&self->makers, self->reader, self->held, self->read - 1);
+        self->is_holding = !*made;
     }
     PyThread_release_lock(self->lock);
     self->threads--;
@@ -101,8 +116,9 @@ static PyObject *records_next(PyObject *object)
         if (!self->reader)
             return self->failure ? raise_again(self->failure) : NULL;
         /* A consumer such as list() runs no bytecode, and so no signal handler. */
-        if (PyErr_CheckSignals() < 0 || !refill(self))
-            return NULL;
+        PyObject *made = NULL;
+        if (PyErr_CheckSignals() < 0 || !take_turn(self, &made) || made)
+            return made;
     }
     const example *one = &self->batch->examples[self->next];
     PyObject *bytes = PyBytes_FromStringAndSize(one->bytes, (Py_ssize_t)one->length);
@@ -119,6 +135,7 @@ static void records_free(PyObject *object)
     if (self->lock)
         PyThread_free_lock(self->lock);
     PyMem_Free(self->batch);
+    makers_clear(&self->makers);
     Py_XDECREF(self->options);
     PyObject_Free(self);
     Py_DECREF(type);
@@ -135,6 +152,10 @@ static PyObject *records_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     records *self = (records *)PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;
+    if (!makers_init(&self->makers)) {
+        Py_DECREF(self);
+        return NULL;
+    }
     tfdsname_error *error = NULL;
     self->options = Py_NewRef(capsule);
     self->lock = PyThread_allocate_lock();

@@ -6,6 +6,7 @@ from . import _core
 from ._check import ShardSet, check, check_names, collapse, index
 from ._dataset import Dataset, Files, Listed, Plan, Row, Shard, Split, list_datasets, open_dataset
 from ._errors import Code, DatasetWarning, Error, InputError, NotFoundError, StorageError
+from ._records import Records
 from ._reference import Reference, camel_case, parse, snake_case
 from ._report import Finding, Report
 from ._shards import Match, Paths, Pattern, Template, expand
@@ -24,6 +25,7 @@ __all__ = [
     "Paths",
     "Pattern",
     "Plan",
+    "Records",
     "Reference",
     "Report",
     "Row",

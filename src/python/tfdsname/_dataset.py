@@ -26,11 +26,13 @@ from ._options import (
     options,
     view_of,
 )
+from ._records import Planned, Records, by_number, in_order
 from ._reference import Reference
 from ._report import Level, Progress, Reading, Report, report_of
 from ._shards import Paths, Pattern
 from ._source import Source, as_path, is_absolute, is_url
 from ._storage import DEFAULT, Storage, StorageOptions, refuse_chain
+from ._tables import chosen_columns
 
 
 class Split(NamedTuple):
@@ -225,6 +227,14 @@ class Dataset(Handle):
         emit(made._make(self, split, chosen))
         return made
 
+    def records(self, split: str | None = None, *, columns: Sequence[str] | None = None) -> Records:
+        """The examples of a split expression, as a sequence. `columns` is for Parquet and Arrow."""
+        names, opened = chosen_columns(columns), self._opened.with_absolute_paths()
+        counted = opened.counted(split, Options())
+        plan = _core.plan_new(counted, split, Options().handle())
+        emit(_core.plan_describe(plan)[2])
+        return by_number(self, _or_all(split), Planned(opened, counted, plan, False, names))
+
     def __repr__(self) -> str:
         source = self._opened.source
         return f"Dataset({source.text if source.is_pattern else self.dir!r})"
@@ -337,11 +347,13 @@ class Plan(Handle, Sequence[Row]):
         how = Reading(deep, full, require, jobs, progress).using(self._reading())
         return report_of(_core.check_plan(handle, how))
 
-    def records(self) -> Iterator[bytes]:
-        """Each example of TFRecord or JSON lines files, verified. It raises at damage."""
+    def records(self, *, columns: Sequence[str] | None = None) -> Iterator[Any]:
+        """Each example, in order. It raises at damage. `columns` is for Parquet and Arrow."""
+        dataset, split, chosen = self._source
         # The files are opened one by one, and the working directory may change in between.
-        handle = self._handle_of(self._source[0]._opened.with_absolute_paths())
-        return _core.Records(handle, self._reading())
+        opened = dataset._opened.with_absolute_paths()
+        counted, handle = opened.counted(split, chosen), self._handle_of(opened)
+        return in_order(Planned(opened, counted, handle, chosen.relative, chosen_columns(columns)))
 
     def __len__(self) -> int:
         return self._length

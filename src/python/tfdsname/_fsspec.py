@@ -164,7 +164,7 @@ def entries(where: Location, recursive: bool) -> list[Entry]:
     return list(_walk(fs, path, recursive)) if found is None else found
 
 
-def _read_range(where: Location, start: int, count: int) -> bytes:
+def read_range(where: Location, start: int, count: int) -> bytes:
     _, fs, path = where
     # The general cat_file() opens a buffered file, which would read megabytes ahead.
     is_general = type(fs).cat_file is _fsspec().AbstractFileSystem.cat_file and not fs.async_impl
@@ -197,7 +197,7 @@ class Stream:
             self._where, self._process = self._find(), os.getpid()
         self._block = memoryview(b"")
         # One more byte shows whether the file goes on.
-        block = _read_range(self._where, start, self._step + 1)
+        block = read_range(self._where, start, self._step + 1)
         self._block = memoryview(block)[: self._step]
         self._next = start + self._step if len(block) > self._step else None
         self._step = min(self._step * _GROWTH, _LARGEST_BLOCK)

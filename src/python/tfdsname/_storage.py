@@ -67,6 +67,14 @@ class Storage:
     def open(self, url: bytes, offset: int) -> _fsspec.Stream:
         return _fsspec.Stream(lambda: self._locate(url), offset)
 
+    def size(self, url: str) -> int:
+        _, fs, path = self._locate(os.fsencode(url))
+        fs.invalidate_cache(path)
+        return int(fs.size(path))
+
+    def read_range(self, url: str, start: int, count: int) -> bytes:
+        return _fsspec.read_range(self._locate(os.fsencode(url)), start, count)
+
     def explain(self, cause: Exception) -> tuple[str, str | None]:
         """A message and a hint."""
         if isinstance(cause, _fsspec.UnusableError):

@@ -1,0 +1,35 @@
+/* A reader's examples as Python objects. */
+#ifndef PYTHON_EXAMPLES_H
+#define PYTHON_EXAMPLES_H
+
+#include "bridge.h"
+
+typedef struct {
+    const void *bytes;
+    size_t length;
+} example;
+
+/* Whether the example that was just read is only its bytes. */
+static inline bool is_plain(const tfdsname_reader *reader)
+{
+    return !tfdsname_reader_part_count(reader) && !tfdsname_reader_dtype(reader);
+}
+
+/* What it takes to make the others. */
+typedef struct {
+    PyObject *decode; /* of an MDS column */
+    PyObject *array_type;
+} example_makers;
+
+bool makers_init(example_makers *makers);
+void makers_clear(example_makers *makers);
+
+/* A copy of the example that was just read, which is the plan's of that `number`: bytes, a dict or
+ * a memoryview. It may run Python code, and so other threads. */
+PyObject *from_example(const example_makers *makers, const tfdsname_reader *reader, example one,
+                       uint64_t number);
+
+/* The same for an example that has a dtype. */
+PyObject *from_array(const example_makers *makers, const tfdsname_reader *reader, example one);
+
+#endif

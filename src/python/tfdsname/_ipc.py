@@ -1,0 +1,105 @@
+"""Where an Arrow file's batches lie. pyarrow can't count or pass over one without reading it."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ._ranges import File, Range
+
+MAGIC = b"ARROW1"
+_SCHEMA, _DICTIONARY, _BATCH = 1, 2, 3
+_USUAL_HEADER = 4096
+
+
+class _Table(NamedTuple):
+    """A FlatBuffers table. Reading past its buffer raises struct.error."""
+
+    data: bytes
+    at: int
+
+    def unpack(self, code: str, at: int) -> int:
+        if at < 0:
+            raise ValueError("a header points outside itself")
+        return int(struct.unpack_from("<" + code, self.data, at)[0])
+
+    def _find(self, field: int) -> int | None:
+        fields = self.at - self.unpack("i", self.at)
+        entry = 4 + 2 * field
+        offset = self.unpack("H", fields + entry) if entry < self.unpack("H", fields) else 0
+        return self.at + offset if offset else None
+
+    def number(self, field: int, code: str) -> int:
+        at = self._find(field)
+        return 0 if at is None else self.unpack(code, at)
+
+    def child(self, field: int) -> _Table:
+        at = self._find(field)
+        if at is None:
+            raise ValueError("a header lacks a field")
+        return _Table(self.data, at + self.unpack("I", at))
+
+
+def _root(data: bytes) -> _Table:
+    return _Table(data, struct.unpack_from("<I", data)[0])
+
+
+class _Message(NamedTuple):
+    kind: int
+    header: _Table
+    place: Range
+
+
+def _message(file: File, start: int) -> _Message | None:
+    """None at the end of a stream."""
+    data = file.read_at(start, _USUAL_HEADER)
+    prefix = 8 if data.startswith(b"\xff" * 4) else 4  # older writers have no such mark
+    length = struct.unpack_from("<I", data, prefix - 4)[0] if data else 0
+    if not length:
+        return None
+    if prefix + length > len(data):
+        data = file.read_at(start, prefix + length)
+    message = _root(data[prefix : prefix + length])
+    size = prefix + length + message.number(3, "Q")
+    if start + size > file.size:
+        raise ValueError(f"the message at byte {start} ends past the end of the file")
+    return _Message(message.number(1, "B"), message.child(2), (start, size))
+
+
+class Batch(NamedTuple):
+    rows: int
+    messages: tuple[Range, ...] = ()
+    """In a stream: the schema, the dictionaries that are in force, and the batch itself."""
+
+
+def batches_of_stream(file: File) -> Iterator[Batch]:
+    schema = _message(file, 0)
+    if not schema or schema.kind != _SCHEMA:
+        raise ValueError("it does not start with a schema")
+    dictionaries: dict[int, list[Range]] = {}
+    at = sum(schema.place)
+    while message := _message(file, at):
+        kind, header, place = message
+        if kind == _DICTIONARY:
+            key, is_delta = header.number(0, "q"), header.number(2, "B")
+            dictionaries[key] = [*(dictionaries.get(key, []) if is_delta else []), place]
+        elif kind == _BATCH:
+            needed = (one for ranges in dictionaries.values() for one in ranges)
+            yield Batch(header.number(0, "Q"), (schema.place, *needed, place))
+        else:
+            raise ValueError(f"the message at byte {at} is no batch")
+        at = sum(place)
+
+
+def batches_of_file(file: File) -> Iterator[Batch]:
+    end = file.size - 4 - len(MAGIC)
+    length, magic = struct.unpack("<I6s", file.read_at(end, 10))
+    if magic != MAGIC:
+        raise ValueError("it has no footer")
+    blocks = _root(file.read_at(end - length, length)).child(3)
+    for i in range(blocks.unpack("I", blocks.at)):
+        message = _message(file, blocks.unpack("Q", blocks.at + 4 + 24 * i))
+        if not message or message.kind != _BATCH:
+            raise ValueError(f"the footer's batch {i} is not there")
+        yield Batch(message.header.number(0, "Q"))

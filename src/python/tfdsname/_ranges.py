@@ -1,0 +1,100 @@
+"""A local or stored file that is read by ranges, in the form that pyarrow takes."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from ._errors import Code, from_note
+from ._source import is_url
+from ._storage import Storage
+
+Range = tuple[int, int]
+"""A start and a length."""
+
+
+class File(io.RawIOBase):
+    """Its failures are this package's errors, which tells them from pyarrow's word on the data."""
+
+    _local: io.FileIO | None = None
+
+    def __init__(self, path: str, storage: Storage, stored_size: int | None = None) -> None:
+        """`stored_size` spares a store the request for it."""
+        self._path, self._storage, self._at = path, storage, 0
+        self.changed_at: int | None = None
+        with self._explained():
+            if is_url(path):
+                self.size = storage.size(path) if stored_size is None else stored_size
+            else:
+                self._local = io.FileIO(path, opener=_open_without_waiting)
+                status = os.fstat(self._local.fileno())
+                self.size, self.changed_at = status.st_size, status.st_ctime_ns
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except MemoryError:
+            raise
+        except Exception as cause:
+            code = Code.NOT_FOUND if isinstance(cause, FileNotFoundError) else Code.IO
+            why, hint = self._storage.explain(cause)
+            raise from_note((code, f"can't read {self._path}: {why}", hint, None, None)) from None
+
+    def read_at(self, start: int, count: int) -> bytes:
+        """Fewer bytes only at the end of the file."""
+        end, pieces = min(start + count, self.size), []
+        with self._explained():
+            while 0 <= start < end and (piece := self._read_some(start, end - start)):
+                pieces.append(piece)
+                start += len(piece)
+        return b"".join(pieces)
+
+    def _read_some(self, start: int, count: int) -> bytes:
+        if self._local:
+            return os.pread(self._local.fileno(), count, start)
+        return self._storage.read_range(self._path, start, count)
+
+    def read(self, size: int = -1, /) -> bytes:
+        data = self.read_at(self._at, self.size if size < 0 else size)
+        self._at += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        self._at = offset + (0, self._at, self.size)[whence]
+        return self._at
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        if self._local:
+            self._local.close()
+        super().close()
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    """A named pipe in a shard's place would wait for a writer."""
+    return os.open(path, flags | os.O_NONBLOCK)
+
+
+class Spliced(io.RawIOBase):
+    """Some ranges of a file, end to end. No read goes past the end of one."""
+
+    def __init__(self, file: File, ranges: Iterable[Range]) -> None:
+        self._pieces = (file.read_at(*one) for one in ranges)
+        self._piece = memoryview(b"")
+
+    def read(self, size: int = -1, /) -> memoryview:
+        if size and not self._piece:
+            self._piece = memoryview(next(self._pieces, b""))
+        data, self._piece = self._piece[:size], self._piece[size:]
+        return data
+
+    def readable(self) -> bool:
+        return True
