@@ -1,6 +1,6 @@
 # Included by the Makefile. Only these targets need Python's headers.
 
-.PHONY: python wheel test-python test-torch test-wheel lint-python
+.PHONY: python wheel test-python test-torch test-oracle-records test-wheel lint-python
 
 PYTHON ?= python3
 TORCH_PYTHON ?= $(PYTHON)
@@ -34,6 +34,10 @@ test-python: python $(BUILD)/python/native_loader.abi3.so $(BUILD)/tfdsname
 # TORCH_PYTHON needs PyTorch and pytest.
 test-torch: python
 	$(WITH_PACKAGE) '$(TORCH_PYTHON)' -m pytest -q -p no:cacheprovider tests/examples/test_torch_loader.py
+
+# ORACLE_PYTHON needs pytest, NumPy, pyarrow, fsspec, webdataset and PyTorch.
+test-oracle-records: python
+	$(WITH_PACKAGE) '$(ORACLE_PYTHON)' -m pytest -q -p no:cacheprovider tests/oracle/test_examples.py
 
 test-wheel: wheel
 	tests/python/install.sh '$(PYTHON)' $(BUILD)/dist/*.whl

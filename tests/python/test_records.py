@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import samples
 import tfdsname
 from tfdsname import Code
 
@@ -16,13 +17,6 @@ def plainly(path):
     with open(path, "rb") as file:
         while header := file.read(12):
             yield file.read(struct.unpack("<QI", header)[0] + 4)[:-4]
-
-
-def dataset_of(lines):
-    os.mkdir("lines")
-    Path("lines/train-0.jsonl").write_bytes(b"\n".join(lines) + b"\n")
-    assert tfdsname.index("lines")
-    return tfdsname.open_dataset("./lines")
 
 
 def numbers(count):
@@ -43,7 +37,7 @@ def test_records_are_the_rows_even_after_chdir():
 def test_examples_around_the_size_of_a_batch():
     sizes = [1, 2**17 - 5, 0, 2**17, 3, 2**22, 2**16, 2**16, 9]
     lines = [b'"%s"' % (b"%d" % i * size) for i, size in enumerate(sizes)]
-    assert list(dataset_of(lines).plan().records()) == lines
+    assert list(samples.lines(lines).plan().records()) == lines
 
 
 def test_every_sound_example_comes_before_the_error():
@@ -59,15 +53,16 @@ def test_every_sound_example_comes_before_the_error():
         assert plan[1].path in caught.value.message
 
 
-def test_another_format_is_refused_at_once():
-    dataset = tfdsname.open_dataset(Path(__file__).parent.parent / "data/layouts/mds")
-    with pytest.raises(tfdsname.InputError, match="only tfrecord and jsonl"):
-        dataset.plan().records()
+def test_array_record_is_left_to_its_own_library():
+    dataset = tfdsname.open_dataset(Path(__file__).parent.parent / "data/layouts/array_record")
+    for read in (dataset.records, dataset.plan().records):
+        with pytest.raises(tfdsname.InputError, match=r"array_record.*own library"):
+            read()
 
 
 def test_threads_share_the_examples():
     lines = numbers(300_000)
-    records = dataset_of(lines).plan().records()
+    records = samples.lines(lines).plan().records()
     with ThreadPoolExecutor(4) as pool:
         shares = list(pool.map(list, [records] * 4))
     assert sorted(itertools.chain(*shares), key=int) == lines
@@ -75,7 +70,7 @@ def test_threads_share_the_examples():
 
 def test_both_sides_of_a_fork_read_on():
     lines = numbers(300_000)
-    records = dataset_of(lines).plan().records()
+    records = samples.lines(lines).plan().records()
     assert next(records) == lines[0]
 
     def read_on():
@@ -90,7 +85,7 @@ def test_both_sides_of_a_fork_read_on():
 
 def test_a_signal_interrupts_a_loop_in_c_and_loses_nothing():
     lines = numbers(100_000)
-    records = dataset_of(lines).plan("+".join(["train"] * 100)).records()
+    records = samples.lines(lines).plan("+".join(["train"] * 100)).records()
     counts = collections.Counter()
     previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
@@ -101,7 +96,7 @@ def test_a_signal_interrupts_a_loop_in_c_and_loses_nothing():
 
 
 def test_dropping_it_closes_the_file():
-    plan = dataset_of(numbers(10_000)).plan()
+    plan = samples.lines(numbers(10_000)).plan()
     before = len(os.listdir("/proc/self/fd"))
     records = plan.records()
     next(records)
