@@ -2,6 +2,8 @@
 
 # A Python that has TFDS. Without one, the jobs that need it say so.
 TFDS_PYTHON ?= python3
+# Likewise, one that has pyarrow, datasets and webdataset.
+PEERS_PYTHON ?= python3
 BENCH_FLAGS ?=
 
 $(BUILD)/tests/bench/measure: tests/bench/measure.c
@@ -10,4 +12,4 @@ $(BUILD)/tests/bench/measure: tests/bench/measure.c
 
 bench: python $(BUILD)/tfdsname $(BUILD)/tests/bench/measure
 	'$(TFDS_PYTHON)' -m compileall -q $(BUILD)/python
-	python3 -B tests/bench/bench.py $(BUILD) --tfds '$(TFDS_PYTHON)' $(BENCH_FLAGS)
+	python3 -B tests/bench/bench.py $(BUILD) --tfds '$(TFDS_PYTHON)' --peers '$(PEERS_PYTHON)' $(BENCH_FLAGS)

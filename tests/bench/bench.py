@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import jobs_examples
 import jobs_files
 import jobs_full
 import jobs_hub
@@ -15,9 +16,14 @@ import jobs_plans
 import jobs_stores
 from sides import Bench
 
-GROUPS = (jobs_names, jobs_plans, jobs_files, jobs_full, jobs_hub, jobs_stores)
+GROUPS = (jobs_examples, jobs_names, jobs_plans, jobs_files, jobs_full, jobs_hub, jobs_stores)
 JOBS = {job.__name__.rstrip("_"): job for group in GROUPS for job in group.JOBS}
-FIXED_SIZE = jobs_names.FIXED_SIZE + jobs_plans.FIXED_SIZE + jobs_stores.FIXED_SIZE
+FIXED_SIZE = (
+    jobs_names.FIXED_SIZE
+    + jobs_plans.FIXED_SIZE
+    + jobs_examples.FIXED_SIZE
+    + jobs_stores.FIXED_SIZE
+)
 
 
 def verdict(is_met):
@@ -28,6 +34,9 @@ def run(bench, name, scale, round_count):
     """Prints a row, and returns whether the outputs agree."""
     with tempfile.TemporaryDirectory(dir=bench.build) as work, bench.running:
         job = JOBS[name](bench, Path(work), scale)
+        if not job.ours:
+            print(f"{name:14}{scale:3}x  {job.peer_name} is not installed", flush=True)
+            return True
         os.sync()
         sides = [side for side in (job.ours, job.peer) if side]
         rounds = [[side.measure() for side in sides] for _ in range(round_count)]
@@ -50,6 +59,9 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("build", type=Path)
 parser.add_argument("--only", nargs="+", metavar="JOB", choices=JOBS, default=JOBS)
 parser.add_argument("--tfds", default="python3", help="a Python that has TFDS")
+parser.add_argument(
+    "--peers", default="python3", help="a Python that has pyarrow, datasets and webdataset"
+)
 parser.add_argument("--scales", type=int, nargs="+", default=[1, 10])
 parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument(
@@ -59,7 +71,7 @@ parser.add_argument(
     help="a directory with a dataset_info.json, for the job plan at scale 1",
 )
 args = parser.parse_args()
-bench = Bench(args.build.resolve(), args.tfds, args.plan_dataset)
+bench = Bench(args.build.resolve(), args.tfds, args.peers, args.plan_dataset)
 print(f"TFDS {bench.tfds_version or 'is not installed: set TFDS_PYTHON'}; {os.cpu_count()} cores")
 print(f"{'job':13} size{'time':>13}{'peak':>11}  {'peer':10}{'time':>14}{'faster':>8}{'target':>8}")
 agreed = [

@@ -24,7 +24,9 @@ def compared(bench, folder, ours, peer, module, target):
         return Job(side(bench, ours, folder), None, module, target, True)
     digests = {side(bench, how, folder, "digest").output() for how in (ours, peer)}
     name = peer if module == "os" else module
-    return Job(side(bench, ours, folder), side(bench, peer, folder), name, target, len(digests) == 1)
+    return Job(
+        side(bench, ours, folder), side(bench, peer, folder), name, target, len(digests) == 1
+    )
 
 
 def indexed_records(bench, work):

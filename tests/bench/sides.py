@@ -52,7 +52,7 @@ class Side:
 
 @dataclass
 class Job:
-    ours: Side
+    ours: Side | None  # None if it needs the peer's library too
     peer: Side | None
     peer_name: str
     target: float | None  # how many times faster than the peer
@@ -66,6 +66,7 @@ class Bench:
 
     build: Path
     python: str
+    peers: str  # the Python of the jobs that read examples
     plan_dataset: Path | None
     running: ExitStack = field(default_factory=ExitStack)  # what ends with the job
 

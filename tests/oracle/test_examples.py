@@ -242,7 +242,29 @@ def described(array):
 
 @pytest.mark.parametrize("shape", [(7,), (7, 3), (5, 2, 3), (4, 0)])
 @pytest.mark.parametrize(
-    "dtype", "? i1 u1 <i2 <u2 >u2 <i4 <u4 <i8 >i8 <u8 <f2 <f4 >f8 g <c8 >c16 S3 <U2 >U2".split()
+    "dtype",
+    [
+        "?",
+        "i1",
+        "u1",
+        "<i2",
+        "<u2",
+        ">u2",
+        "<i4",
+        "<u4",
+        "<i8",
+        ">i8",
+        "<u8",
+        "<f2",
+        "<f4",
+        ">f8",
+        "g",
+        "<c8",
+        ">c16",
+        "S3",
+        "<U2",
+        ">U2",
+    ],
 )
 def test_npy(dtype, shape):
     def read(path):
@@ -250,7 +272,9 @@ def test_npy(dtype, shape):
         return [described(array[i, ...]) for i in range(len(array))]
 
     for shard in range(2):
-        np.save(f"d/train-{shard}.npy", (np.arange(np.prod(shape)) + shard).reshape(shape).astype(dtype))
+        np.save(
+            f"d/train-{shard}.npy", (np.arange(np.prod(shape)) + shard).reshape(shape).astype(dtype)
+        )
     agree(tfdsname.open_dataset("./d"), read, described)
 
 

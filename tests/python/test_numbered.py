@@ -40,8 +40,18 @@ def shuffled(count):
 
 @pytest.mark.parametrize(
     "layout",
-    "tfrecord tfrecord-gz jsonl jsonl-zst webdataset webdataset-gz "
-    "mds mds-zstd litdata litdata-zstd".split(),
+    [
+        "tfrecord",
+        "tfrecord-gz",
+        "jsonl",
+        "jsonl-zst",
+        "webdataset",
+        "webdataset-gz",
+        "mds",
+        "mds-zstd",
+        "litdata",
+        "litdata-zstd",
+    ],
 )
 def test_by_number_is_in_order(layout, tmp_path):
     manifest = None if layout.startswith(("mds", "litdata")) else tmp_path / "index.json"
@@ -237,3 +247,36 @@ def test_columns_are_only_for_tables():
         dataset.records("train", columns=["id"])
     with pytest.raises(TypeError, match="list of names"):
         dataset.plan().records(columns="id")
+
+
+def row_of_litdata(item):
+    id_size, text_size, number = struct.unpack_from("<IIq", item)
+    assert (id_size, text_size) == (8, len(item) - 16)
+    return {"id": number, "text": item[16:].decode()}
+
+
+@pytest.mark.parametrize("layout", ["mds", "mds-zstd", "litdata", "litdata-zstd"])
+def test_rows_that_the_libraries_wrote(layout):
+    """The samples number their rows, and a text is words of a short list."""
+    dataset, words = tfdsname.open_dataset(LAYOUTS / layout), set()
+    rows = dataset.records("train")
+    rows = list(map(row_of_litdata, rows) if layout.startswith("litdata") else rows)
+    assert [row["id"] for row in rows] == list(range(dataset.splits["train"].examples))
+    for row in rows:
+        words.update(row["text"].split(" "))
+    assert words == set(
+        [
+            "amber",
+            "birch",
+            "cedar",
+            "delta",
+            "ember",
+            "fjord",
+            "grove",
+            "heath",
+            "inlet",
+            "kelp",
+            "larch",
+            "moss",
+        ]
+    )
