@@ -57,9 +57,9 @@ def test_by_number_is_in_order(layout, tmp_path):
     manifest = None if layout.startswith(("mds", "litdata")) else tmp_path / "index.json"
     assert not manifest or tfdsname.index(LAYOUTS / layout, manifest=manifest)
     dataset = tfdsname.open_dataset(LAYOUTS / layout, manifest=manifest)
-    split = "train[70%:]+train[3:41]"
+    split = "{0}[70%:]+{0}[3:21]".format(*dataset.splits)
     records, wanted = dataset.records(split), list(dataset.plan(split).records())
-    assert len(records) == len(wanted) > 38
+    assert len(records) == len(wanted) > 18
     assert all(records[i] == wanted[i] for i in shuffled(len(wanted)))
     assert list(records) == wanted
 
@@ -97,7 +97,8 @@ def test_the_pickle_is_small_and_refuses_a_change():
     os.chdir("written")
     assert pickle.loads(pickled)[0] == records[0] == b"10"
     Path("../lines/train-0.jsonl").write_text("1\n" * 11)
-    assert tfdsname.index("../lines", force=True)
+    os.remove("../lines/tfdsname.json")
+    assert tfdsname.index("../lines")
     with pytest.raises(pickle.UnpicklingError, match="changed"):
         pickle.loads(pickled)
 

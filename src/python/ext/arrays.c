@@ -64,9 +64,10 @@ static bool set_shape(array *self, const uint64_t *lengths)
     return stride == self->length;
 }
 
-PyObject *from_array(const example_makers *makers, const tfdsname_reader *reader, example one)
+PyObject *from_array(example_makers *makers, const tfdsname_reader *reader, example one)
 {
-    array *self = (array *)PyType_GenericAlloc((PyTypeObject *)makers->array_type, 0);
+    PyObject *type = imported(&makers->array_type, "tfdsname._core", "_Array");
+    array *self = type ? (array *)PyType_GenericAlloc((PyTypeObject *)type, 0) : NULL;
     if (!self)
         return NULL;
     const uint64_t *lengths;

@@ -1,18 +1,14 @@
 #include "examples.h"
 
-static PyObject *imported(const char *module_name, const char *name)
+PyObject *imported(PyObject **maker, const char *module_name, const char *name)
 {
+    if (*maker)
+        return *maker;
     PyObject *module = PyImport_ImportModule(module_name);
-    PyObject *found = module ? PyObject_GetAttrString(module, name) : NULL;
+    if (module && !*maker) /* another thread may have run meanwhile */
+        *maker = PyObject_GetAttrString(module, name);
     Py_XDECREF(module);
-    return found;
-}
-
-bool makers_init(example_makers *makers)
-{
-    makers->decode = imported("tfdsname._mds", "decode");
-    makers->array_type = makers->decode ? imported("tfdsname._core", "_Array") : NULL;
-    return makers->array_type != NULL;
+    return module ? *maker : NULL;
 }
 
 void makers_clear(example_makers *makers)
@@ -22,18 +18,21 @@ void makers_clear(example_makers *makers)
 }
 
 static PyObject *from_part(PyObject *name, const char *type, example part, uint64_t number,
-                           PyObject *decode)
+                           example_makers *makers)
 {
     Py_ssize_t length = (Py_ssize_t)part.length;
     if (!type && PyUnicode_CompareWithASCIIString(name, "__key__") == 0)
         return PyUnicode_DecodeUTF8(part.bytes, length, "surrogateescape");
+    PyObject *decode = type ? imported(&makers->decode, "tfdsname._mds", "decode") : NULL;
+    if (type && !decode)
+        return NULL;
     PyObject *bytes = PyBytes_FromStringAndSize(part.bytes, length);
     return type && bytes ? PyObject_CallFunction(decode, "NyOK", bytes, type, name,
                                                  (unsigned long long)number)
                          : bytes;
 }
 
-static PyObject *from_parts(const tfdsname_reader *reader, uint64_t number, PyObject *decode)
+static PyObject *from_parts(const tfdsname_reader *reader, uint64_t number, example_makers *makers)
 {
     PyObject *parts = PyDict_New();
     for (size_t i = 0; parts && i < tfdsname_reader_part_count(reader); i++) {
@@ -41,7 +40,7 @@ static PyObject *from_parts(const tfdsname_reader *reader, uint64_t number, PyOb
         const char *type;
         PyObject *name =
             from_text(tfdsname_reader_part(reader, i, &part.bytes, &part.length, &type));
-        PyObject *value = name ? from_part(name, type, part, number, decode) : NULL;
+        PyObject *value = name ? from_part(name, type, part, number, makers) : NULL;
         if (!value || PyDict_SetItem(parts, name, value) < 0)
             Py_CLEAR(parts);
         Py_XDECREF(name);
@@ -50,11 +49,11 @@ static PyObject *from_parts(const tfdsname_reader *reader, uint64_t number, PyOb
     return parts;
 }
 
-PyObject *from_example(const example_makers *makers, const tfdsname_reader *reader, example one,
+PyObject *from_example(example_makers *makers, const tfdsname_reader *reader, example one,
                        uint64_t number)
 {
     if (tfdsname_reader_part_count(reader))
-        return from_parts(reader, number, makers->decode);
+        return from_parts(reader, number, makers);
     if (tfdsname_reader_dtype(reader))
         return from_array(makers, reader, one);
     return PyBytes_FromStringAndSize(one.bytes, (Py_ssize_t)one.length);

@@ -15,21 +15,22 @@ static inline bool is_plain(const tfdsname_reader *reader)
     return !tfdsname_reader_part_count(reader) && !tfdsname_reader_dtype(reader);
 }
 
-/* What it takes to make the others. */
+/* What it takes to make the others. Each is imported when it is first needed. */
 typedef struct {
     PyObject *decode; /* of an MDS column */
     PyObject *array_type;
 } example_makers;
 
-bool makers_init(example_makers *makers);
+/* Gives `*maker`, borrowed, once it holds that attribute of that module. */
+PyObject *imported(PyObject **maker, const char *module_name, const char *name);
 void makers_clear(example_makers *makers);
 
 /* A copy of the example that was just read, which is the plan's of that `number`: bytes, a dict or
  * a memoryview. It may run Python code, and so other threads. */
-PyObject *from_example(const example_makers *makers, const tfdsname_reader *reader, example one,
+PyObject *from_example(example_makers *makers, const tfdsname_reader *reader, example one,
                        uint64_t number);
 
 /* The same for an example that has a dtype. */
-PyObject *from_array(const example_makers *makers, const tfdsname_reader *reader, example one);
+PyObject *from_array(example_makers *makers, const tfdsname_reader *reader, example one);
 
 #endif

@@ -104,7 +104,7 @@ static bool start(numbered *self)
     }
     self->length = (Py_ssize_t)examples;
     /* The first reader is made now, so that a format which has none is refused at once. */
-    idle *first = makers_init(&self->makers) ? borrow(self) : NULL;
+    idle *first = borrow(self);
     if (first)
         give_back(self, first);
     return first != NULL;

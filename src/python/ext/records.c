@@ -152,10 +152,6 @@ static PyObject *records_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     records *self = (records *)PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;
-    if (!makers_init(&self->makers)) {
-        Py_DECREF(self);
-        return NULL;
-    }
     tfdsname_error *error = NULL;
     self->options = Py_NewRef(capsule);
     self->lock = PyThread_allocate_lock();
