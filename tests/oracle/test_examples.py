@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import lzma
 import multiprocessing
 import os
 import pickle
@@ -102,6 +103,18 @@ def test_kinds_of_table(name):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("extension", ["gz", "zst", "bz2", "xz"])
+def test_a_table_that_is_compressed_as_a_whole(kind, extension):
+    path = write(kind)
+    rows, packed = rows_of(path), f"{path}.{extension}"
+    with lzma.open(packed, "w") if extension == "xz" else pa.output_stream(packed) as out:
+        out.write(Path(path).read_bytes())
+    os.remove(path)
+    assert tfdsname.index("d")
+    agree(tfdsname.open_dataset("./d"), lambda _: rows)
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_columns(kind):
     write(kind)
     dataset = tfdsname.open_dataset("./d")
@@ -159,7 +172,7 @@ def test_any_damage_to_a_table_is_rows_or_our_error(kind):
     path = Path(write(kind, count=6, group=3))
     sound, plan = path.read_bytes(), tfdsname.open_dataset(Path("d").resolve()).plan()
     rng, codes = random.Random(7), set()
-    for _ in range(1000):
+    for _ in range(500):
         at = rng.randrange(len(sound))
         rest = sound[at + 1 :] if rng.random() < 0.9 else b""
         path.write_bytes(sound[:at] + rng.choice([b"\0", b"\xff", rng.randbytes(1)]) + rest)

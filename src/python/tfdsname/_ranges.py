@@ -13,24 +13,32 @@ from ._storage import Storage
 
 Range = tuple[int, int]
 """A start and a length."""
+Stamp = tuple[int, int | None]
+"""A file's stored size and, if it is local, when it last changed."""
 
 
 class File(io.RawIOBase):
     """Its failures are this package's errors, which tells them from pyarrow's word on the data."""
 
     _local: io.FileIO | None = None
+    _content: bytes | None = None
 
     def __init__(self, path: str, storage: Storage, stored_size: int | None = None) -> None:
         """`stored_size` spares a store the request for it."""
         self._path, self._storage, self._at = path, storage, 0
-        self.changed_at: int | None = None
+        changed_at = None
         with self._explained():
             if is_url(path):
                 self.size = storage.size(path) if stored_size is None else stored_size
             else:
                 self._local = io.FileIO(path, opener=_open_without_waiting)
                 status = os.fstat(self._local.fileno())
-                self.size, self.changed_at = status.st_size, status.st_ctime_ns
+                self.size, changed_at = status.st_size, status.st_ctime_ns
+        self.stamp: Stamp = (self.size, changed_at)
+
+    def replace(self, content: bytes) -> None:
+        """From now on it reads that, such as what it inflates to."""
+        self._content, self.size, self._at = content, len(content), 0
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -53,6 +61,8 @@ class File(io.RawIOBase):
         return b"".join(pieces)
 
     def _read_some(self, start: int, count: int) -> bytes:
+        if self._content is not None:
+            return self._content[start : start + count]
         if self._local:
             return os.pread(self._local.fileno(), count, start)
         return self._storage.read_range(self._path, start, count)

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from . import _ipc
 from ._errors import Code, Error, bad_argument, from_note
-from ._ranges import File, Spliced
+from ._ranges import File, Spliced, Stamp
 from ._storage import Storage
 
 Example = dict[str, Any]
@@ -93,6 +93,28 @@ class _Arrow:
 FORMATS: dict[str, type[_Parquet | _Arrow]] = {"parquet": _Parquet, "arrow": _Arrow}
 
 
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bz2", b"\xfd7zXZ": "xz"}
+
+
+def _compression_of(file: File) -> str | None:
+    head = file.read_at(0, 8)
+    return next((name for mark, name in _COMPRESSIONS.items() if head.startswith(mark)), None)
+
+
+def _inflate(file: File, compression: str) -> tuple[bytes, int]:
+    stored = file.read_at(0, file.size)
+    if compression == "xz":  # the one that pyarrow lacks
+        lzma = importlib.import_module("lzma")
+        try:
+            content = lzma.decompress(stored)
+        except lzma.LZMAError as cause:
+            raise ValueError(cause) from None
+    else:
+        pyarrow = importlib.import_module("pyarrow")
+        content = pyarrow.input_stream(pyarrow.py_buffer(stored), compression).read()
+    return content, len(content)
+
+
 class _Cache:
     """Drops what was used longest ago, but keeps the newest value whatever it costs."""
 
@@ -126,8 +148,9 @@ class _Known(NamedTuple):
     layout: _Layout
     starts: list[int]
     """The first example of each group, and then the total."""
-    size: int
-    changed_at: int | None
+    stamp: Stamp
+    compression: str | None
+    """Around the whole file."""
 
 
 class Tables:
@@ -145,6 +168,7 @@ class Tables:
             raise bad_argument(message, "pip install pyarrow") from None
         self._damage = (importlib.import_module("pyarrow").ArrowException, *_DAMAGE)
         self._files, self._groups = _Cache(_LAYOUTS_BUDGET), _Cache(budget)
+        self._inflated = _Cache(0)
 
     def read(self, path: str, examples: int, start: int, most: int) -> list[Example]:
         """From 1 to `most` examples, from number `start` on. The file must have `examples`."""
@@ -168,8 +192,15 @@ class Tables:
             why = " ".join(str(cause).split())
             raise _error(Code.DAMAGED, f"can't read {what} of {path}: {why}") from None
 
+    def _unwrap(self, path: str, file: File, compression: str | None) -> None:
+        if compression:
+            key = (path, file.stamp)
+            file.replace(self._inflated.get(key, lambda: _inflate(file, compression)))
+
     def _learn(self, path: str, examples: int) -> tuple[_Known, int]:
         with self._open(path, "the metadata") as file:
+            compression = _compression_of(file)
+            self._unwrap(path, file, compression)
             layout = self._kind(self._library, file)
             if min(layout.rows, default=0) < 0:
                 raise ValueError("a count of rows is negative")
@@ -181,14 +212,15 @@ class Tables:
             if name not in layout.names:
                 hint = f"it has {', '.join(layout.names)}"
                 raise _error(Code.NOT_FOUND, f"{path} has no column {name!r}", hint)
-        return _Known(layout, starts, file.size, file.changed_at), layout.cost
+        return _Known(layout, starts, file.stamp, compression), layout.cost
 
     def _load(self, path: str, known: _Known, group: int) -> tuple[tuple[Any, int], int]:
         """A group and how many of its rows to convert at once, with its cost."""
         first, end = known.starts[group : group + 2]
-        with self._open(path, f"examples {first} to {end - 1}", known.size) as file:
+        with self._open(path, f"examples {first} to {end - 1}", known.stamp[0]) as file:
+            self._unwrap(path, file, known.compression)
             layout = known.layout
-            if (file.size, file.changed_at) != (known.size, known.changed_at):
+            if file.stamp != known.stamp:
                 layout = self._kind(self._library, file)
                 if (layout.names, layout.rows) != (known.layout.names, known.layout.rows):
                     raise _error(Code.CONFLICT, f"{path} changed while it was read")
