@@ -37,9 +37,9 @@ bool tn_cursor_fail_as(const tn_cursor *cursor, tn_verdict verdict, tfdsname_err
     const tn_stream *index = cursor->table.index;
     if (stream->error || (index && index->error))
         return tn_cursor_fail_for(cursor, stream->error ? stream->error : index->error, error);
-    if (stream->flow == TN_BEYOND_US)
+    if (stream->codec && stream->flow == TN_BEYOND_US)
         return tn_cursor_fail(cursor, TFDSNAME_ERROR_LIMIT, stream->codec->beyond_us, error);
-    if (stream->flow == TN_GARBLED)
+    if (stream->codec && stream->flow == TN_GARBLED)
         return tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, stream->codec->damaged, error);
     if (verdict.is != TN_UNVERIFIED)
         return tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, verdict.what, error);

@@ -32,7 +32,8 @@ struct tn_cursors {
     size_t open_cost, marks_cost;
     uint64_t stride;
     rlim_t most_descriptors;
-    pid_t owner; /* of the requests; 0 for local files, whose reads share no position */
+    known_file *crowding; /* the one open file whose descriptor is past those, or NULL */
+    pid_t owner;          /* of the requests; 0 for local files, whose reads share no position */
 };
 
 static void free_file(void *data)
@@ -94,6 +95,8 @@ static void close_file(tn_cursors *cursors, known_file *file)
     g_clear_pointer(&file->cursor, tn_cursor_free);
     g_queue_unlink(&cursors->open, &file->link);
     cursors->open_cost -= file->cost;
+    if (cursors->crowding == file)
+        cursors->crowding = NULL;
     shelve(cursors, file);
 }
 
@@ -113,12 +116,18 @@ static size_t cost_of(const tn_cursor *cursor)
 }
 
 /* A new descriptor is the lowest that is free, so a high one shows that the process is running out,
- * whoever holds the others. Closing two for one then makes all its readers shrink. */
-static void make_room(tn_cursors *cursors, const tn_cursor *newest)
+ * whoever holds the others. Such a file stays open only until the next, which can then take the
+ * descriptor of the oldest. */
+static void make_room(tn_cursors *cursors, known_file *newest)
 {
-    int fd = (newest->table.index ? newest->table.index : &newest->stream)->reader.fd;
-    int surplus = fd >= 0 && (rlim_t)fd >= cursors->most_descriptors ? 2 : 0;
-    while (cursors->open.length > 1 && (surplus-- > 0 || cursors->open_cost > OPEN_BUDGET))
+    const tn_stream *index = newest->cursor->table.index;
+    int fd = MAX(newest->cursor->stream.reader.fd, index ? index->reader.fd : -1);
+    if (fd >= 0 && (rlim_t)fd >= cursors->most_descriptors) {
+        cursors->crowding = newest;
+        if (cursors->open.length > 1)
+            close_file(cursors, cursors->open.tail->data);
+    }
+    while (cursors->open.length > 1 && cursors->open_cost > OPEN_BUDGET)
         close_file(cursors, cursors->open.tail->data);
 }
 
@@ -141,6 +150,8 @@ tn_cursor *tn_cursors_get(tn_cursors *cursors, const tn_split *split, uint64_t s
         return file->cursor;
     }
     cursors->marks_cost -= file->cost;
+    if (cursors->crowding)
+        close_file(cursors, cursors->crowding);
     file->cursor =
         tn_cursor_open(&cursors->supply, split, shard, record, extent, &file->marks, error);
     if (!file->cursor) {
@@ -149,7 +160,7 @@ tn_cursor *tn_cursors_get(tn_cursors *cursors, const tn_split *split, uint64_t s
     }
     cursors->open_cost += file->cost = cost_of(file->cursor);
     g_queue_push_head_link(&cursors->open, &file->link);
-    make_room(cursors, file->cursor);
+    make_room(cursors, file);
     return file->cursor;
 }
 
