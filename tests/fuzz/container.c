@@ -9,6 +9,8 @@
 /* A few bytes of zstd can stand for more than a run has time to read. */
 enum { MOST_CONTENT = 1 << 20 };
 
+enum { MOST_ROWS = 4096 }; /* as an array of empty rows can have any number */
+
 typedef enum { VERIFY, VERIFY_FULLY, COUNT, READ, MEASURE } question;
 
 typedef struct {
@@ -18,18 +20,57 @@ typedef struct {
     bool is_too_long;
 } answer;
 
-/* Reads the examples, passing over every third, and gives the last verdict with their count. */
-static tn_verdict read_all(tn_stream *stream, const tn_container *container, const char *content,
-                           size_t size)
+static void require_sound_parts(const tn_example *example)
+{
+    for (size_t i = 0; i < tn_part_count(example); i++) {
+        const tn_named_part *part = tn_part_at(example, i);
+        size_t room = part->is_key ? example->texts.length : example->length;
+        REQUIRE(part->at <= room && part->length <= room - part->at);
+        REQUIRE(memchr(example->texts.bytes + part->name, 0, example->texts.length - part->name));
+    }
+}
+
+/* Reads the examples, passing over every third, and gives the last verdict with their count. Each
+ * must be the same when it is read from its own bytes alone, as it is with stored offsets. */
+static tn_verdict read_all(tn_stream *stream, const tn_container *container, const guchar *content)
 {
     for (uint64_t count = 0;; count++) {
-        tn_example example = {0};
+        g_auto(tn_example) example = {0};
+        g_auto(tn_example) alone = {0};
+        uint64_t start = stream->offset;
         tn_verdict verdict = container->next(stream, count % 3 == 2 ? NULL : &example);
-        G_GNUC_UNUSED g_autofree char *spilled = example.spill.bytes;
         if (verdict.is != TN_WHOLE || !verdict.examples)
             return (tn_verdict){verdict.is, verdict.what, 0, count};
-        REQUIRE(!example.length || memmem(content, size, example.bytes, example.length));
+        if (count % 3 == 2)
+            continue;
+        require_sound_parts(&example);
+        tn_stream excerpt = tn_excerpt(content + start, stream->offset - start, start);
+        verdict = container->next(&excerpt, &alone);
+        REQUIRE(verdict.is == TN_WHOLE && verdict.examples && excerpt.offset == stream->offset);
+        REQUIRE(alone.length == example.length && alone.parts.length == example.parts.length);
+        REQUIRE(!alone.length || memcmp(alone.bytes, example.bytes, alone.length) == 0);
     }
+}
+
+/* Whatever a table says, it must lead only to bytes of the file. */
+static tn_verdict read_by_table(tn_stream *stream, const tn_container *container,
+                                const guchar *content, size_t size)
+{
+    g_auto(tn_table) table = {0};
+    tn_verdict verdict = container->read_table(stream, &table);
+    for (uint64_t i = verdict.is == TN_WHOLE ? MIN(table.count, MOST_ROWS) : 0; i-- > 0;) {
+        uint64_t start = table.start + i * table.stride, end = start + table.stride;
+        if (container->locate && container->locate(&table, i, &start, &end).is != TN_WHOLE)
+            continue;
+        REQUIRE(start <= end && end <= size);
+        g_auto(tn_example) example = {.length = end - start};
+        example.bytes =
+            tn_read_at(stream, start, example.length, &example.spill, &example.is_out_of_memory);
+        REQUIRE(example.bytes && memcmp(example.bytes, content + start, example.length) == 0);
+        if (container->name_parts && container->name_parts(&table, &example).is == TN_WHOLE)
+            require_sound_parts(&example);
+    }
+    return verdict;
 }
 
 static void keep_bytes(void *data, const guchar *bytes, size_t length)
@@ -71,7 +112,9 @@ static answer ask(question asked, tn_format format, const void *bytes, size_t si
         return (answer){.is_too_long = tn_seek(&stream, MOST_CONTENT)};
     }
     if (asked == READ)
-        return (answer){read_all(&stream, format.container, bytes, size)};
+        return (answer){format.container->next
+                            ? read_all(&stream, format.container, bytes)
+                            : read_by_table(&stream, format.container, bytes, size)};
     tn_verdict verdict = asked == COUNT          ? format.container->count(&stream)
                          : asked == VERIFY_FULLY ? verify_fully(&stream, &format, bytes, size)
                                                  : tn_verify(&stream, &format);
@@ -134,7 +177,13 @@ static void try_as(const tn_container *container, const uint8_t *data, size_t si
         try_wrapped(format, &tn_zstd, plain, data, size);
     if (plain.container && plain.container->next) {
         tn_verdict read = ask(READ, (tn_format){plain.container}, data, size).verdict;
-        if (plain.verdict.is == TN_WHOLE)
+        /* A whole file may hold an example that can't be given, such as a sparse member. */
+        if (plain.verdict.is == TN_WHOLE && !(read.is == TN_UNVERIFIED && read.what))
+            require_same(read, plain.verdict);
+    }
+    if (plain.container && plain.container->read_table) {
+        tn_verdict read = ask(READ, (tn_format){plain.container}, data, size).verdict;
+        if (plain.verdict.is == TN_WHOLE && read.is == TN_WHOLE)
             require_same(read, plain.verdict);
     }
     if (plain.container && plain.container->count) {
