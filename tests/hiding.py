@@ -73,8 +73,8 @@ def indexes_of(folder):
             yield options, index, text
 
 
-def hidden_errors(folder, indexes):
-    for depth in DEPTHS:
+def hidden_errors(folder, indexes, depths):
+    for depth in depths:
         if not has_error(folder, depth):
             continue
         for options, index, text in indexes:
@@ -87,8 +87,10 @@ def hidden_errors(folder, indexes):
 def try_sample(folder, seed, rounds):
     rng = random.Random(f"{seed} {folder.name}")
     indexes = list(indexes_of(folder))
-    if has_error(folder, ["--full"]):
-        return None  # it is a sample of damage, or holds nothing that check knows
+    # It may be a sample of damage, or hold nothing that a check knows without reading.
+    depths = [depth for depth in DEPTHS if not has_error(folder, depth)]
+    if ["--full"] not in depths:
+        return None
     if not indexes:
         return "a sound sample can't be indexed"
     files = sorted(file for file in folder.rglob("*") if file.is_file() and file.stat().st_size)
@@ -100,7 +102,7 @@ def try_sample(folder, seed, rounds):
             before = file.read_bytes() if file.exists() else None
             put(file, data)
             where = f"{name} {file.relative_to(folder.parent)}"
-            faults += [f"{where}: {fault}" for fault in hidden_errors(folder, indexes)]
+            faults += [f"{where}: {fault}" for fault in hidden_errors(folder, indexes, depths)]
             put(file, before)
     return "\n".join(faults)
 

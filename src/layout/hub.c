@@ -64,12 +64,12 @@ static bool is_read_by_datasets(const char *name)
 }
 
 /* Whether a wildcard takes a file. `is_lenient` adds the formats that only we know. */
-static bool is_data(char *const *glob, const char *path, bool is_lenient)
+static bool is_data(const tn_loading *loading, char *const *glob, const char *path, bool is_lenient)
 {
     static const char *const ignored[] = {CARD, "config.json", "dataset_infos.json",
                                           "dummy_data.zip", NULL};
     const char *name = tn_path_name(path);
-    if (g_strv_contains(ignored, name) || tn_is_manifest(name))
+    if (g_strv_contains(ignored, name) || loading->is_manifest(name))
         return tn_equal(name, glob[g_strv_length((char **)glob) - 1]);
     return !(tn_path_roles(name) & (TN_TEMPORARY | TN_COMPANION)) &&
            (is_read_by_datasets(name) || (is_lenient && tn_format_of_path(name).is_data));
@@ -116,7 +116,7 @@ static bool add_pattern(tn_loading *loading, const char *pattern, bool is_lenien
         add_path(m, pattern, false);
     for (guint i = 0; i < found->len; i++) {
         const tn_entry *entry = &g_array_index(found, tn_entry, i);
-        if (is_literal || is_data(glob, entry->name, is_lenient))
+        if (is_literal || is_data(loading, glob, entry->name, is_lenient))
             add_path(m, entry->name, entry->kind == TN_FILE);
     }
     return m->paths->len <= TN_MAX_LISTED ||

@@ -101,6 +101,7 @@ bool tn_require_config(const tfdsname_dataset *dataset, const char *config, tfds
 
 static tn_outcome load_dir(tn_loading *loading, bool with_configs, tfdsname_error **error)
 {
+    loading->is_manifest = tn_is_manifest;
     tn_outcome outcome = TN_FOREIGN;
     for (size_t i = 0; outcome == TN_FOREIGN && i < G_N_ELEMENTS(layouts); i++) {
         if ((loading->is_covered && !layouts[i]->stands_alone) ||

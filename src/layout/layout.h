@@ -34,6 +34,7 @@ typedef struct {
     GDestroyNotify free_memo;
     struct tn_rows *rows; /* these two belong to listing.h */
     tfdsname_error *fault;
+    bool (*is_manifest)(const char *path); /* tn_is_manifest(), which lies above the layouts */
     char *unfollowed; /* why a table's log is of no use, as in "has deletion vectors"; or NULL */
 } tn_loading;
 
