@@ -58,6 +58,7 @@ typedef enum {
     OPT_SUMMARY,
     OPT_ALL,
     OPT_UPDATE,
+    OPT_OFFSETS,
     OPT_CONFIG,
     OPT_TOKENS,
     OPT_DTYPE,

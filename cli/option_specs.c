@@ -68,6 +68,7 @@ const option_spec option_specs[OPT_LIMIT] = {
     [OPT_REFETCH] = {"refetch", NULL, "print the missing and damaged files, for --files-from"},
     [OPT_SUMMARY] = {"summary", NULL, "print one record of counts, in place of the findings"},
     [OPT_ALL] = {"all", NULL, "record every other file too, in any directory"},
+    [OPT_OFFSETS] = {"offsets", NULL, "also record each example's place and checksum"},
     [OPT_UPDATE] = {"update", NULL, "add new files to the index, and read only those"},
     [OPT_JOBS] = {"jobs", "N",
                   "threads that read files (default: one a core; in a store, up to 16)"},

@@ -13,6 +13,7 @@ static void run(const arguments *args)
     tfdsname_error *error = NULL;
     unsigned flags = (given(args, OPT_FORCE) ? TFDSNAME_INDEX_FORCE : 0) |
                      (given(args, OPT_ALL) ? TFDSNAME_INDEX_ALL : 0) |
+                     (given(args, OPT_OFFSETS) ? TFDSNAME_INDEX_OFFSETS : 0) |
                      (given(args, OPT_UPDATE) ? TFDSNAME_INDEX_UPDATE : 0);
     tfdsname_report *checked = tfdsname_index_write(args->operands[0], flags, options, &error);
     progress_end();
@@ -37,8 +38,8 @@ const command index_command = {
                 "tfdsname index layouts/jsonl-gz --split 'fit=*-train.*' --manifest fit.json",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {OPT_ALL, OPT_UPDATE, OPT_INDEX_SPLIT, OPT_FILE_FORMAT, OPT_CONFIG, OPT_NEW_MANIFEST,
-                OPT_FORCE, OPT_JOBS, OPT_JSON, OPT_GET, OPT_ANONYMOUS},
+    .options = {OPT_ALL, OPT_OFFSETS, OPT_UPDATE, OPT_INDEX_SPLIT, OPT_FILE_FORMAT, OPT_CONFIG,
+                OPT_NEW_MANIFEST, OPT_FORCE, OPT_JOBS, OPT_JSON, OPT_GET, OPT_ANONYMOUS},
     .fields = finding_fields,
     .run = run,
 };

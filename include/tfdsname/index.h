@@ -8,9 +8,10 @@ TFDSNAME_BEGIN_DECLS
 
 /* Flags of tfdsname_index_write(). */
 enum {
-    TFDSNAME_INDEX_FORCE = 1, /* replace an index that is there */
-    TFDSNAME_INDEX_ALL = 2,   /* record all other files too, in any directory. Since 0.3 */
-    TFDSNAME_INDEX_UPDATE = 4 /* add new files to the index, and read only those. Since 0.3 */
+    TFDSNAME_INDEX_FORCE = 1,  /* replace an index that is there */
+    TFDSNAME_INDEX_ALL = 2,    /* record all other files too, in any directory. Since 0.3 */
+    TFDSNAME_INDEX_UPDATE = 4, /* add new files to the index, and read only those. Since 0.3 */
+    TFDSNAME_INDEX_OFFSETS = 8 /* also write each example's place and checksum. Since 0.3 */
 };
 
 /* Makes a split of the files that a pattern names from the directory, in place of its own splits.
@@ -20,7 +21,8 @@ void tfdsname_options_add_index_split(tfdsname_options *options, const char *nam
 
 /* Checks `dir` fully and, if the report passed, writes the index of its shards. It takes the file
  * format, manifest, jobs, progress and storage options. Fails as tfdsname_dataset_open() does, with
- * CANCELLED, or with CONFLICT if there is an index already or `dir` is TFDS's. */
+ * CANCELLED, or with CONFLICT if there is an index already or, without ALL or OFFSETS, `dir` is
+ * TFDS's. */
 tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
                                       const tfdsname_options *options, tfdsname_error **error);
 

@@ -412,7 +412,7 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
         survey_alternatives(&c);
     if (!check_splits(&c, error))
         return false;
-    tn_hear_split(job, dataset->dir, tn_testimony_of(dataset, &dataset->others), &dataset->others);
+    tn_hear_others(job, dataset);
     find_blocked(&c);
     if (!find_bad_others(&c, error))
         return false;

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "check/absences.h"
 #include "check/wildcards.h"
+#include "layout/index.h"
 #include "witness/scene.h"
 
 /* A directory that is being checked, as the user spells it. */
@@ -157,6 +158,17 @@ void tn_hear_split(tn_job *job, const char *dir, tn_testimony by, const tn_split
                                       .is_whole = !job->narrowed && by.presence == TN_NEEDED});
     tn_tell_split(&h.scene, by, split);
     end(&h);
+}
+
+void tn_hear_others(tn_job *job, const tfdsname_dataset *dataset)
+{
+    tn_testimony by = tn_testimony_of(dataset, &dataset->others);
+    tn_hear_split(job, dataset->dir, by, &dataset->others);
+    tn_form offsets = tn_offsets_as_shard(dataset).form;
+    if (!offsets.path)
+        return;
+    g_autofree char *dir = tn_path_parent(dataset->offsets.form.path);
+    tn_hear_split(job, dir, by, &(tn_split){.listed = &offsets, .shards = 1});
 }
 
 void tn_note_root(tn_job *job, const char *dir)

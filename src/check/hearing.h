@@ -11,6 +11,9 @@ void tn_hear_dir(tn_job *job, tn_scene scene, guint first);
 /* Takes a manifest as a witness of one split, whose files are then checked or not as `by` needs. */
 void tn_hear_split(tn_job *job, const char *dir, tn_testimony by, const tn_split *split);
 
+/* The same for the files that it records beside its splits, an index's offsets among them. */
+void tn_hear_others(tn_job *job, const tfdsname_dataset *dataset);
+
 /* Notes a directory at which a search started. */
 void tn_note_root(tn_job *job, const char *dir);
 

@@ -86,8 +86,7 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
     if (dataset->layout->is_index)
         note_index(job, loading->dir);
     if (outcome == TN_LOADED && tn_only_lists_files(dataset)) {
-        tn_hear_split(job, dataset->dir, tn_testimony_of(dataset, &dataset->others),
-                      &dataset->others);
+        tn_hear_others(job, dataset);
         loading->without_index = true;
         return tn_add_dataset_dir(job, loading, is_loose, error);
     }

@@ -11,6 +11,8 @@ static void indexing_clear(tn_indexing *self)
     g_clear_pointer(&self->others, g_ptr_array_unref);
     tfdsname_dataset_free(self->old);
     tfdsname_dataset_free(self->dataset);
+    tfdsname_dataset_free(self->owner);
+    g_free(self->offsets_path);
     g_free(self->old_path);
     g_free(self->path);
 }
@@ -85,6 +87,7 @@ static bool read_old(tn_indexing *self, tfdsname_error **error)
                 "can't say what differs from the old index: %s", tfdsname_error_message(cause));
     } else if (self->is_update) {
         self->records_all |= self->old->others.listed != NULL;
+        self->has_offsets |= self->old->offsets.form.path != NULL;
         keep_patterns(self);
     }
     return true;
@@ -130,7 +133,7 @@ static bool choose_path(tn_indexing *self, const char *manifest, tfdsname_error 
                  : self->is_update ? g_strdup(self->old_path)
                                    : tn_path_join(self->dir, tn_index_names[!self->dataset]);
     return (!self->old_path || tn_require_place(self, self->old_path, error)) &&
-           tn_require_place(self, self->path, error);
+           tn_require_place(self, self->path, error) && tn_place_offsets(self, error);
 }
 
 static bool add_others(tn_indexing *self, tfdsname_error **error)
@@ -174,11 +177,29 @@ static void refuse_downloads(const tfdsname_report *report)
     }
 }
 
+static bool remove_offsets(const tn_indexing *self, tfdsname_error **error)
+{
+    if (!self->offsets_path)
+        return true;
+    if (!tn_remove_file(self->offsets_path, error))
+        return false;
+    tn_hint(tn_warn(tn_job_warnings(self->job), TFDSNAME_WARNING_CHANGED,
+                    "removed %s, which belonged to the old index", self->offsets_path),
+            "--offsets writes it again");
+    return true;
+}
+
+/* The index is put in place before its offsets, so that the old one never lacks its own. If a kill
+ * comes between, the new one says that they are stale or missing. */
 static bool write_index(const tn_indexing *self, tfdsname_error **error)
 {
     g_autoptr(tfdsname_dataset) index = tn_gather_index(self, error);
-    g_autoptr(GBytes) bytes = index ? tn_index_bytes(index, error) : NULL;
-    if (!bytes || !tn_write_whole(self->path, bytes, self->may_replace, error))
+    g_auto(tn_offsets_draft) offsets = {0};
+    if (!index || (self->has_offsets && !tn_draft_offsets(self, index, &offsets, error)))
+        return false;
+    g_autoptr(GBytes) bytes = tn_index_bytes(index, error);
+    if (!bytes || !tn_write_whole(self->path, bytes, self->may_replace, error) ||
+        !(self->has_offsets ? tn_draft_publish(&offsets, error) : remove_offsets(self, error)))
         return false;
     if (self->old_path && !tn_equal(self->old_path, self->path) &&
         !tn_remove_file(self->old_path, error))
@@ -214,6 +235,7 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
         .job = &job,
         .dir = clean,
         .records_all = flags & TFDSNAME_INDEX_ALL,
+        .has_offsets = flags & TFDSNAME_INDEX_OFFSETS,
         .is_update = flags & TFDSNAME_INDEX_UPDATE,
         .may_replace = flags & (TFDSNAME_INDEX_FORCE | TFDSNAME_INDEX_UPDATE),
         .patterns = options->index_splits ? g_ptr_array_ref(options->index_splits) : NULL};

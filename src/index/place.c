@@ -19,6 +19,29 @@ static bool lies_below(const char *path, const char *dir)
     return g_str_has_prefix(inside, start);
 }
 
+bool tn_place_offsets(tn_indexing *self, tfdsname_error **error)
+{
+    g_autofree char *path = tn_offsets_path(self->path);
+    tn_entry entry;
+    if (!tn_store_stat(self->job->store, path, &entry, error))
+        return false;
+    bool is_recorded = self->old && self->old->offsets.form.path;
+    bool is_forced = self->may_replace && !self->is_update;
+    /* Beside an index with another name, a file that it does not record may be someone else's. */
+    bool is_ours = is_recorded || (is_forced && is_own_name(tn_path_name(self->path)));
+    if (!self->has_offsets && !(is_ours && entry.kind == TN_FILE))
+        return true;
+    if (entry.kind == TN_DIR || entry.kind == TN_OTHER)
+        return tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                       "%s is not a regular file, so it is not replaced", path);
+    if (entry.kind == TN_FILE && !is_ours && !is_forced) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
+        return tn_hint(error, "remove it, or replace it with --force");
+    }
+    self->offsets_path = g_steal_pointer(&path);
+    return true;
+}
+
 bool tn_require_place(const tn_indexing *self, const char *path, tfdsname_error **error)
 {
     if (tn_scheme_length(path)) {

@@ -98,8 +98,26 @@ static bool choose_again(tn_indexing *self, tfdsname_error **error)
     return tn_pass(error, &cause);
 }
 
+/* A dataset that owns its directory keeps its splits, so the index of its offsets lists all files.
+ * If it does not load, the check will say why. */
+static bool find_owner(tn_indexing *self, tfdsname_error **error)
+{
+    if (!self->has_offsets || self->patterns || (self->is_update && self->old->split_count))
+        return true;
+    g_auto(tn_loading) loading = {self->job->store, self->dir, .without_index = true};
+    g_autoptr(tfdsname_error) cause = NULL;
+    tn_outcome outcome = tn_load_dir(&loading, &cause);
+    if (outcome == TN_LOADED && loading.dataset->layout->owns_directory) {
+        self->owner = g_steal_pointer(&loading.dataset);
+        self->records_all = true;
+    }
+    return !cause || tfdsname_error_code(cause) != TFDSNAME_ERROR_IO || tn_pass(error, &cause);
+}
+
 bool tn_choose_splits(tn_indexing *self, const tfdsname_options *options, tfdsname_error **error)
 {
+    if (!find_owner(self, error))
+        return false;
     if (self->is_update)
         return tn_require_config(self->old, options->config, error) && choose_again(self, error);
     if (self->patterns && options->config)

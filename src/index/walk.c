@@ -9,8 +9,9 @@ typedef struct {
     const tn_indexing *self;
     GPtrArray *paths;
     GHashTable
-        *inside; /* the real paths of the directories on the way, which a link may lead back to */
-    char *own;   /* the real path of the index */
+        *inside;   /* the real paths of the directories on the way, which a link may lead back to */
+    char *own;     /* the real path of the index */
+    char *offsets; /* that of its offsets, or NULL */
 } walker;
 
 /* What Git and caches keep changes without the data doing so. */
@@ -24,7 +25,7 @@ static bool add_file(walker *w, const char *relative, const char *real_dir, tfds
 {
     g_autofree char *real = tn_path_join(real_dir, tn_path_name(relative));
     g_autofree char *path = tn_path_join(w->self->dir, relative);
-    if (tn_equal(real, w->own) || tn_equal(path, w->self->old_path))
+    if (tn_equal(real, w->own) || tn_equal(real, w->offsets) || tn_equal(path, w->self->old_path))
         return true;
     g_ptr_array_add(w->paths, g_strdup(relative));
     return w->paths->len <= TN_MAX_LISTED ||
@@ -66,7 +67,8 @@ GPtrArray *tn_walk_files(const tn_indexing *self, tfdsname_error **error)
     g_autofree char *real_parent = tn_store_real_path(parent, error);
     g_autofree char *own = real_parent ? tn_path_join(real_parent, tn_path_name(self->path)) : NULL;
     g_autofree char *real = own ? tn_store_real_path(self->dir, error) : NULL;
-    if (!real || !walk(&(walker){self, paths, inside, own}, "", real, error))
+    g_autofree char *offsets = own && self->offsets_path ? tn_offsets_path(own) : NULL;
+    if (!real || !walk(&(walker){self, paths, inside, own, offsets}, "", real, error))
         return NULL;
     g_ptr_array_sort(paths, tn_compare_texts);
     return g_steal_pointer(&paths);

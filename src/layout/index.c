@@ -34,6 +34,16 @@ char *tn_offsets_path(const char *index)
     return g_strdup_printf("%.*stfdsname." OFFSETS, (int)(name - index), index);
 }
 
+tn_shard tn_offsets_as_shard(const tfdsname_dataset *index)
+{
+    tn_shard shard = tn_shard_of(NULL);
+    if (index->offsets.form.path) {
+        shard.form = index->offsets.form;
+        shard.form.path = tn_path_name(shard.form.path);
+    }
+    return shard;
+}
+
 static bool is_hex(const char *text, size_t digits)
 {
     return text && strlen(text) == digits && strspn(text, "0123456789abcdefABCDEF") == digits;

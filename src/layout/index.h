@@ -28,6 +28,9 @@ tfdsname_dataset *tn_index_load_offsets(tn_store *store, const char *path, tfdsn
 /* Where the offsets of the index at a path lie. */
 char *tn_offsets_path(const char *index);
 
+/* What an index says of that file, with a path from the index's own directory; or with none. */
+tn_shard tn_offsets_as_shard(const tfdsname_dataset *index);
+
 /* The index of a dataset whose shards have their bytes and a digest "crc32c:HEX". */
 GBytes *tn_index_bytes(const tfdsname_dataset *dataset, tfdsname_error **error);
 

@@ -42,10 +42,9 @@ uint64_t tn_offsets_shape(const tfdsname_dataset *dataset, const char *file_form
     return hash;
 }
 
-uint64_t tn_offsets_key(const char *relative, uint64_t size, const char *digests, uint64_t examples)
+uint64_t tn_offsets_key(const tn_form *form, uint64_t examples)
 {
-    uint64_t crc = g_ascii_strtoull(strchr(digests, ':') + 1, NULL, 16);
-    return mix(mix(mix(mix_text(0, relative), size), crc), examples);
+    return mix(mix(mix(mix_text(0, form->path), form->bytes), tn_indexed_crc(form)), examples);
 }
 
 uint64_t tn_offsets_fingerprint(uint64_t so_far, tn_offsets_row row)

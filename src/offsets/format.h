@@ -26,9 +26,14 @@ typedef struct {
 /* What the splits are: their names, formats, shards and counts. */
 uint64_t tn_offsets_shape(const tfdsname_dataset *dataset, const char *file_format);
 
-/* What a shard is. `digests` are an index's. */
-uint64_t tn_offsets_key(const char *relative, uint64_t size, const char *digests,
-                        uint64_t examples);
+/* The checksum in an index's record of a file. */
+static inline uint32_t tn_indexed_crc(const tn_form *form)
+{
+    return (uint32_t)g_ascii_strtoull(strchr(form->digests, ':') + 1, NULL, 16);
+}
+
+/* What a shard is, by such a record. */
+uint64_t tn_offsets_key(const tn_form *form, uint64_t examples);
 
 uint64_t tn_offsets_fingerprint(uint64_t so_far, tn_offsets_row row);
 

@@ -92,8 +92,7 @@ static bool go_to(tn_offsets *offsets, const tn_split *split, uint64_t shard,
                              &offsets->row, error))
         return false;
     const tn_form *form = offsets->dataset->offsets.form.path ? &split->listed[shard] : NULL;
-    if (form && offsets->row.key != tn_offsets_key(form->path, form->bytes, form->digests,
-                                                   tn_shard_length(split, shard))) {
+    if (form && offsets->row.key != tn_offsets_key(form, tn_shard_length(split, shard))) {
         g_autofree char *what = g_strdup_printf("is stale: it is not of %s as indexed", form->path);
         return tn_offsets_file_fail(&offsets->file, what, error);
     }

@@ -20,6 +20,9 @@ static void hear_one(tn_scene *scene, const char *name)
     for (size_t i = 0; i < index->split_count; i++)
         tn_tell_split(scene, by, &index->splits[i]);
     tn_tell_split(scene, by, &index->others);
+    tn_shard offsets = tn_offsets_as_shard(index);
+    if (offsets.form.path)
+        scene->tell(scene, by, &offsets);
 }
 
 static void hear(tn_scene *scene)

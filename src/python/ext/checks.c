@@ -179,14 +179,16 @@ FUNCTION(index_write)
     const char *dir;
     int force;
     int all;
+    int offsets;
     int update;
     tfdsname_options *options;
     tfdsname_report *report;
     tfdsname_error *error = NULL;
-    if (!PyArg_ParseTuple(args, "ypppO&", &dir, &force, &all, &update, reading_from, &options))
+    if (!PyArg_ParseTuple(args, "yppppO&", &dir, &force, &all, &offsets, &update, reading_from,
+                          &options))
         return NULL;
     unsigned flags = (force ? TFDSNAME_INDEX_FORCE : 0) | (all ? TFDSNAME_INDEX_ALL : 0) |
-                     (update ? TFDSNAME_INDEX_UPDATE : 0);
+                     (offsets ? TFDSNAME_INDEX_OFFSETS : 0) | (update ? TFDSNAME_INDEX_UPDATE : 0);
     WITHOUT_GIL(report = tfdsname_index_write(dir, flags, options, &error));
     return report_capsule(report, &error);
 }

@@ -121,6 +121,7 @@ def index(
     config: str | None = None,
     force: bool = False,
     all: bool = False,
+    offsets: bool = False,
     update: bool = False,
     jobs: int = 0,
     progress: Progress = None,
@@ -130,6 +131,7 @@ def index(
 
     The patterns of `splits` are relative to `dir`. `manifest` is another place for the index.
     `all` records the files that are no shards too. `update` adds new files, and reads only those.
+    `offsets` also records each example's place and checksum, so that it is found without a scan.
     """
     patterns = [
         (name, str(pattern) if isinstance(pattern, Pattern) else pattern)
@@ -145,4 +147,4 @@ def index(
         view=view_of(config, None, None),
     )
     how = Reading(jobs=jobs, progress=progress).using(handle)
-    return report_of(_core.index_write(os.fsencode(dir), force, all, update, how))
+    return report_of(_core.index_write(os.fsencode(dir), force, all, offsets, update, how))
