@@ -23,6 +23,7 @@ from ._options import (
     Unit,
     View,
     Worker,
+    chosen_columns,
     options,
     view_of,
 )
@@ -32,7 +33,6 @@ from ._report import Level, Progress, Reading, Report, report_of
 from ._shards import Paths, Pattern
 from ._source import Source, as_path, is_absolute, is_url
 from ._storage import DEFAULT, Storage, StorageOptions, refuse_chain
-from ._tables import chosen_columns
 
 
 class Split(NamedTuple):

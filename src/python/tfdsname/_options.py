@@ -21,6 +21,7 @@ Unit = Literal["examples", "files"] | None
 # Both are in the order of the library's enums.
 _UNITS = (None, "examples", "files")
 _RANK_IN_JOB, _RANK_IN_NODE, _NODE_IN_JOB = range(3)
+Columns = tuple[str, ...] | None
 
 
 class View(NamedTuple):
@@ -188,3 +189,14 @@ def options(
         if isinstance(level, str):
             emit(_core.launcher_warnings(level, chosen.handle(), depth))
     return chosen
+
+
+def chosen_columns(columns: Sequence[str] | None) -> Columns:
+    if columns is None:
+        return None
+    names = tuple(dict.fromkeys(columns))
+    if isinstance(columns, str) or not all(isinstance(name, str) for name in names):
+        raise TypeError(f"columns must be a list of names, not {columns!r}")
+    if not names:
+        raise bad_argument("columns is empty", "leave it out to read all of them")
+    return names

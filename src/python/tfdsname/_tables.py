@@ -13,17 +13,17 @@ import struct
 import threading
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from . import _ipc
 from ._errors import Code, Error, bad_argument, from_note
+from ._options import Columns
 from ._ranges import File, Spliced, Stamp
 from ._storage import Storage
 
 Example = dict[str, Any]
-Columns = tuple[str, ...] | None
 _Value = TypeVar("_Value")
 
 GROUPS_BUDGET = 256 << 20
@@ -239,14 +239,3 @@ _DAMAGE = (ValueError, OSError, StopIteration, struct.error)
 
 def _error(code: Code, message: str, hint: str | None = None) -> Error:
     return from_note((code, message, hint, None, None))
-
-
-def chosen_columns(columns: Sequence[str] | None) -> Columns:
-    if columns is None:
-        return None
-    names = tuple(dict.fromkeys(columns))
-    if isinstance(columns, str) or not all(isinstance(name, str) for name in names):
-        raise TypeError(f"columns must be a list of names, not {columns!r}")
-    if not names:
-        raise bad_argument("columns is empty", "leave it out to read all of them")
-    return names
