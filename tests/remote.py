@@ -166,14 +166,14 @@ def recipe(program):
 
 
 def same_layout(program, name):
-    """Besides four for listings and manifests, only counting takes runs: two for a shard."""
+    """Listings, manifests and a server that fails take five runs. Only counting takes more."""
     shards = sum(
         path.is_file() and path.suffix != ".json" for path in BUCKET.glob(f"layouts/{name}/**/*")
     )
     counting = 2 * shards if name in COUNTED else 0
     for command, more in [("splits", counting), ("paths", 0), ("plan", counting), ("check", 0)]:
         line = f'{command} "$TFDS_DATA_DIR/{LAYOUT_DIRS.get(name, name)}"'
-        if fault := same_answer(program, line, 4 + more, "s3://bucket/layouts", "layouts"):
+        if fault := same_answer(program, line, 5 + more, "s3://bucket/layouts", "layouts"):
             return f"{line}: {fault}"
     return None
 

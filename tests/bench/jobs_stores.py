@@ -1,6 +1,7 @@
-"""Jobs on the tests' S3 server, which listens on loopback."""
+"""Jobs on the tests' S3 server, on loopback. $RCLONE serves, and the rclone on PATH reads."""
 
 import os
+import subprocess
 import sys
 
 import inputs
@@ -9,13 +10,24 @@ from sides import HERE, Job
 sys.path.append(str(HERE.parent))
 from remote_rig import SECRET, server
 
+SERVER = os.environ.get("RCLONE", "rclone")
+
+
+def can_serve():
+    try:
+        return b"--auth-key" in subprocess.check_output([SERVER, "serve", "s3", "--help"])
+    except (OSError, subprocess.CalledProcessError):
+        return False
+
 
 def count_store(bench, work, scale):
+    if not can_serve():
+        return Job(None, None, "rclone 1.65 or later", 1 / 2, True)
     shard, rows = inputs.parquet()
     (work / "store/bucket").mkdir(parents=True)
     paths = inputs.copies(work / "store/bucket/d", shard, "parquet", 500 * scale)
     clean = {"PATH": os.environ["PATH"], "HOME": str(work), "AWS_EC2_METADATA_DISABLED": "true"}
-    endpoint = bench.running.enter_context(server("rclone", work / "store", clean))
+    endpoint = bench.running.enter_context(server(SERVER, work / "store", clean))
     settings = {
         **clean,
         "AWS_ACCESS_KEY_ID": "test",
