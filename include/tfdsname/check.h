@@ -37,7 +37,8 @@ typedef enum tfdsname_level {
 
 /* Called on the caller's thread, about ten times a second. `total` is the bytes to read, or
  * TFDSNAME_UNKNOWN while files are being found. Returning false fails the check with CANCELLED.
- * Since 0.3, counting and the reader call it too, with 0 and TFDSNAME_UNKNOWN. */
+ * Since 0.3, tfdsname_dataset_with_counts() and a reader call one too, with 0 and TFDSNAME_UNKNOWN.
+ */
 typedef bool tfdsname_progress_fn(void *data, uint64_t done, uint64_t total);
 
 /* A deep check reads the files too, on up to `jobs` threads; the default, 0, is one a core. */

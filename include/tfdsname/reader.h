@@ -2,17 +2,22 @@
 #ifndef TFDSNAME_READER_H
 #define TFDSNAME_READER_H
 
+#include <tfdsname/check.h>
 #include <tfdsname/plan.h>
 
 TFDSNAME_BEGIN_DECLS
 
 typedef struct tfdsname_reader tfdsname_reader;
 
-/* It keeps the storage and, since 0.3, the progress function of `options`, whose data must outlive
- * it. It opens no file yet. Fails with ARGUMENT for a format that takes its own library to read. */
+/* It keeps the storage of `options`, whose data must outlive it, and opens no file yet.
+ * Fails with ARGUMENT for a format that takes its own library to read. */
 tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_options *options,
                                      tfdsname_error **error);
 void tfdsname_reader_free(tfdsname_reader *reader);
+
+/* Lets a function stop a long skip or scan. Its data must outlive the reader. Since 0.3. */
+void tfdsname_reader_set_progress(tfdsname_reader *reader, tfdsname_progress_fn *progress,
+                                  void *data);
 
 /* Returns 1 and the next example, valid until the next call; 0 at the end; or -1, with DAMAGED,
  * NOT_FOUND, METADATA, CONFLICT, LIMIT or IO, after which it only fails until a seek. After

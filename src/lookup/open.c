@@ -123,10 +123,13 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
             : open_path(store, text, &location, options, error);
     if (dataset && !tn_require_config(dataset, tn_options(options)->config, error))
         return NULL;
-    const char *counted = tn_options(options)->counted;
+    /* A program may keep one set of options, whose progress function is meant for its checks. */
+    tfdsname_options unwatched = *tn_options(options);
+    unwatched.progress = NULL;
+    const char *counted = unwatched.counted;
     if (!dataset || !tn_take_as_tokens(store, dataset, options, error) ||
         !tn_count_tokens(store, dataset, options, error) ||
-        (counted && !tn_count_splits(store, dataset, counted, options, error)))
+        (counted && !tn_count_splits(store, dataset, counted, &unwatched, error)))
         return NULL;
     if (tn_options(options)->manifest && dataset->layout->owns_directory) {
         g_autofree char *file_list = tn_path_clean(options->manifest);

@@ -35,11 +35,17 @@ tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_o
     }
     tfdsname_reader *reader = g_new0(tfdsname_reader, 1);
     reader->plan = g_atomic_rc_box_acquire((tfdsname_plan *)plan);
-    tn_progress_init(&reader->progress, options);
     reader->watch = (tn_watch){
         .stop = &reader->progress.is_cancelled, .poll = poll_progress, .data = &reader->progress};
     reader->cursors = tn_cursors_new(dataset, options, &reader->watch);
     return reader;
+}
+
+void tfdsname_reader_set_progress(tfdsname_reader *reader, tfdsname_progress_fn *progress,
+                                  void *data)
+{
+    reader->progress.call = progress;
+    reader->progress.data = data;
 }
 
 void tfdsname_reader_free(tfdsname_reader *reader)

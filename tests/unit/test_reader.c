@@ -406,7 +406,11 @@ static void test_a_cancelled_skip_goes_on(void **state)
         int calls = 0;
         g_autoptr(tfdsname_options) options = tfdsname_options_new();
         tfdsname_options_set_progress(options, refuse_once, &calls);
+        g_autoptr(tfdsname_reader) unwatched = reader_of(s.dataset, "s[2:]", options);
+        assert_reads(unwatched, &s, 2, 5);
+        assert_int_equal(calls, 0);
         g_autoptr(tfdsname_reader) reader = reader_of(s.dataset, "s[2:]", options);
+        tfdsname_reader_set_progress(reader, refuse_once, &calls);
         tfdsname_error *error = NULL;
         assert_int_equal(read_on(reader, &s, &(guint){2}, 5, &error), -1);
         assert_error(&error, TFDSNAME_ERROR_CANCELLED, "cancelled");

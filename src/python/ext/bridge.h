@@ -34,6 +34,10 @@ int unwrap(PyObject *capsule, const char *name, void **handle);
 /* Raises `*error`, unless a callback left an exception set, and frees it. Gives NULL. */
 PyObject *raise_error(tfdsname_error **error);
 
+/* As tfdsname_reader_new(), for one that Ctrl-C stops. */
+tfdsname_reader *new_reader(const tfdsname_plan *plan, const tfdsname_options *options,
+                            tfdsname_error **error);
+
 /* A list of (code, message, hint, input, offset). */
 PyObject *notes_of(const tfdsname_error *list);
 

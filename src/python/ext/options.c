@@ -16,6 +16,15 @@ static bool run_signal_handlers(void *Py_UNUSED(data), uint64_t Py_UNUSED(done),
     return goes_on;
 }
 
+tfdsname_reader *new_reader(const tfdsname_plan *plan, const tfdsname_options *options,
+                            tfdsname_error **error)
+{
+    tfdsname_reader *reader = tfdsname_reader_new(plan, options, error);
+    if (reader)
+        tfdsname_reader_set_progress(reader, run_signal_handlers, NULL);
+    return reader;
+}
+
 FUNCTION(options_new)
 {
     const char *file_format;
