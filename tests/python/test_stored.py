@@ -60,6 +60,24 @@ STATE_2_MAKERS = {
     ).plan("train[5:]"),
 }
 
+STATE_3_MAKERS = {
+    "Dataset-config": lambda: tfdsname.open_dataset("/proc/self/cwd/repository", config="b"),
+    "Plan-tokens": lambda: tfdsname.open_dataset(
+        "/proc/self/cwd/repository/*.bin", tokens=4, dtype="uint16"
+    ).plan("train[1:]"),
+}
+
+
+def write_repository():
+    Path("repository").mkdir()
+    Path("repository/README.md").write_text(
+        "---\nconfigs:\n"
+        "- {config_name: default, data_files: a.jsonl}\n"
+        "- {config_name: b, data_files: b.jsonl}\n---\n"
+    )
+    for name in ("a.jsonl", "b.jsonl", "c.bin"):
+        Path("repository", name).write_text("{}\n" * 8)
+
 
 def load(folder, name):
     return pickle.loads((STORED / folder / f"{name}.pickle").read_bytes())
@@ -87,6 +105,17 @@ def test_a_pickle_of_dataset_state_2_loads(name):
     assert (loaded, meaning(loaded)) == (made, meaning(made))
 
 
+@pytest.mark.parametrize("name", STATE_3_MAKERS)
+def test_a_pickle_of_dataset_state_3_loads(name):
+    write_repository()
+    loaded, made = load("pickles-state-3", name), STATE_3_MAKERS[name]()
+    assert (loaded, meaning(loaded)) == (made, meaning(made))
+    if name == "Plan-tokens":
+        assert [(row.skip, row.take) for row in loaded] == [(1, 2)]
+    else:
+        assert [Path(path).name for path in loaded.paths()] == ["b.jsonl"]
+
+
 @pytest.mark.parametrize(("folder", "length"), [("pickles-0.1.0", 21), ("pickles-state-2", 19)])
 def test_a_stored_pickle_refuses_changed_metadata(folder, length):
     """0.1.0 stored the totals alone, so only state 2 can tell 19 + 21 from 20 + 20."""
@@ -99,5 +128,5 @@ def test_a_stored_pickle_refuses_changed_metadata(folder, length):
 if __name__ == "__main__":
     for key in sys.argv[2:] or MAKERS:
         Path(sys.argv[1], f"{key}.pickle").write_bytes(
-            pickle.dumps((MAKERS | STATE_2_MAKERS)[key]())
+            pickle.dumps((MAKERS | STATE_2_MAKERS | STATE_3_MAKERS)[key]())
         )
