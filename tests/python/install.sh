@@ -17,7 +17,7 @@ from tfdsname import naming
 plan = tfdsname.open_dataset("digits", data_dir="written").plan("train[:50%]")
 assert sum(row.take for row in plan) == 502 and "venv" in naming.__file__
 import importlib.metadata
-assert importlib.metadata.metadata("tfdsname").get_all("Provides-Extra") == ["fsspec"]'
+assert importlib.metadata.metadata("tfdsname").get_all("Provides-Extra") == ["fsspec", "pyarrow"]'
     venv/bin/python -m tfdsname 2>&1 | grep -q 'holds no command'
     venv/bin/pip -q uninstall -y tfdsname
 done
