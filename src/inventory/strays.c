@@ -41,8 +41,8 @@ void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *datas
 {
     const tn_layout *layout = dataset->layout;
     g_autoptr(GHashTable) skeletons = tn_text_set_new();
-    for (const tn_split *split = dataset->splits; split < dataset->splits + dataset->split_count;
-         split++) {
+    for (size_t k = 0; k < dataset->split_count; k++) {
+        const tn_split *split = &dataset->splits[k];
         for (uint64_t i = 0; split->listed && i < split->shards; i++) {
             g_hash_table_add(skeletons, tn_skeleton_of(split->listed[i].path));
             if (split->unpacked && split->unpacked[i].path)

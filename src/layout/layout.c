@@ -35,8 +35,8 @@ void tn_loading_clear(tn_loading *loading)
 static bool require_none_removed(const tfdsname_dataset *dataset, const char *log,
                                  tfdsname_error **error)
 {
-    for (const tn_split *split = dataset->splits; split < dataset->splits + dataset->split_count;
-         split++) {
+    for (size_t at = 0; at < dataset->split_count; at++) {
+        const tn_split *split = &dataset->splits[at];
         for (uint64_t i = 0; i < split->shards; i++) {
             if (!g_hash_table_contains(dataset->removed, split->listed[i].path))
                 continue;

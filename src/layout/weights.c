@@ -36,7 +36,8 @@ static bool take_file(void *files, const char *tensor, const tn_json *item, tfds
 static bool add_split(tn_loading *loading, const char *manifest, size_t kind,
                       tfdsname_error **error)
 {
-    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tensors_free);
+    g_autoptr(GHashTable) files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tensors_free);
     g_autoptr(tn_json_doc) doc = tn_read_manifest(
         loading, manifest,
         &(tn_json_sink){1, (const char *const[]){"weight_map", NULL}, take_file, files}, error);
@@ -59,8 +60,7 @@ static bool add_split(tn_loading *loading, const char *manifest, size_t kind,
         name, kind && !loading->file_format && tn_loading_has(loading, twin) ? "-bin" : "", NULL);
     if (!tn_list_split(loading, unique, kinds[kind].format, first, count, error))
         return false;
-    tn_last_split(loading)->manifest =
-        loading->dataset->manifest;
+    tn_last_split(loading)->manifest = loading->dataset->manifest;
     return true;
 }
 

@@ -219,7 +219,8 @@ static candidates candidates_for(listed *dir, const char *raw)
 
 /* Adds `base` + name + `separator` for the entries of `base` that fit one component. */
 static bool add_fitting(tn_finder *finder, const char *base, const char *raw, const char *separator,
-                        GPtrArray *found, GPtrArray *dangling, size_t *bytes, tfdsname_error **error)
+                        GPtrArray *found, GPtrArray *dangling, size_t *bytes,
+                        tfdsname_error **error)
 {
     g_autofree char *dir = tn_path_clean(base);
     if (*separator && !tn_store_preload(finder->store, dir, error))
@@ -239,7 +240,8 @@ static bool add_fitting(tn_finder *finder, const char *base, const char *raw, co
                                      : !*separator || entry->kind == TN_DIR || entry->fault;
         if (!kind_fits || !tn_wildcard_fits(raw, name))
             continue;
-        if (*separator && !tn_entry_require_known(&(tn_entry){name, .fault = entry->fault}, dir, error))
+        if (*separator &&
+            !tn_entry_require_known(&(tn_entry){name, .fault = entry->fault}, dir, error))
             return false;
         char *path = g_strconcat(base, name, is_dangling ? "" : separator, NULL);
         g_ptr_array_add(is_dangling ? dangling : found, path);
@@ -288,10 +290,11 @@ GPtrArray *tn_finder_find(tn_finder *finder, const char *raw, tfdsname_error **e
         found = tn_texts_new();
         size_t bytes = 0;
         for (guint i = 0; i < bases->len; i++) {
-            if (!(tn_has_wildcard(component) ? add_fitting(finder, bases->pdata[i], component,
-                                                           separator, found, dangling, &bytes, error)
-                                             : add_literal(finder, bases->pdata[i], component,
-                                                           separator, !*raw, found, dangling, error)))
+            if (!(tn_has_wildcard(component)
+                      ? add_fitting(finder, bases->pdata[i], component, separator, found, dangling,
+                                    &bytes, error)
+                      : add_literal(finder, bases->pdata[i], component, separator, !*raw, found,
+                                    dangling, error)))
                 return NULL;
         }
     }

@@ -87,7 +87,8 @@ static bool parse_line(char *line, checksum *sum)
         parse_plain(line, sum);
     else if (!parse_tagged(line, sum))
         return false;
-    return tn_is_digest_of(sum->algorithm, sum->hex) && (!sum->name || unescape(sum->name, is_escaped));
+    return tn_is_digest_of(sum->algorithm, sum->hex) &&
+           (!sum->name || unescape(sum->name, is_escaped));
 }
 
 typedef struct {

@@ -1,5 +1,5 @@
-/* What a download from the Hugging Face Hub into a local_dir notes of each file: PATH.metadata, with
- * a line each for the commit, the ETag and the time. */
+/* What a download from the Hugging Face Hub into a local_dir notes of each file: PATH.metadata,
+ * with a line each for the commit, the ETag and the time. */
 #include "base/limits.h"
 #include "base/path.h"
 #include "witness/hub.h"

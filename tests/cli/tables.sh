@@ -17,7 +17,7 @@ commit() { mkdir -p t/_delta_log && cat >"t/_delta_log/$(printf %020d "$1").json
 # A table in which b.parquet has replaced a.parquet.
 overwritten() {
     put t/a.parquet t/b.parquet
-    { protocol && add a.parquet; } | commit 0
+    { protocol '' && add a.parquet; } | commit 0
     { add b.parquet && remove a.parquet; } | commit 1
 }
 
