@@ -59,7 +59,7 @@ test-mpi: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader
 	@$(TEST_ENV) python3 tests/sessions.py tests/examples/mpi.cases
 
 C_FILES := $(filter-out tests/examples/plan.c tests/data/%,$(shell find include src cli tests -name '*.[ch]'))
-SCRIPTS := .ci/run src/base/sonames.sh tests/install-debs $(wildcard tests/*.sh tests/*/*.sh) cli/completions/tfdsname.bash
+SCRIPTS := .ci/run src/base/sonames.sh tests/install-debs $(shell find tests -name '*.sh') cli/completions/tfdsname.bash
 
 lint:
 	clang-format --dry-run -Werror $(C_FILES)

@@ -214,8 +214,10 @@ static void *copy_column(const void *column, size_t length, size_t size, size_t 
 
 static tn_form *copy_forms(const tn_rows *rows, size_t first, size_t count)
 {
-    return count ? copy_column(rows->forms->data, rows->forms->len, sizeof(tn_form), first, count)
-                 : g_new0(tn_form, 1);
+    tn_form *forms = g_new0(tn_form, count + 1);
+    if (count)
+        memcpy(forms, &g_array_index(rows->forms, tn_form, first), count * sizeof *forms);
+    return forms;
 }
 
 bool tn_list_others(tn_loading *loading, size_t first, size_t count, tfdsname_error **error)

@@ -2,7 +2,7 @@
 
 #include "stream/stream.h"
 
-static const guchar mark[8] = "TFDSOFFS";
+static const guchar mark[] = {'T', 'F', 'D', 'S', 'O', 'F', 'F', 'S'};
 
 /* The first output of SplitMix64, seeded with the sum. */
 static uint64_t mix(uint64_t hash, uint64_t value)
