@@ -62,6 +62,11 @@ typedef enum {
     OPT_CONFIG,
     OPT_TOKENS,
     OPT_DTYPE,
+    OPT_FROM_POSITION,
+    OPT_TO_POSITION,
+    OPT_MIX_NODE,
+    OPT_MIX_SUMMARY,
+    OPT_PATHS,
     OPT_LIMIT
 } option_id;
 

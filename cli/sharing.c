@@ -96,9 +96,9 @@ bool set_sharing(tfdsname_options *options, const arguments *args)
 {
     tfdsname_options_set_unit(options, choice_of(args, OPT_BY) + 1);
     tfdsname_options_set_drop_remainder(options, given(args, OPT_DROP_REMAINDER));
-    bool has_node = given(args, OPT_NODE);
-    return (!has_node || add_place(options, value_of(args, OPT_NODE), TFDSNAME_NODE_IN_JOB)) &&
+    const char *node = value_of(args, given(args, OPT_NODE) ? OPT_NODE : OPT_MIX_NODE);
+    return (!node || add_place(options, node, TFDSNAME_NODE_IN_JOB)) &&
            add_workers(options, args->values[OPT_WORKER],
-                       has_node ? TFDSNAME_RANK_IN_NODE : TFDSNAME_RANK_IN_JOB) &&
+                       node ? TFDSNAME_RANK_IN_NODE : TFDSNAME_RANK_IN_JOB) &&
            set_epoch(options, args);
 }

@@ -6,7 +6,8 @@
 
 extern const command parse_command, validate_command, case_command, format_command, match_command,
     expand_command, list_command, dir_command, splits_command, paths_command, plan_command,
-    cat_command, collapse_command, check_command, index_command, rename_command, undo_command;
+    cat_command, mix_command, collapse_command, check_command, index_command, rename_command,
+    undo_command;
 
 /* Ends in NULL. */
 extern const command *const commands[];

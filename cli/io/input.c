@@ -50,6 +50,18 @@ static bool read_chunk(GString *to)
     return got > 0;
 }
 
+GString *whole_input(void)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (isatty(STDIN_FILENO))
+        note("tfdsname: reading standard input; Ctrl-D ends");
+    while (text->len <= LINE_MAX_BYTES && read_chunk(text))
+        continue;
+    if (text->len > LINE_MAX_BYTES)
+        fail(TFDSNAME_ERROR_LIMIT, NULL, "standard input is over the limit of 16 MiB");
+    return exit_status() == STATUS_YES ? g_steal_pointer(&text) : NULL;
+}
+
 static bool convert(reader *r, bool more)
 {
     char *from = r->raw->str;

@@ -11,6 +11,9 @@ typedef void item_fn(char *item, size_t length, void *data);
 void for_each_item(const arguments *args, int first, item_fn *take, void *data);
 void for_each_line(item_fn *take, void *data);
 
+/* All of standard input, up to the same limit as a line. Reports a failure, and gives NULL. */
+GString *whole_input(void);
+
 /* Cuts spaces and tabs off both ends. */
 char *trimmed(char *item, size_t length);
 

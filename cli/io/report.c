@@ -57,7 +57,7 @@ static void print(const char *text)
     (void)fputs(text, stderr);
 }
 
-static void print_one(const tfdsname_error *error)
+void report_one(const tfdsname_error *error)
 {
     int status =
         tfdsname_error_is_warning(error) ? STATUS_YES : status_of(tfdsname_error_code(error));
@@ -79,7 +79,7 @@ static void print_one(const tfdsname_error *error)
 void report_all(const tfdsname_error *list)
 {
     for (; list; list = tfdsname_error_next(list))
-        print_one(list);
+        report_one(list);
 }
 
 bool report(tfdsname_error *error)

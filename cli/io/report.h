@@ -19,7 +19,8 @@ bool report(tfdsname_error *error);
 bool fail(tfdsname_code code, const char *hint, const char *format, ...) G_GNUC_PRINTF(3, 4);
 #define fail_usage(hint, ...) fail(TFDSNAME_ERROR_ARGUMENT, hint, __VA_ARGS__)
 
-/* Prints a list of warnings or errors. */
+/* Prints a list of warnings or errors, or only the first of it. */
+void report_one(const tfdsname_error *error);
 void report_all(const tfdsname_error *list);
 
 /* Prints a line that is neither. */

@@ -43,7 +43,8 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_UNREAD = 117,      /* a check did not use some evidence, such as digests */
     TFDSNAME_WARNING_LEFT_OUT = 118,    /* some files or tokens are in no index or example */
     TFDSNAME_WARNING_CHANGED = 119,     /* a new index differs from the one that it replaced */
-    TFDSNAME_WARNING_TABLE = 120 /* a table's files may hold deleted rows, or other columns */
+    TFDSNAME_WARNING_TABLE = 120, /* a table's files may hold deleted rows, or other columns */
+    TFDSNAME_WARNING_SLOW = 121   /* reading will be slow */
 } tfdsname_code;
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);

@@ -10,6 +10,7 @@
 #include <tfdsname/error.h>
 #include <tfdsname/index.h>
 #include <tfdsname/matcher.h>
+#include <tfdsname/mix.h>
 #include <tfdsname/name.h>
 #include <tfdsname/options.h>
 #include <tfdsname/paths.h>

@@ -21,6 +21,8 @@
 #define TN_MAX_CHECKSUM_LIST (256 * TN_MIB)
 #define TN_MAX_EXAMPLE (2048 * TN_MIB)
 #define TN_MAX_LISTED 4000000
+#define TN_MAX_MIX_LIST 10000 /* of sources, or of phases */
+#define TN_MAX_LANES (1 << 20)
 #define TN_MAX_JSON_VALUES 8000000
 #define TN_MAX_JOURNAL (128 * TN_MIB)
 #define TN_MAX_JSON_DEPTH 64

@@ -212,6 +212,11 @@ void tfdsname_options_set_jobs(tfdsname_options *options, unsigned jobs)
     options->jobs = jobs;
 }
 
+void tfdsname_options_set_memory(tfdsname_options *options, uint64_t bytes)
+{
+    options->memory = bytes;
+}
+
 void tfdsname_options_set_progress(tfdsname_options *options, tfdsname_progress_fn *progress,
                                    void *data)
 {

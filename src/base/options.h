@@ -6,6 +6,7 @@
 #include <tfdsname/check.h>
 #include <tfdsname/epoch.h>
 #include <tfdsname/index.h>
+#include <tfdsname/mix.h>
 #include <tfdsname/rename.h>
 #include <tfdsname/storage.h>
 
@@ -59,6 +60,7 @@ struct tfdsname_options {
     bool full;
     tfdsname_level required;
     unsigned jobs;
+    uint64_t memory; /* or 0 */
     tfdsname_progress_fn *progress;
     void *progress_data;
 };

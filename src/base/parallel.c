@@ -1,7 +1,6 @@
 #include "base/parallel.h"
 
 #include <glib.h>
-#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -22,8 +21,7 @@ static void *work(void *data)
     return NULL;
 }
 
-/* It starts with all signals blocked, as those are the caller's business. */
-static bool start_thread(pthread_t *thread, tn_loop *loop)
+bool tn_start_thread(pthread_t *thread, void *(*run)(void *), void *data)
 {
     sigset_t all;
     sigset_t before;
@@ -34,24 +32,29 @@ static bool start_thread(pthread_t *thread, tn_loop *loop)
     pthread_attr_setstacksize(&attributes, TN_MIB);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, &attributes, work, loop) == 0;
+    bool started = pthread_create(thread, &attributes, run, data) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return started;
 }
 
-static unsigned thread_count(const tn_loop *loop)
+unsigned tn_threads_allowed(unsigned count)
 {
     /* glibc maps 128 MiB to set up each thread's malloc arena. Unchecked, the arenas fill a cap to
      * the brim and some small allocation fails, so they get half of it at most. */
     const rlim_t room_per_thread = 256 * TN_MIB;
-    unsigned count = loop->threads ? loop->threads : tn_core_count();
-    if (loop->is_remote && !loop->threads)
-        count = MIN(count, USUAL_REMOTE_THREADS);
     struct rlimit cap;
     if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY)
         count = (unsigned)MIN(count, cap.rlim_cur / room_per_thread);
     return CLAMP(count, 1, MOST_THREADS);
+}
+
+static unsigned thread_count(const tn_loop *loop)
+{
+    unsigned count = loop->threads ? loop->threads : tn_core_count();
+    if (loop->is_remote && !loop->threads)
+        count = MIN(count, USUAL_REMOTE_THREADS);
+    return tn_threads_allowed(count);
 }
 
 static bool join_soon(pthread_t thread)
@@ -67,7 +70,7 @@ void tn_run_loop(tn_loop *loop)
     pthread_t threads[MOST_THREADS];
     size_t wanted = loop->count > 1 ? MIN(thread_count(loop), loop->count) : loop->count;
     size_t started = 0;
-    while (started + !loop->wait < wanted && start_thread(&threads[started], loop))
+    while (started + !loop->wait < wanted && tn_start_thread(&threads[started], work, loop))
         started++;
     if (!loop->wait || !started)
         work(loop);

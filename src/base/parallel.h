@@ -1,7 +1,8 @@
-/* The one parallel loop. Its threads live within the call, as a pool would hang after a fork. */
+/* Threads. Those of the parallel loop live within the call, as a pool would hang after a fork. */
 #ifndef TN_BASE_PARALLEL_H
 #define TN_BASE_PARALLEL_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,5 +20,11 @@ typedef struct {
 
 /* Calls `work` for each i below `count`. */
 void tn_run_loop(tn_loop *loop);
+
+/* As many of `count` threads as fit this process's limits, and at least one. */
+unsigned tn_threads_allowed(unsigned count);
+
+/* It starts with all signals blocked, as those are the caller's business. */
+bool tn_start_thread(pthread_t *thread, void *(*run)(void *), void *data);
 
 #endif

@@ -287,6 +287,42 @@ bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *optio
     return true;
 }
 
+char *tn_anchor(const char *text, const char *dir, const tfdsname_options *options,
+                tfdsname_error **error)
+{
+    g_autoptr(tn_store) store = tn_store_new(options);
+    g_auto(tn_location) location = {0};
+    bool wants_version = false;
+    if (*text == '/' || tn_scheme_length(text))
+        return g_strdup(text);
+    if (!options->manifest &&
+        !resolve_reference(store, text, options, &location, &wants_version, error))
+        return NULL;
+    if (location.dir)
+        return g_strdup(text);
+    /* With this start, no path is taken for a reference. */
+    g_autofree char *start = *dir == '/' || tn_scheme_length(dir) || tn_equal(dir, ".")
+                                 ? g_strdup(dir)
+                                 : g_strconcat("./", dir, NULL);
+    g_autofree char *joined =
+        g_strconcat(start, "/", text + (g_str_has_prefix(text, "./") ? 2 : 0), NULL);
+    g_autofree char *path = tn_path_clean(joined);
+    bool patterned = !wants_version && !options->manifest && is_pattern(text);
+    tn_entry entry = {.kind = TN_ABSENT};
+    if (!tn_scheme_length(path) && strlen(path) <= TFDSNAME_TEXT_MAX &&
+        !tn_store_stat(store, path, &entry, error))
+        return NULL;
+    if (entry.kind == TN_ABSENT && patterned)
+        return tfdsname_pattern_rebase(text, start, error);
+    /* A mistyped reference is better explained as one. */
+    if (entry.kind == TN_ABSENT && !tn_scheme_length(path) && !options->manifest &&
+        !tn_looks_like_path(text) && tn_kind_for_hint(store, text) == TN_ABSENT) {
+        tn_fail_neither(store, text, options, error);
+        return NULL;
+    }
+    return g_steal_pointer(&joined);
+}
+
 bool tn_require_indexed_dir(tn_store *store, const char *dir, bool for_check,
                             tfdsname_error **error)
 {

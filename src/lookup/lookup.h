@@ -31,7 +31,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_location, tn_location_clear)
 bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *options,
                 tn_location *location, tfdsname_error **error);
 
-/* The same, but it fails unless that is a dataset's directory. */
+/* What to open in place of `text`, for a relative path or pattern to start at `dir`. */
+char *tn_anchor(const char *text, const char *dir, const tfdsname_options *options,
+                tfdsname_error **error);
+
+/* As tn_resolve(), but it fails unless that is a dataset's directory. */
 bool tn_locate(tn_store *store, const char *text, const tfdsname_options *options,
                tn_location *location, tfdsname_error **error);
 

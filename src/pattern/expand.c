@@ -243,7 +243,7 @@ static GArray *shuffled(tfdsname_paths *paths, const tfdsname_options *options,
         }
         g_array_append_vals(texts, &(char *){g_strdup(path)}, 1);
     }
-    tn_shuffle(texts, options);
+    tn_shuffle(texts, options->seed, options->epoch);
     return g_steal_pointer(&texts);
 }
 

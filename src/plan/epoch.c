@@ -119,7 +119,7 @@ static bool shuffle(GArray **sequence, uint64_t *start, const tfdsname_options *
                 g_array_append_val(rows, row);
         }
     }
-    *start = tn_shuffle(rows, options);
+    *start = tn_shuffle(rows, options->seed, options->epoch);
     replace(sequence, g_steal_pointer(&rows));
     return true;
 }

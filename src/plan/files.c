@@ -125,7 +125,7 @@ static void shuffle_files(tn_files *files, const tfdsname_options *options)
             g_array_append_vals(files->ranges, &(tn_shard_range){range.split, range.first + k, 1},
                                 1);
     }
-    tn_shuffle(files->ranges, options);
+    tn_shuffle(files->ranges, options->seed, options->epoch);
     for (guint i = 0; i < files->ranges->len; i++)
         g_array_index(files->ranges, tn_shard_range, i).place = i;
 }

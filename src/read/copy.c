@@ -74,6 +74,8 @@ bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_writ
 {
     if (flags & ~(unsigned)TFDSNAME_COPY_TEXT_ONLY)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "the flags %#x are not all known", flags);
+    if (!tn_require_plan(reader, "copy", error))
+        return false;
     const tn_container *container = container_to_write(reader->plan, flags, error);
     if (!container)
         return false;

@@ -3,8 +3,8 @@
 #define TN_READ_CURSOR_H
 
 #include "container/container.h"
-#include "dataset/dataset.h"
 #include "offsets/offsets.h"
+#include "plan/plan.h"
 #include "stream/digest.h"
 
 /* What the cursors of one dataset share. */
@@ -16,6 +16,16 @@ typedef struct {
     tn_offsets *offsets; /* NULL until they are needed */
     tn_growing fetched;  /* stored bytes that did not fit a window */
 } tn_supply;
+
+/* It borrows all three. `watch` may be NULL. */
+static inline tn_supply tn_supply_of(const tfdsname_dataset *dataset, tn_store *store,
+                                     tn_watch *watch)
+{
+    return (tn_supply){dataset, store, watch, {dataset, dataset->file_format}};
+}
+
+void tn_supply_clear(tn_supply *supply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_supply, tn_supply_clear)
 
 /* What scans have learnt of a file: where each `stride`th example starts, after the first. */
 typedef struct {
@@ -39,8 +49,8 @@ typedef struct {
     tn_digests *digests;
 } tn_cursor;
 
-/* Whether cursors can read a split's files. */
-bool tn_is_readable(const tfdsname_dataset *dataset, const tn_split *split);
+/* Fails with ARGUMENT unless cursors can read a plan's files. */
+bool tn_require_readable(const tfdsname_plan *plan, tfdsname_error **error);
 
 /* How much of a file the caller expects to read, which decides if its digest is worth verifying. */
 typedef enum { TN_SOME_OF_IT, TN_TO_ITS_END, TN_ALL_OF_IT } tn_extent;
@@ -52,6 +62,9 @@ tn_cursor *tn_cursor_open(tn_supply *supply, const tn_split *split, uint64_t sha
                           tn_extent extent, tn_marks *marks, tfdsname_error **error);
 void tn_cursor_free(tn_cursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_cursor, tn_cursor_free)
+
+/* Its memory, apart from what a decoder or a store holds. */
+size_t tn_cursor_buffers(const tn_cursor *cursor);
 
 /* The example lasts until any cursor of the supply reads again, or this one is freed. */
 bool tn_cursor_read(tn_cursor *cursor, uint64_t record, tn_example *example,

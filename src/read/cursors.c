@@ -30,6 +30,7 @@ struct tn_cursors {
     GHashTable *files;
     GQueue open; /* the last used first */
     size_t open_cost, marks_cost;
+    size_t parts; /* they keep to one of so many parts of each budget */
     uint64_t stride;
     rlim_t most_descriptors;
     known_file *crowding; /* the one open file whose descriptor is past those, or NULL */
@@ -50,7 +51,8 @@ tn_cursors *tn_cursors_new(const tfdsname_dataset *dataset, const tfdsname_optio
     struct rlimit limit;
     tn_cursors *cursors = g_new(tn_cursors, 1);
     *cursors = (tn_cursors){
-        .supply = {dataset, tn_store_new(options), watch, {dataset, dataset->file_format}},
+        .supply = tn_supply_of(dataset, tn_store_new(options), watch),
+        .parts = 1,
         .files = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_file),
         .most_descriptors = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / 2 : 0,
         .owner = tn_scheme_length(dataset->dir) ? getpid() : 0};
@@ -61,16 +63,19 @@ void tn_cursors_free(tn_cursors *cursors)
 {
     tn_cursors_notice_fork(cursors);
     g_hash_table_unref(cursors->files);
-    g_clear_pointer(&cursors->supply.offsets, tn_offsets_free);
-    tn_namer_clear(&cursors->supply.namer);
+    tn_supply_clear(&cursors->supply);
     tn_store_free(cursors->supply.store);
-    g_free(cursors->supply.fetched.bytes);
     g_free(cursors);
+}
+
+void tn_cursors_limit(tn_cursors *cursors, uint64_t bytes)
+{
+    cursors->parts = (size_t)((OPEN_BUDGET + MARKS_BUDGET) / MAX(bytes, TN_WINDOW) + 1);
 }
 
 void tn_cursors_remember(tn_cursors *cursors, uint64_t examples)
 {
-    cursors->stride = examples / MOST_MARKS + 1;
+    cursors->stride = examples / (MOST_MARKS / cursors->parts) + 1;
 }
 
 static uint64_t key_of(const tn_cursors *cursors, const tn_split *split, uint64_t shard)
@@ -84,7 +89,8 @@ static uint64_t key_of(const tn_cursors *cursors, const tn_split *split, uint64_
 static void shelve(tn_cursors *cursors, known_file *file)
 {
     file->cost = sizeof *file + file->marks.starts.room;
-    if (file->marks.starts.length && cursors->marks_cost + file->cost <= MARKS_BUDGET)
+    if (file->marks.starts.length &&
+        cursors->marks_cost + file->cost <= MARKS_BUDGET / cursors->parts)
         cursors->marks_cost += file->cost;
     else
         g_hash_table_remove(cursors->files, &file->key);
@@ -108,10 +114,7 @@ void tn_cursors_close(tn_cursors *cursors, tn_cursor *cursor)
 
 static size_t cost_of(const tn_cursor *cursor)
 {
-    const tn_table *table = &cursor->table;
-    size_t buffers = (size_t)TN_WINDOW * (table->index ? 2 : 1) + table->bounds.room +
-                     table->columns.room + table->texts.room;
-    return MAX(buffers + (cursor->stream.codec ? DECODER_COST : 0),
+    return MAX(tn_cursor_buffers(cursor) + (cursor->stream.codec ? DECODER_COST : 0),
                cursor->stream.reader.callbacks ? REQUEST_COST : 0);
 }
 
@@ -127,7 +130,7 @@ static void make_room(tn_cursors *cursors, known_file *newest)
         if (cursors->open.length > 1)
             close_file(cursors, cursors->open.tail->data);
     }
-    while (cursors->open.length > 1 && cursors->open_cost > OPEN_BUDGET)
+    while (cursors->open.length > 1 && cursors->open_cost > OPEN_BUDGET / cursors->parts)
         close_file(cursors, cursors->open.tail->data);
 }
 

@@ -11,6 +11,9 @@ tn_cursors *tn_cursors_new(const tfdsname_dataset *dataset, const tfdsname_optio
                            tn_watch *watch);
 void tn_cursors_free(tn_cursors *cursors);
 
+/* Lowers their memory to about so many bytes, for one of many. Call it first. */
+void tn_cursors_limit(tn_cursors *cursors, uint64_t bytes);
+
 /* From now on, remembers scans of files that have up to so many examples in all. */
 void tn_cursors_remember(tn_cursors *cursors, uint64_t examples);
 

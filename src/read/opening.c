@@ -6,10 +6,43 @@
 #include "plan/tokens.h"
 #include "read/cursor.h"
 
-bool tn_is_readable(const tfdsname_dataset *dataset, const tn_split *split)
+static bool require_readable(const tfdsname_dataset *dataset, const tn_split *split,
+                             tfdsname_error **error)
 {
     const tn_container *container = tn_container_named(tn_split_format(dataset, split));
-    return split->is_of_tokens || (container && (container->next || container->read_table));
+    if (split->is_of_tokens || (container && (container->next || container->read_table)))
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "the files of %s are %s, which this reader can't read",
+            dataset->dir, tn_split_format(dataset, split));
+    return tn_hint(error, "give each row's path, skip and take to that format's own library");
+}
+
+bool tn_require_readable(const tfdsname_plan *plan, tfdsname_error **error)
+{
+    const tfdsname_dataset *dataset = plan->dataset;
+    /* A worker without rows gets the same answer as the others. */
+    if (!plan->count && !dataset->tokens)
+        return require_readable(dataset, &dataset->all, error);
+    for (size_t i = 0; i < plan->count; i++) {
+        if ((!i || plan->rows[i].split != plan->rows[i - 1].split) &&
+            !require_readable(dataset, &dataset->splits[plan->rows[i].split], error))
+            return false;
+    }
+    return true;
+}
+
+void tn_supply_clear(tn_supply *supply)
+{
+    g_clear_pointer(&supply->offsets, tn_offsets_free);
+    tn_namer_clear(&supply->namer);
+    g_free(supply->fetched.bytes);
+}
+
+size_t tn_cursor_buffers(const tn_cursor *cursor)
+{
+    const tn_table *table = &cursor->table;
+    return (size_t)TN_WINDOW * (table->index ? 2 : 1) + table->bounds.room + table->columns.room +
+           table->texts.room;
 }
 
 void tn_cursor_free(tn_cursor *cursor)

@@ -11,34 +11,30 @@ static void poll_progress(void *progress)
     tn_progress_poll(progress);
 }
 
-static bool require_readable(const tfdsname_dataset *dataset, const tn_split *split,
-                             tfdsname_error **error)
-{
-    if (tn_is_readable(dataset, split))
-        return true;
-    tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "the files of %s are %s, which this reader can't read",
-            dataset->dir, tn_split_format(dataset, split));
-    return tn_hint(error, "give each row's path, skip and take to that format's own library");
-}
-
 tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_options *options,
                                      tfdsname_error **error)
 {
-    const tfdsname_dataset *dataset = plan->dataset;
-    /* A worker without rows gets the same answer as the others. */
-    if (!plan->count && !dataset->tokens && !require_readable(dataset, &dataset->all, error))
+    if (!tn_require_readable(plan, error))
         return NULL;
-    for (size_t i = 0; i < plan->count; i++) {
-        if ((!i || plan->rows[i].split != plan->rows[i - 1].split) &&
-            !require_readable(dataset, &dataset->splits[plan->rows[i].split], error))
-            return NULL;
-    }
     tfdsname_reader *reader = g_new0(tfdsname_reader, 1);
     reader->plan = g_atomic_rc_box_acquire((tfdsname_plan *)plan);
     reader->watch = (tn_watch){
         .stop = &reader->progress.is_cancelled, .poll = poll_progress, .data = &reader->progress};
-    reader->cursors = tn_cursors_new(dataset, options, &reader->watch);
+    reader->cursors = tn_cursors_new(plan->dataset, options, &reader->watch);
     return reader;
+}
+
+tfdsname_reader *tn_reader_of_feed(tn_feed feed)
+{
+    tfdsname_reader *reader = g_new0(tfdsname_reader, 1);
+    reader->feed = feed;
+    return reader;
+}
+
+bool tn_require_plan(const tfdsname_reader *reader, const char *verb, tfdsname_error **error)
+{
+    return reader->plan ||
+           tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "only the reader of a plan can %s", verb);
 }
 
 void tfdsname_reader_set_progress(tfdsname_reader *reader, tfdsname_progress_fn *progress,
@@ -52,9 +48,13 @@ void tfdsname_reader_free(tfdsname_reader *reader)
 {
     if (!reader)
         return;
-    tn_cursors_free(reader->cursors);
-    tfdsname_plan_free(reader->plan);
-    tn_example_clear(&reader->example);
+    if (reader->plan) {
+        tn_cursors_free(reader->cursors);
+        tfdsname_plan_free(reader->plan);
+        tn_example_clear(&reader->example);
+    } else {
+        reader->feed.free(reader->feed.state);
+    }
     tfdsname_error_free(reader->failure);
     g_free(reader->ends);
     g_free(reader);
@@ -76,7 +76,7 @@ static bool prepare_seeks(tfdsname_reader *reader, tfdsname_error **error)
 
 bool tfdsname_reader_seek(tfdsname_reader *reader, uint64_t example, tfdsname_error **error)
 {
-    if (!reader->ends && !prepare_seeks(reader, error))
+    if (!tn_require_plan(reader, "seek", error) || (!reader->ends && !prepare_seeks(reader, error)))
         return false;
     size_t count = reader->plan->count;
     size_t row = 0;
@@ -147,6 +147,8 @@ static bool finish_file(tfdsname_reader *reader, const tn_plan_row *row)
 static bool advance(tfdsname_reader *reader)
 {
     const tfdsname_plan *plan = reader->plan;
+    if (!plan)
+        return reader->feed.advance(reader->feed.state, reader);
     for (; reader->row < plan->count; reader->row++) {
         const tn_plan_row *row = &plan->rows[reader->row];
         if (reader->given < row->take)
@@ -168,7 +170,8 @@ static bool advance(tfdsname_reader *reader)
 int tfdsname_reader_next(tfdsname_reader *reader, const void **bytes, size_t *length,
                          tfdsname_error **error)
 {
-    tn_cursors_notice_fork(reader->cursors);
+    if (reader->cursors)
+        tn_cursors_notice_fork(reader->cursors);
     if (!reader->failure && advance(reader) && !reader->progress.is_cancelled) {
         reader->given++;
         *bytes = reader->example.bytes;

@@ -8,7 +8,17 @@
 #include "plan/plan.h"
 #include "read/cursors.h"
 
+/* Examples that come from elsewhere than a plan. */
+typedef struct {
+    /* Sets the reader's example, to one that borrows its memory. Gives false at the end, with the
+     * reader's failure, or if its progress function cancels. */
+    bool (*advance)(void *state, tfdsname_reader *reader);
+    void (*free)(void *state);
+    void *state;
+} tn_feed;
+
 struct tfdsname_reader {
+    tn_feed feed; /* if it has a state, there is neither a plan nor cursors */
     tfdsname_plan *plan;
     uint64_t *ends; /* the examples up to each row's end; NULL until the first seek */
     size_t row;
@@ -21,5 +31,10 @@ struct tfdsname_reader {
     tn_watch watch;
     tfdsname_error *failure;
 };
+
+tfdsname_reader *tn_reader_of_feed(tn_feed feed);
+
+/* Fails with ARGUMENT for a reader that has a feed. */
+bool tn_require_plan(const tfdsname_reader *reader, const char *verb, tfdsname_error **error);
 
 #endif

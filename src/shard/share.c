@@ -45,28 +45,19 @@ tn_share tn_share_run(uint64_t total, uint64_t index, uint64_t count)
                   total, false);
 }
 
-static uint64_t splitmix64(uint64_t *state)
+uint64_t tn_shuffle(GArray *items, uint64_t seed, uint64_t epoch)
 {
-    uint64_t z = *state += UINT64_C(0x9e3779b97f4a7c15);
-    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
-    return z ^ z >> 31;
-}
-
-uint64_t tn_shuffle(GArray *items, const tfdsname_options *options)
-{
-    uint64_t seed = options->seed;
-    uint64_t state = splitmix64(&seed) + options->epoch;
+    uint64_t state = tn_splitmix64(&seed) + epoch;
     size_t size = g_array_get_element_size(items);
     for (size_t i = items->len; i-- > 1;) {
         char *a = items->data + i * size;
-        char *b = items->data + splitmix64(&state) % (i + 1) * size;
+        char *b = items->data + tn_splitmix64(&state) % (i + 1) * size;
         char held[32];
         memcpy(held, a, size);
         memmove(a, b, size);
         memcpy(b, held, size);
     }
-    return splitmix64(&state);
+    return tn_splitmix64(&state);
 }
 
 bool tn_limit_shuffle(uint64_t count, tfdsname_error **error)

@@ -21,9 +21,17 @@ tn_share tn_share_cut(const tfdsname_options *options, uint64_t total);
 /* Run `index` of `count` consecutive ones, of which the first get one item more each. */
 tn_share tn_share_run(uint64_t total, uint64_t index, uint64_t count);
 
-/* Shuffles an array of items of up to 32 bytes, by the options' seed and epoch. Returns the
- * generator's next number. The order is a promise to users: it must never change. */
-uint64_t tn_shuffle(GArray *items, const tfdsname_options *options);
+static inline uint64_t tn_splitmix64(uint64_t *state)
+{
+    uint64_t z = *state += UINT64_C(0x9e3779b97f4a7c15);
+    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
+    return z ^ z >> 31;
+}
+
+/* Shuffles an array of items of up to 32 bytes. Returns the generator's next number. The order is a
+ * promise to users: it must never change. */
+uint64_t tn_shuffle(GArray *items, uint64_t seed, uint64_t epoch);
 
 /* Fails with LIMIT past the most rows or files that can be shuffled. */
 bool tn_limit_shuffle(uint64_t count, tfdsname_error **error);

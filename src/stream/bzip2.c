@@ -70,6 +70,12 @@ static tn_decoded decode(void *decoder, tn_window *in, tn_window *out)
                                     : TN_UNDECODABLE;
 }
 
+/* For the largest blocks, by bzip2(1). */
+static size_t memory(G_GNUC_UNUSED const void *decoder)
+{
+    return 3700000;
+}
+
 static void end(void *decoder)
 {
     end_stream(decoder);
@@ -85,6 +91,7 @@ const tn_codec tn_bzip2 = {
     .begin = begin,
     .decode = decode,
     .end = end,
+    .memory = memory,
     .has_mark = true,
     .is_last_resort = true,
 };

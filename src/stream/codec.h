@@ -30,6 +30,7 @@ typedef struct {
     /* Takes from `in` and appends to `out`. A file may end at a boundary. */
     tn_decoded (*decode)(void *decoder, tn_window *in, tn_window *out);
     void (*end)(void *decoder);
+    size_t (*memory)(const void *decoder); /* that it holds, once it has begun to decode */
     /* Follows the stored bytes to their end without decoding them. NULL if that can't be done. */
     tn_decoded (*skim)(struct tn_stream *stream);
     /* Whether checksums covered all that was decoded. NULL if they always do. */

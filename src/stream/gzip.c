@@ -63,12 +63,18 @@ static tn_decoded decode_zlib(void *decoder, tn_window *in, tn_window *out)
                : result;
 }
 
+static size_t memory(G_GNUC_UNUSED const void *decoder)
+{
+    return sizeof(struct inflate_state);
+}
+
 const tn_codec tn_gzip = {
     .extensions = {"gz", "gzip", "tgz"},
     .damaged = "the gzip stream is damaged",
     .starts = starts_gzip,
     .begin = begin,
     .decode = decode_gzip,
+    .memory = memory,
     .end = g_free,
     .has_mark = true,
 };
@@ -79,5 +85,6 @@ const tn_codec tn_zlib = {
     .starts = starts_zlib,
     .begin = begin,
     .decode = decode_zlib,
+    .memory = memory,
     .end = g_free,
 };

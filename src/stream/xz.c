@@ -5,8 +5,9 @@
 #include "base/limits.h"
 #include "stream/codec.h"
 
-#define FUNCTIONS(F) \
-    F(lzma_stream_decoder) F(lzma_code) F(lzma_end) F(lzma_get_check) F(lzma_check_is_supported)
+#define FUNCTIONS(F)       \
+    F(lzma_stream_decoder) \
+    F(lzma_code) F(lzma_end) F(lzma_get_check) F(lzma_check_is_supported) F(lzma_memusage)
 TN_LIBRARY(lzma, FUNCTIONS)
 
 enum { PADDING_UNIT = 4 };
@@ -77,6 +78,12 @@ static tn_decoded decode(void *decoder, tn_window *in, tn_window *out)
     return TN_AT_BOUNDARY;
 }
 
+static size_t memory(const void *decoder)
+{
+    const streams *all = decoder;
+    return (size_t)all->lzma->lzma_memusage(&all->state);
+}
+
 static void end(void *decoder)
 {
     streams *all = decoder;
@@ -98,6 +105,7 @@ const tn_codec tn_xz = {
     .begin = begin,
     .decode = decode,
     .end = end,
+    .memory = memory,
     .had_checksums = had_checksums,
     .has_mark = true,
     .is_last_resort = true,

@@ -71,6 +71,11 @@ static tn_decoded decode(void *decoder, tn_window *in, tn_window *out)
     }
 }
 
+static size_t memory(const void *decoder)
+{
+    return ZSTD_sizeof_DCtx(((const frames *)decoder)->context);
+}
+
 static void end(void *decoder)
 {
     ZSTD_freeDCtx(((frames *)decoder)->context);
@@ -135,6 +140,7 @@ const tn_codec tn_zstd = {
     .begin = begin,
     .decode = decode,
     .end = end,
+    .memory = memory,
     .skim = skim,
     .had_checksums = had_checksums,
     .has_mark = true,

@@ -48,6 +48,7 @@ class Code(enum.IntEnum):
     LEFT_OUT = 118
     CHANGED = 119
     TABLE = 120
+    SLOW = 121
 
 
 class _Noted(Exception):

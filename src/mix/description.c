@@ -1,0 +1,320 @@
+/* Reading a mix's description, which is a stored format. All of it is held to the rules before any
+ * source is opened, as that can take long. */
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/typo.h"
+#include "mix/mix.h"
+#include "mix/weights.h"
+
+static const char *const mix_keys[] = {"sources", "seed", "lanes", "window", "phases", NULL};
+static const char *const phase_keys[] = {"from", "weights", NULL};
+static const char *const source_keys[] = {"dataset", "name",     "weight",      "split",
+                                          "config",  "manifest", "file_format", "data_dir",
+                                          "tokens",  "dtype",    NULL};
+
+typedef struct {
+    tfdsname_mix *mix;
+    tn_wanted_source *wanted;
+    GPtrArray *names;   /* of the sources, up to a NULL */
+    GHashTable *places; /* from those to a source's place, plus one */
+    tn_wide *weights;   /* of the sources */
+    bool has_weights;
+} describing;
+
+static void describing_clear(describing *d)
+{
+    g_free(d->wanted);
+    g_ptr_array_unref(d->names);
+    g_hash_table_unref(d->places);
+    g_free(d->weights);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(describing, describing_clear)
+
+/* Puts the place of a fault before its message. */
+static bool fail_in(const char *place, tfdsname_error **error)
+{
+    return error && tn_reword(error, tfdsname_error_code(*error), "%s: %s", place,
+                              tfdsname_error_message(*error));
+}
+
+static bool fail_unknown(const char *kind, const tn_json *word, const char *const *known,
+                         tfdsname_error **error)
+{
+    tn_fail(error, TFDSNAME_ERROR_METADATA, "there is no %s '%.200s'", kind, word->text);
+    const char *guess = tn_closest(word->text, known);
+    if (guess)
+        return tn_guess(error, "'%s'?", guess);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    while (*known)
+        g_ptr_array_add(words, (char *)*known++);
+    g_autofree char *list = tn_join_some(words, 12);
+    return tn_hint(error, "the %ss are %s", kind, list);
+}
+
+static bool require_keys(const tn_json *object, const char *const *keys, tfdsname_error **error)
+{
+    if (!tn_json_is(object, TN_JSON_OBJECT))
+        return tn_json_fail("it", "an object", object, error);
+    unsigned seen = 0;
+    for (size_t i = 0; i < object->length; i++) {
+        const tn_json *key = &object->items[2 * i];
+        unsigned k = 0;
+        while (keys[k] && !(tn_json_text(key) && tn_equal(keys[k], key->text)))
+            k++;
+        if (!keys[k])
+            return fail_unknown("key", key, keys, error);
+        if (seen & 1U << k)
+            return tn_fail(error, TFDSNAME_ERROR_METADATA, "'%s' is given twice", keys[k]);
+        seen |= 1U << k;
+    }
+    return true;
+}
+
+/* These three leave their result as it is if the key is absent. */
+
+static bool read_text(const tn_json *object, const char *key, const char **text,
+                      tfdsname_error **error)
+{
+    const tn_json *value = tn_json_get(object, key);
+    g_autofree char *what = g_strdup_printf("'%s'", key);
+    if (value && !(tn_json_text(value) && *value->text))
+        return tn_json_fail(what, "a string that is not empty", value, error);
+    *text = value ? value->text : *text;
+    return true;
+}
+
+static bool read_number(const tn_json *object, const char *key, uint64_t least, uint64_t most,
+                        uint64_t *number, tfdsname_error **error)
+{
+    const tn_json *value = tn_json_get(object, key);
+    guint64 whole = 0;
+    if (!value)
+        return true;
+    if (value->type == TN_JSON_NUMBER &&
+        g_ascii_string_to_unsigned(value->text, 10, least, most, &whole, NULL)) {
+        *number = whole;
+        return true;
+    }
+    /* People write 9e7 for a position. */
+    if (value->type == TN_JSON_NUMBER && tn_json_count(value, number) && *number >= least &&
+        *number <= most)
+        return true;
+    g_autofree char *what = g_strdup_printf("'%s'", key);
+    g_autofree char *wanted =
+        g_strdup_printf("a whole number from %" PRIu64 " to %" PRIu64, least, most);
+    return tn_json_fail(what, wanted, value, error);
+}
+
+static bool read_list(const tn_json *object, const char *key, const tn_json **list,
+                      tfdsname_error **error)
+{
+    const tn_json *value = tn_json_get(object, key);
+    g_autofree char *what = g_strdup_printf("'%s'", key);
+    if (value && value->type != TN_JSON_LIST)
+        return tn_json_fail(what, "a list", value, error);
+    *list = value ? value : *list;
+    return (*list)->length <= TN_MAX_MIX_LIST ||
+           tn_fail(error, TFDSNAME_ERROR_LIMIT, "the mix is over the limit of 10,000 %s", key);
+}
+
+static bool read_settings(tfdsname_mix *mix, const tn_json *root, tfdsname_error **error)
+{
+    mix->has_seed = tn_json_get(root, "seed");
+    mix->has_lanes = tn_json_get(root, "lanes");
+    mix->lanes = 1;
+    mix->window = TN_USUAL_WINDOW;
+    if (tn_json_get(root, "window") && !mix->has_lanes)
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "'window' needs 'lanes'");
+    if (!read_number(root, "seed", 0, UINT64_MAX, &mix->seed, error) ||
+        !read_number(root, "lanes", 1, TN_MAX_LANES, &mix->lanes, error) ||
+        !read_number(root, "window", 1, INT64_MAX, &mix->window, error))
+        return false;
+    /* Without a seed, a window decides no order. */
+    if (!mix->has_seed || !mix->has_lanes)
+        mix->window = mix->has_seed ? UINT64_MAX : TN_USUAL_WINDOW;
+    return true;
+}
+
+static bool read_source(describing *d, const tn_json *object, size_t i, tfdsname_error **error)
+{
+    tn_wanted_source *wanted = &d->wanted[i];
+    const char *name = NULL;
+    if (!require_keys(object, source_keys, error) || !read_text(object, "name", &name, error) ||
+        !read_text(object, "dataset", &wanted->dataset, error) ||
+        !read_text(object, "split", &wanted->split, error) ||
+        !read_text(object, "config", &wanted->config, error) ||
+        !read_text(object, "manifest", &wanted->manifest, error) ||
+        !read_text(object, "file_format", &wanted->file_format, error) ||
+        !read_text(object, "data_dir", &wanted->data_dir, error) ||
+        !read_text(object, "dtype", &wanted->dtype, error) ||
+        !read_number(object, "tokens", 1, INT64_MAX, &wanted->tokens, error))
+        return false;
+    if (!wanted->dataset)
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "'dataset' is missing");
+    if (wanted->dtype && !wanted->tokens)
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "'dtype' needs 'tokens'");
+    char *own = d->mix->sources[i].name = g_strdup(name ? name : wanted->dataset);
+    g_ptr_array_add(d->names, own);
+    if (!g_hash_table_insert(d->places, own, GSIZE_TO_POINTER(i + 1))) {
+        tn_fail(error, TFDSNAME_ERROR_METADATA, "an earlier source has the same name");
+        return tn_hint(error, "give each a 'name' of its own");
+    }
+    const tn_json *weight = tn_json_get(object, "weight");
+    d->has_weights = i ? d->has_weights : weight != NULL;
+    if (d->has_weights != (weight != NULL)) {
+        tn_fail(error, TFDSNAME_ERROR_METADATA, "it has %s 'weight', but '%s' has %s",
+                weight ? "a" : "no", d->mix->sources[0].name, weight ? "none" : "one");
+        return tn_hint(error, "give weights for all sources or for none");
+    }
+    return !weight || tn_read_weight(weight, "'weight'", &d->weights[i], error);
+}
+
+static char *place_of_source(const tn_json *object, size_t i)
+{
+    const char *name = tn_json_text(tn_json_get(object, "name"));
+    name = name && *name ? name : tn_json_text(tn_json_get(object, "dataset"));
+    return name && *name ? g_strdup_printf("source '%.200s'", name)
+                         : g_strdup_printf("sources[%zu]", i);
+}
+
+static bool read_sources(describing *d, const tn_json *root, tfdsname_error **error)
+{
+    const tn_json *list = &(tn_json){TN_JSON_LIST};
+    if (!read_list(root, "sources", &list, error))
+        return false;
+    if (!list->length)
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "the mix has no 'sources'");
+    d->mix->sources = g_new0(tn_mix_source, list->length);
+    d->mix->source_count = list->length;
+    d->wanted = g_new0(tn_wanted_source, list->length);
+    d->weights = g_new0(tn_wide, list->length);
+    for (size_t i = 0; i < list->length; i++) {
+        if (!read_source(d, &list->items[i], i, error)) {
+            g_autofree char *place = place_of_source(&list->items[i], i);
+            return fail_in(place, error);
+        }
+    }
+    g_ptr_array_add(d->names, NULL);
+    return true;
+}
+
+static bool read_phase(const describing *d, const tn_json *object, tn_phase *phase, bool is_first,
+                       tfdsname_error **error)
+{
+    if (!require_keys(object, phase_keys, error) ||
+        !read_number(object, "from", 0, INT64_MAX, &phase->from, error))
+        return false;
+    if (!tn_json_get(object, "from"))
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "'from' is missing");
+    if (!is_first && phase->from <= phase[-1].from)
+        return tn_fail(error, TFDSNAME_ERROR_METADATA,
+                       "the phases are out of order: 'from' is %" PRIu64 " after %" PRIu64,
+                       phase->from, phase[-1].from);
+    const tn_json *given = tn_json_get(object, "weights");
+    if (!tn_json_is(given, TN_JSON_OBJECT))
+        return tn_json_fail("'weights'", "an object", given, error);
+    g_autofree tn_wide *weights = g_new0(tn_wide, d->mix->source_count);
+    g_autofree bool *is_given = g_new0(bool, d->mix->source_count);
+    for (size_t i = 0; i < given->length; i++) {
+        const tn_json *name = &given->items[2 * i];
+        size_t place =
+            tn_json_text(name) ? GPOINTER_TO_SIZE(g_hash_table_lookup(d->places, name->text)) : 0;
+        if (!place--)
+            return fail_unknown("source", name, (const char *const *)d->names->pdata, error);
+        g_autofree char *what = g_strdup_printf("the weight of '%.200s'", name->text);
+        if (is_given[place])
+            return tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is given twice", what);
+        is_given[place] = true;
+        if (!tn_read_weight(name + 1, what, &weights[place], error))
+            return false;
+    }
+    return tn_scale_weights(phase, weights, d->mix->source_count, "its weights", error);
+}
+
+static bool scale_own_weights(const describing *d, tfdsname_error **error)
+{
+    return tn_scale_weights(d->mix->phases, d->weights, d->mix->source_count,
+                            "the sources' weights", error);
+}
+
+static bool read_phases(const describing *d, const tn_json *root, tfdsname_error **error)
+{
+    const tn_json *list = &(tn_json){TN_JSON_LIST};
+    if (!read_list(root, "phases", &list, error))
+        return false;
+    d->mix->phase_count = (size_t)list->length + 1;
+    d->mix->phases = g_new0(tn_phase, d->mix->phase_count);
+    for (size_t i = 0; i < list->length; i++) {
+        if (!read_phase(d, &list->items[i], &d->mix->phases[i + 1], !i, error)) {
+            g_autofree char *place = g_strdup_printf("phases[%zu]", i);
+            return fail_in(place, error);
+        }
+    }
+    return !d->has_weights || scale_own_weights(d, error);
+}
+
+static bool open_sources(describing *d, const char *dir, const tfdsname_options *options,
+                         tfdsname_error **error)
+{
+    tfdsname_mix *mix = d->mix;
+    for (size_t i = 0; i < mix->source_count; i++) {
+        tn_mix_source *source = &mix->sources[i];
+        g_autofree char *place = g_strdup_printf("source '%.200s'", source->name);
+        tfdsname_error **warnings = tn_list_end(&mix->warnings);
+        g_autoptr(tfdsname_error) noted = NULL;
+        if (!tn_mix_open_source(source, &d->wanted[i], dir, options, &noted, error))
+            return fail_in(place, error);
+        for (const tfdsname_error *one = noted; one; one = tfdsname_error_next(one))
+            tn_copy_hint(tn_warn(warnings, tfdsname_error_code(one), "%s: %s", place,
+                                 tfdsname_error_message(one)),
+                         one);
+        if (tn_mix_is_scattered(mix) && tn_scheme_length(source->plan->dataset->dir))
+            tn_hint(tn_warn(warnings, TFDSNAME_WARNING_SLOW,
+                            "%s is in a store, where a shuffle without lanes is slow", place),
+                    "set 'lanes' to at least the global batch, or copy it to a local disk");
+        if ((mix->examples = tn_add(mix->examples, source->examples)) > INT64_MAX)
+            return tn_fail(error, TFDSNAME_ERROR_LIMIT,
+                           "the sources add up to over the limit of 2^63 - 1 examples");
+        d->weights[i] = source->examples;
+    }
+    return d->has_weights || scale_own_weights(d, error);
+}
+
+static bool have_same_weights(const tn_phase *a, const tn_phase *b)
+{
+    return a->count == b->count && !memcmp(a->weights, b->weights, a->count * sizeof *a->weights);
+}
+
+/* Drops the phases that decide nothing, so that one order has one set of digests. */
+static void settle_phases(tfdsname_mix *mix)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < mix->phase_count; i++) {
+        tn_phase phase = mix->phases[i];
+        bool is_empty = i + 1 < mix->phase_count && mix->phases[i + 1].from == phase.from;
+        if (is_empty || (kept && have_same_weights(&phase, &mix->phases[kept - 1]))) {
+            tn_phase_clear(&phase);
+        } else {
+            tn_phase_cut(&phase, mix->seed);
+            mix->phases[kept++] = phase;
+        }
+    }
+    mix->phase_count = kept;
+}
+
+bool tn_mix_describe(tfdsname_mix *mix, const tn_json *root, const char *dir,
+                     const tfdsname_options *options, tfdsname_error **error)
+{
+    g_auto(describing) d = {mix, .names = g_ptr_array_new(),
+                            .places = g_hash_table_new(g_str_hash, g_str_equal)};
+    if (!require_keys(root, mix_keys, error) || !read_settings(mix, root, error))
+        return fail_in("the mix", error);
+    if (!read_sources(&d, root, error) || !read_phases(&d, root, error) ||
+        !open_sources(&d, dir, options, error))
+        return false;
+    settle_phases(mix);
+    return true;
+}

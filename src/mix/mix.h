@@ -1,0 +1,80 @@
+/* The body of a mix. */
+#ifndef TN_MIX_MIX_H
+#define TN_MIX_MIX_H
+
+#include <tfdsname/mix.h>
+
+#include "base/json.h"
+#include "mix/turns.h"
+#include "plan/plan.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_mix, tfdsname_mix_free)
+
+/* No position is this high. */
+#define TN_MIX_END ((uint64_t)1 << 63)
+
+enum { TN_USUAL_WINDOW = 256 };
+
+typedef struct {
+    char *name;
+    tfdsname_plan *plan;
+    uint64_t *ends; /* the examples up to each row's end */
+    uint64_t examples;
+    uint64_t rows_digest;
+    uint64_t sizes_digest; /* or 0, if some are not known */
+} tn_mix_source;
+
+/* It is reference counted, so that a walk can outlive the caller's handle. */
+struct tfdsname_mix {
+    tn_mix_source *sources;
+    size_t source_count;
+    uint64_t examples;
+    tn_phase *phases; /* the first is from 0, and neighbours differ */
+    size_t phase_count;
+    bool has_seed, has_lanes;
+    uint64_t seed;
+    uint64_t lanes;  /* at least 1 */
+    uint64_t window; /* UINT64_MAX in a shuffle without lanes */
+    tfdsname_error *warnings;
+};
+
+/* Fills in a new mix from its description. `dir` is a clean path. */
+bool tn_mix_describe(tfdsname_mix *mix, const tn_json *root, const char *dir,
+                     const tfdsname_options *options, tfdsname_error **error);
+
+/* What a description says of a source. All but `dataset` may be NULL or 0. */
+typedef struct {
+    const char *dataset, *split, *config, *manifest, *file_format, *data_dir, *dtype;
+    uint64_t tokens;
+} tn_wanted_source;
+
+/* Sets all but the name. */
+bool tn_mix_open_source(tn_mix_source *source, const tn_wanted_source *wanted, const char *dir,
+                        const tfdsname_options *options, tfdsname_error **warnings,
+                        tfdsname_error **error);
+void tn_mix_digest_source(tn_mix_source *source);
+
+/* The phase that is in force at a position. */
+size_t tn_mix_phase_at(const tfdsname_mix *mix, uint64_t position);
+
+static inline uint64_t tn_mix_first_turn(const tfdsname_mix *mix, uint64_t lane)
+{
+    return lane ? tn_key(mix->seed, TN_FOR_LANES, lane) / 4 : 0;
+}
+
+/* The turn of a lane's first position from `position` on. */
+uint64_t tn_mix_turn(const tfdsname_mix *mix, uint64_t lane, uint64_t position);
+
+/* How many of a lane's positions before `end` belong to a source. */
+uint64_t tn_mix_drawn_in_lane(const tfdsname_mix *mix, size_t source, uint64_t lane, uint64_t end);
+
+/* Whether a source has a weight at any position from `start` up to `end`. */
+bool tn_mix_may_draw(const tfdsname_mix *mix, size_t source, uint64_t start, uint64_t end);
+
+/* Whether the examples come in an order that takes random access to read. */
+static inline bool tn_mix_is_scattered(const tfdsname_mix *mix)
+{
+    return mix->has_seed && !mix->has_lanes;
+}
+
+#endif

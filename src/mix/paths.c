@@ -1,0 +1,135 @@
+/* The files that a walk's positions draw from. Where it has whole lanes, this goes through their
+ * windows row by row; otherwise position by position, until it has seen every row. */
+#include "base/error.h"
+#include "base/progress.h"
+#include "container/container.h"
+#include "mix/walk.h"
+
+enum { STEPS_BETWEEN_POLLS = 1 << 16 };
+
+typedef struct {
+    tfdsname_walk *walk;
+    bool **is_drawn; /* by source and row */
+    size_t *unseen;  /* rows of each source that may yet be drawn */
+    size_t all_unseen;
+    tn_progress progress;
+    unsigned steps;
+} search;
+
+static void search_clear(search *s)
+{
+    for (size_t i = 0; i < s->walk->mix->source_count; i++)
+        g_free(s->is_drawn[i]);
+    g_free(s->is_drawn);
+    g_free(s->unseen);
+    tfdsname_walk_free(s->walk);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, search_clear)
+
+static void mark(search *s, size_t source, size_t row)
+{
+    s->unseen[source] -= !s->is_drawn[source][row];
+    s->all_unseen -= !s->is_drawn[source][row];
+    s->is_drawn[source][row] = true;
+    if (++s->steps % STEPS_BETWEEN_POLLS == 0)
+        tn_progress_poll(&s->progress);
+}
+
+static void mark_places(search *s, size_t source, uint64_t epoch, uint64_t first, uint64_t count)
+{
+    for (uint64_t place = first, before; place < first + count;) {
+        uint32_t row = tn_order_row(s->walk->order, source, epoch, place, &before);
+        mark(s, source, row);
+        place += s->walk->mix->sources[source].plan->rows[row].take - before;
+    }
+}
+
+static void search_lane(search *s, size_t source, uint64_t lane)
+{
+    const tfdsname_mix *mix = s->walk->mix;
+    uint64_t window = mix->has_seed ? mix->window : 1;
+    uint64_t drawn = tn_mix_drawn_in_lane(mix, source, lane, s->walk->next);
+    uint64_t end = tn_mix_drawn_in_lane(mix, source, lane, s->walk->end);
+    /* Without a seed, a lane is back at the same place after that many. */
+    if (!mix->has_seed)
+        end = MIN(end, drawn + mix->sources[source].examples);
+    while (drawn < end && s->unseen[source] && !s->progress.is_cancelled) {
+        tn_stand stand = tn_order_stand(mix, source, lane, drawn);
+        uint64_t whole = stand.length - stand.done;
+        if (whole > end - drawn)
+            whole = (end - drawn) / window * window;
+        if (whole && stand.done % window == 0) {
+            mark_places(s, source, stand.epoch, stand.first + stand.done, whole);
+            drawn += whole;
+        } else {
+            mark_places(s, source, stand.epoch, tn_order_place(s->walk->order, source, &stand), 1);
+            drawn++;
+        }
+    }
+}
+
+static void search_all(search *s)
+{
+    tfdsname_walk *walk = s->walk;
+    if (!tn_walk_owns_lanes(walk)) {
+        while (s->all_unseen && !s->progress.is_cancelled && tfdsname_walk_next(walk))
+            mark(s, walk->draw.source, walk->draw.row);
+        return;
+    }
+    for (size_t source = 0; source < walk->mix->source_count; source++) {
+        for (uint64_t i = 0; i < tn_walk_lane_count(walk) && s->unseen[source]; i++)
+            search_lane(s, source, tn_walk_lane(walk, i));
+    }
+}
+
+/* Takes over the path, which may be NULL. */
+static void add_once(GArray *paths, GHashTable *seen, char *path)
+{
+    if (!path || g_hash_table_contains(seen, path)) {
+        g_free(path);
+        return;
+    }
+    g_hash_table_add(seen, path);
+    g_array_append_val(paths, path);
+}
+
+static GArray *list_paths(const search *s)
+{
+    GArray *paths = tn_path_list_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t source = 0; source < s->walk->mix->source_count; source++) {
+        const tfdsname_plan *plan = s->walk->mix->sources[source].plan;
+        for (size_t i = 0; i < plan->count; i++) {
+            if (!s->is_drawn[source][i])
+                continue;
+            const char *path = tfdsname_plan_path(plan, i);
+            const tn_container *container = tn_container_named(
+                tn_split_format(plan->dataset, &plan->dataset->splits[plan->rows[i].split]));
+            add_once(paths, seen, g_strdup(path));
+            add_once(paths, seen, container ? tn_companion_path(container, path) : NULL);
+        }
+    }
+    return paths;
+}
+
+tfdsname_paths *tfdsname_walk_paths(const tfdsname_walk *walk, const tfdsname_options *options,
+                                    tfdsname_error **error)
+{
+    const tfdsname_mix *mix = walk->mix;
+    g_auto(search) s = {tn_walk_copy(walk), g_new(bool *, mix->source_count),
+                        g_new(size_t, mix->source_count)};
+    tn_progress_init(&s.progress, options);
+    for (size_t i = 0; i < mix->source_count; i++) {
+        size_t rows = mix->sources[i].plan->count;
+        s.is_drawn[i] = g_new0(bool, rows);
+        s.all_unseen += s.unseen[i] = tn_mix_may_draw(mix, i, walk->next, walk->end) ? rows : 0;
+    }
+    search_all(&s);
+    if (s.progress.is_cancelled) {
+        tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the search for files was cancelled");
+        return NULL;
+    }
+    GArray *paths = list_paths(&s);
+    return tn_paths_of_list(paths, (tn_share){.stride = 1, .count = paths->len}, NULL);
+}

@@ -1,0 +1,80 @@
+/* Opening one source of a mix: its dataset, and a plan of its split. */
+#include "base/error.h"
+#include "base/path.h"
+#include "lookup/lookup.h"
+#include "mix/mix.h"
+
+static char *from_dir(const char *dir, const char *path)
+{
+    return !path || *path == '/' || tn_scheme_length(path) ? g_strdup(path)
+                                                           : tn_path_join(dir, path);
+}
+
+static tfdsname_dataset *open_dataset(const tn_wanted_source *wanted, const char *dir,
+                                      const tfdsname_options *options, tfdsname_error **error)
+{
+    const char *given = wanted->data_dir;
+    bool is_at_home = given && (tn_equal(given, "~") || g_str_has_prefix(given, "~/"));
+    g_autofree char *data_dir = from_dir(is_at_home ? "." : dir, given);
+    g_autofree char *manifest = from_dir(dir, wanted->manifest);
+    tfdsname_options lookup = {.data_dirs = given ? &data_dir : options->data_dirs,
+                               .data_dir_count = given ? 1 : options->data_dir_count,
+                               .file_format = (char *)wanted->file_format,
+                               .manifest = manifest,
+                               .config = (char *)wanted->config,
+                               .tokens = wanted->tokens,
+                               .dtype = (char *)wanted->dtype,
+                               .storage = options->storage,
+                               .jobs = options->jobs};
+    g_autofree char *text = tn_anchor(wanted->dataset, dir, &lookup, error);
+    return text ? tfdsname_dataset_open(text, &lookup, error) : NULL;
+}
+
+static const char *usual_split(const tfdsname_dataset *dataset, tfdsname_error **error)
+{
+    if (dataset->split_count == 1)
+        return "all";
+    if (tn_dataset_split(dataset, "train", error))
+        return "train";
+    if (error)
+        tn_reword(error, TFDSNAME_ERROR_NOT_FOUND, "it needs a 'split', as %s",
+                  tfdsname_error_message(*error));
+    return NULL;
+}
+
+static void copy_warnings(tfdsname_error **to, const tfdsname_error *from)
+{
+    for (; from; from = tfdsname_error_next(from))
+        tn_copy_hint(tn_warn(to, tfdsname_error_code(from), "%s", tfdsname_error_message(from)),
+                     from);
+}
+
+bool tn_mix_open_source(tn_mix_source *source, const tn_wanted_source *wanted, const char *dir,
+                        const tfdsname_options *options, tfdsname_error **warnings,
+                        tfdsname_error **error)
+{
+    g_autoptr(tfdsname_dataset) opened = open_dataset(wanted, dir, options, error);
+    const char *split = !opened ? NULL : wanted->split ? wanted->split : usual_split(opened, error);
+    const tfdsname_options whole = {.relative = options->relative,
+                                    .storage = options->storage,
+                                    .jobs = options->jobs,
+                                    .progress = options->progress,
+                                    .progress_data = options->progress_data};
+    g_autoptr(tfdsname_dataset) dataset =
+        split ? tfdsname_dataset_with_counts(opened, split, &whole, error) : NULL;
+    const tfdsname_plan *plan = source->plan =
+        dataset ? tfdsname_plan_new(dataset, split, &whole, error) : NULL;
+    if (!plan)
+        return false;
+    if (!(source->examples = tfdsname_plan_examples(plan)))
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "it is empty: '%s' selects no example of %s",
+                       split, dataset->dir);
+    if (!(source->ends = g_try_new(uint64_t, plan->count)))
+        return tn_fail_memory(error, dataset->dir);
+    for (size_t i = 0; i < plan->count; i++)
+        source->ends[i] = (i ? source->ends[i - 1] : 0) + plan->rows[i].take;
+    tn_mix_digest_source(source);
+    copy_warnings(warnings, tfdsname_dataset_warnings(dataset));
+    copy_warnings(warnings, plan->warnings);
+    return true;
+}
