@@ -103,6 +103,9 @@ tfdsname_reader *tfdsname_walk_read(const tfdsname_walk *walk, const tfdsname_op
 /* For such a reader, a walk that stands at the example that was just read; otherwise NULL. */
 const tfdsname_walk *tfdsname_reader_walk(const tfdsname_reader *reader);
 
+/* How many examples such a reader can give without waiting for its threads; for others, 0. */
+size_t tfdsname_reader_ready(const tfdsname_reader *reader);
+
 TFDSNAME_END_DECLS
 
 #endif

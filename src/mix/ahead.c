@@ -62,7 +62,7 @@ typedef struct {
     crew *crew;  /* NULL until the first example */
     size_t next; /* in the round that is being taken */
     size_t round_size;
-    uint64_t resume; /* the first position after that tn_round */
+    uint64_t resume; /* the first position after that round */
 } ahead;
 
 static void fill(tn_fetcher *fetcher, const member *self, tn_round *r)
@@ -292,6 +292,12 @@ tfdsname_reader *tfdsname_walk_read(const tfdsname_walk *walk, const tfdsname_op
         return tn_reader_of_feed((tn_feed){advance, ahead_free, a});
     ahead_free(a);
     return NULL;
+}
+
+size_t tfdsname_reader_ready(const tfdsname_reader *reader)
+{
+    const ahead *a = reader->feed.state;
+    return a && a->crew && !reader->failure ? a->crew->taking->count - a->next : 0;
 }
 
 const tfdsname_walk *tfdsname_reader_walk(const tfdsname_reader *reader)

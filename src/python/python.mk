@@ -31,13 +31,14 @@ $(BUILD)/python/native_loader.abi3.so: tests/python/native_loader.c $(BUILD)/lib
 test-python: python $(BUILD)/python/native_loader.abi3.so $(BUILD)/tfdsname
 	BUILD=$(BUILD) $(WITH_PACKAGE) '$(PYTHON)' -m pytest -q -p no:cacheprovider tests/python
 
-# TORCH_PYTHON needs PyTorch and pytest.
+# TORCH_PYTHON needs PyTorch, NumPy, pyarrow and pytest.
 test-torch: python
-	$(WITH_PACKAGE) '$(TORCH_PYTHON)' -m pytest -q -p no:cacheprovider tests/examples/test_torch_loader.py
+	$(WITH_PACKAGE) '$(TORCH_PYTHON)' -m pytest -q -p no:cacheprovider tests/torch
 
 # ORACLE_PYTHON needs pytest, NumPy, pyarrow, fsspec, webdataset and PyTorch.
 test-oracle-records: python
-	$(WITH_PACKAGE) '$(ORACLE_PYTHON)' -m pytest -q -p no:cacheprovider tests/oracle/test_examples.py
+	$(WITH_PACKAGE) '$(ORACLE_PYTHON)' -m pytest -q -p no:cacheprovider tests/oracle/test_examples.py \
+	    tests/oracle/test_mix_tables.py
 
 test-wheel: wheel
 	tests/python/install.sh '$(PYTHON)' $(BUILD)/dist/*.whl

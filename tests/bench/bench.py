@@ -11,17 +11,28 @@ import jobs_examples
 import jobs_files
 import jobs_full
 import jobs_hub
+import jobs_loader
 import jobs_names
 import jobs_plans
 import jobs_stores
 from sides import Bench
 
-GROUPS = (jobs_examples, jobs_names, jobs_plans, jobs_files, jobs_full, jobs_hub, jobs_stores)
+GROUPS = (
+    jobs_examples,
+    jobs_loader,
+    jobs_names,
+    jobs_plans,
+    jobs_files,
+    jobs_full,
+    jobs_hub,
+    jobs_stores,
+)
 JOBS = {job.__name__.rstrip("_"): job for group in GROUPS for job in group.JOBS}
 FIXED_SIZE = (
     jobs_names.FIXED_SIZE
     + jobs_plans.FIXED_SIZE
     + jobs_examples.FIXED_SIZE
+    + jobs_loader.FIXED_SIZE
     + jobs_stores.FIXED_SIZE
 )
 

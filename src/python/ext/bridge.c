@@ -73,6 +73,23 @@ PyObject *notes_of(const tfdsname_error *list)
     return notes;
 }
 
+PyObject *none_or_raise(bool is_done, tfdsname_error **error)
+{
+    return is_done ? Py_NewRef(Py_None) : raise_error(error);
+}
+
+PyObject *take_exception(void)
+{
+    PyObject *type;
+    PyObject *value;
+    PyObject *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return value;
+}
+
 PyObject *raise_error(tfdsname_error **error)
 {
     /* An exception from a callback, such as KeyboardInterrupt, is the real cause. */

@@ -34,9 +34,13 @@ int unwrap(PyObject *capsule, const char *name, void **handle);
 /* Raises `*error`, unless a callback left an exception set, and frees it. Gives NULL. */
 PyObject *raise_error(tfdsname_error **error);
 
-/* As tfdsname_reader_new(), for one that Ctrl-C stops. */
-tfdsname_reader *new_reader(const tfdsname_plan *plan, const tfdsname_options *options,
-                            tfdsname_error **error);
+PyObject *none_or_raise(bool is_done, tfdsname_error **error);
+
+/* Clears the exception that is set, and gives it. */
+PyObject *take_exception(void);
+
+/* Lets Ctrl-C stop a reader, which may be NULL, and gives it. */
+tfdsname_reader *interruptible(tfdsname_reader *reader);
 
 /* A list of (code, message, hint, input, offset). */
 PyObject *notes_of(const tfdsname_error *list);
@@ -51,6 +55,8 @@ DEFINE_CAPSULE(dataset)
 DEFINE_CAPSULE(plan)
 DEFINE_CAPSULE(sets)
 DEFINE_CAPSULE(report)
+DEFINE_CAPSULE(mix)
+DEFINE_CAPSULE(walk)
 
 /* None stands for NULL and for TFDSNAME_UNKNOWN. A path is in the file system's encoding. */
 PyObject *from_text(const char *text);
@@ -79,7 +85,7 @@ bool append(PyObject **list, PyObject *item);
     }
 
 extern PyMethodDef name_functions[], shard_functions[], option_functions[], dataset_functions[],
-    check_functions[], storage_functions[];
-extern PyType_Spec records_type, numbered_type, array_type;
+    check_functions[], storage_functions[], mix_functions[];
+extern PyType_Spec records_type, numbered_type, array_type, mix_reader_type;
 
 #endif

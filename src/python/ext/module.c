@@ -3,12 +3,13 @@
 static int fill(PyObject *module)
 {
     PyMethodDef *tables[] = {name_functions,    shard_functions, option_functions,
-                             dataset_functions, check_functions, storage_functions};
+                             dataset_functions, check_functions, storage_functions,
+                             mix_functions};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return -1;
     }
-    PyType_Spec *specs[] = {&records_type, &numbered_type, &array_type};
+    PyType_Spec *specs[] = {&records_type, &numbered_type, &array_type, &mix_reader_type};
     for (size_t i = 0; i < sizeof specs / sizeof *specs; i++) {
         PyObject *type = PyType_FromSpec(specs[i]);
         int added = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;

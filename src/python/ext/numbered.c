@@ -29,7 +29,7 @@ static idle *borrow(numbered *self)
         return NULL;
     }
     tfdsname_error *error = NULL;
-    if ((one->reader = new_reader(self->plan, self->options, &error)))
+    if ((one->reader = interruptible(tfdsname_reader_new(self->plan, self->options, &error))))
         return one;
     PyMem_Free(one);
     raise_error(&error);

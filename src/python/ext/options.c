@@ -1,11 +1,6 @@
 /* Options, and the launchers that give a worker's place. */
 #include "bridge.h"
 
-static PyObject *none_or_raise(bool is_done, tfdsname_error **error)
-{
-    return is_done ? Py_NewRef(Py_None) : raise_error(error);
-}
-
 /* An exception from a handler, such as KeyboardInterrupt, stays set for the caller to raise. */
 static bool run_signal_handlers(void *Py_UNUSED(data), uint64_t Py_UNUSED(done),
                                 uint64_t Py_UNUSED(total))
@@ -16,10 +11,8 @@ static bool run_signal_handlers(void *Py_UNUSED(data), uint64_t Py_UNUSED(done),
     return goes_on;
 }
 
-tfdsname_reader *new_reader(const tfdsname_plan *plan, const tfdsname_options *options,
-                            tfdsname_error **error)
+tfdsname_reader *interruptible(tfdsname_reader *reader)
 {
-    tfdsname_reader *reader = tfdsname_reader_new(plan, options, error);
     if (reader)
         tfdsname_reader_set_progress(reader, run_signal_handlers, NULL);
     return reader;
@@ -133,6 +126,18 @@ FUNCTION(options_set_shuffle)
     return Py_NewRef(Py_None);
 }
 
+FUNCTION(options_set_reading)
+{
+    tfdsname_options *options;
+    unsigned long long memory;
+    int jobs;
+    if (!PyArg_ParseTuple(args, "O&Ki", options_from, &options, &memory, &jobs))
+        return NULL;
+    tfdsname_options_set_memory(options, memory);
+    tfdsname_options_set_jobs(options, (unsigned)jobs);
+    return Py_NewRef(Py_None);
+}
+
 FUNCTION(options_set_batch)
 {
     tfdsname_options *options;
@@ -194,11 +199,9 @@ FUNCTION(launcher_warnings)
 }
 
 PyMethodDef option_functions[] = {
-    ENTRY(options_new),          ENTRY(options_add_data_dir),
-    ENTRY(options_set_manifest), ENTRY(options_set_view),
-    ENTRY(options_map_split),    ENTRY(options_add_index_split),
-    ENTRY(options_add_worker),   ENTRY(options_set_node),
-    ENTRY(options_set_shuffle),  ENTRY(options_set_batch),
-    ENTRY(options_add_resume),   ENTRY(launcher_rank),
-    ENTRY(launcher_warnings),    {0},
+    ENTRY(options_new),        ENTRY(options_add_data_dir), ENTRY(options_set_manifest),
+    ENTRY(options_set_view),   ENTRY(options_map_split),    ENTRY(options_add_index_split),
+    ENTRY(options_add_worker), ENTRY(options_set_node),     ENTRY(options_set_shuffle),
+    ENTRY(options_set_batch),  ENTRY(options_add_resume),   ENTRY(launcher_rank),
+    ENTRY(launcher_warnings),  ENTRY(options_set_reading),  {0},
 };

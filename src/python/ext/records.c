@@ -156,7 +156,7 @@ static PyObject *records_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     self->options = Py_NewRef(capsule);
     self->lock = PyThread_allocate_lock();
     self->batch = PyMem_Malloc(sizeof *self->batch);
-    self->reader = new_reader(plan, options, &error);
+    self->reader = interruptible(tfdsname_reader_new(plan, options, &error));
     if (self->reader && self->lock && self->batch)
         return (PyObject *)self;
     Py_DECREF(self);

@@ -10,18 +10,6 @@ static void fail(tfdsname_error **error, const char *message, const char *hint)
     *error = tfdsname_error_new(TFDSNAME_ERROR_IO, message, hint);
 }
 
-static PyObject *take_exception(void)
-{
-    PyObject *type;
-    PyObject *value;
-    PyObject *traceback;
-    PyErr_Fetch(&type, &value, &traceback);
-    PyErr_NormalizeException(&type, &value, &traceback);
-    Py_XDECREF(type);
-    Py_XDECREF(traceback);
-    return value;
-}
-
 static void explain(PyObject *storage, tfdsname_error **error)
 {
     PyObject *words = PyErr_ExceptionMatches(PyExc_Exception)

@@ -34,6 +34,15 @@ class _Table(NamedTuple):
         at = self._find(field)
         return 0 if at is None else self.unpack(code, at)
 
+    def has(self, field: int) -> bool:
+        return self._find(field) is not None
+
+    def pairs(self, field: int) -> list[tuple[int, int]]:
+        """A vector of structures that are two longs each."""
+        data, at = self.child(field)
+        end = at + 4 + 16 * self.unpack("I", at)
+        return list(struct.iter_unpack("<qq", data[at + 4 : end]))
+
     def child(self, field: int) -> _Table:
         at = self._find(field)
         if at is None:
@@ -49,6 +58,8 @@ class _Message(NamedTuple):
     kind: int
     header: _Table
     place: Range
+    body: int
+    """Where that starts."""
 
 
 def _message(file: File, start: int) -> _Message | None:
@@ -64,11 +75,15 @@ def _message(file: File, start: int) -> _Message | None:
     size = prefix + length + message.number(3, "Q")
     if start + size > file.size:
         raise ValueError(f"the message at byte {start} ends past the end of the file")
-    return _Message(message.number(1, "B"), message.child(2), (start, size))
+    return _Message(
+        message.number(1, "B"), message.child(2), (start, size), start + prefix + length
+    )
 
 
 class Batch(NamedTuple):
     rows: int
+    place: Range
+    is_compressed: bool
     messages: tuple[Range, ...] = ()
     """In a stream: the schema, the dictionaries that are in force, and the batch itself."""
 
@@ -80,26 +95,55 @@ def batches_of_stream(file: File) -> Iterator[Batch]:
     dictionaries: dict[int, list[Range]] = {}
     at = sum(schema.place)
     while message := _message(file, at):
-        kind, header, place = message
+        kind, header, place, _ = message
         if kind == _DICTIONARY:
             key, is_delta = header.number(0, "q"), header.number(2, "B")
             dictionaries[key] = [*(dictionaries.get(key, []) if is_delta else []), place]
         elif kind == _BATCH:
             needed = (one for ranges in dictionaries.values() for one in ranges)
-            yield Batch(header.number(0, "Q"), (schema.place, *needed, place))
+            yield Batch(header.number(0, "Q"), place, header.has(3), (schema.place, *needed, place))
         else:
             raise ValueError(f"the message at byte {at} is no batch")
         at = sum(place)
 
 
-def batches_of_file(file: File) -> Iterator[Batch]:
+def _footer(file: File) -> _Table:
     end = file.size - 4 - len(MAGIC)
     length, magic = struct.unpack("<I6s", file.read_at(end, 10))
     if magic != MAGIC:
         raise ValueError("it has no footer")
-    blocks = _root(file.read_at(end - length, length)).child(3)
+    return _root(file.read_at(end - length, length))
+
+
+def batches_of_file(file: File) -> Iterator[Batch]:
+    blocks = _footer(file).child(3)
     for i in range(blocks.unpack("I", blocks.at)):
         message = _message(file, blocks.unpack("Q", blocks.at + 4 + 24 * i))
         if not message or message.kind != _BATCH:
             raise ValueError(f"the footer's batch {i} is not there")
-        yield Batch(message.header.number(0, "Q"))
+        yield Batch(message.header.number(0, "Q"), message.place, message.header.has(3))
+
+
+def is_little_endian(file: File, is_stream: bool) -> bool:
+    if not is_stream:
+        return not _footer(file).child(1).number(0, "h")
+    schema = _message(file, 0)
+    return schema is not None and not schema.header.number(0, "h")
+
+
+class Body(NamedTuple):
+    """The arrays of a batch, each followed by its children."""
+
+    place: Range
+    nodes: list[tuple[int, int]]
+    """Each array's length, and how many nulls it has."""
+    buffers: list[Range]
+    """Counted from the start of the body."""
+
+
+def body_of(file: File, batch: Batch) -> Body:
+    message = _message(file, batch.place[0])
+    if not message or (message.kind, message.place) != (_BATCH, batch.place):
+        raise ValueError(f"the batch at byte {batch.place[0]} is no longer there")
+    place = (message.body, sum(message.place) - message.body)
+    return Body(place, message.header.pairs(1), message.header.pairs(2))

@@ -44,6 +44,10 @@ def view_of(config: str | None, tokens: int | None, dtype: str | None) -> View:
     return View(config, None if tokens is None else _number("tokens", tokens, 1), dtype)
 
 
+def data_dirs(data_dir: DataDirs) -> Iterable[Path]:
+    return [data_dir] if isinstance(data_dir, str | bytes | os.PathLike) else data_dir or ()
+
+
 class Options(NamedTuple):
     """Plain values, so that a plan can keep and pickle them. New fields go last."""
 
@@ -88,9 +92,7 @@ class Options(NamedTuple):
             _core.options_add_resume(made, count, done)
         for old, new in self.split_map:
             _core.options_map_split(made, old, new)
-        for one in (
-            [data_dir] if isinstance(data_dir, str | bytes | os.PathLike) else data_dir or ()
-        ):
+        for one in data_dirs(data_dir):
             _core.options_add_data_dir(made, os.fsencode(one))
         if manifest is not None:
             _core.options_set_manifest(made, os.fsencode(manifest))

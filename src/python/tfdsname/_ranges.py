@@ -26,15 +26,30 @@ class File(io.RawIOBase):
     def __init__(self, path: str, storage: Storage, stored_size: int | None = None) -> None:
         """`stored_size` spares a store the request for it."""
         self._path, self._storage, self._at = path, storage, 0
-        changed_at = None
+        self.stamp: Stamp
+        if not is_url(path):
+            self.stamp = self._open_local()
+        elif stored_size is not None:
+            self.stamp = (stored_size, None)
+        else:
+            with self._explained():
+                self.stamp = (storage.size(path), None)
+        self.size = self.stamp[0]
+
+    def _open_local(self) -> Stamp:
         with self._explained():
-            if is_url(path):
-                self.size = storage.size(path) if stored_size is None else stored_size
-            else:
-                self._local = io.FileIO(path, opener=_open_without_waiting)
-                status = os.fstat(self._local.fileno())
-                self.size, changed_at = status.st_size, status.st_ctime_ns
-        self.stamp: Stamp = (self.size, changed_at)
+            self._local = io.FileIO(self._path, opener=_open_without_waiting)
+            status = os.fstat(self._local.fileno())
+        return status.st_size, status.st_ctime_ns
+
+    def rest(self) -> None:
+        """Gives up its descriptor until wake(), while pyarrow keeps its place in the file."""
+        if self._local:
+            self._local.close()
+
+    def wake(self) -> bool:
+        """Whether it is still the file that it was."""
+        return not self._local or self._open_local() == self.stamp
 
     def replace(self, content: bytes) -> None:
         """From now on it reads that, such as what it inflates to."""
@@ -83,8 +98,7 @@ class File(io.RawIOBase):
         return True
 
     def close(self) -> None:
-        if self._local:
-            self._local.close()
+        self.rest()
         super().close()
 
 

@@ -13,7 +13,7 @@ from ._options import Columns, Options
 
 _STATE_VERSION = 1
 # Their modules are imported only for them, to keep the import of the package short.
-_TABLE_FORMATS = ("parquet", "arrow")
+TABLE_FORMATS = ("parquet", "arrow")
 
 
 class Planned(NamedTuple):
@@ -28,9 +28,9 @@ class Planned(NamedTuple):
 
     def is_of_tables(self) -> bool:
         file_format = self.opened.description.file_format
-        if self.columns and file_format not in _TABLE_FORMATS:
-            raise bad_argument(f"columns is for {' and '.join(_TABLE_FORMATS)}, not {file_format}")
-        return file_format in _TABLE_FORMATS
+        if self.columns and file_format not in TABLE_FORMATS:
+            raise bad_argument(f"columns is for {' and '.join(TABLE_FORMATS)}, not {file_format}")
+        return file_format in TABLE_FORMATS
 
     def reading(self) -> object:
         return Options().handle(storage=self.opened.source.storage)

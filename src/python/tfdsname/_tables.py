@@ -14,14 +14,14 @@ import threading
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple, TypeVar, cast
 
-from . import _ipc
 from ._errors import Code, Error, bad_argument, from_note
 from ._options import Columns
-from ._ranges import File, Spliced, Stamp
+from ._ranges import File, Stamp
 from ._storage import Storage
+from ._table_layouts import FORMATS, Layout, Step
 
 Example = dict[str, Any]
 _Value = TypeVar("_Value")
@@ -31,66 +31,6 @@ _LAYOUTS_BUDGET = 64 << 20
 _ENTRY_COST = 4096
 # Rows become dicts a few at a time, which bounds their memory and the wait for Ctrl-C.
 _MOST_ROWS, _MOST_BYTES = 4096, 1 << 20
-
-
-class _Layout(Protocol):
-    """What a file's footer or headers say."""
-
-    names: list[str]
-    rows: list[int]
-    """Of each group."""
-    cost: int
-
-    def read(self, file: File, group: int, columns: Columns) -> Any: ...
-
-
-class _Parquet:
-    MODULE = "pyarrow.parquet"
-
-    def __init__(self, library: Any, file: File) -> None:
-        self._library = library
-        opened = library.ParquetFile(file)
-        self._footer = footer = opened.metadata
-        self.names: list[str] = opened.schema_arrow.names
-        self.rows: list[int] = [footer.row_group(i).num_rows for i in range(footer.num_row_groups)]
-        self.cost: int = 10 * footer.serialized_size  # parsed, it is several times as large
-
-    def read(self, file: File, group: int, columns: Columns) -> Any:
-        opened = self._library.ParquetFile(
-            file, metadata=self._footer, pre_buffer=False, page_checksum_verification=True
-        )
-        return opened.read_row_group(group, columns, use_threads=False)
-
-
-class _Arrow:
-    MODULE = "pyarrow.ipc"
-
-    def __init__(self, library: Any, file: File) -> None:
-        self._library = library
-        if file.read_at(0, len(_ipc.MAGIC)) == _ipc.MAGIC:
-            self._batches = list(_ipc.batches_of_file(file))
-            schema = library.open_file(file).schema
-        else:
-            self._batches = list(_ipc.batches_of_stream(file))
-            schema = library.open_stream(file).schema
-        self.names: list[str] = schema.names
-        self.rows = [batch.rows for batch in self._batches]
-        self.cost = sum(256 + 8 * len(batch.messages) for batch in self._batches)
-
-    def read(self, file: File, group: int, columns: Columns) -> Any:
-        fields = columns and sorted(map(self.names.index, columns))
-        options = self._library.IpcReadOptions(included_fields=fields, use_threads=False)
-        if messages := self._batches[group].messages:
-            stream = self._library.open_stream(Spliced(file, messages), options=options)
-            batch = stream.read_next_batch()
-        else:
-            batch = self._library.open_file(file, options=options).get_batch(group)
-        # pyarrow trusts a batch's offsets, and would follow damaged ones out of its memory.
-        batch.validate(full=True)
-        return batch
-
-
-FORMATS: dict[str, type[_Parquet | _Arrow]] = {"parquet": _Parquet, "arrow": _Arrow}
 
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bz2", b"\xfd7zXZ": "xz"}
@@ -144,13 +84,17 @@ class _Cache:
         return value
 
 
-class _Known(NamedTuple):
-    layout: _Layout
+class Known(NamedTuple):
+    path: str
+    layout: Layout
     starts: list[int]
     """The first example of each group, and then the total."""
     stamp: Stamp
     compression: str | None
     """Around the whole file."""
+
+    def group_of(self, example: int) -> int:
+        return bisect_right(self.starts, example) - 1
 
 
 class Tables:
@@ -160,7 +104,7 @@ class Tables:
         self, file_format: str, storage: Storage, columns: Columns, budget: int = GROUPS_BUDGET
     ) -> None:
         """It keeps `budget` bytes of groups, and at least the last one."""
-        self._kind, self._storage, self._columns = FORMATS[file_format], storage, columns
+        self._kind, self._storage, self.columns = FORMATS[file_format], storage, columns
         try:
             self._library = importlib.import_module(self._kind.MODULE)
         except ImportError as cause:
@@ -172,69 +116,117 @@ class Tables:
 
     def read(self, path: str, examples: int, start: int, most: int) -> list[Example]:
         """From 1 to `most` examples, from number `start` on. The file must have `examples`."""
-        known = self._files.get(path, lambda: self._learn(path, examples))
-        group = bisect_right(known.starts, start) - 1
-        table, step = self._groups.get((path, group), lambda: self._load(path, known, group))
-        rows = table.slice(start - known.starts[group], min(most, step))
+        known = self.know(path, examples)
+        group = known.group_of(start)
+        table, step = self._groups.get((path, group), lambda: self._load(known, group))
+        return _converted(path, table.slice(start - known.starts[group], min(most, step)))
+
+    def read_one(self, path: str, examples: int, number: int) -> Example:
+        """As read(), but where the format allows, it reads and keeps nothing else of the group."""
+        known = self.know(path, examples)
+        if not known.layout.can_seek or known.compression:
+            return self.read(path, examples, number, 1)[0]
+        group = known.group_of(number)
+        row = number - known.starts[group]
+        with self.blamed(known, group):
+            file, layout = self.open(known)
+            with file:
+                at, batch = next(layout.stream(file, group, row, Step(rows=1, bytes=0)))
+        return _converted(path, batch.slice(row - at, 1))[0]
+
+    def learn(self, path: str, examples: int) -> Known:
+        """What the file says of itself, which must include that it has `examples`."""
+        return self._files.get(path, lambda: self._learn(path, examples))
+
+    def require_columns(self, known: Known) -> None:
+        for name in self.columns or ():
+            if name not in known.layout.names:
+                hint = f"it has {', '.join(known.layout.names)}"
+                raise _error(Code.NOT_FOUND, f"{known.path} has no column {name!r}", hint)
+
+    def know(self, path: str, examples: int) -> Known:
+        known = self.learn(path, examples)
+        self.require_columns(known)
+        return known
+
+    def open(self, known: Known) -> tuple[File, Layout]:
+        """The file as it is now. Call it within blamed()."""
+        file = File(known.path, self._storage, known.stamp[0])
         try:
-            return cast(list[Example], rows.to_pylist())
-        except (ValueError, OverflowError) as cause:
-            raise _error(Code.DAMAGED, f"can't convert the rows of {path}: {cause}") from None
+            self._unwrap(known.path, file, known.compression)
+            if file.stamp == known.stamp:
+                return file, known.layout
+            layout = self._files.get((known.path, file.stamp), lambda: self._layout_of(file))
+            if (layout.names, layout.rows) != (known.layout.names, known.layout.rows):
+                raise _error(Code.CONFLICT, f"{known.path} changed while it was read")
+        except BaseException:
+            file.close()
+            raise
+        return file, layout
+
+    def blamed(self, known: Known, group: int) -> AbstractContextManager[None]:
+        """Turns what pyarrow raises for a group into this package's error."""
+        first, end = known.starts[group : group + 2]
+        return self._blamed(f"examples {first} to {end - 1} of {known.path}")
 
     @contextmanager
-    def _open(self, path: str, what: str, size: int | None = None) -> Iterator[File]:
+    def _blamed(self, what: str) -> Iterator[None]:
         try:
-            with File(path, self._storage, size) as file:
-                yield file
+            yield
         except (Error, MemoryError):
             raise
         except self._damage as cause:
             why = " ".join(str(cause).split())
-            raise _error(Code.DAMAGED, f"can't read {what} of {path}: {why}") from None
+            raise _error(Code.DAMAGED, f"can't read {what}: {why}") from None
 
     def _unwrap(self, path: str, file: File, compression: str | None) -> None:
         if compression:
             key = (path, file.stamp)
             file.replace(self._inflated.get(key, lambda: _inflate(file, compression)))
 
-    def _learn(self, path: str, examples: int) -> tuple[_Known, int]:
-        with self._open(path, "the metadata") as file:
+    def _layout_of(self, file: File) -> tuple[Layout, int]:
+        layout = self._kind(self._library, file, self.columns)
+        return layout, layout.cost
+
+    def _learn(self, path: str, examples: int) -> tuple[Known, int]:
+        with self._blamed(f"the metadata of {path}"), File(path, self._storage) as file:
             compression = _compression_of(file)
             self._unwrap(path, file, compression)
-            layout = self._kind(self._library, file)
+            layout, cost = self._layout_of(file)
             if min(layout.rows, default=0) < 0:
                 raise ValueError("a count of rows is negative")
         starts = [0, *itertools.accumulate(layout.rows)]
         if starts[-1] != examples:
             message = f"{path} has {starts[-1]} examples, but the plan counts on {examples}"
             raise _error(Code.DAMAGED, message, "check the dataset, and open it again")
-        for name in self._columns or ():
-            if name not in layout.names:
-                hint = f"it has {', '.join(layout.names)}"
-                raise _error(Code.NOT_FOUND, f"{path} has no column {name!r}", hint)
-        return _Known(layout, starts, file.stamp, compression), layout.cost
+        return Known(path, layout, starts, file.stamp, compression), cost
 
-    def _load(self, path: str, known: _Known, group: int) -> tuple[tuple[Any, int], int]:
+    def _load(self, known: Known, group: int) -> tuple[tuple[Any, int], int]:
         """A group and how many of its rows to convert at once, with its cost."""
-        first, end = known.starts[group : group + 2]
-        with self._open(path, f"examples {first} to {end - 1}", known.stamp[0]) as file:
-            self._unwrap(path, file, known.compression)
-            layout = known.layout
-            if file.stamp != known.stamp:
-                layout = self._kind(self._library, file)
-                if (layout.names, layout.rows) != (known.layout.names, known.layout.rows):
-                    raise _error(Code.CONFLICT, f"{path} changed while it was read")
-            table = layout.read(file, group, self._columns)
-            if table.num_rows != end - first:
+        with self.blamed(known, group):
+            file, layout = self.open(known)
+            with file:
+                table = layout.read(file, group)
+            if table.num_rows != layout.rows[group]:
                 raise ValueError(f"there are {table.num_rows} rows")
-            if self._columns:
-                table = table.select(self._columns)
         cost = table.get_total_buffer_size()
         step = min(_MOST_ROWS, _MOST_BYTES * table.num_rows // (cost + 1) + 1)
         return (table, step), cost
 
 
 _DAMAGE = (ValueError, OSError, StopIteration, struct.error)
+UNCONVERTIBLE = (ValueError, OverflowError)
+
+
+def unconvertible(path: str, cause: Exception) -> Error:
+    return _error(Code.DAMAGED, f"can't convert the rows of {path}: {cause}")
+
+
+def _converted(path: str, rows: Any) -> list[Example]:
+    try:
+        return cast(list[Example], rows.to_pylist())
+    except UNCONVERTIBLE as cause:
+        raise unconvertible(path, cause) from None
 
 
 def _error(code: Code, message: str, hint: str | None = None) -> Error:

@@ -1,0 +1,206 @@
+"""Makes a rank's batches, or its loader processes' parts of them."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import itertools
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+import torch
+from torch.utils.data import default_collate
+from torch.utils.data._utils.collate import collate, default_collate_fn_map
+
+from ._errors import Error, bad_argument
+from ._mix import Mix
+from ._mix_reader import MixColumns
+from ._options import Options
+from ._packing import Outbox, Slot
+from ._seeding import generators_kept, seeder
+
+Transform = Callable[[Any], Any]
+Collate = Callable[[list[Any]], Any]
+
+# By a memoryview's format.
+_DTYPES = {
+    "?": "bool",
+    "b": "int8",
+    "h": "int16",
+    "i": "int32",
+    "q": "int64",
+    "l": f"int{sys.maxsize.bit_length() + 1}",
+    "B": "uint8",
+    "H": "uint16",
+    "I": "uint32",
+    "Q": "uint64",
+    "e": "float16",
+    "f": "float32",
+    "d": "float64",
+    "Zf": "complex64",
+    "Zd": "complex128",
+}
+
+
+class Share(NamedTuple):
+    """Which positions of a step are a rank's, and which of its processes reads each."""
+
+    rank: int
+    ranks: int
+    batch_size: int
+    lanes: int | None
+    processes: int
+    """0 if the rank reads for itself."""
+
+    @property
+    def global_batch(self) -> int:
+        return self.batch_size * self.ranks
+
+    @property
+    def deals_lanes(self) -> bool:
+        """Whether every process makes a part of each batch."""
+        return bool(self.lanes and self.processes)
+
+    def positions(self, start: int, stop: int) -> range:
+        return range(start + (self.rank - start) % self.ranks, stop, self.ranks)
+
+    def batch(self, start: int, stop: int) -> range:
+        return self.positions(start, stop)[: self.batch_size]
+
+    def readers(self, batch: range) -> list[int]:
+        """With dealt lanes, the process that tfdsname_walk_deal() gives each position to."""
+        lanes, processes = self.lanes or 1, self.processes
+        apart = math.gcd(self.ranks, lanes)
+        return [position % lanes // apart % processes for position in batch]
+
+    def part(self, start: int, stop: int, process: int) -> Sequence[int]:
+        batch = self.batch(start, stop)
+        if not self.deals_lanes:
+            return batch
+        return [p for p, reader in zip(batch, self.readers(batch)) if reader == process]
+
+
+class Task(NamedTuple):
+    """All that changes between iterations is here, as a persistent process sees nothing else."""
+
+    run: int
+    """Tasks of one run and process follow each other without a gap."""
+    process: int
+    origin: int
+    """Where the run began."""
+    start: int
+    stop: int
+    slot: Slot | None
+    """None if the result is to be returned as it is."""
+
+
+class Failure(NamedTuple):
+    """DataLoader would raise a new exception, with a traceback as its message and no code."""
+
+    position: int
+    error: Error
+
+    def throw(self) -> NoReturn:
+        # The error itself would be in a circle with its traceback, which keeps the processes alive.
+        raise copy.copy(self.error)
+
+
+def _as_tensor(array: memoryview, source: str) -> torch.Tensor:
+    if array.format not in _DTYPES:
+        raise bad_argument(
+            f"source {source!r} has arrays of format {array.format!r}, which PyTorch lacks",
+            "convert them in a transform",
+        )
+    dtype, shape = getattr(torch, _DTYPES[array.format]), array.shape or ()
+    if not array.nbytes:
+        return torch.empty(shape, dtype=dtype, device="cpu")
+    is_usable = array.c_contiguous and not array.readonly
+    flat = torch.frombuffer(array if is_usable else bytearray(array), dtype=dtype)
+    return flat if len(shape) == 1 else flat.view(shape)
+
+
+def _stack_privately(tensors: Sequence[torch.Tensor], **_: object) -> torch.Tensor:
+    """In a loader process, default_collate() would stack into new shared memory."""
+    return torch.stack(tensors)
+
+
+class Maker:
+    """The dataset of the DataLoader, which asks it for tasks in place of numbers."""
+
+    def __init__(
+        self,
+        mix: Mix,
+        chosen: Options,
+        share: Share,
+        transforms: Mapping[str, Transform],
+        collate_fn: Collate | None,
+        columns: MixColumns,
+        memory: int | None,
+    ) -> None:
+        self.mix, self._chosen, self.share = mix, chosen, share
+        self._transforms, self.collate_fn = transforms, collate_fn
+        self._columns, self._memory = columns, memory
+        self._run: tuple[int, int] | None = None
+        self._items: Any = None
+        self._outbox = Outbox()
+
+    def open(self, start: int, stop: int, process: int) -> Any:
+        processes = self.share.processes
+        deal = (process, processes, self.share.batch_size) if processes else None
+        jobs = 1 if processes else 0
+        mix, columns = self.mix, self._columns
+        return mix._read(mix._names, self._chosen, start, stop, deal, columns, self._memory, jobs)
+
+    def close(self, run: int) -> None:
+        if self._run and self._run[0] == run:
+            self._items.close()
+            self._run = self._items = None
+
+    def __getitem__(self, task: Task) -> Any:
+        """A batch, or with dealt lanes a list of examples; packed if the task has a slot."""
+        positions = self.share.part(task.start, task.stop, task.process)
+        examples: list[Any] = []
+        try:
+            if self._run != (task.run, task.process):
+                if self._run:
+                    self.close(self._run[0])
+                self._items = self.open(task.origin, task.stop, task.process)
+                self._run, self._outbox = (task.run, task.process), Outbox()
+            seeds_caller = self._transforms and not self.share.processes
+            with generators_kept() if seeds_caller else contextlib.nullcontext():
+                examples.extend(self._examples(positions))
+        except Error as error:
+            if not self.share.processes:
+                raise
+            return Failure(positions[len(examples)] if positions else task.stop, error)
+        if task.slot is None:
+            return self.collate(examples, positions[0])
+        if self.share.deals_lanes:
+            return self._outbox.pack(examples, task.slot)
+        stacking = {**default_collate_fn_map, torch.Tensor: _stack_privately}
+        return self._outbox.pack(collate(examples, collate_fn_map=stacking), task.slot)
+
+    def collate(self, examples: list[Any], position: int) -> Any:
+        if self.collate_fn is None:
+            return default_collate(examples)
+        with generators_kept():
+            seeder(self.mix.seed, "collate")(position)
+            return self.collate_fn(examples)
+
+    def _examples(self, positions: Sequence[int]) -> Iterator[Any]:
+        transforms, seed_all = self._transforms, seeder(self.mix.seed, "transform")
+        items = itertools.chain(self._items, [(None, None, None)])
+        for wanted, (position, source, example) in zip(positions, items):
+            if position != wanted:
+                raise RuntimeError(f"the loader read position {position} in place of {wanted}")
+            if transforms:
+                seed_all(position)
+                try:
+                    example = transforms[source](example)
+                except Exception as error:
+                    if sys.version_info >= (3, 11):
+                        error.add_note(f"in the transform of position {position}, of {source!r}")
+                    raise
+            yield _as_tensor(example, source) if type(example) is memoryview else example
