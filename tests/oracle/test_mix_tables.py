@@ -38,13 +38,13 @@ def in_an_empty_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def save(table, kind, stem, group, compression=None):
+def save(table, kind, stem, group, compression=None, page=2000):
     path = Path(f"{stem}.{kind if kind in ('parquet', 'jsonl') else 'arrow'}").resolve()
     path.parent.mkdir(exist_ok=True)
     if kind == "jsonl":
         path.write_text("".join(json.dumps(row) + "\n" for row in table.to_pylist()))
     elif kind == "parquet":
-        how = {"write_page_checksum": True, "data_page_size": 2000, "write_batch_size": 8}
+        how = {"write_page_checksum": True, "data_page_size": page, "write_batch_size": 8}
         pq.write_table(table, path, group, compression=compression, use_dictionary=["tags"], **how)
     else:
         new = pa.ipc.new_file if kind == "file" else pa.ipc.new_stream
@@ -55,7 +55,7 @@ def save(table, kind, stem, group, compression=None):
     return path
 
 
-def write(kind, counts=(100,), group=10, width=8, name="d", compression=None):
+def write(kind, counts=(100,), group=10, width=8, name="d", compression=None, page=2000):
     """Gives the paths."""
     paths = []
     for shard, count in enumerate(counts):
@@ -65,7 +65,7 @@ def write(kind, counts=(100,), group=10, width=8, name="d", compression=None):
             "text": [rng.randbytes(width // 2).hex() for _ in range(count)],
             "tags": [[{"n": i}] * (i % 3) if i % 5 else None for i in range(1, count + 1)],
         }
-        paths.append(save(pa.table(columns), kind, f"{name}/train-{shard}", group, compression))
+        paths.append(save(pa.table(columns), kind, f"{name}/train-{shard}", group, compression, page))
     return paths
 
 
@@ -300,7 +300,8 @@ def test_lanes_read_little_more_than_the_data(kind, group, reads):
 @each_kind
 def test_a_large_group_is_not_held_for_each_lane(kind, monkeypatch):
     monkeypatch.setattr(_mix_tables, "_BYTES_AHEAD", 1 << 20)
-    write(kind, [20_000], 20_000, width=1000)
+    # pyarrow keeps a column's stored pages for as long as they are under 16 KiB each.
+    write(kind, [20_000], 20_000, width=1000, page=50_000)
     examples, before = (
         tfdsname.Mix("./d", seed=1, lanes=4, window=50).records(),
         pa.total_allocated_bytes(),

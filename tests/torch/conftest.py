@@ -22,7 +22,7 @@ def shards(folder, extension, ends):
 
 
 def lines(name, numbers):
-    return "".join(f"{name} {n}\n" for n in numbers).encode()
+    return "".join(f'"{name} {n}"\n' for n in numbers).encode()
 
 
 def write_tar(path, numbers):
@@ -46,7 +46,8 @@ def write_mds(path, numbers):
         "version": 2,
     }
     config = json.dumps(columns).encode()
-    samples = [struct.pack("<I", len(text)) + text for text in lines("mds", numbers).splitlines()]
+    texts = [f"mds {n}".encode() for n in numbers]
+    samples = [struct.pack("<I", len(text)) + text for text in texts]
     offsets = numpy.cumsum([4 * (len(samples) + 2) + len(config), *map(len, samples)])
     head = struct.pack(f"<{len(offsets) + 1}I", len(samples), *offsets)
     size = path.write_bytes(head + config + b"".join(samples))

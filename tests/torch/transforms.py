@@ -8,7 +8,7 @@ import torch
 
 def text(example):
     value = example["text"] if isinstance(example, dict) else example
-    return value if isinstance(value, str) else value.decode()
+    return value if isinstance(value, str) else value.decode().strip('"')
 
 
 def draws():
