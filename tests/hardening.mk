@@ -20,11 +20,11 @@ $(BUILD)/locale/%/LC_NUMERIC: | test-packages
 test-unit: | $(TEST_LOCALES:%=$(BUILD)/locale/%/LC_NUMERIC)
 
 # ThreadSanitizer fails to start on kernels that randomise many address bits.
+THREAD_TESTS := $(addprefix $(BUILD)/tsan/tests/unit/test_,process mix_reader)
 test-threads:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
-	    $(BUILD)/tsan/tests/unit/test_process
-	@$(TEST_ENV) TSAN_OPTIONS=halt_on_error=1 $$(setarch -R true 2>/dev/null && echo setarch -R) \
-	    $(BUILD)/tsan/tests/unit/test_process '*threads*'
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' $(THREAD_TESTS)
+	@for test in $(THREAD_TESTS); do $(TEST_ENV) TSAN_OPTIONS=halt_on_error=1 \
+	    $$(setarch -R true 2>/dev/null && echo setarch -R) $$test '*threads*' || exit; done
 
 # A build of its own, so that the caller's flags can't change or strip the debug information.
 # Every struct is opaque, so gcc leaves their bodies out. abidw alone can't: it knows headers by

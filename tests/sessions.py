@@ -42,6 +42,7 @@ def scratch():
     with tempfile.TemporaryDirectory() as folder:
         for name in SAMPLES:
             shutil.copytree(ROOT / "tests/data" / name, Path(folder, name))
+        shutil.copy(ROOT / "tests/data/mix.json", folder)
         env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
         env.update(PATH=f"{BUILD}:{folder}/bin:/usr/bin:/bin", HOME=folder, LC_ALL="C")
         env.update(PYTHONDONTWRITEBYTECODE="1")

@@ -12,6 +12,7 @@ import jobs_files
 import jobs_full
 import jobs_hub
 import jobs_loader
+import jobs_mix
 import jobs_names
 import jobs_plans
 import jobs_stores
@@ -20,6 +21,7 @@ from sides import Bench
 GROUPS = (
     jobs_examples,
     jobs_loader,
+    jobs_mix,
     jobs_names,
     jobs_plans,
     jobs_files,
@@ -33,6 +35,7 @@ FIXED_SIZE = (
     + jobs_plans.FIXED_SIZE
     + jobs_examples.FIXED_SIZE
     + jobs_loader.FIXED_SIZE
+    + jobs_mix.FIXED_SIZE
     + jobs_stores.FIXED_SIZE
 )
 
@@ -62,6 +65,7 @@ def run(bench, name, scale, round_count):
         row += f"  {job.peer_name} is not installed"
     if job.most_mib:
         row += f"  {job.most_mib} MiB {verdict(peak <= job.most_mib)}"
+    row += job.note and f"  {job.note}"
     print(row + ("" if job.agree else "  THE OUTPUTS DIFFER"), flush=True)
     return job.agree
 

@@ -58,6 +58,7 @@ class Job:
     target: float | None  # how many times faster than the peer
     agree: bool
     most_mib: int | None = None  # the target for our peak memory
+    note: str = ""
 
 
 @dataclass

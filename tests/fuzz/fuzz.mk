@@ -4,7 +4,7 @@
 # The targets of containers share one program: FUZZ_TARGET=tar build/fuzz/tests/fuzz/container FILE
 # So do those of manifests: fuzz-manifest-mds is FUZZ_TARGET=mds build/fuzz/tests/fuzz/manifest
 
-FUZZERS := json_line reference template pattern split listing ini http sftp metadata records witness offsets container manifest
+FUZZERS := json_line reference template pattern split listing ini http sftp metadata records witness offsets mix container manifest
 FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf npy megatron xz bz2 sniff
 FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta lerobot hub)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
@@ -22,7 +22,7 @@ $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_SEEDS = tests/data/containers/$* $(wildcard te
 $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_RUNS = 2000
 $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_PROGRAM = manifest
 $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_RUNS = 2000
-fuzz-witness: FUZZ_RUNS = 2000
+fuzz-witness fuzz-mix: FUZZ_RUNS = 2000
 fuzz-offsets: FUZZ_SEEDS = tests/data/stored/offsets-1
 fuzz-mds: FUZZ_SEEDS = tests/data/layouts/mds tests/data/layouts/litdata
 fuzz-npy fuzz-megatron fuzz-xz fuzz-bz2: FUZZ_SEEDS = tests/fuzz/seeds/$*

@@ -67,6 +67,11 @@ STATE_3_MAKERS = {
     ).plan("train[1:]"),
 }
 
+MIX_MAKERS = {
+    "Mix": lambda: tfdsname.Mix({"digits:1.10.0": 2}, seed=7, lanes=3, data_dir=DATA_DIR),
+    "Draw": lambda: tfdsname.Draw("s", 1, "x", 2),
+}
+
 
 def write_repository():
     Path("repository").mkdir()
@@ -116,6 +121,11 @@ def test_a_pickle_of_dataset_state_3_loads(name):
         assert [Path(path).name for path in loaded.paths()] == ["b.jsonl"]
 
 
+@pytest.mark.parametrize("name", MIX_MAKERS)
+def test_a_pickle_of_a_mix_loads(name):
+    assert load("mix-1", name)[:20] == MIX_MAKERS[name]()[:20]
+
+
 @pytest.mark.parametrize(("folder", "length"), [("pickles-0.1.0", 21), ("pickles-state-2", 19)])
 def test_a_stored_pickle_refuses_changed_metadata(folder, length):
     """0.1.0 stored the totals alone, so only state 2 can tell 19 + 21 from 20 + 20."""
@@ -128,5 +138,5 @@ def test_a_stored_pickle_refuses_changed_metadata(folder, length):
 if __name__ == "__main__":
     for key in sys.argv[2:] or MAKERS:
         Path(sys.argv[1], f"{key}.pickle").write_bytes(
-            pickle.dumps((MAKERS | STATE_2_MAKERS | STATE_3_MAKERS)[key]())
+            pickle.dumps((MAKERS | STATE_2_MAKERS | STATE_3_MAKERS | MIX_MAKERS)[key]())
         )

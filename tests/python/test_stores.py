@@ -212,6 +212,18 @@ def test_another_process_reads_a_plan(store, method):
         assert pool.apply_async(tfdsname.Plan.check, [plan], {"deep": True}).get(120).records
 
 
+def test_a_mix_reads_from_a_store(store):
+    def mix(top, **how):
+        sources = {f"{top}/written/digits/{version}": 1 for version in ("1.10.0", "2.0.0")}
+        return tfdsname.Mix(sources, seed=1, storage_options=store.options, **how)
+
+    how = {"lanes": 3, "window": 4}
+    assert list(mix(store.url, **how).records(stop=300)) == list(mix(".", **how).records(stop=300))
+    with pytest.warns(tfdsname.DatasetWarning, match="without lanes is slow"):
+        scattered = mix(store.url).records(stop=20)
+    assert list(scattered) == list(mix(".").records(stop=20))
+
+
 @only("s3", "file")
 def test_both_sides_of_a_fork_read_on(store):
     dataset, made = lines(store, 2000)

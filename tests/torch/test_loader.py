@@ -150,7 +150,7 @@ def test_spawned_processes(mix):
 
 
 def test_a_transform_for_each_source(mix):
-    transform = {"lines": bytes.decode, "tar": lambda sample: sample["text"].decode()}
+    transform = {"lines": json.loads, "tar": lambda sample: sample["text"].decode()}
     assert list(Loader(mix, 8, steps=3, transform=transform)) == expected(mix, 0, 24, 8)
 
 
@@ -256,12 +256,12 @@ def test_the_state_goes_through_torch_save_and_json(mix, tmp_path):
 
 
 def test_a_stored_state_goes_on_with_the_same_examples():
-    folder = STORED / "loader-state-1"
-    state = json.loads((folder / "state.json").read_text())
-    loader = Loader(Mix.load(folder / "mix.json"), 4, steps=6, transform=text)
+    folder = STORED / "mix-1"
+    state = json.loads((folder / "loader-state.json").read_text())
+    loader = Loader(Mix.load(folder / "lanes.json"), 4, steps=16, transform=text)
     loader.load_state_dict(state)
     assert loader.state_dict() == state
-    assert list(loader) == json.loads((folder / "batches.json").read_text())
+    assert list(loader) == json.loads((folder / "loader-batches.json").read_text())
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_catalog, tfdsname_catalog_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_plan, tfdsname_plan_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_sets, tfdsname_sets_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_report, tfdsname_report_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_reader, tfdsname_reader_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_mix, tfdsname_mix_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_walk, tfdsname_walk_free)
 
 /* Seeded, so that every run tries the same inputs. */
 unsigned below(unsigned limit);

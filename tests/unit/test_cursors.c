@@ -12,8 +12,6 @@
 #include "stream/codec.h"
 #include "stream/crc32c.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_reader, tfdsname_reader_free)
-
 enum { ROW = 12, TOKENS = 5, BLOCK = 512 };
 
 /* Each example is a text of digits, of an even length. */

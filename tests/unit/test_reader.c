@@ -10,8 +10,6 @@
 
 #include "stream/codec.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_reader, tfdsname_reader_free)
-
 enum { HEADER = 12, FRAMING = 16 };
 
 static const char *const names[] = {"x.tfrecord", "x.tfrecord.gz", "x.tfrecord.zst",
