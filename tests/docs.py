@@ -67,14 +67,9 @@ def check_functions():
         return set(re.findall(pattern, text, re.MULTILINE))
 
     declared = names(r"\b(tfdsname_\w+)(?<!_fn)\(", ROOT.glob("include/tfdsname/*.h"))
-    synopses = "".join(
-        re.search(r"^\.Sh SYNOPSIS.*?^\.Sh", page.read_text(), re.DOTALL | re.MULTILINE)[0]
-        for page in ROOT.glob("man/*tfdsname*.3")
-    )
     exports = run(["nm", "-D", "--defined-only", BUILD / "libtfdsname.so"], ROOT, None).stdout
     others = {
         "the version script": names(r"(tfdsname_\w+);", [ROOT / "src/libtfdsname.map"]),
-        "the manual": set(re.findall(r"^\.F[no] (tfdsname_\w+)\b(?<!_fn)", synopses, re.MULTILINE)),
         "the library": set(re.findall(r" [TDBR] (\w+)", exports)),
     }
     return "\n".join(
@@ -82,6 +77,16 @@ def check_functions():
         for place, found in others.items()
         if found != declared
     )
+
+
+def check_names():
+    """The headers hold the contract. The manual leads to each, and names only what they declare."""
+    headers = {path.name: path.read_text() for path in ROOT.glob("include/tfdsname/*.h")}
+    manual = "".join(page.read_text() for page in ROOT.glob("man/*"))
+    declared = set(re.findall(r"\btfdsname_\w+", "".join(headers.values())))
+    unknown = set(re.findall(r"\b(?:Fn|Fo|Vt) (tfdsname_\w+)", manual)) - declared
+    unnamed = {name for name in headers if f"tfdsname/{name}" not in manual}
+    return f"the manual invents {unknown}, and omits {unnamed}" if unknown or unnamed else None
 
 
 def check_codes():
@@ -117,7 +122,8 @@ def main():
     ]
     commands = re.findall(r"^  (\w+)  ", help_of(), re.MULTILINE)
     checks += [(f"{name} --help", partial(check_command, name)) for name in commands]
-    checks += [("functions", check_functions), ("codes", check_codes), ("links", check_links)]
+    checks += [("functions", check_functions), ("names", check_names)]
+    checks += [("codes", check_codes), ("links", check_links)]
     finish("docs", checks)
 
 
