@@ -150,12 +150,12 @@ def records(folder, size):
     return paths, count * 32 * 1000
 
 
-def json_lines(compressor):
-    """About 16 MB of documents whose words follow Zipf's law, through that program."""
+def json_lines(compressor, documents=DOCUMENTS):
+    """Documents of 2 KB whose words follow Zipf's law, through that program."""
     rng = random.Random(5)
     letters = "etaoinshrdlcumwfgypb"
     words = ["".join(rng.choices(letters, k=rng.randrange(2, 10))) for _ in range(20_000)]
-    text = rng.choices(words, [1 / (rank + 1) for rank in range(len(words))], k=300 * DOCUMENTS)
+    text = rng.choices(words, [1 / (rank + 1) for rank in range(len(words))], k=300 * documents)
     rows = ({"id": i, "text": " ".join(text[i : i + 300])} for i in range(0, len(text), 300))
     lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
     return subprocess.run([compressor], input=lines, capture_output=True, check=True).stdout

@@ -45,7 +45,7 @@ def mix_memory(bench, work, scale):
 
 def mix_lanes(bench, work, scale):
     """The bytes that are read stand for those that are decompressed."""
-    (first,) = inputs.copies(work / "d", inputs.json_lines("zstd"), "jsonl.zst", 1)
+    (first,) = inputs.copies(work / "d", inputs.json_lines("zstd", 2000), "jsonl.zst", 1)
     for i in range(1, LANES):
         os.link(first, first.with_name(f"train-{i:06}.jsonl.zst"))
     bench.tool("index", work / "d").output()
