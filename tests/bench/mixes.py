@@ -48,11 +48,11 @@ def lanes(folder, workers):
 def hugging_face(folder, workers):
     os.environ.update(HF_HOME=f"{folder}-cache", HF_HUB_OFFLINE="1")
     import datasets
-    from datasets.distributed import split_dataset_by_node
 
     files = sorted(map(str, Path(folder).glob("*.zst")))
     stream = datasets.load_dataset("json", data_files=files, split="train", streaming=True)
-    return in_processes(lambda *worker: split_dataset_by_node(stream, *worker).shuffle(7), workers)
+    # With a shuffle, shard() is several times faster than split_dataset_by_node().
+    return in_processes(lambda index, count: stream.shard(count, index).shuffle(7), workers)
 
 
 how, *arguments = sys.argv[1:]
