@@ -1,4 +1,5 @@
-/* The datasets in the data dirs, sorted by name, config and version. */
+/* A catalog: the TFDS datasets in the data dirs, sorted by name, config and version. It never
+ * changes once made. */
 #ifndef TFDSNAME_CATALOG_H
 #define TFDSNAME_CATALOG_H
 
@@ -9,7 +10,7 @@ TFDSNAME_BEGIN_DECLS
 typedef struct tfdsname_catalog tfdsname_catalog;
 
 /* Flags of tfdsname_catalog_new(). */
-enum { TFDSNAME_CATALOG_METADATA = 1 };
+enum { TFDSNAME_CATALOG_METADATA = 1 /* open each dataset too */ };
 
 /* Lists the datasets that agree with the parts of the reference `filter`, or all for NULL, with
  * the look-up and storage options. A filter that nothing fits fails with NOT_FOUND.
@@ -19,7 +20,8 @@ tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
                                        const tfdsname_options *options, tfdsname_error **error);
 void tfdsname_catalog_free(tfdsname_catalog *catalog);
 
-/* Warnings, and an error for each directory or metadata file that could not be read; or NULL. */
+/* Warnings, and an error for each directory or metadata file that could not be read; or NULL. Such
+ * an error does not fail tfdsname_catalog_new(). */
 const tfdsname_error *tfdsname_catalog_warnings(const tfdsname_catalog *catalog);
 
 /* What the path of dataset `i` says. NULL past the count, or for an absent part. */

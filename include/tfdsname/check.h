@@ -1,4 +1,5 @@
-/* Checking that files are whole. A check changes nothing, and its report never changes. */
+/* Checking that files are whole, as tfdsname-check(7) describes. A check changes nothing, and its
+ * report never changes. */
 #ifndef TFDSNAME_CHECK_H
 #define TFDSNAME_CHECK_H
 
@@ -54,11 +55,18 @@ void tfdsname_options_set_full(tfdsname_options *options, bool full);
  * one. Since 0.3. */
 void tfdsname_options_set_required_level(tfdsname_options *options, tfdsname_level level);
 
-/* Checks references, files, directories or patterns; with none, the data dirs. An expression or
- * a worker narrows it to the files that tfdsname_dataset_paths() names. Damage is no failure, and
- * nor is a bad target: see tfdsname_report_warnings(). */
+/* Checks references, files, directories or patterns; with none, the data dirs. It uses the look-up,
+ * sharing, storage and split map options, and those above. An expression or a worker narrows it to
+ * the files that tfdsname_dataset_paths() names. Workers share by files unless the unit is
+ * TFDSNAME_BY_EXAMPLES.
+ * Damage and bad targets do not fail the call: see tfdsname_report_passed(). It fails for an
+ * invalid expression or options, with CANCELLED, or with IO if a storage callback fails on 8 files
+ * in a row. */
 tfdsname_report *tfdsname_check(const char *const *targets, size_t count, const char *expression,
                                 const tfdsname_options *options, tfdsname_error **error);
+
+/* As tfdsname_check(), for an open dataset. It also fails if the selection can't be made, or the
+ * directory can't be listed. */
 tfdsname_report *tfdsname_check_dataset(const tfdsname_dataset *dataset, const char *expression,
                                         const tfdsname_options *options, tfdsname_error **error);
 

@@ -1,14 +1,5 @@
-/*
- * What every header shares. These rules hold throughout the library:
- *
- * - A function that can fail takes `error` last. On failure it returns NULL or false and, unless
- *   `error` is NULL, stores an error there for the caller to free.
- * - A `char *` result is the caller's, to free(). A `const` result belongs to the handle.
- * - No handle borrows another, so they can be freed in any order. Freeing NULL does nothing.
- * - Threads may share a handle in every function that takes it as `const`.
- * - A function that takes `buffer` and `size` and returns a size_t works like snprintf().
- * - Enums may gain values. A function without a "Since" is in every release.
- */
+/* What every header shares. libtfdsname(3) has the conventions that hold for all functions: errors,
+ * ownership, buffers, options, threads and fork. */
 #ifndef TFDSNAME_COMMON_H
 #define TFDSNAME_COMMON_H
 

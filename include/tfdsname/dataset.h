@@ -12,22 +12,27 @@ typedef struct tfdsname_dataset tfdsname_dataset;
 
 /* Finds `text` as a reference, else as a path or a pattern, and reads its manifest, with the
  * look-up and storage options. Fails with SYNTAX, NOT_FOUND, CONFLICT, METADATA, INTERRUPTED, LIMIT
- * or IO; and with DAMAGED at a footer that it was asked to count. */
+ * or IO; with ARGUMENT for an empty data dir; and with DAMAGED at a footer that it was asked to
+ * count. */
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error);
 void tfdsname_dataset_free(tfdsname_dataset *dataset);
 
 /* A handle to the same shards, which also has the counts that only the files hold, for the splits
- * of an expression; NULL means "all". If there is nothing to count, it is another reference to
- * `dataset`. Free both, in any order. It uses the storage, jobs, progress, split map and node
- * options, and fails with SYNTAX, RANGE, NOT_FOUND, DAMAGED, CANCELLED, LIMIT or IO. Since 0.3. */
+ * of an expression; NULL means "all". It reads sizes and footers, but no manifest, and leaves
+ * `dataset` as it is. If there is nothing to count, or a node is set, the result is another
+ * reference to `dataset`. Free both, in any order.
+ * It uses the storage, jobs, progress, split map and node options. Fails with SYNTAX or RANGE for
+ * the expression, with NOT_FOUND or DAMAGED for a shard, or with CANCELLED, LIMIT or IO. An unknown
+ * split is no failure here. Since 0.3. */
 tfdsname_dataset *tfdsname_dataset_with_counts(const tfdsname_dataset *dataset,
                                                const char *expression,
                                                const tfdsname_options *options,
                                                tfdsname_error **error);
 
-/* Whether paths or a check, with this expression and these options, need the examples of each
- * shard. A plan always does. Since 0.3. */
+/* Whether paths or a check need each shard's number of examples: they do for a slice, and when
+ * workers share by examples. A plan always does. An expression that does not parse counts as having
+ * no slice. Since 0.3. */
 bool tfdsname_split_needs_counts(const char *expression, const tfdsname_options *options);
 
 /* Finds the directory of a TFDS dataset, even if the metadata is wrong. Unless it is NULL,
@@ -35,8 +40,8 @@ bool tfdsname_split_needs_counts(const char *expression, const tfdsname_options 
 char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,
                             tfdsname_error **warnings, tfdsname_error **error);
 
-/* As above, but only computes the directory of an exact reference, in the one data dir that
- * applies. */
+/* As tfdsname_dataset_find(), but only computes where the directory would be. Fails with UNSET
+ * unless the version is exact, and with ARGUMENT if several data dirs apply. */
 char *tfdsname_dataset_place(const char *text, const tfdsname_options *options,
                              tfdsname_error **warnings, tfdsname_error **error);
 
@@ -49,24 +54,28 @@ const char *tfdsname_dataset_file_format(const tfdsname_dataset *dataset);
 /* Such as "tfds", "hub" or "loose"; tfdsname-layouts(7) has them all. Since 0.2. */
 const char *tfdsname_dataset_layout(const tfdsname_dataset *dataset);
 
-/* The name, config or version that the metadata gives, or NULL. */
+/* The name, config or version that the metadata gives, or NULL. The path may say otherwise. */
 const char *tfdsname_dataset_get(const tfdsname_dataset *dataset, tfdsname_part part);
 
 /* As `split` below, this asks for the sum over all splits. */
 #define TFDSNAME_ALL_SPLITS SIZE_MAX
 
-/* Splits in stored order. A count that the metadata lacks is TFDSNAME_UNKNOWN. */
+/* Splits, from 0 in the metadata's order. A count that the metadata lacks is TFDSNAME_UNKNOWN. */
 size_t tfdsname_dataset_split_count(const tfdsname_dataset *dataset);
 const char *tfdsname_dataset_split_name(const tfdsname_dataset *dataset, size_t split);
 uint64_t tfdsname_dataset_shards(const tfdsname_dataset *dataset, size_t split);
 uint64_t tfdsname_dataset_examples(const tfdsname_dataset *dataset, size_t split);
 uint64_t tfdsname_dataset_bytes(const tfdsname_dataset *dataset, size_t split);
 
-/* The dataset's own, unless model weights are there in two formats. Since 0.2. */
+/* A split's file format. It is the dataset's, unless model weights are there in two formats. Since
+ * 0.2. */
 const char *tfdsname_dataset_split_format(const tfdsname_dataset *dataset, size_t split);
 
-/* What the manifest or counting gave for shard `index` of a split, or else TFDSNAME_UNKNOWN or
- * NULL. The size and the digest, such as "crc32c:HEX", are the whole file's. Since 0.3. */
+/* What the manifest or counting gave for shard `index` of a split, from 0 in the order of its
+ * paths; or else TFDSNAME_UNKNOWN or NULL, as for a shard that does not exist. The size and the
+ * digest, such as "crc32c:HEX", are the whole file's. Of several digests, it is the cheapest to
+ * compute. The size is unknown for TFDS, which records only a split's total, and for uncompressed
+ * LitData, whose manifest may leave out the header. Since 0.3. */
 uint64_t tfdsname_dataset_shard_examples(const tfdsname_dataset *dataset, size_t split,
                                          uint64_t index);
 uint64_t tfdsname_dataset_shard_bytes(const tfdsname_dataset *dataset, size_t split,
@@ -74,8 +83,9 @@ uint64_t tfdsname_dataset_shard_bytes(const tfdsname_dataset *dataset, size_t sp
 const char *tfdsname_dataset_shard_digest(const tfdsname_dataset *dataset, size_t split,
                                           uint64_t index);
 
-/* Each file that a split expression needs, once, with the selection and sharing options.
- * NULL means "all". It fails as tfdsname_plan_new() does. */
+/* Each file that a split expression needs, once, with the selection and sharing options. NULL means
+ * "all". It fails as tfdsname_plan_new() does, but needs shard lengths only where
+ * tfdsname_split_needs_counts() says so. */
 tfdsname_paths *tfdsname_dataset_paths(const tfdsname_dataset *dataset, const char *expression,
                                        const tfdsname_options *options, tfdsname_error **error);
 

@@ -1,5 +1,6 @@
-/* One epoch of a training run: nodes, shuffling, resuming and equal batches. Since 0.2.
- * With any of these options a plan is shared by examples, as tfdsname-epochs(7) describes. */
+/* One epoch of a training run: nodes, shuffling, resuming and equal batches. These are sharing
+ * options. With any of them a plan is shared by examples, as tfdsname-epochs(7) describes. Since
+ * 0.2. */
 #ifndef TFDSNAME_EPOCH_H
 #define TFDSNAME_EPOCH_H
 
@@ -15,8 +16,9 @@ bool tfdsname_options_set_node(tfdsname_options *options, uint64_t index, uint64
 /* Reorders a plan's rows, or the files of paths and patterns, the same way in every release. */
 void tfdsname_options_set_shuffle(tfdsname_options *options, uint64_t seed, uint64_t epoch);
 
-/* Says that the node's `workers` had each finished so many examples when they were interrupted.
- * The `count` numbers repeat over them. Call it once for each interruption. Fails with ARGUMENT. */
+/* Says that the node's `workers` had each finished so many examples when they were interrupted. The
+ * `count` numbers at `done` are copied, and repeat over the workers. Call it once for each
+ * interruption. Fails with ARGUMENT unless 1 <= count <= workers <= 10^7. */
 bool tfdsname_options_add_resume(tfdsname_options *options, uint64_t workers, const uint64_t *done,
                                  size_t count, tfdsname_error **error);
 
@@ -32,13 +34,15 @@ typedef enum tfdsname_rank {
     TFDSNAME_NODE_IN_JOB   /* its node's place among the nodes */
 } tfdsname_rank;
 
-/* Reads them for "torch", "mpi" or "slurm". Fails with NOT_FOUND for another name, or with ARGUMENT
- * if they are not set. */
+/* Reads the variables of "torch", "mpi" or "slurm". Only this function and the next read a
+ * launcher's variables. Fails with NOT_FOUND for another name, or with ARGUMENT if a variable is
+ * unset or no number, or the launcher has none for that rank. */
 bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *index,
                             uint64_t *count, tfdsname_error **error);
 
-/* Warnings to free, or NULL, for options whose worker number `level`, from 0, is a launcher's rank.
- */
+/* Looks for a node or workers that disagree with the launcher, so call it once all are set. `level`
+ * says which call of tfdsname_options_add_worker(), from 0, took the launcher's rank. Returns a
+ * list of warnings to free, or NULL. */
 tfdsname_error *tfdsname_launcher_review(const char *launcher, const tfdsname_options *options,
                                          size_t level);
 

@@ -8,9 +8,9 @@ TFDSNAME_BEGIN_DECLS
 
 typedef struct tfdsname_error tfdsname_error;
 
-/* The numbers never change. */
+/* The numbers never change. Other headers leave off the prefix, as in "fails with SYNTAX". */
 typedef enum tfdsname_code {
-    TFDSNAME_ERROR_SYNTAX = 1,       /* text that its grammar does not allow */
+    TFDSNAME_ERROR_SYNTAX = 1,       /* text that tfdsname-grammar(7) does not allow */
     TFDSNAME_ERROR_RANGE = 2,        /* an index or bound outside its count */
     TFDSNAME_ERROR_LIMIT = 3,        /* input past one of tfdsname-limits(7) */
     TFDSNAME_ERROR_UNSET = 4,        /* a part or variable that is needed has no value */
@@ -19,15 +19,15 @@ typedef enum tfdsname_code {
     TFDSNAME_ERROR_CONFLICT = 7,     /* two answers, or two requests that disagree */
     TFDSNAME_ERROR_METADATA = 8,     /* a metadata file is wrong, or lacks what is needed */
     TFDSNAME_ERROR_IO = 9,           /* a place could not be read or written */
-    TFDSNAME_ERROR_CANCELLED = 10,   /* the caller's progress function said to stop */
+    TFDSNAME_ERROR_CANCELLED = 10,   /* the caller's progress or write function said to stop */
     TFDSNAME_ERROR_INTERRUPTED = 11, /* the dataset is in the middle of a rename */
     TFDSNAME_ERROR_DAMAGED = 12,     /* a shard that had to be read is cut or corrupt */
 
     TFDSNAME_WARNING_IGNORED = 100,     /* a namespace or kwarg had no effect */
-    TFDSNAME_WARNING_PASSED_OVER = 101, /* a higher version has no metadata */
+    TFDSNAME_WARNING_PASSED_OVER = 101, /* a higher version lacks metadata, or is a broken link */
     TFDSNAME_WARNING_NOTATION = 102,    /* a pattern does not expand to its template's paths */
     TFDSNAME_WARNING_EMPTY = 103,       /* the selection, or this worker's share, is empty */
-    TFDSNAME_WARNING_LOST_SIGN = 104,   /* a negative percent rounded to 0 */
+    TFDSNAME_WARNING_LOST_SIGN = 104,   /* a negative percent rounded to 0, the split's start */
     TFDSNAME_WARNING_CUT_SHARD = 105,   /* the files hold more examples than were selected */
     TFDSNAME_WARNING_DROPPED = 106,     /* a remainder is in no worker's share */
     TFDSNAME_WARNING_DATA_DIR = 107,    /* a data dir holds no dataset, or seems a level off */
@@ -35,16 +35,16 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_NO_DEFAULT = 109,  /* a rename leaves the old name without a default config */
     TFDSNAME_WARNING_AMBIGUOUS = 110,   /* the text could also mean something else */
     TFDSNAME_WARNING_BLOCKED = 111,     /* the metadata says that TFDS refuses the dataset */
-    TFDSNAME_WARNING_BROKEN_LINK = 112, /* a symlink leads nowhere, or will after a rename */
+    TFDSNAME_WARNING_BROKEN_LINK = 112, /* a symlink leads nowhere, or will after an undo */
     TFDSNAME_WARNING_LAUNCHER = 113,    /* a launcher's variables suggest other workers */
     TFDSNAME_WARNING_UNVERIFIED = 114,  /* a deep check could not judge some files' contents */
     TFDSNAME_WARNING_GAP = 115,         /* the numbers of loose shards skip some */
     TFDSNAME_WARNING_REPEATED = 116,    /* padding makes some examples come twice */
-    TFDSNAME_WARNING_UNREAD = 117,      /* a check did not use some evidence, such as digests */
+    TFDSNAME_WARNING_UNREAD = 117,      /* a check left digests or other evidence unused */
     TFDSNAME_WARNING_LEFT_OUT = 118,    /* some files or tokens are in no index or example */
     TFDSNAME_WARNING_CHANGED = 119,     /* a new index differs from the one that it replaced */
     TFDSNAME_WARNING_TABLE = 120, /* a table's files may hold deleted rows, or other columns */
-    TFDSNAME_WARNING_SLOW = 121   /* reading will be slow */
+    TFDSNAME_WARNING_SLOW = 121   /* a mix shuffles an object store's files without lanes */
 } tfdsname_code;
 
 tfdsname_code tfdsname_error_code(const tfdsname_error *error);

@@ -19,10 +19,11 @@ enum {
 void tfdsname_options_add_index_split(tfdsname_options *options, const char *name,
                                       const char *pattern);
 
-/* Checks `dir` fully and, if the report passed, writes the index of its shards. It takes the file
- * format, manifest, jobs, progress and storage options. Fails as tfdsname_dataset_open() does, with
- * CANCELLED, or with CONFLICT if there is an index already or, without ALL or OFFSETS, `dir` is
- * TFDS's. */
+/* Checks `dir` fully and, only if the report passed, writes the tfdsname-index(5) of its shards. It
+ * takes the file format, config, manifest, jobs, progress and storage options.
+ * Fails as tfdsname_dataset_open() does; with CANCELLED; with CONFLICT if there is an index already
+ * or, without ALL or OFFSETS, `dir` is TFDS's; and with ARGUMENT if the index would go to a URL, or
+ * UPDATE comes with FORCE, splits or a file format. */
 tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
                                       const tfdsname_options *options, tfdsname_error **error);
 

@@ -12,8 +12,9 @@ typedef struct tfdsname_matcher tfdsname_matcher;
 tfdsname_matcher *tfdsname_matcher_new(const tfdsname_template *tmpl, tfdsname_error **error);
 void tfdsname_matcher_free(tfdsname_matcher *matcher);
 
-/* Tries as many trailing components as the template has. Returns 1, 0, or -1 with LIMIT.
- * The functions below read from `path`: keep it while you use them. */
+/* Matches the end of `path`: as many components as the template has. It allocates nothing. Returns
+ * 1 for a match, 0 for none, or -1 with LIMIT. The functions below read from `path`: keep it while
+ * you use them. */
 int tfdsname_matcher_match(tfdsname_matcher *matcher, const char *path, size_t length,
                            tfdsname_error **error);
 
@@ -21,7 +22,7 @@ int tfdsname_matcher_match(tfdsname_matcher *matcher, const char *path, size_t l
 const char *tfdsname_matcher_get(const tfdsname_matcher *matcher, tfdsname_field field,
                                  size_t *length);
 
-/* The numbers of the last match, or TFDSNAME_UNKNOWN. */
+/* The numbers of the last match, or TFDSNAME_UNKNOWN for one that the template lacks. */
 uint64_t tfdsname_matcher_index(const tfdsname_matcher *matcher);
 uint64_t tfdsname_matcher_shards(const tfdsname_matcher *matcher);
 

@@ -65,7 +65,7 @@ bool tfdsname_walk_deal(tfdsname_walk *walk, uint64_t index, uint64_t count, uin
 /* Makes the next step go to its first position from that one on. */
 void tfdsname_walk_seek(tfdsname_walk *walk, uint64_t position);
 
-/* Steps to the next position, and gives false at the end. */
+/* Steps to the next position, and gives false at the end. It reads no file. */
 bool tfdsname_walk_next(tfdsname_walk *walk);
 
 /* What is at that position. The row is one of the source's plan, which has the path; the example is
@@ -96,7 +96,11 @@ void tfdsname_options_set_memory(tfdsname_options *options, uint64_t bytes);
 
 /* A reader of the remaining positions, which leaves `walk` as it is. It reads ahead on the options'
  * jobs, keeps their storage, and can neither seek nor copy. Fails with LIMIT if it would need too
- * much memory or too many files, and as tfdsname_reader_new() does. */
+ * much memory or too many files, and as tfdsname_reader_new() does.
+ * Its threads run between calls too, from the first tfdsname_reader_next() until it is freed. The
+ * child of a fork has none of them: it starts its own, goes on from the same position, and never
+ * releases the memory and files that the parent's held. A lock that one of them held at the fork,
+ * as in a storage callback, stays locked in the child, so prefer to fork before the first read. */
 tfdsname_reader *tfdsname_walk_read(const tfdsname_walk *walk, const tfdsname_options *options,
                                     tfdsname_error **error);
 

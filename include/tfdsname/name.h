@@ -13,7 +13,8 @@ bool tfdsname_name_validate(const char *text, tfdsname_error **error);
 char *tfdsname_name_to_snake(const char *text, tfdsname_error **error);
 char *tfdsname_name_to_camel(const char *text, tfdsname_error **error);
 
-/* How a dataset's files start: my_ds-train for MyDs and train. `split` may be NULL. */
+/* How a dataset's files start: my_ds-train for MyDs and train. `split` may be NULL. Fails with
+ * SYNTAX if `name` is a path. */
 char *tfdsname_name_prefix(const char *name, const char *split, tfdsname_error **error);
 
 TFDSNAME_END_DECLS

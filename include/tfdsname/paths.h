@@ -1,4 +1,5 @@
-/* A stream of paths, from a template, a pattern or a dataset. It allocates nothing per path. */
+/* A stream of paths, from a template, a pattern or a dataset. It is read once, by one thread at a
+ * time, and allocates nothing per path. */
 #ifndef TFDSNAME_PATHS_H
 #define TFDSNAME_PATHS_H
 
@@ -17,9 +18,9 @@ const tfdsname_error *tfdsname_paths_warnings(const tfdsname_paths *paths);
 /* The next path, valid until the next call; NULL at the end. `length` may be NULL. */
 const char *tfdsname_paths_next(tfdsname_paths *paths, size_t *length);
 
-/* Fills `buffer` with whole paths, each followed by `separator`. Returns the bytes written, 0 at
- * the end, or -1: with ARGUMENT if size <= TFDSNAME_TEXT_MAX or the separator is a digit, and
- * with CONFLICT at a path that holds the separator. */
+/* Fills `buffer` with whole paths, each followed by `separator`, and adds no NUL. Returns the bytes
+ * written, 0 at the end, or -1: with ARGUMENT if size <= TFDSNAME_TEXT_MAX or the separator is a
+ * digit, and with CONFLICT at a path that holds the separator. */
 int64_t tfdsname_paths_read(tfdsname_paths *paths, char separator, char *buffer, size_t size,
                             tfdsname_error **error);
 

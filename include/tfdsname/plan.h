@@ -12,7 +12,10 @@ typedef struct tfdsname_plan tfdsname_plan;
 bool tfdsname_split_validate(const char *expression, tfdsname_error **error);
 
 /* Plans from the metadata alone, with the selection and sharing options. NULL means "all".
- * Fails with SYNTAX, NOT_FOUND, RANGE, LIMIT, or METADATA if shard lengths are not recorded. */
+ * Fails with SYNTAX; NOT_FOUND for an unknown split; METADATA if shard lengths are not known, as
+ * for Parquet before tfdsname_dataset_with_counts(); ARGUMENT for options that contradict each
+ * other; RANGE, also if a node has nothing to pad with; or LIMIT, also if the rows don't fit in
+ * memory or padded shares add up to more than 2^63 - 1. */
 tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *expression,
                                  const tfdsname_options *options, tfdsname_error **error);
 void tfdsname_plan_free(tfdsname_plan *plan);

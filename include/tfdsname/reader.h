@@ -9,8 +9,11 @@ TFDSNAME_BEGIN_DECLS
 
 typedef struct tfdsname_reader tfdsname_reader;
 
-/* It keeps the storage of `options`, whose data must outlive it, and opens no file yet.
- * Fails with ARGUMENT for a format that takes its own library to read. */
+/* A reader at the start of the plan. It keeps the storage of `options`, whose data must outlive it,
+ * and opens no file yet. Fails with ARGUMENT for a format that takes its own library to read, such
+ * as Parquet; tfdsname-epochs(7) lists those that it reads.
+ * After a fork, parent and child may each go on with their copy. The child neither reads nor closes
+ * the storage streams that the parent opened. */
 tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_options *options,
                                      tfdsname_error **error);
 void tfdsname_reader_free(tfdsname_reader *reader);
@@ -19,9 +22,10 @@ void tfdsname_reader_free(tfdsname_reader *reader);
 void tfdsname_reader_set_progress(tfdsname_reader *reader, tfdsname_progress_fn *progress,
                                   void *data);
 
-/* Returns 1 and the next example, valid until the next call; 0 at the end; or -1, with DAMAGED,
- * NOT_FOUND, METADATA, CONFLICT, LIMIT or IO, after which it only fails until a seek. After
- * CANCELLED, the next call goes on from the same example. */
+/* Returns 1 and the next example, valid until the next call; or 0 at the end. Read that far, as the
+ * last file's checksums are verified then. Returns -1 with DAMAGED, NOT_FOUND, METADATA, CONFLICT,
+ * LIMIT or IO, and repeats that error until a seek. If the progress function stops it, it returns
+ * -1 with CANCELLED, and the next call goes on from the same example. */
 int tfdsname_reader_next(tfdsname_reader *reader, const void **bytes, size_t *length,
                          tfdsname_error **error);
 
@@ -31,28 +35,33 @@ bool tfdsname_reader_seek(tfdsname_reader *reader, uint64_t example, tfdsname_er
 
 /* The next four describe the example that was just read, and last as long as it does. Since 0.3. */
 
-/* A tar sample has "__key__" and a part for each extension, and an MDS sample has its columns. */
+/* A tar sample has "__key__" and a part for each extension, and an MDS sample has its columns.
+ * Other examples have no parts. */
 size_t tfdsname_reader_part_count(const tfdsname_reader *reader);
 
-/* The name of part `i`, or NULL past the last. `*type` is a column's encoding, or else NULL. */
+/* The name of part `i`, or NULL past the last. `*type` is an MDS column's encoding, such as "str",
+ * or else NULL. */
 const char *tfdsname_reader_part(const tfdsname_reader *reader, size_t i, const void **bytes,
                                  size_t *length, const char **type);
 
-/* For an array, NumPy's type string of its items, such as "<u2", or "|V12" for a structure. For
- * any other example, NULL. */
+/* For npy, Megatron and tokens, NumPy's type string of the items, such as "<u2", or "|V12" for a
+ * structure of 12 bytes. For any other example, NULL. */
 const char *tfdsname_reader_dtype(const tfdsname_reader *reader);
 
-/* The number of an array's axes, with their `*lengths` in C order. A single item has none. */
+/* The number of the example's axes, with their `*lengths` in C order. An example of an npy array
+ * with one axis is a single item, and has none. */
 size_t tfdsname_reader_shape(const tfdsname_reader *reader, const uint64_t **lengths);
 
 /* Gives false to stop. */
 typedef bool tfdsname_write_fn(void *data, const void *bytes, size_t length);
 
-enum { TFDSNAME_COPY_TEXT_ONLY = 1 };
+/* Flags of tfdsname_reader_copy(). */
+enum { TFDSNAME_COPY_TEXT_ONLY = 1 /* refuse TFRecord and tar */ };
 
-/* Writes the remaining examples as one uncompressed file of their format. Fails as reading does;
- * with CANCELLED if `write` stops it; with CONFLICT if two examples would be read back as one; and
- * before writing, with ARGUMENT, for a format that it can't write or `flags` forbid. Since 0.3. */
+/* Writes the remaining examples as one uncompressed file of their format, as `tfdsname cat` does.
+ * Fails as reading does; with CANCELLED if `write` stops it; with CONFLICT if two adjacent tar
+ * samples have one key; and before writing, with ARGUMENT, unless the format is JSON lines,
+ * TFRecord or tar and `flags` allow it. Since 0.3. */
 bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_write_fn *write,
                           void *data, tfdsname_error **error);
 

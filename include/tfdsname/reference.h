@@ -1,4 +1,5 @@
-/* References: [namespace:]name[/config][:version][/key=value,...]. They never change once made. */
+/* References: [namespace:]name[/config][:version][/key=value,...]; see tfdsname-grammar(7). They
+ * never change once made, and no function here touches a file. */
 #ifndef TFDSNAME_REFERENCE_H
 #define TFDSNAME_REFERENCE_H
 
@@ -27,14 +28,16 @@ typedef enum tfdsname_type {
 /* Flags of tfdsname_reference_format(). */
 enum { TFDSNAME_REFERENCE_NO_VERSION = 1, TFDSNAME_REFERENCE_KWARGS = 2 };
 
-/* Fails with SYNTAX or LIMIT. Namespace and name are put in snake case. */
+/* Puts namespace and name in snake case, and trims no spaces. Fails with SYNTAX or LIMIT. */
 tfdsname_reference *tfdsname_reference_parse(const char *text, tfdsname_error **error);
 void tfdsname_reference_free(tfdsname_reference *reference);
 
 /* A part, or NULL where it is absent. */
 const char *tfdsname_reference_get(const tfdsname_reference *reference, tfdsname_part part);
 
-/* Each returns an edited copy. A NULL value removes. To build a reference, parse its name first. */
+/* Each returns an edited copy. A NULL value removes. The keys "config" and "version" change those
+ * parts. To build a reference, parse its name first. They fail as parsing does, and with ARGUMENT
+ * for removing the name. */
 tfdsname_reference *tfdsname_reference_with(const tfdsname_reference *reference, tfdsname_part part,
                                             const char *value, tfdsname_error **error);
 tfdsname_reference *tfdsname_reference_with_kwarg(const tfdsname_reference *reference,
@@ -45,7 +48,8 @@ tfdsname_reference *tfdsname_reference_with_kwarg(const tfdsname_reference *refe
 size_t tfdsname_reference_format(const tfdsname_reference *reference, unsigned flags, char *buffer,
                                  size_t size);
 
-/* Orders by name, namespace, config and version, absent parts first. Kwargs do not count. */
+/* Orders as strcmp() does, by name, namespace, config and version, absent parts first. Kwargs do
+ * not count. */
 int tfdsname_reference_compare(const tfdsname_reference *a, const tfdsname_reference *b);
 
 /* Kwargs in the order typed: the key, and the value as typed. NULL past the count. */
@@ -53,18 +57,20 @@ size_t tfdsname_reference_kwarg_count(const tfdsname_reference *reference);
 const char *tfdsname_reference_kwarg_key(const tfdsname_reference *reference, size_t i);
 const char *tfdsname_reference_kwarg_text(const tfdsname_reference *reference, size_t i);
 
-/* Stores a BOOL or INT in `integer` and a FLOAT in `real`. Either may be NULL. */
+/* Stores a BOOL or INT in `integer` and a FLOAT in `real`. Either may be NULL. For the other types,
+ * use the text. */
 tfdsname_type tfdsname_reference_kwarg_value(const tfdsname_reference *reference, size_t i,
                                              int64_t *integer, double *real);
 
-/* Computes data_dir/name[/config]/version without I/O. Fails with UNSET if no version is exact. */
+/* Computes data_dir/name[/config]/version, with no leading zeros in the version. Fails with UNSET
+ * unless the version is exact. */
 char *tfdsname_reference_dir(const tfdsname_reference *reference, const char *data_dir,
                              tfdsname_error **error);
 
 /* Compares two versions as numbers, with `*` above every number. */
 int tfdsname_version_compare(const char *a, const char *b);
 
-/* Whether the exact `version` fits `wanted`, which may have wildcards. */
+/* Whether `version` is exact, and agrees with `wanted` in each field that is not `*`. */
 bool tfdsname_version_matches(const char *version, const char *wanted);
 
 TFDSNAME_END_DECLS

@@ -1,4 +1,5 @@
-/* Renaming a local dataset, and undoing that. Plan first, look at the plan, then apply it. */
+/* Renaming a local TFDS dataset, and undoing that, as tfdsname-rename(7) describes. Only
+ * tfdsname_rename_apply() changes a file. */
 #ifndef TFDSNAME_RENAME_H
 #define TFDSNAME_RENAME_H
 
@@ -22,15 +23,17 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
                                           tfdsname_error **error);
 void tfdsname_rename_free(tfdsname_rename *rename);
 
-/* Carries the plan out, once. It takes no name that is in use, and after a failure it takes itself
- * back. If that fails too, or after a kill, the dataset opens with INTERRUPTED until an undo is
- * applied. */
+/* Carries the plan out, once. Fails with CONFLICT if the dataset has changed since the plan was
+ * made, another rename is running, or a name was taken meanwhile. After a failure it reverts what
+ * it did. If that fails too, or after a kill, opening the dataset fails with INTERRUPTED until an
+ * undo is applied. */
 bool tfdsname_rename_apply(tfdsname_rename *rename, tfdsname_error **error);
 
 /* The first warning, or NULL. */
 const tfdsname_error *tfdsname_rename_warnings(const tfdsname_rename *rename);
 
-/* The moves: of the directory if it moves, then of each file whose name changes. */
+/* The moves: of the directory if it moves, then of each file whose name changes. Past the count,
+ * the answer is NULL. */
 size_t tfdsname_rename_count(const tfdsname_rename *rename);
 const char *tfdsname_rename_from(const tfdsname_rename *rename, size_t i);
 const char *tfdsname_rename_to(const tfdsname_rename *rename, size_t i);

@@ -1,4 +1,5 @@
-/* Shard sets: any list of paths, folded into exact patterns with their gaps. */
+/* Shard sets: any list of paths, folded into exact patterns with their gaps, by the rules of
+ * tfdsname-grammar(7). No function here touches a file. */
 #ifndef TFDSNAME_SETS_H
 #define TFDSNAME_SETS_H
 

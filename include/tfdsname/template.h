@@ -1,4 +1,5 @@
-/* Templates such as {DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}. They never change once made. */
+/* Templates such as {DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}; see tfdsname-grammar(7). They
+ * never change once made, and no function here touches a file. */
 #ifndef TFDSNAME_TEMPLATE_H
 #define TFDSNAME_TEMPLATE_H
 
@@ -14,7 +15,7 @@ typedef enum tfdsname_field {
     TFDSNAME_FIELD_DATASET,
     TFDSNAME_FIELD_SPLIT,
     TFDSNAME_FIELD_FILE_FORMAT,
-    TFDSNAME_FIELD_DIR, /* joined before every path; empty is none */
+    TFDSNAME_FIELD_DIR, /* a directory or URL before every path; empty is none */
     TFDSNAME_FIELD_TEXT /* the template itself */
 } tfdsname_field;
 
@@ -27,7 +28,8 @@ typedef enum tfdsname_notation {
     TFDSNAME_AS_REGEX    /* for PCRE2 and Python; variables may be unset */
 } tfdsname_notation;
 
-/* NULL or empty text is the default. Fails with SYNTAX or LIMIT. */
+/* NULL or empty text is the default template. No variable has a value yet, not even the file
+ * format. Fails with SYNTAX or LIMIT. */
 tfdsname_template *tfdsname_template_parse(const char *text, tfdsname_error **error);
 void tfdsname_template_free(tfdsname_template *tmpl);
 
@@ -38,8 +40,9 @@ const char *tfdsname_template_get(const tfdsname_template *tmpl, tfdsname_field 
 tfdsname_template *tfdsname_template_with(const tfdsname_template *tmpl, tfdsname_field field,
                                           const char *value, tfdsname_error **error);
 
-/* Writes the path of one shard. `shards` may be TFDSNAME_UNKNOWN if the template has no total.
- * Returns 0 on failure: UNSET (the offset is the variable's), RANGE or LIMIT. */
+/* Writes the path of one shard, without allocating. `shards` may be TFDSNAME_UNKNOWN if the
+ * template has no total. Returns 0 on failure: UNSET (the offset is the variable's), RANGE or
+ * LIMIT. */
 size_t tfdsname_template_format(const tfdsname_template *tmpl, uint64_t index, uint64_t shards,
                                 char *buffer, size_t size, tfdsname_error **error);
 
@@ -47,8 +50,9 @@ size_t tfdsname_template_format(const tfdsname_template *tmpl, uint64_t index, u
 tfdsname_paths *tfdsname_template_paths(const tfdsname_template *tmpl, uint64_t shards,
                                         tfdsname_error **error);
 
-/* Returns the template in a notation. Either number may be TFDSNAME_UNKNOWN; PATTERN and PREFIX
- * take no index. Unless it is NULL, `warnings` gets NULL or a list to free. */
+/* Returns the template in a notation. Either number may be TFDSNAME_UNKNOWN, and for PATTERN and
+ * PREFIX `index` must be. Only REGEX allows an unset dataset, split or file format. Unless it is
+ * NULL, `warnings` gets NULL or a list to free. */
 char *tfdsname_template_describe(const tfdsname_template *tmpl, tfdsname_notation notation,
                                  uint64_t index, uint64_t shards, tfdsname_error **warnings,
                                  tfdsname_error **error);
