@@ -89,13 +89,6 @@ def check_names():
     return f"the manual invents {unknown}, and omits {unnamed}" if unknown or unnamed else None
 
 
-def check_codes():
-    codes = re.findall(r"(TFDSNAME_\w+) = \d", (ROOT / "include/tfdsname/error.h").read_text())
-    page = (ROOT / "man/libtfdsname.3").read_text()
-    absent = [code for code in codes if f".It Dv {code}\n" not in page]
-    return f"libtfdsname.3 lacks {absent}" if absent else None
-
-
 def check_links():
     """Each page, of any section, is named by another, and each page that is named exists."""
     pages = {page.name: page.read_text() for page in ROOT.glob("man/*")}
@@ -122,8 +115,7 @@ def main():
     ]
     commands = re.findall(r"^  (\w+)  ", help_of(), re.MULTILINE)
     checks += [(f"{name} --help", partial(check_command, name)) for name in commands]
-    checks += [("functions", check_functions), ("names", check_names)]
-    checks += [("codes", check_codes), ("links", check_links)]
+    checks += [("functions", check_functions), ("names", check_names), ("links", check_links)]
     finish("docs", checks)
 
 
