@@ -5,7 +5,8 @@
  * differ only in numbers form a family, whose index is the last number seen to vary so far.
  * When a later number starts to vary, the family's sets are taken apart and sorted again.
  *
- * Stamps are no numbers, and don't part families. They do part sets, which are joined at the end.
+ * A timestamp in a name is not a shard number, so names that differ only there are of one family.
+ * They go to different sets at first, which are joined at the end.
  */
 #include "base/error.h"
 #include "base/number.h"
@@ -51,19 +52,22 @@ static void family_free(void *data)
 }
 
 /* Eight bytes at a time: g_str_hash() took a fifth of all the time. */
-static guint hash_path(const void *key)
+static guint hash_text(const char *text, size_t length)
 {
-    const char *text = key;
-    size_t length = strlen(text);
     uint64_t hash = length;
     if (length < sizeof hash)
-        return g_str_hash(key);
+        return g_str_hash(text);
     for (size_t at = 0; at < length; at += sizeof hash) {
         uint64_t word;
         memcpy(&word, text + MIN(at, length - sizeof word), sizeof word);
         hash = (hash ^ word ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
     }
     return (guint)(hash >> 32);
+}
+
+static guint hash_path(const void *key)
+{
+    return hash_text(key, strlen(key));
 }
 
 tfdsname_sets *tfdsname_sets_new(void)
@@ -98,13 +102,17 @@ static tn_index index_of(const input *path)
 static tn_set *set_for(tfdsname_sets *sets, const input *path)
 {
     char key[TN_KEY_SIZE];
-    tn_set_key(path->text, path->length, &path->at, key);
+    size_t size = tn_set_key(path->text, path->length, &path->at, key);
+    struct tn_recent_set *recent = &sets->recent[hash_text(key, size - 1) % TN_RECENT_SETS];
+    if (recent->key_size == size && memcmp(recent->set->key, key, size) == 0)
+        return recent->set;
     tn_set *set = g_hash_table_lookup(sets->by_key, key);
     if (!set) {
         set = tn_set_new(path->text, path->length, &path->at);
         set->order = path->order;
         g_hash_table_insert(sets->by_key, set->key, set);
     }
+    *recent = (struct tn_recent_set){set, size};
     return set;
 }
 
@@ -177,6 +185,7 @@ static void change_number(tfdsname_sets *sets, family *of, size_t number, const 
     g_ptr_array_set_free_func(old, tn_set_free);
     of->sets = g_ptr_array_new();
     of->number = number;
+    memset(sets->recent, 0, sizeof sets->recent);
     move m = {sets, of, cause->at.name, cause->order - 1};
     for (guint i = 0; i < old->len; i++) {
         tn_set *set = old->pdata[i];

@@ -15,6 +15,7 @@ typedef struct {
 struct tn_chunks {
     GHashTable *by_key;
     GPtrArray *all;
+    chunk *recent[4]; /* some of those, by their high bits */
 };
 
 static uint64_t key_of(tn_index index)
@@ -72,13 +73,16 @@ static bool chunk_add(chunk *to, uint32_t low)
 static bool chunks_add(struct tn_chunks *chunks, tn_index index)
 {
     uint64_t key = key_of(index);
-    chunk *found = g_hash_table_lookup(chunks->by_key, &key);
+    chunk **recent = &chunks->recent[(index.value >> LOW_BITS) % G_N_ELEMENTS(chunks->recent)];
+    chunk *found =
+        *recent && (*recent)->key == key ? *recent : g_hash_table_lookup(chunks->by_key, &key);
     if (!found) {
         found = g_new0(chunk, 1);
         found->key = key;
         g_hash_table_add(chunks->by_key, found);
         g_ptr_array_add(chunks->all, found);
     }
+    *recent = found;
     return chunk_add(found, index.value % SPAN);
 }
 

@@ -81,8 +81,15 @@ void tn_set_each(const tn_set *set, tn_member_fn *take, void *data);
 size_t tn_set_path(const tn_set *set, tn_index index, uint64_t hash,
                    char path[TFDSNAME_TEXT_MAX + 1]);
 
+enum { TN_RECENT_SETS = 128 };
+
 struct tfdsname_sets {
     GHashTable *by_key; /* owns the sets until they are finished */
+    /* Some of those, by their keys' hashes. It spares most paths the table's indirect calls. */
+    struct tn_recent_set {
+        tn_set *set;
+        size_t key_size;
+    } recent[TN_RECENT_SETS];
     GHashTable *families;
     size_t most_numbers;   /* that may be the index */
     bool fixed_stamps;     /* stamps tell sets apart, since an index repeats under them */
