@@ -49,7 +49,7 @@ unsigned tn_threads_allowed(unsigned count)
     return CLAMP(count, 1, MOST_THREADS);
 }
 
-static unsigned thread_count(const tn_loop *loop)
+unsigned tn_loop_threads(const tn_loop *loop)
 {
     unsigned count = loop->threads ? loop->threads : tn_core_count();
     if (loop->is_remote && !loop->threads)
@@ -68,7 +68,7 @@ static bool join_soon(pthread_t thread)
 void tn_run_loop(tn_loop *loop)
 {
     pthread_t threads[MOST_THREADS];
-    size_t wanted = loop->count > 1 ? MIN(thread_count(loop), loop->count) : loop->count;
+    size_t wanted = loop->count > 1 ? MIN(tn_loop_threads(loop), loop->count) : loop->count;
     size_t started = 0;
     while (started + !loop->wait < wanted && tn_start_thread(&threads[started], work, loop))
         started++;

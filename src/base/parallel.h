@@ -21,6 +21,9 @@ typedef struct {
 /* Calls `work` for each i below `count`. */
 void tn_run_loop(tn_loop *loop);
 
+/* How many threads the loop would use if it had enough work. */
+unsigned tn_loop_threads(const tn_loop *loop);
+
 /* As many of `count` threads as fit this process's limits, and at least one. */
 unsigned tn_threads_allowed(unsigned count);
 

@@ -195,7 +195,7 @@ static void compare_digests(const tn_job *job, tn_file *file, const tn_digests *
         file->crc = (uint32_t)g_ascii_strtoull(tn_digests_hex(digests, "crc32c:"), NULL, 16);
 }
 
-static bool read_once(tn_job *job, tn_file *file, tn_watch *watch, bool may_vouch)
+static bool read_once(tn_job *job, tn_file *file, tn_watch *watch, unsigned threads, bool may_vouch)
 {
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, job->store, file->path, file->size, watch);
@@ -204,6 +204,8 @@ static bool read_once(tn_job *job, tn_file *file, tn_watch *watch, bool may_vouc
     g_autoptr(tn_digests) digests =
         stream.error ? NULL : begin_digests(job, &stream, file, &vouches);
     stream.is_full = tn_is_full(job->options) && !(vouches && may_vouch);
+    stream.tap_crc = digests ? tn_digests_lone_crc(digests) : NULL;
+    stream.threads = threads;
     file->refuted = NULL;
     if (!stream.error)
         file->finding = judge_content(job, &stream, file);
@@ -221,11 +223,12 @@ static bool read_once(tn_job *job, tn_file *file, tn_watch *watch, bool may_vouc
     return false;
 }
 
-bool tn_read_content_of(tn_job *job, tn_file *file, tn_watch *watch)
+bool tn_read_content_of(tn_job *job, tn_file *file, tn_watch *watch, unsigned threads)
 {
-    if (!read_once(job, file, watch, true))
+    if (!read_once(job, file, watch, threads, true))
         return false;
     /* A digest that is merely outdated stands in for nothing. */
     bool needs_own_tests = !file->finding && file->refuted && file->refuted->by.may_be_outdated;
-    return !needs_own_tests || read_once(job, file, &(tn_watch){.stop = watch->stop}, false);
+    return !needs_own_tests ||
+           read_once(job, file, &(tn_watch){.stop = watch->stop}, threads, false);
 }

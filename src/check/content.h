@@ -10,7 +10,8 @@ enum { TN_POINTER_MAX = 1024 };
 /* Whether the job verifies a digest that a witness gives. */
 bool tn_verifies_digest(const tn_job *job, const tn_fact *fact, const char *digest);
 
-/* Fills in the file's second half, and its finding. Gives false after an I/O error. */
-bool tn_read_content_of(tn_job *job, tn_file *file, tn_watch *watch);
+/* Fills in the file's second half, and its finding, on up to that many threads. Gives false after
+ * an I/O error. */
+bool tn_read_content_of(tn_job *job, tn_file *file, tn_watch *watch, unsigned threads);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "check/content.h"
+#include "stream/pieces.h"
 
 enum {
     MOST_FAILURES = 8, /* in a row, before a remote store counts as lost */
@@ -19,6 +20,7 @@ typedef struct {
     tn_job *job;
     GPtrArray *files;
     uint64_t bytes;
+    unsigned threads_per_file;
     atomic_uint failures;
     _Atomic(const tn_file *) lost;
 } queue;
@@ -27,7 +29,8 @@ static void read_file(void *data, size_t i)
 {
     queue *q = data;
     tn_file *file = q->files->pdata[i];
-    if (tn_read_content_of(q->job, file, &q->watch) || !tn_scheme_length(file->path)) {
+    if (tn_read_content_of(q->job, file, &q->watch, q->threads_per_file) ||
+        !tn_scheme_length(file->path)) {
         atomic_store(&q->failures, 0);
     } else if (atomic_fetch_add(&q->failures, 1) + 1 >= MOST_FAILURES) {
         atomic_store(&q->lost, file);
@@ -98,6 +101,37 @@ static void infer_formats(const tn_group *group, GPtrArray *files)
     }
 }
 
+static void read_each(queue *q, GPtrArray *files, unsigned threads_per_file)
+{
+    q->files = files;
+    q->threads_per_file = threads_per_file;
+    q->loop.count = files->len;
+    atomic_store(&q->loop.next, 0);
+    tn_run_loop(&q->loop);
+}
+
+/* Where a few large files hold nearly all bytes, they share the threads, and the rest come after.
+ */
+static void read_all(queue *q, GPtrArray *files)
+{
+    g_autoptr(GPtrArray) large = g_ptr_array_new();
+    g_autoptr(GPtrArray) small = g_ptr_array_new();
+    uint64_t small_bytes = 0;
+    for (guint i = 0; i < files->len; i++) {
+        tn_file *file = files->pdata[i];
+        bool is_large = file->size / TN_SHORTEST_PIECE >= 2;
+        g_ptr_array_add(is_large ? large : small, file);
+        small_bytes += is_large ? 0 : file->size;
+    }
+    unsigned threads_per_file = large->len ? tn_loop_threads(&q->loop) / large->len : 0;
+    if (threads_per_file < 2 || small_bytes > q->bytes / 8 || q->loop.is_remote) {
+        read_each(q, files, 1);
+        return;
+    }
+    read_each(q, large, threads_per_file);
+    read_each(q, small, 1);
+}
+
 static bool read_files(tn_job *job, GPtrArray *files, tfdsname_error **error)
 {
     bool deep = tn_is_deep(job->options);
@@ -115,7 +149,7 @@ static bool read_files(tn_job *job, GPtrArray *files, tfdsname_error **error)
     }
     if (!tn_store_prefetch(job->store, paths, error))
         return false;
-    tn_run_loop(&q.loop);
+    read_all(&q, files);
     const tn_file *lost = atomic_load(&q.lost);
     if (job->cancelled)
         return tn_job_progress(job, 0, 0, error);

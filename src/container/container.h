@@ -65,6 +65,8 @@ typedef struct tn_container {
     bool (*starts)(const guchar *bytes, size_t length);
     /* Is it whole, and how many examples does it hold? */
     tn_verdict (*verify)(tn_stream *stream);
+    /* As in a tn_piecework, if the examples between two starts make a file. Otherwise NULL. */
+    size_t (*find_start)(const guchar *bytes, size_t length);
     /* The second question alone, from a footer or headers. NULL if that takes a full pass. */
     tn_verdict (*count)(tn_stream *stream);
     /* Reads one example, or passes over it for NULL; at the end, the verdict counts none. One that

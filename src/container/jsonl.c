@@ -25,6 +25,8 @@ static const guchar *skip_blank(const guchar *at, const guchar *end)
 
 static void skip_byte_order_mark(tn_stream *stream)
 {
+    if (stream->offset)
+        return;
     const guchar *bytes;
     size_t shown = tn_peek(stream, 3, &bytes);
     tn_take(stream, tn_utf8_mark((const char *)bytes, shown));
@@ -225,6 +227,12 @@ static tn_verdict verify(tn_stream *stream)
     return stream->is_full ? verify_every_line(stream) : verify_last_line(stream);
 }
 
+static size_t find_start(const guchar *bytes, size_t length)
+{
+    const guchar *end = memchr(bytes, '\n', length);
+    return end ? (size_t)(end - bytes) + 1 : length;
+}
+
 /* Makes room for the rest of a huge line, so that one over the limit is refused without being held.
  * Going back can start the file over, but the room doubles, so that happens only a few times. */
 static bool reserve_line(tn_stream *stream, tn_example *example)
@@ -286,8 +294,7 @@ static tn_verdict take_line(tn_stream *stream, tn_example *example)
 
 static tn_verdict next(tn_stream *stream, tn_example *example)
 {
-    if (!stream->offset)
-        skip_byte_order_mark(stream);
+    skip_byte_order_mark(stream);
     tn_verdict verdict = tn_whole(0);
     for (const guchar *bytes;
          verdict.is == TN_WHOLE && !verdict.examples && tn_peek(stream, 1, &bytes);)
@@ -309,6 +316,7 @@ const tn_container tn_jsonl = {
                .other = "the file is one JSON list, and not JSON lines",
                .remedy = "write one record on each line, and index the files again"},
     .verify = verify,
+    .find_start = find_start,
     .next = next,
     .writing = {.frame = frame, .is_text = true},
     .has_examples = true,

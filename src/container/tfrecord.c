@@ -25,6 +25,16 @@ static bool starts(const guchar *bytes, size_t length)
            crc_matches(crc32_iscsi((guchar *)bytes, LENGTH, UINT32_MAX), bytes + LENGTH);
 }
 
+static size_t find_start(const guchar *bytes, size_t length)
+{
+    /* Few other bytes look like a length under 4 GiB, so few checksums are computed. */
+    for (size_t at = 1; at + HEADER <= length; at++) {
+        if (!tn_load(bytes + at + 4, 4) && starts(bytes + at, HEADER))
+            return at;
+    }
+    return length;
+}
+
 /* Takes the data of a record a piece at a time, and spills it if `kept` is given. */
 static bool read_data(tn_stream *stream, uint64_t length, uint32_t *crc, tn_example *kept)
 {
@@ -111,6 +121,7 @@ const tn_container tn_tfrecord = {
     .extensions = {"tfrecord", "tfrecords", "tfrec"},
     .starts = starts,
     .verify = verify,
+    .find_start = find_start,
     .next = next,
     .writing = {.frame = frame},
     .has_examples = true,

@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "container/container.h"
+#include "stream/pieces.h"
 
 static const char ends_too_soon[] = "the compressed stream ends too soon";
 
@@ -71,6 +72,32 @@ const char *tn_name_impostor(tn_stream *stream)
                : name_web_page(stream);
 }
 
+typedef struct {
+    const tn_container *container;
+    atomic_uint_least64_t examples;
+    atomic_bool lacks_checksums;
+} sum_of_pieces;
+
+static bool verify_piece(tn_stream *piece, void *data)
+{
+    sum_of_pieces *sum = data;
+    tn_verdict verdict = sum->container->verify(piece);
+    atomic_fetch_add(&sum->examples, verdict.examples);
+    if (!verdict.is_checksummed)
+        atomic_store(&sum->lacks_checksums, true);
+    return verdict.is == TN_WHOLE;
+}
+
+static tn_verdict verify_as(const tn_container *container, tn_stream *stream)
+{
+    sum_of_pieces sum = {.container = container};
+    tn_piecework work = {.find_start = container->find_start, .judge = verify_piece, .data = &sum};
+    if (!container->find_start || !tn_read_in_pieces(stream, 0, &work))
+        return container->verify(stream);
+    return (tn_verdict){TN_WHOLE, .examples = atomic_load(&sum.examples),
+                        .is_checksummed = !atomic_load(&sum.lacks_checksums)};
+}
+
 static tn_verdict verify_content(tn_stream *stream, tn_format *format)
 {
     /* Bare data may start like anything, so its companion decides first. */
@@ -103,7 +130,7 @@ static tn_verdict verify_content(tn_stream *stream, tn_format *format)
         format->candidate->shared.is_ours(stream))
         format->container = format->candidate;
     if (format->container)
-        return format->container->verify(stream);
+        return verify_as(format->container, stream);
     bool is_compressed = stream->codec && (stream->codec->has_mark || format->codec);
     return (tn_verdict){is_compressed ? TN_WHOLE : TN_UNVERIFIED, .examples = TFDSNAME_UNKNOWN};
 }

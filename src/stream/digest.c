@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
+#include "stream/pieces.h"
 
 // clang-format off
 #define CRYPTO_FUNCTIONS(F) \
@@ -69,6 +70,7 @@ typedef struct sum {
 struct tn_digests {
     uint64_t size;
     sum *sums;
+    uint32_t unused_crc; /* the lone one, where there are no sums */
 };
 
 static const algorithm_row *find_algorithm(const char *digest)
@@ -276,8 +278,17 @@ bool tn_digests_add(tn_digests *digests, const char *digest, tfdsname_error **er
     return true;
 }
 
+uint32_t *tn_digests_lone_crc(tn_digests *digests)
+{
+    sum *s = digests->sums;
+    if (!s)
+        return &digests->unused_crc;
+    return s->algorithm->by == BY_ISAL && !s->next ? &s->crc : NULL;
+}
+
 void tn_digests_end(tn_digests *digests, tn_stream *stream)
 {
+    tn_read_in_pieces(stream, stream->tapped, &(tn_piecework){0});
     tn_stream_drain(stream);
     for (sum *s = digests->sums; s; s = s->next) {
         finish(s);

@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_digests, tn_digests_free)
  * the algorithm is unknown, or its library is absent or refuses it. The others go on regardless. */
 bool tn_digests_add(tn_digests *digests, const char *digest, tfdsname_error **error);
 
+/* Once all are added: the stream's `tap_crc`, which is NULL if another algorithm is among them. */
+uint32_t *tn_digests_lone_crc(tn_digests *digests);
+
 /* Reads the rest. Any failure is the stream's `error`, and then the digests mean nothing. */
 void tn_digests_end(tn_digests *digests, tn_stream *stream);
 

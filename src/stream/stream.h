@@ -52,6 +52,8 @@ typedef struct tn_stream {
     void (*tap)(void *data, const guchar *bytes, size_t length);
     void *tap_data;
     uint64_t tapped;
+    uint32_t *tap_crc; /* if all that the tap does is to update this register of a CRC32C */
+    unsigned threads;  /* that may read it in pieces */
     /* The container reads a directory, and will come back for the rest. Meanwhile a seek skips even
      * with a tap, which waits where the bytes that it has seen end. */
     bool looks_ahead;
@@ -74,6 +76,13 @@ void tn_stream_open(tn_stream *stream, const tn_store *store, const char *path, 
                     tn_watch *watch);
 void tn_stream_close(tn_stream *stream);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_stream, tn_stream_close)
+
+/* Whether tn_read_in_pieces() can read it, if it is long enough. */
+static inline bool tn_can_split(const tn_stream *stream)
+{
+    return stream->threads > 1 && !stream->codec && !stream->reader.callbacks &&
+           (!stream->tap || stream->tap_crc);
+}
 
 /* Makes the content what the codec gives. Nothing may have been taken yet. Without the codec's
  * library, the stream is empty and has an `error`. */

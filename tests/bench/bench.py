@@ -30,14 +30,7 @@ GROUPS = (
     jobs_stores,
 )
 JOBS = {job.__name__.rstrip("_"): job for group in GROUPS for job in group.JOBS}
-FIXED_SIZE = (
-    jobs_names.FIXED_SIZE
-    + jobs_plans.FIXED_SIZE
-    + jobs_examples.FIXED_SIZE
-    + jobs_loader.FIXED_SIZE
-    + jobs_mix.FIXED_SIZE
-    + jobs_stores.FIXED_SIZE
-)
+FIXED_SIZE = [job for group in GROUPS for job in getattr(group, "FIXED_SIZE", [])]
 
 
 def verdict(is_met):

@@ -161,12 +161,12 @@ def json_lines(compressor, documents=DOCUMENTS):
     return subprocess.run([compressor], input=lines, capture_output=True, check=True).stdout
 
 
-def webdataset():
-    """About 64 MB of samples, each an image of 5 to 50 KB and a label, as WebDataset writes."""
+def webdataset(samples=2000):
+    """Samples of 30 KB: each an image of 5 to 50 KB and a label, as WebDataset writes."""
     rng = random.Random(6)
     shard = io.BytesIO()
     with tarfile.open(fileobj=shard, mode="w") as archive:
-        for i in range(2000):
+        for i in range(samples):
             image = rng.randbytes(rng.randrange(5000, 50_000))
             for extension, data in (("cls", b"%d" % (i % 1000)), ("jpg", image)):
                 member = tarfile.TarInfo(f"{i:08}.{extension}")

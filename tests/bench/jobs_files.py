@@ -57,6 +57,41 @@ def tar(bench, work, scale):
     return shards_job(bench, paths, in_turn(bench, paths, "tar", "-tf"), "tar -tf", 2)
 
 
+def large_job(bench, work, name, parts):
+    """One indexed file of 2 GB."""
+    (work / "d").mkdir()
+    with (work / "d" / name).open("wb") as out:
+        out.writelines(parts)
+    bench.tool("index", work / "d").output()
+    ours = bench.tool("check", "--deep", work / "d")
+    agree = "1 file by checksum" in ours.run(None).stderr
+    return Job(ours, bench.side(["cat", work / "d" / name]), "cat", 1, agree, DEEP_MIB)
+
+
+def repeated(part):
+    return [part] * (2 * 10**9 // len(part))
+
+
+def large_tfrecord(bench, work, scale):
+    (path,), _ = inputs.records(work / "part", 64_000_000)
+    return large_job(bench, work, "train.tfrecord", repeated(path.read_bytes()))
+
+
+def large_jsonl(bench, work, scale):
+    return large_job(bench, work, "train.jsonl", repeated(inputs.json_lines("cat")))
+
+
+def large_tar(bench, work, scale):
+    return large_job(bench, work, "train.tar", [inputs.webdataset(64_000)])
+
+
+def large_npy(bench, work, scale):
+    parts = repeated(bytes(range(256)) * 4096)
+    header = str({"descr": "<u2", "fortran_order": False, "shape": (sum(map(len, parts)) // 2,)})
+    head = b"\x93NUMPY\1\0\x76\0" + header.ljust(0x75).encode() + b"\n"
+    return large_job(bench, work, "train.npy", [head, *parts])
+
+
 def parquet(bench, work, scale):
     shard, rows = inputs.parquet()
     paths = inputs.copies(work / "d", shard, "parquet", 2000 * scale)
@@ -99,4 +134,5 @@ def records(bench, work, scale):
     return Job(ours, peer, "a loop", 2, agree)
 
 
-JOBS = [check, gzip, zstd, tar, parquet, index_tfrecord, index_gzip, records]
+FIXED_SIZE = [large_tfrecord, large_jsonl, large_tar, large_npy]
+JOBS = [check, gzip, zstd, tar, parquet, index_tfrecord, index_gzip, records, *FIXED_SIZE]
