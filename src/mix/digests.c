@@ -101,7 +101,7 @@ static bool fail_for(const tfdsname_mix *mix, const char *key, const char *was, 
 {
     const char *digits = key + strcspn(key, "0123456789");
     uint64_t number = tn_number(digits, tn_skip_digits(digits));
-    const char *name = tfdsname_mix_source_name(mix, (size_t)MIN(number, mix->source_count));
+    const char *name = number < mix->source_count ? mix->sources[number].name : NULL;
     g_autofree char *what = NULL;
     if (g_str_has_prefix(key, "weights"))
         what = g_strdup_printf("the weights from position %" PRIu64 " have changed", number);
