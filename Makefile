@@ -43,6 +43,8 @@ LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/src/base/sonames.o
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c cli/*/*.c))
 HEADERS := $(wildcard include/tfdsname/*.h)
 PAGES := $(wildcard man/*.[1357])
+# A recipe that starts with $(SHOW) prints its target. V=1 prints the command in place of that.
+SHOW = $(if $(filter 1,$V),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo '  $@';))
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps packages demo install uninstall dist clean
@@ -66,39 +68,32 @@ need_header = $(COMPILE) -E -include $1 -xc /dev/null >/dev/null 2>&1 || \
 
 $(BUILD)/src/base/sonames.o: src/base/sonames.sh Makefile | packages
 	@mkdir -p $(@D)
-	LINK="$(CC) $(LDFLAGS) $$($(PKG_CONFIG) --libs-only-L $(PACKAGES))" READELF='$(READELF)' \
-	    CARRIED='$(CARRIED)' sh $< $(LOADED) >$(@:.o=.c)
-	$(COMPILE) -iquote src -fPIC -MMD -MP -c $(@:.o=.c) -o $@
+	$(SHOW) LINK="$(CC) $(LDFLAGS) $$($(PKG_CONFIG) --libs-only-L $(PACKAGES))" READELF='$(READELF)' \
+	    CARRIED='$(CARRIED)' sh $< $(LOADED) >$(@:.o=.c) && \
+	    $(COMPILE) -iquote src -fPIC -MMD -MP -c $(@:.o=.c) -o $@
 
 $(BUILD)/src/%.o: src/%.c | packages
 	@mkdir -p $(@D)
-	$(COMPILE) -iquote src -fPIC -fno-semantic-interposition -MMD -MP -c $< -o $@
+	$(SHOW) $(COMPILE) -iquote src -fPIC -fno-semantic-interposition -MMD -MP -c $< -o $@
 
 $(BUILD)/cli/%.o: cli/%.c | packages
 	@mkdir -p $(@D)
-	$(COMPILE) -iquote cli -iquote src -MMD -MP -c $< -o $@
+	$(SHOW) $(COMPILE) -iquote cli -iquote src -MMD -MP -c $< -o $@
 
 $(BUILD)/libtfdsname.a: $(LIB_OBJECTS)
-	rm -f $@ && $(AR) rcs $@ $^
+	$(SHOW) rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/libtfdsname.so: $(LIB_OBJECTS) src/libtfdsname.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=src/libtfdsname.map \
+	$(SHOW) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=src/libtfdsname.map \
 	    $(LIB_OBJECTS) $(LIBS) -o $(BUILD)/$(SONAME)
-	ln -sf $(SONAME) $@
+	@ln -sf $(SONAME) $@
 
 # The library is linked in, so the program runs from any prefix and starts sooner.
 $(BUILD)/tfdsname: $(CLI_OBJECTS) $(BUILD)/libtfdsname.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(SHOW) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-demo: export TFDS_DATA_DIR = tests/data/written
 demo: $(BUILD)/tfdsname
-	$< parse kaggle:ds/cfg:1.2.3
-	$< list
-	$< paths 'digits:1.*.*' --split train
-	$< plan digits --split 'train[:50%]' --worker 1/4
-	$< check --deep
-	$< splits tests/data/layouts/hf-parquet
-	$< check --deep tests/data/layouts
+	@tests/examples/demo.sh $(BUILD)
 
 BASH_COMPLETION = $(DATADIR)/bash-completion/completions/tfdsname
 ZSH_COMPLETION = $(DATADIR)/zsh/site-functions/_tfdsname

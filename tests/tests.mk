@@ -4,6 +4,7 @@
 	test-hiding test-packages lint
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+OLD_PROGRAMS := $(patsubst tests/data/stored/program-%,$(BUILD)/tests/loader-%,$(wildcard tests/data/stored/program-*))
 TEST_ENV = BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 G_SLICE=always-malloc
 
 test: test-unit test-cli test-docs test-structure
@@ -14,16 +15,16 @@ test-packages: packages
 
 $(BUILD)/tests/unit/%: tests/unit/%.c tests/unit/support.c tests/unit/support.h $(BUILD)/libtfdsname.a | test-packages
 	@mkdir -p $(@D)
-	$(COMPILE) -Wno-unused-parameter -iquote src $(LDFLAGS) $(filter-out %.h,$^) $$($(PKG_CONFIG) --cflags --libs cmocka) $(LIBS) -o $@
+	$(SHOW) $(COMPILE) -Wno-unused-parameter -iquote src $(LDFLAGS) $(filter-out %.h,$^) $$($(PKG_CONFIG) --cflags --libs cmocka) $(LIBS) -o $@
 
 $(BUILD)/tests/examples/%: tests/examples/%.c $(BUILD)/libtfdsname.a
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(SHOW) $(COMPILE) $(LDFLAGS) $^ $(LIBS) -o $@
 
-# A program of release 0.1.0, built with that release's headers, on today's shared library.
-$(BUILD)/tests/loader-0.1.0: tests/data/stored/program-0.1.0/loader.c $(BUILD)/libtfdsname.so
+# A program of an earlier release, built with that release's headers, on today's shared library.
+$(BUILD)/tests/loader-%: tests/data/stored/program-%/loader.c $(BUILD)/libtfdsname.so
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -I$(<D) $(LDFLAGS) $< -L$(BUILD) -ltfdsname -Wl,-rpath,$(abspath $(BUILD)) -o $@
+	$(SHOW) $(CC) $(CFLAGS) -I$(<D) $(LDFLAGS) $< -L$(BUILD) -ltfdsname -Wl,-rpath,$(abspath $(BUILD)) -o $@
 
 # These tests make each of these calls fail in turn.
 WRAPPED := renameat2 rename linkat unlink mkdir rmdir open64 write fsync
@@ -34,7 +35,7 @@ $(BUILD)/tests/unit/test_io_faults: private LIBS += $(READING:%=-Wl,--wrap=%)
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $(TEST_ENV) $$test || exit; done
 
-test-cli: $(BUILD)/tfdsname $(BUILD)/tests/loader-0.1.0 $(BUILD)/tests/examples/loader | test-packages
+test-cli: $(BUILD)/tfdsname $(OLD_PROGRAMS) $(BUILD)/tests/examples/loader | test-packages
 	@$(TEST_ENV) python3 tests/sessions.py tests/cli/*.cases tests/cli/*/*.cases
 
 test-docs: all | test-packages

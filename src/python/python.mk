@@ -17,7 +17,7 @@ $(PACKAGE)/%: src/python/tfdsname/%
 $(PACKAGE)/_core.abi3.so: $(wildcard src/python/ext/*) $(BUILD)/libtfdsname.a
 	@[ -e "$(PYTHON_INCLUDE)/Python.h" ] || { echo "This needs Python's headers: python3-dev on Debian or Ubuntu." >&2; exit 1; }
 	@mkdir -p $(@D)
-	$(COMPILE) -isystem "$(PYTHON_INCLUDE)" -fPIC -shared $(LDFLAGS) \
+	$(SHOW) $(COMPILE) -isystem "$(PYTHON_INCLUDE)" -fPIC -shared $(LDFLAGS) \
 	    -Wl,--version-script=src/python/ext/exports.map $(filter %.c %.a,$^) $(LIBS) -o $@
 
 wheel: python
@@ -25,7 +25,7 @@ wheel: python
 	'$(PYTHON)' -B src/python/backend.py $(PACKAGE) $(BUILD)/dist
 
 $(BUILD)/python/native_loader.abi3.so: tests/python/native_loader.c $(BUILD)/libtfdsname.so | python
-	$(COMPILE) -isystem "$(PYTHON_INCLUDE)" -I$(PACKAGE)/include -fPIC -shared $(LDFLAGS) $< \
+	$(SHOW) $(COMPILE) -isystem "$(PYTHON_INCLUDE)" -I$(PACKAGE)/include -fPIC -shared $(LDFLAGS) $< \
 	    -L$(BUILD) -ltfdsname -Wl,-rpath,$(abspath $(BUILD)) -o $@
 
 test-python: python $(BUILD)/python/native_loader.abi3.so $(BUILD)/tfdsname

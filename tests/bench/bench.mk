@@ -8,7 +8,7 @@ BENCH_FLAGS ?=
 
 $(BUILD)/tests/bench/measure: tests/bench/measure.c
 	@mkdir -p $(@D)
-	$(COMPILE) $< -o $@
+	$(SHOW) $(COMPILE) $< -o $@
 
 bench: python $(BUILD)/tfdsname $(BUILD)/tests/bench/measure
 	'$(TFDS_PYTHON)' -m compileall -q $(BUILD)/python

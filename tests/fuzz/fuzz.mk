@@ -52,11 +52,11 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 
 $(BUILD)/tests/fuzz/%.o: tests/fuzz/%.c | test-packages
 	@mkdir -p $(@D)
-	$(COMPILE) -iquote src -iquote cli -MMD -MP -c $< -o $@
+	$(SHOW) $(COMPILE) -iquote src -iquote cli -MMD -MP -c $< -o $@
 
 $(BUILD)/tests/fuzz/unit-support.o: tests/unit/support.c | test-packages
 	@mkdir -p $(@D)
-	$(COMPILE) -Wno-unused-parameter -MMD -MP -c $< -o $@
+	$(SHOW) $(COMPILE) -Wno-unused-parameter -MMD -MP -c $< -o $@
 
 $(BUILD)/tests/fuzz/listing: $(patsubst %,$(BUILD)/cli/io/%.o,listing input output report terminal)
 $(BUILD)/tests/fuzz/ini: $(BUILD)/cli/rclone/ini.o
@@ -64,5 +64,5 @@ $(BUILD)/tests/fuzz/http: $(BUILD)/cli/rclone/http.o
 $(BUILD)/tests/fuzz/sftp: $(BUILD)/cli/rclone/sftp.o
 
 $(FUZZ_PROGRAMS): %: %.o $(BUILD)/tests/fuzz/support.o $(BUILD)/tests/fuzz/unit-support.o $(BUILD)/libtfdsname.a
-	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) \
+	$(SHOW) $(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) \
 	    $$($(PKG_CONFIG) --libs cmocka) $(LIBS) -o $@

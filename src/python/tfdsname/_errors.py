@@ -13,7 +13,7 @@ Note = tuple[int, str, str | None, bytes | None, int | None]
 
 
 class Code(enum.IntEnum):
-    """The codes of libtfdsname(3). Those from 100 on are warnings."""
+    """The codes of tfdsname/error.h. Those from 100 on are warnings."""
 
     SYNTAX = 1
     RANGE = 2
