@@ -1,0 +1,34 @@
+/* The datasets in the data dirs, sorted by name, config and version. */
+#ifndef TFDSNAME_CATALOG_H
+#define TFDSNAME_CATALOG_H
+
+#include <tfdsname/dataset.h>
+
+TFDSNAME_BEGIN_DECLS
+
+typedef struct tfdsname_catalog tfdsname_catalog;
+
+/* Flags of tfdsname_catalog_new(). */
+enum { TFDSNAME_CATALOG_METADATA = 1 };
+
+/* Lists the datasets that agree with the parts of the reference `filter`, or all for NULL, with
+ * the look-up and storage options. A filter that nothing fits fails with NOT_FOUND. */
+tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
+                                       const tfdsname_options *options, tfdsname_error **error);
+void tfdsname_catalog_free(tfdsname_catalog *catalog);
+
+/* Warnings, and an error for each directory or metadata file that could not be read; or NULL. */
+const tfdsname_error *tfdsname_catalog_warnings(const tfdsname_catalog *catalog);
+
+/* What the path of dataset `i` says. NULL past the count, or for an absent part. */
+size_t tfdsname_catalog_count(const tfdsname_catalog *catalog);
+const char *tfdsname_catalog_reference(const tfdsname_catalog *catalog, size_t i);
+const char *tfdsname_catalog_get(const tfdsname_catalog *catalog, size_t i, tfdsname_part part);
+const char *tfdsname_catalog_dir(const tfdsname_catalog *catalog, size_t i);
+
+/* NULL without TFDSNAME_CATALOG_METADATA, or where the metadata could not be read. */
+const tfdsname_dataset *tfdsname_catalog_dataset(const tfdsname_catalog *catalog, size_t i);
+
+TFDSNAME_END_DECLS
+
+#endif

@@ -1,0 +1,71 @@
+/* Errors and warnings. */
+#ifndef TFDSNAME_ERROR_H
+#define TFDSNAME_ERROR_H
+
+#include <tfdsname/common.h>
+
+TFDSNAME_BEGIN_DECLS
+
+typedef struct tfdsname_error tfdsname_error;
+
+/* The numbers never change. */
+typedef enum tfdsname_code {
+    TFDSNAME_ERROR_SYNTAX = 1,       /* text that its grammar does not allow */
+    TFDSNAME_ERROR_RANGE = 2,        /* an index or bound outside its count */
+    TFDSNAME_ERROR_LIMIT = 3,        /* input past one of tfdsname-limits(7) */
+    TFDSNAME_ERROR_UNSET = 4,        /* a part or variable that is needed has no value */
+    TFDSNAME_ERROR_ARGUMENT = 5,     /* a call that makes no sense */
+    TFDSNAME_ERROR_NOT_FOUND = 6,    /* no such dataset, split, format or file */
+    TFDSNAME_ERROR_CONFLICT = 7,     /* two answers, or two requests that disagree */
+    TFDSNAME_ERROR_METADATA = 8,     /* a metadata file is wrong, or lacks what is needed */
+    TFDSNAME_ERROR_IO = 9,           /* a place could not be read or written */
+    TFDSNAME_ERROR_CANCELLED = 10,   /* the caller's progress function said to stop */
+    TFDSNAME_ERROR_INTERRUPTED = 11, /* the dataset is in the middle of a rename */
+    TFDSNAME_ERROR_DAMAGED = 12,     /* a shard that had to be read is cut or corrupt */
+
+    TFDSNAME_WARNING_IGNORED = 100,     /* a namespace or kwarg had no effect */
+    TFDSNAME_WARNING_PASSED_OVER = 101, /* a higher version has no metadata */
+    TFDSNAME_WARNING_NOTATION = 102,    /* a pattern does not expand to its template's paths */
+    TFDSNAME_WARNING_EMPTY = 103,       /* the selection, or this worker's share, is empty */
+    TFDSNAME_WARNING_LOST_SIGN = 104,   /* a negative percent rounded to 0 */
+    TFDSNAME_WARNING_CUT_SHARD = 105,   /* the files hold more examples than were selected */
+    TFDSNAME_WARNING_DROPPED = 106,     /* a remainder is in no worker's share */
+    TFDSNAME_WARNING_DATA_DIR = 107,    /* a data dir holds no dataset, or seems a level off */
+    TFDSNAME_WARNING_PARTIAL_SET = 108, /* the files to check are only part of their set */
+    TFDSNAME_WARNING_NO_DEFAULT = 109,  /* a rename leaves the old name without a default config */
+    TFDSNAME_WARNING_AMBIGUOUS = 110,   /* the text could also mean something else */
+    TFDSNAME_WARNING_BLOCKED = 111,     /* the metadata says that TFDS refuses the dataset */
+    TFDSNAME_WARNING_BROKEN_LINK = 112, /* a symlink leads nowhere, or will after a rename */
+    TFDSNAME_WARNING_LAUNCHER = 113,    /* a launcher's variables suggest other workers */
+    TFDSNAME_WARNING_UNVERIFIED = 114,  /* a deep check could not judge some files' contents */
+    TFDSNAME_WARNING_GAP = 115,         /* the numbers of loose shards skip some */
+    TFDSNAME_WARNING_REPEATED = 116     /* padding makes some examples come twice */
+} tfdsname_code;
+
+tfdsname_code tfdsname_error_code(const tfdsname_error *error);
+
+/* Some lists of warnings also hold errors that did not stop the call. */
+bool tfdsname_error_is_warning(const tfdsname_error *error);
+
+/* One line of UTF-8 that names the cause, with control characters escaped. */
+const char *tfdsname_error_message(const tfdsname_error *error);
+
+/* One line on what to do next, or NULL. */
+const char *tfdsname_error_hint(const tfdsname_error *error);
+
+/* The text at fault as it was given, and the byte offset in it; or NULL and TFDSNAME_UNKNOWN. */
+const char *tfdsname_error_input(const tfdsname_error *error);
+uint64_t tfdsname_error_offset(const tfdsname_error *error);
+
+/* Warnings come as a list: the one after this, or NULL. */
+const tfdsname_error *tfdsname_error_next(const tfdsname_error *warning);
+
+/* Makes an error for a callback to fail with. Both texts are copied; `hint` may be NULL. */
+tfdsname_error *tfdsname_error_new(tfdsname_code code, const char *message, const char *hint);
+
+/* Frees an error, or a whole list of warnings. */
+void tfdsname_error_free(tfdsname_error *error);
+
+TFDSNAME_END_DECLS
+
+#endif
