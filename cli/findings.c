@@ -14,6 +14,11 @@ typedef struct {
     size_t i;
 } row;
 
+static const char *message_of(const tfdsname_report *report, size_t i)
+{
+    return tfdsname_report_message_for(report, i, TFDSNAME_FOR_COMMAND);
+}
+
 static value get_field(const void *record, field which, G_GNUC_UNUSED GString *scratch)
 {
     const row *r = record;
@@ -23,7 +28,7 @@ static value get_field(const void *record, field which, G_GNUC_UNUSED GString *s
                               : "warning");
     return text_value((which.id == KIND   ? tfdsname_report_kind
                        : which.id == PATH ? tfdsname_report_path
-                                          : tfdsname_report_message)(r->report, r->i));
+                                          : message_of)(r->report, r->i));
 }
 
 enum { PASSED, ERRORS, WARNINGS, FILES, BY_NAME, BY_STRUCTURE, BY_CHECKSUM, BYTES_READ };
@@ -77,7 +82,7 @@ static void print_for_people(const tfdsname_report *report, size_t i)
         printable(tfdsname_report_path(report, i), strlen(tfdsname_report_path(report, i)));
     out_format("%s%s: %s:%s %s\n    %s", colour(STDOUT_FILENO, is_error ? RED : YELLOW),
                is_error ? "error" : "warning", tfdsname_report_kind(report, i),
-               colour(STDOUT_FILENO, PLAIN), path, tfdsname_report_message(report, i));
+               colour(STDOUT_FILENO, PLAIN), path, message_of(report, i));
     const char *map = tfdsname_report_map(report, i);
     if (map && isatty(STDOUT_FILENO)) {
         out_text("\n    [");
@@ -95,8 +100,7 @@ void findings_say(const tfdsname_report *found, size_t i)
     fail(!is_error                         ? TFDSNAME_WARNING_IGNORED
          : strcmp(kind, "unreadable") == 0 ? TFDSNAME_ERROR_IO
                                            : TFDSNAME_ERROR_DAMAGED,
-         NULL, "%s: %s: %s", kind, tfdsname_report_path(found, i),
-         tfdsname_report_message(found, i));
+         NULL, "%s: %s: %s", kind, tfdsname_report_path(found, i), message_of(found, i));
 }
 
 static void print_finding(findings *all, const tfdsname_report *found, size_t i)

@@ -184,6 +184,41 @@ def check_messages():
     return "\n".join(lines_that_match(steering, [s for s in SOURCES if s.parts[0] == "src"]))
 
 
+def check_terms():
+    """Only the table names the command's flags, and messages name only what the table has."""
+    table = Path("src/base/terms.c")
+    library = [s for s in SOURCES if s.parts[0] == "src" and s != table]
+    string = r'"((?:[^"\\\n]|\\.)*)"'
+    commands = "|".join(s.stem for s in SOURCES if s.match("cli/commands/*.c"))
+    flag = rf"(?<![\w-])--(?!sparse|sort=)[a-z]|tfdsname ({commands}|undo)\b"  # but for tar's
+    faults, used = [], set()
+    for source in library:
+        code = re.sub(
+            r"""/\*.*?\*/|'\\?"'|"\s*\n\s*\"""", "", (ROOT / source).read_text(), flags=re.S
+        )
+        for text in re.findall(string, code):
+            used.update(re.findall(r"(?<!/){([a-z][^{}:]*)}", text))
+            if re.search(flag, text):
+                faults.append(f"{source} names a flag or command; use a term of {table}: {text}")
+    rows = re.findall(
+        r'^    {(".*?)},$(?=\n(?:    [{/]|}))', (ROOT / table).read_text(), re.M | re.S
+    )
+    terms = {name: words for name, *words in (re.findall(string, row) for row in rows)}
+    faults += [f"{{{name}}} is unknown or unused" for name in sorted(used ^ terms.keys())]
+    headers = "".join(path.read_text() for path in ROOT.glob("include/tfdsname/*.h"))
+    declared = set(re.findall(r"\w+", headers))
+    for name, words in terms.items():
+        if len(words) < 3 or any(re.findall("%.", w) != re.findall("%.", name) for w in words):
+            faults.append(f"{{{name}}} needs words for each audience, with its conversions")
+        if unknown := set(re.findall(r"(?i)tfdsname_\w+", words[0])) - declared:
+            faults.append(f"{{{name}}} invents {unknown}")
+    # As a %s, a message would reach every audience in C's words.
+    quoting = [s for s in library if row_of(s) != "src/python" and s.name != "error.c"]
+    flattened = r"(?<!strstr\()(?<!tn_pass_over\(loading, )tfdsname_error_(message|hint)\("
+    faults += [f"{line}: quote it with %p" for line in lines_that_match(flattened, quoting)]
+    return "\n".join(faults)
+
+
 def check_symbols():
     homes, needs = {}, {}
     for source in SOURCES:
@@ -220,6 +255,7 @@ finish(
         ("containers", check_containers),
         ("layouts", check_layouts),
         ("messages", check_messages),
+        ("terms", check_terms),
         ("symbols", check_symbols),
     ],
 )

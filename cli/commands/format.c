@@ -14,7 +14,8 @@ static void report_fault(tfdsname_error *error)
     const char *option = g_str_has_prefix(variable, "{DATASET}") ? "dataset"
                          : g_str_has_prefix(variable, "{SPLIT}") ? "split"
                                                                  : "shards";
-    fail_usage(NULL, "%s: give --%s", tfdsname_error_message(error), option);
+    fail_usage(NULL, "%s: give --%s", tfdsname_error_message_for(error, TFDSNAME_FOR_COMMAND, NULL),
+               option);
     tfdsname_error_free(error);
 }
 

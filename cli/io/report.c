@@ -67,12 +67,14 @@ void report_one(const tfdsname_error *error)
                     status ? "error" : "warning", colour(STDERR_FILENO, PLAIN));
     if (current_line)
         g_string_append_printf(text, "line %" PRIu64 ": ", current_line);
-    g_string_append_printf(text, "%s\n", tfdsname_error_message(error));
+    const char *hint;
+    g_string_append_printf(text, "%s\n",
+                           tfdsname_error_message_for(error, TFDSNAME_FOR_COMMAND, &hint));
     if (tfdsname_error_input(error))
         append_caret(text, tfdsname_error_input(error), (size_t)tfdsname_error_offset(error));
-    if (tfdsname_error_hint(error))
+    if (hint)
         g_string_append_printf(text, "  %shint:%s %s\n", colour(STDERR_FILENO, CYAN),
-                               colour(STDERR_FILENO, PLAIN), tfdsname_error_hint(error));
+                               colour(STDERR_FILENO, PLAIN), hint);
     print(text->str);
 }
 

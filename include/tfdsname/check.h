@@ -93,6 +93,10 @@ const char *tfdsname_report_kind(const tfdsname_report *report, size_t i);
 const char *tfdsname_report_path(const tfdsname_report *report, size_t i);
 const char *tfdsname_report_message(const tfdsname_report *report, size_t i);
 
+/* A finding's message in an audience's words, as tfdsname_error_message_for(). Since 0.3. */
+const char *tfdsname_report_message_for(const tfdsname_report *report, size_t i,
+                                        tfdsname_audience audience);
+
 /* The map of a damaged set, on its last finding; otherwise NULL. */
 const char *tfdsname_report_map(const tfdsname_report *report, size_t i);
 

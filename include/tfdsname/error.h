@@ -58,6 +58,18 @@ const char *tfdsname_error_message(const tfdsname_error *error);
 /* One line on what to do next, or NULL. */
 const char *tfdsname_error_hint(const tfdsname_error *error);
 
+/* Whose words a message uses for the options and operations that it names. Since 0.3. */
+typedef enum tfdsname_audience {
+    TFDSNAME_FOR_C,       /* these headers' functions; all calls without an audience use this */
+    TFDSNAME_FOR_COMMAND, /* the flags and commands of tfdsname(1) */
+    TFDSNAME_FOR_PYTHON   /* the keyword arguments and functions of tfdsname-python(7) */
+} tfdsname_audience;
+
+/* The message in an audience's words, or in C's for an unknown audience. Unless `hint` is NULL, it
+ * gets the hint in those words, or NULL. Both live as long as the error. Since 0.3. */
+const char *tfdsname_error_message_for(const tfdsname_error *error, tfdsname_audience audience,
+                                       const char **hint);
+
 /* The text at fault as it was given, and the byte offset in it; or NULL and TFDSNAME_UNKNOWN. */
 const char *tfdsname_error_input(const tfdsname_error *error);
 uint64_t tfdsname_error_offset(const tfdsname_error *error);

@@ -7,8 +7,8 @@
 
 struct tfdsname_error {
     tfdsname_code code;
-    char *message;
-    char *hint;
+    tn_wording message;
+    tn_wording hint;
     char *input;
     uint64_t offset;
     tn_reason reason;
@@ -16,13 +16,7 @@ struct tfdsname_error {
     tfdsname_error *next;
 };
 
-G_GNUC_PRINTF(1, 0) static char *one_line(const char *format, va_list args)
-{
-    g_autofree char *raw = g_strdup_vprintf(format, args);
-    return tn_escape(raw);
-}
-
-static tfdsname_error *error_take(tfdsname_code code, char *message)
+static tfdsname_error *error_take(tfdsname_code code, tn_wording message)
 {
     tfdsname_error *error = g_new0(tfdsname_error, 1);
     error->code = code;
@@ -33,8 +27,9 @@ static tfdsname_error *error_take(tfdsname_code code, char *message)
 
 tfdsname_error *tfdsname_error_new(tfdsname_code code, const char *message, const char *hint)
 {
-    tfdsname_error *error = error_take(code, tn_escape(message));
-    error->hint = hint ? tn_escape(hint) : NULL;
+    tfdsname_error *error = error_take(code, tn_phrase("%s", message));
+    if (hint)
+        error->hint = tn_phrase("%s", hint);
     return error;
 }
 
@@ -45,7 +40,7 @@ void tn_error_set(tfdsname_error **error, tfdsname_code code, const char *input,
         return;
     va_list args;
     va_start(args, format);
-    *error = error_take(code, one_line(format, args));
+    *error = error_take(code, tn_vphrase(format, args));
     va_end(args);
     if (input) {
         (*error)->input = g_strdup(input);
@@ -97,9 +92,9 @@ bool tn_hint(tfdsname_error **error, const char *format, ...)
         return false;
     va_list args;
     va_start(args, format);
-    char *hint = one_line(format, args);
+    tn_wording hint = tn_vphrase(format, args);
     va_end(args);
-    g_free((*error)->hint);
+    tn_wording_clear(&(*error)->hint);
     (*error)->hint = hint;
     (*error)->has_guess = false;
     return false;
@@ -124,11 +119,37 @@ bool tn_has_guess(const tfdsname_error *error)
 
 bool tn_copy_hint(tfdsname_error **error, const tfdsname_error *from)
 {
-    if (error && *error && from->hint) {
-        tn_hint(error, "%s", from->hint);
+    if (error && *error && tn_hint_of(from)) {
+        tn_hint(error, "%p", &from->hint);
         (*error)->has_guess = from->has_guess;
     }
     return false;
+}
+
+const tn_wording *tn_message_of(const tfdsname_error *error)
+{
+    return &error->message;
+}
+
+const tn_wording *tn_hint_of(const tfdsname_error *error)
+{
+    return error->hint.count ? &error->hint : NULL;
+}
+
+tfdsname_error *tn_error_repeat(const tfdsname_error *error)
+{
+    tfdsname_error *copy = error_take(error->code, tn_phrase("%p", &error->message));
+    if (tn_hint_of(error))
+        copy->hint = tn_phrase("%p", &error->hint);
+    return copy;
+}
+
+void tn_name_mix_keys(tfdsname_error *list)
+{
+    for (; list; list = list->next) {
+        tn_wording_in_mix(&list->message);
+        tn_wording_in_mix(&list->hint);
+    }
 }
 
 bool tn_because(tfdsname_error **error, tn_reason reason)
@@ -149,9 +170,9 @@ bool tn_reword(tfdsname_error **error, tfdsname_code code, const char *format, .
         return false;
     va_list args;
     va_start(args, format);
-    char *message = one_line(format, args);
+    tn_wording message = tn_vphrase(format, args);
     va_end(args);
-    g_free((*error)->message);
+    tn_wording_clear(&(*error)->message);
     (*error)->message = message;
     (*error)->code = code;
     return false;
@@ -181,7 +202,7 @@ tfdsname_error **tn_warn(tfdsname_error **list, tfdsname_code code, const char *
         return NULL;
     va_list args;
     va_start(args, format);
-    *end = error_take(code, one_line(format, args));
+    *end = error_take(code, tn_vphrase(format, args));
     va_end(args);
     return end;
 }
@@ -212,12 +233,20 @@ bool tfdsname_error_is_warning(const tfdsname_error *error)
 
 const char *tfdsname_error_message(const tfdsname_error *error)
 {
-    return error->message;
+    return tn_wording_for(&error->message, TFDSNAME_FOR_C);
 }
 
 const char *tfdsname_error_hint(const tfdsname_error *error)
 {
-    return error->hint;
+    return tn_wording_for(&error->hint, TFDSNAME_FOR_C);
+}
+
+const char *tfdsname_error_message_for(const tfdsname_error *error, tfdsname_audience audience,
+                                       const char **hint)
+{
+    if (hint)
+        *hint = tn_wording_for(&error->hint, audience);
+    return tn_wording_for(&error->message, audience);
 }
 
 const char *tfdsname_error_input(const tfdsname_error *error)
@@ -239,8 +268,8 @@ void tfdsname_error_free(tfdsname_error *error)
 {
     while (error) {
         tfdsname_error *next = error->next;
-        g_free(error->message);
-        g_free(error->hint);
+        tn_wording_clear(&error->message);
+        tn_wording_clear(&error->hint);
         g_free(error->input);
         g_free(error);
         error = next;

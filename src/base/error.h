@@ -1,9 +1,11 @@
-/* Making errors and warnings. Every `error` argument may be NULL. */
+/* Making errors and warnings. Every `error` argument may be NULL. Formats are wording.h's. */
 #ifndef TN_BASE_ERROR_H
 #define TN_BASE_ERROR_H
 
 #include <glib.h>
 #include <tfdsname/error.h>
+
+#include "base/wording.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_error, tfdsname_error_free)
 
@@ -58,6 +60,16 @@ bool tn_has_guess(const tfdsname_error *error);
 
 /* Gives an error the hint of another, if that has one. */
 bool tn_copy_hint(tfdsname_error **error, const tfdsname_error *from);
+
+/* For %p, which keeps every audience's words. The second is NULL if there is no hint. */
+const tn_wording *tn_message_of(const tfdsname_error *error);
+const tn_wording *tn_hint_of(const tfdsname_error *error);
+
+/* A new error with the same code, message and hint. */
+tfdsname_error *tn_error_repeat(const tfdsname_error *error);
+
+/* For an error or warnings about a source of a mix, whose options are keys of the description. */
+void tn_name_mix_keys(tfdsname_error *list);
 
 /* Moves `*from` into `*error`, and gives false. */
 bool tn_pass(tfdsname_error **error, tfdsname_error **from);

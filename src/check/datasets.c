@@ -261,8 +261,8 @@ static bool find_interrupted(tn_job *job, const tfdsname_dataset *dataset, bool 
     if (cause && tfdsname_error_code(cause) != TFDSNAME_ERROR_INTERRUPTED)
         return tn_pass(error, &cause);
     if (cause)
-        tn_job_find(job, tn_finding_new(TN_ERROR, "interrupted", dataset->dir, "%s; %s",
-                                        tfdsname_error_message(cause), tfdsname_error_hint(cause)));
+        tn_job_find(job, tn_finding_new(TN_ERROR, "interrupted", dataset->dir, "%p; %p",
+                                        tn_message_of(cause), tn_hint_of(cause)));
     return true;
 }
 

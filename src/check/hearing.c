@@ -130,8 +130,8 @@ static void end(hearing *h)
             tn_job_find(h->job, finding);
             continue;
         }
-        tn_warn(tn_job_warnings(h->job), TFDSNAME_WARNING_UNREAD, "passed over evidence in %s: %s",
-                finding->path, finding->message);
+        tn_warn(tn_job_warnings(h->job), TFDSNAME_WARNING_UNREAD, "passed over evidence in %s: %p",
+                finding->path, &finding->message);
         tn_finding_free(finding);
     }
     tn_find_absences(h->job, &h->absences);

@@ -240,10 +240,11 @@ tn_finding *tn_group_find_missing(tn_job *job, tn_group *group, const char *patt
     uint64_t count = tn_series_sum(group->missing);
     g_autofree char *text = tn_series_text(numbers);
     g_autofree char *ranges = numbers->len ? g_strdup_printf(" (%s)", text) : g_strdup("");
+    g_auto(tn_wording) which =
+        tn_phrase(count == 1 ? "it" : "them: {expand} lists this pattern's files");
     tn_finding *finding = tn_finding_new(
-        TN_ERROR, "missing", pattern, "%" PRIu64 " of %" PRIu64 " %s %s missing%s; fetch %s", count,
-        of, what, count == 1 ? "is" : "are", ranges,
-        count == 1 ? "it" : "them: tfdsname expand lists this pattern's files");
+        TN_ERROR, "missing", pattern, "%" PRIu64 " of %" PRIu64 " %s %s missing%s; fetch %p", count,
+        of, what, count == 1 ? "is" : "are", ranges, &which);
     tn_group_find_absent(job, group, tn_fetching(TN_FETCH_PATTERN, finding));
     return finding;
 }

@@ -132,11 +132,12 @@ static void judge_file(tn_file *file)
 static tn_finding *find_unverified(const tn_job *job, const tn_file *file)
 {
     bool wants_checksum = job->options->required == TFDSNAME_LEVEL_CHECKSUM;
-    return tn_finding_new(
-        TN_ERROR, "unverified", file->path, "%s; %s",
-        wants_checksum ? "no checksum vouches for its data" : "its structure could not be verified",
-        file->finding ? "see its other finding"
-                      : "run tfdsname index --all on a sound copy, and copy that index");
+    return tn_finding_new(TN_ERROR, "unverified", file->path,
+                          file->finding
+                              ? "%s; see its other finding"
+                              : "%s; run {index all} on a sound copy, and copy that index",
+                          wants_checksum ? "no checksum vouches for its data"
+                                         : "its structure could not be verified");
 }
 
 static void tally(uint64_t *tallies, const tn_file *file)
@@ -170,13 +171,14 @@ static void report_file(tn_job *job, tn_file *file, GPtrArray *findings)
 static tn_finding *find_total_size(const tn_job *job, const tn_group *group)
 {
     bool sound = tn_is_deep(job->options);
-    return tn_finding_new(
-        sound ? TN_WARNING : TN_ERROR, "size", group->pattern,
-        "the files hold %" PRIu64 " bytes, and the metadata implies %" PRIu64 "; %s",
-        bytes_of(group), tn_add(group->bytes, group->framing),
+    g_auto(tn_wording) advice = tn_phrase(
         sound
             ? "every record is sound, so nothing need be done if they were compressed or rewritten"
-            : "check --deep finds the damaged file");
+            : "{deep check, in short} finds the damaged file");
+    return tn_finding_new(sound ? TN_WARNING : TN_ERROR, "size", group->pattern,
+                          "the files hold %" PRIu64 " bytes, and the metadata implies %" PRIu64
+                          "; %p",
+                          bytes_of(group), tn_add(group->bytes, group->framing), &advice);
 }
 
 static tn_finding *find_total_count(const tn_group *group)
@@ -261,9 +263,9 @@ static bool has_unread_digest(const tn_job *job, const tn_file *file)
     return false;
 }
 
-/* Says what a deep check left undone for some files. */
-static void give_notice(tn_job *job, bool (*applies)(const tn_job *, const tn_file *),
-                        tfdsname_code code, const char *what, const char *hint)
+/* Says what a deep check left undone for some files. Returns the warning's place, or NULL. */
+static tfdsname_error **give_notice(tn_job *job, bool (*applies)(const tn_job *, const tn_file *),
+                                    tfdsname_code code, const char *what)
 {
     uint64_t count = 0;
     const char *first = NULL;
@@ -272,20 +274,21 @@ static void give_notice(tn_job *job, bool (*applies)(const tn_job *, const tn_fi
         if (applies(job, file) && !count++)
             first = file->path;
     }
-    if (count)
-        tn_hint(tn_warn(tn_job_warnings(job), code, "%s of %" PRIu64 " file%s, %s %s", what, count,
-                        tn_plural(count), count == 1 ? "namely" : "such as", first),
-                "%s", hint);
+    if (!count)
+        return NULL;
+    return tn_warn(tn_job_warnings(job), code, "%s of %" PRIu64 " file%s, %s %s", what, count,
+                   tn_plural(count), count == 1 ? "namely" : "such as", first);
 }
 
 void tn_job_judge(tn_job *job)
 {
     if (tn_is_deep(job->options)) {
-        give_notice(job, is_unjudged, TFDSNAME_WARNING_UNVERIFIED, "could not judge the contents",
-                    "man tfdsname-formats lists what can be verified");
-        give_notice(job, has_unread_digest, TFDSNAME_WARNING_UNREAD,
-                    "did not verify the known digests",
-                    "--full verifies them, by reading every byte");
+        tn_hint(give_notice(job, is_unjudged, TFDSNAME_WARNING_UNVERIFIED,
+                            "could not judge the contents"),
+                "man tfdsname-formats lists what can be verified");
+        tn_hint(give_notice(job, has_unread_digest, TFDSNAME_WARNING_UNREAD,
+                            "did not verify the known digests"),
+                "{full} verifies them, by reading every byte");
         tn_compare_columns(job);
     }
     tn_drop_repeats(job);

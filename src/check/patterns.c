@@ -242,8 +242,7 @@ bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
         return tn_fail_no_match(unmatched->pdata[0], error);
     for (const tfdsname_error *noted = tfdsname_paths_warnings(paths); noted;
          noted = tfdsname_error_next(noted))
-        tn_warn(tn_job_warnings(job), tfdsname_error_code(noted), "%s",
-                tfdsname_error_message(noted));
+        tn_warn(tn_job_warnings(job), tfdsname_error_code(noted), "%p", tn_message_of(noted));
     for (guint i = 0; i < unmatched->len; i++)
         tn_job_find(job, tn_finding_new(TN_ERROR, "missing", unmatched->pdata[i],
                                         "no file fits this wildcard; fetch it"));

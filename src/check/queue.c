@@ -153,8 +153,8 @@ static bool read_files(tn_job *job, GPtrArray *files, tfdsname_error **error)
     const tn_file *lost = atomic_load(&q.lost);
     if (job->cancelled)
         return tn_job_progress(job, 0, 0, error);
-    return !lost || tn_fail(error, TFDSNAME_ERROR_IO, "gave up after %d files in a row: %s",
-                            MOST_FAILURES, lost->finding->message);
+    return !lost || tn_fail(error, TFDSNAME_ERROR_IO, "gave up after %d files in a row: %p",
+                            MOST_FAILURES, &lost->finding->message);
 }
 
 bool tn_job_read(tn_job *job, tfdsname_error **error)

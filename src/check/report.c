@@ -73,7 +73,13 @@ const char *tfdsname_report_path(const tfdsname_report *report, size_t i)
 
 const char *tfdsname_report_message(const tfdsname_report *report, size_t i)
 {
-    return finding_at(report, i)->message;
+    return tfdsname_report_message_for(report, i, TFDSNAME_FOR_C);
+}
+
+const char *tfdsname_report_message_for(const tfdsname_report *report, size_t i,
+                                        tfdsname_audience audience)
+{
+    return tn_wording_for(&finding_at(report, i)->message, audience);
 }
 
 const char *tfdsname_report_map(const tfdsname_report *report, size_t i)

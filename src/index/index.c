@@ -74,7 +74,7 @@ static bool read_old(tn_indexing *self, tfdsname_error **error)
 {
     if (!self->old_path && self->is_update) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s has no index to update", self->dir);
-        return tn_hint(error, "write one first, without --update");
+        return tn_hint(error, "write one first, without {update}");
     }
     if (!self->old_path || !self->may_replace)
         return true;
@@ -84,7 +84,7 @@ static bool read_old(tn_indexing *self, tfdsname_error **error)
         return tn_pass(error, &cause);
     if (!self->old) {
         tn_warn(tn_job_warnings(self->job), TFDSNAME_WARNING_CHANGED,
-                "can't say what differs from the old index: %s", tfdsname_error_message(cause));
+                "can't say what differs from the old index: %p", tn_message_of(cause));
     } else if (self->is_update) {
         self->records_all |= self->old->others.listed != NULL;
         self->has_offsets |= self->old->offsets.form.path != NULL;
@@ -185,7 +185,7 @@ static bool remove_offsets(const tn_indexing *self, tfdsname_error **error)
         return false;
     tn_hint(tn_warn(tn_job_warnings(self->job), TFDSNAME_WARNING_CHANGED,
                     "removed %s, which belonged to the old index", self->offsets_path),
-            "--offsets writes it again");
+            "{offsets} writes it again");
     return true;
 }
 

@@ -38,7 +38,7 @@ void tn_tell_left_out(const tn_indexing *self, const tfdsname_dataset *index)
     }
     tn_hint(tell(self, TFDSNAME_WARNING_LEFT_OUT, left, "data file",
                  "in no split, and so not recorded"),
-            "--all records every file");
+            "{all} records every file");
 }
 
 static GPtrArray *splits_not_in(const tfdsname_dataset *these, const tfdsname_dataset *those)

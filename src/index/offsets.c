@@ -68,7 +68,7 @@ static bool recall_old(pass *p, tfdsname_error **error)
         return tn_pass(error, &cause);
     g_hash_table_remove_all(p->old_rows);
     tn_warn(tn_job_warnings(self->job), TFDSNAME_WARNING_CHANGED,
-            "the old shards are read for their offsets, as %s", tfdsname_error_message(cause));
+            "the old shards are read for their offsets, as %p", tn_message_of(cause));
     return true;
 }
 

@@ -36,7 +36,7 @@ bool tn_place_offsets(tn_indexing *self, tfdsname_error **error)
                        "%s is not a regular file, so it is not replaced", path);
     if (entry.kind == TN_FILE && !is_ours && !is_forced) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
-        return tn_hint(error, "remove it, or replace it with --force");
+        return tn_hint(error, "remove it, or replace it with {force}");
     }
     self->offsets_path = g_steal_pointer(&path);
     return true;
@@ -49,7 +49,7 @@ bool tn_require_place(const tn_indexing *self, const char *path, tfdsname_error 
                 path);
         return tn_hint(
             error,
-            "write a local file with --manifest FILE, and then copy it there or keep giving that option");
+            "write a local file with {manifest FILE}, and then copy it there or keep giving that option");
     }
     struct stat status;
     g_autofree char *dir = tn_path_parent(path);
@@ -63,7 +63,7 @@ bool tn_require_place(const tn_indexing *self, const char *path, tfdsname_error 
         (S_ISLNK(status.st_mode) && lies_below(path, "/dev"))) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is not a regular file, so it is not replaced",
                 path);
-        return tn_hint(error, "give --manifest the name of a file");
+        return tn_hint(error, "give {manifest} the name of a file");
     }
     bool is_other_manifest = !is_own_name(tn_path_name(path)) &&
                              (status.st_mode ? tn_is_manifest : tn_is_reserved_name)(path);
@@ -72,14 +72,14 @@ bool tn_require_place(const tn_indexing *self, const char *path, tfdsname_error 
         tn_fail(error, TFDSNAME_ERROR_CONFLICT,
                 "%s is named like a shard or another tool's manifest, so it is not %s", path,
                 status.st_mode ? "replaced" : "written");
-        return tn_hint(error, "give --manifest another name");
+        return tn_hint(error, "give {manifest} another name");
     }
     if (status.st_mode && !self->may_replace) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
         return tn_hint(
             error,
-            "check --deep holds the files to it; --update adds new files, and --force replaces it with what they hold now");
+            "{deep check, in short} holds the files to it; {update} adds new files, and {force} replaces it with what they hold now");
     }
     return tn_require_writable(dir, error) ||
-           tn_hint(error, "keep the index elsewhere with --manifest FILE");
+           tn_hint(error, "keep the index elsewhere with {manifest FILE}");
 }

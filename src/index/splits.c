@@ -11,7 +11,7 @@ static tn_outcome load(const tn_indexing *self, tn_loading *loading, tfdsname_er
     if (outcome == TN_LOADED && is_owned) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is a dataset of %s, which needs no index",
                 loading->dir, loading->dataset->layout->library);
-        tn_hint(error, "its metadata has the counts; --all records each file's size and checksum");
+        tn_hint(error, "its metadata has the counts; {all} records each file's size and checksum");
         return self->patterns ? TN_BROKEN : TN_FOREIGN;
     }
     bool is_unreadable = outcome == TN_BROKEN && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO;
@@ -25,9 +25,9 @@ static tn_outcome load(const tn_indexing *self, tn_loading *loading, tfdsname_er
         return tn_fail_no_configs(loading->dir, error), TN_BROKEN;
     outcome = tn_load_loose(loading, error);
     if (outcome == TN_FOREIGN) {
-        tn_reword(error, TFDSNAME_ERROR_NOT_FOUND, "can't index %s: %s", loading->dir,
-                  tfdsname_error_message(*error));
-        tn_hint(error, "name its files with --split NAME=PATTERN, or record them all with --all");
+        tn_reword(error, TFDSNAME_ERROR_NOT_FOUND, "can't index %s: %p", loading->dir,
+                  tn_message_of(*error));
+        tn_hint(error, "name its files with {splits NAME=PATTERN}, or record them all with {all}");
     }
     /* If files are missing, the check will name them. */
     bool is_refused = outcome == TN_BROKEN && tfdsname_error_code(*error) != TFDSNAME_ERROR_IO;
@@ -90,10 +90,10 @@ static bool choose_again(tn_indexing *self, tfdsname_error **error)
         return true;
     if (!self->patterns && tfdsname_error_code(cause) != TFDSNAME_ERROR_IO) {
         tn_reword(&cause, TFDSNAME_ERROR_CONFLICT,
-                  "%s has no patterns for its splits, and those are not the directory's own: %s",
-                  self->old_path, tfdsname_error_message(cause));
+                  "%s has no patterns for its splits, and those are not the directory's own: %p",
+                  self->old_path, tn_message_of(cause));
         tn_hint(&cause,
-                "write it again with --force and --split NAME=PATTERN, which it then keeps");
+                "write it again with {force} and {splits NAME=PATTERN}, which it then keeps");
     }
     return tn_pass(error, &cause);
 }
@@ -122,7 +122,7 @@ bool tn_choose_splits(tn_indexing *self, const tfdsname_options *options, tfdsna
         return tn_require_config(self->old, options->config, error) && choose_again(self, error);
     if (self->patterns && options->config)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
-                       "--split and --config both say what the splits are; give one of them");
+                       "{splits} and {config} both say what the splits are; give one of them");
     g_auto(tn_loading) loading = {self->job->store, self->dir, options->file_format,
                                   .config = options->config, .without_index = true};
     g_autoptr(tfdsname_error) cause = NULL;

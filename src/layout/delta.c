@@ -169,8 +169,8 @@ static bool take_commit(replay *r, tn_store *store, const char *path, tfdsname_e
             bool is_blank = strspn(line->str, " \t\r") == line->len;
             if (!is_blank && !take_line(r, line, error))
                 return error &&
-                       tn_reword(error, tfdsname_error_code(*error), "%s, action %" PRIu64 ": %s",
-                                 path, number, tfdsname_error_message(*error));
+                       tn_reword(error, tfdsname_error_code(*error), "%s, action %" PRIu64 ": %p",
+                                 path, number, tn_message_of(*error));
             has_action |= !is_blank;
             g_string_truncate(line, 0);
         }

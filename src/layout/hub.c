@@ -203,7 +203,7 @@ static bool fail_two_formats(const tn_loading *loading, const char *path, const 
     tn_fail(error, TFDSNAME_ERROR_CONFLICT,
             "the card of %s names two formats: %s is %s, and others are %s", loading->dir, path,
             own, other);
-    return tn_hint(error, "choose one, as in --file-format %s", other);
+    return tn_hint(error, "choose one, as in {file_format %s}", other);
 }
 
 /* The format that a split's files are taken in; or NULL if they are all of others. A check takes
@@ -289,7 +289,7 @@ static bool add_split(tn_loading *loading, const tn_card_config *config, const t
     if (m.absent && !loading->is_for_check) {
         g_autofree char *path = tn_path_join(loading->dir, m.absent);
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is missing", path);
-        return tn_hint(error, "tfdsname check says what else the card names that is not here");
+        return tn_hint(error, "{check} says what else the card names that is not here");
     }
     return find_gaps(loading, &m, error) &&
            add_files(loading, name, split->examples, &m, format, error);
@@ -330,9 +330,8 @@ static bool hint_configs(const GPtrArray *configs, tfdsname_error **error)
         g_ptr_array_add(names, (char *)((tn_card_config *)configs->pdata[i])->name);
     g_autofree char *some = tn_join_some(names, 20);
     if (error)
-        tn_reword(error, tfdsname_error_code(*error), "%s: %s", tfdsname_error_message(*error),
-                  some);
-    return tn_hint(error, "choose one with --config NAME; tfdsname list DIR prints them all");
+        tn_reword(error, tfdsname_error_code(*error), "%p: %s", tn_message_of(*error), some);
+    return tn_hint(error, "choose one with {config NAME}; {list DIR} {prints} them all");
 }
 
 static bool require_patterns(const tn_loading *loading, const tn_card_config *config,
@@ -344,7 +343,7 @@ static bool require_patterns(const tn_loading *loading, const tn_card_config *co
             config->name, loading->dir);
     return tn_hint(error,
                    "open its files by their directory or a pattern, or choose another config "
-                   "with --config NAME");
+                   "with {config NAME}");
 }
 
 static bool choose_named(tn_loading *loading, const tn_card *card, GPtrArray *chosen,

@@ -126,7 +126,7 @@ static bool add_splits(reading *r, const tn_json *root, const char **file_format
     uint64_t version;
     if (!tn_json_get(root, VERSION_KEY))
         return tn_fail(error, TFDSNAME_ERROR_METADATA,
-                       "tfdsname index did not write it: it has no " VERSION_KEY);
+                       "{index} did not write it: it has no " VERSION_KEY);
     if (!tn_need_count(root, VERSION_KEY, &version, error))
         return false;
     if (version != FORMAT_VERSION) {

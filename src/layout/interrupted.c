@@ -38,5 +38,5 @@ bool tn_require_no_rename(tn_store *store, const char *dir, tfdsname_error **err
     g_autofree char *quoted = tn_quote(operand);
     tn_fail(error, TFDSNAME_ERROR_INTERRUPTED,
             "a rename of %s was interrupted, or is still running", dir);
-    return tn_hint(error, "run tfdsname undo %s", quoted);
+    return tn_hint(error, "run {undo %s}", quoted);
 }

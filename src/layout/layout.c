@@ -43,8 +43,7 @@ static bool require_none_removed(const tfdsname_dataset *dataset, const char *lo
             tn_fail(error, TFDSNAME_ERROR_METADATA,
                     "the split '%s' of %s holds %s, which %s has removed", split->name,
                     dataset->manifest, split->listed[i].path, log);
-            return tn_hint(error,
-                           "tfdsname index --force, without --split, records the live files");
+            return tn_hint(error, "{index force}, without {splits}, records the live files");
         }
     }
     return true;
@@ -77,7 +76,7 @@ bool tn_heed_removals(tn_loading *loading, tfdsname_error **error)
 
 bool tn_fail_no_configs(const char *place, tfdsname_error **error)
 {
-    return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s has no configs for --config to choose from",
+    return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s has no configs for {config} to choose from",
                    place);
 }
 
@@ -89,7 +88,7 @@ bool tn_require_config(const tfdsname_dataset *dataset, const char *config, tfds
     if (dataset->layout->is_index)
         return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
                        "%s is not an index of the config '%s'%s%s%s; give each config an index of "
-                       "its own with --manifest FILE",
+                       "its own with {manifest FILE}",
                        dataset->manifest, config, own ? ", but of '" : "", own ? own : "",
                        own ? "'" : "");
     if (!own)

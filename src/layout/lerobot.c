@@ -153,7 +153,7 @@ static bool expect_episodes(const tn_loading *loading, const tn_json *info, GHas
             continue;
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s, one of its %u episodes, is missing",
                 (char *)paths->pdata[i], paths->len);
-        return tn_hint(error, "tfdsname check lists all that are; fetch them, or name the files "
+        return tn_hint(error, "{check} lists all that are; fetch them, or name the files "
                               "that are there with a pattern");
     }
     return true;

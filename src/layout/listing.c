@@ -113,8 +113,7 @@ tn_json_doc *tn_read_manifest(tn_loading *loading, const char *relative, const t
     tfdsname_code code = cause ? tfdsname_error_code(cause) : 0;
     if ((code == TFDSNAME_ERROR_IO || code == TFDSNAME_ERROR_LIMIT) && !loading->fault &&
         (!tn_store_stat(loading->store, path, &entry, NULL) || entry.kind == TN_FILE))
-        loading->fault =
-            tfdsname_error_new(code, tfdsname_error_message(cause), tfdsname_error_hint(cause));
+        loading->fault = tn_error_repeat(cause);
     if (cause)
         tn_pass(error, &cause);
     return doc;
@@ -260,8 +259,8 @@ bool tn_list_split(tn_loading *loading, const char *name, const char *file_forma
         split.examples =
             MIN(split.examples, TFDSNAME_UNKNOWN - 1); /* so that a sum too large fails */
     return tn_dataset_add(loading->dataset, split, error) ||
-           (error && tn_reword(error, tfdsname_error_code(*error), "split '%s': %s", name,
-                               tfdsname_error_message(*error)));
+           (error && tn_reword(error, tfdsname_error_code(*error), "split '%s': %p", name,
+                               tn_message_of(*error)));
 }
 
 bool tn_is_selectable(const char *split)
@@ -276,13 +275,12 @@ static void warn_of_unselectable(tfdsname_dataset *dataset)
         const char *name = dataset->splits[i].name;
         if (tn_is_selectable(name))
             continue;
-        tn_hint(
-            tn_warn(&dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
-                    "no split expression selects just the split '%s' of %s, as %s", name,
-                    dataset->dir,
-                    tn_equal(name, "all") ? "'all' means every split"
-                                          : "names there have only letters, numbers, _ and -"),
-            "open its files by a pattern, or rename it with tfdsname index --split NAME=PATTERN");
+        tn_hint(tn_warn(&dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
+                        "no split expression selects just the split '%s' of %s, as %s", name,
+                        dataset->dir,
+                        tn_equal(name, "all") ? "'all' means every split"
+                                              : "names there have only letters, numbers, _ and -"),
+                "open its files by a pattern, or rename it with {index splits}");
         return;
     }
 }
@@ -313,7 +311,6 @@ tn_outcome tn_blame_manifest(const tn_loading *loading, tfdsname_error **error)
 {
     const char *manifest = loading->dataset->manifest;
     if (error && !strstr(tfdsname_error_message(*error), manifest))
-        tn_reword(error, tfdsname_error_code(*error), "%s: %s", manifest,
-                  tfdsname_error_message(*error));
+        tn_reword(error, tfdsname_error_code(*error), "%s: %p", manifest, tn_message_of(*error));
     return TN_BROKEN;
 }

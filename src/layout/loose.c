@@ -177,7 +177,7 @@ static bool fail_two_formats(const walker *w, const char *first, const char *for
 {
     tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s holds two formats: %s is %s, and %s is %s",
             w->loading->dir, first, format, other, own);
-    return tn_hint(error, "choose one, as in --file-format %s", own);
+    return tn_hint(error, "choose one, as in {file_format %s}", own);
 }
 
 static bool require_one_format(const walker *w, const char **format, tfdsname_error **error)
@@ -256,7 +256,7 @@ static tn_outcome load(tn_loading *loading, char **table, tfdsname_error **error
             loading->file_format ? loading->file_format : "");
     tn_hint(
         error,
-        "name the files with a pattern, or their format with --file-format; man tfdsname-layouts says what opens");
+        "name the files with a pattern, or their format with {file_format}; man tfdsname-layouts says what opens");
     return TN_FOREIGN;
 }
 

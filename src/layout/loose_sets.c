@@ -12,7 +12,7 @@ bool tn_fail_missing(const tn_set *set, const GArray *missing, tfdsname_error **
             set->last - set->first + 1, count == 1 ? "is" : "are", pattern);
     return tn_hint(
         error,
-        "fetch them, or name the files that are there with a brace pattern, as tfdsname collapse prints it");
+        "fetch them, or name the files that are there with a brace pattern, as {collapse} {prints} it");
 }
 
 /* A set, and where it belongs. Names with two numbers make several sets, which are kin and join. */
@@ -85,7 +85,7 @@ static void warn_of_held_out(tn_loading *loading, const GArray *all)
         tn_hint(tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
                         "in %s, %s is part of the split 'train', but is named like held-out data",
                         loading->dir, path),
-                "name the splits with tfdsname index --split NAME=PATTERN");
+                "name the splits with {index splits}");
         return;
     }
 }
@@ -96,9 +96,8 @@ static bool fail_two_sets(const placed *a, const placed *b, tfdsname_error **err
     g_autofree char *second = tn_set_pattern(b->set, 0);
     tn_fail(error, TFDSNAME_ERROR_CONFLICT,
             "two sets would both be the split '%s': %.500s and %.500s", a->split, first, second);
-    return tn_hint(
-        error,
-        "open a subdirectory or a pattern, or name the splits with tfdsname index --split NAME=PATTERN");
+    return tn_hint(error,
+                   "open a subdirectory or a pattern, or name the splits with {index splits}");
 }
 
 static bool are_kin(const placed *a, const placed *b)
@@ -226,8 +225,8 @@ static char *table_above(tn_loading *loading, bool is_contested)
     char *table = tn_table_around(loading->store, loading->dir, &cause);
     if (cause && is_contested)
         tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_TABLE,
-                "can't tell whether %s lies in a table, whose files may hold deleted rows: %s",
-                loading->dir, tfdsname_error_message(cause));
+                "can't tell whether %s lies in a table, whose files may hold deleted rows: %p",
+                loading->dir, tn_message_of(cause));
     return table;
 }
 

@@ -58,7 +58,7 @@ static tn_outcome add_files(tn_loading *loading, const char *text, GPtrArray *fi
                         entry.kind == TN_ABSENT     ? "missing"
                         : entry.kind == TN_DANGLING ? "missing: it is a symlink that leads nowhere"
                                                     : "not a file");
-                tn_hint(error, "tfdsname check says what else is wrong with the pattern's files");
+                tn_hint(error, "{check} says what else is wrong with the pattern's files");
                 return TN_FOREIGN;
             }
             if (run.is_match)
@@ -92,7 +92,7 @@ static bool agree(settled *format, settled own, const char *path, tfdsname_error
     tn_fail(error, TFDSNAME_ERROR_CONFLICT,
             "the files have two formats: %s is %s, and others are %s", path, own.name,
             format->name);
-    return tn_hint(error, "narrow the pattern, or choose one with --file-format");
+    return tn_hint(error, "narrow the pattern, or choose one with {file_format}");
 }
 
 /* Beside files of the format that was asked for, the others are no shards. */

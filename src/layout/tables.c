@@ -88,7 +88,7 @@ void tn_warn_if_in_table(tn_store *store, tfdsname_dataset *dataset)
 void tn_blame_table(tfdsname_error **error, const char *table)
 {
     tn_reword(error, tfdsname_error_code(*error),
-              "%s; the files may hold deleted rows, as they were not chosen by the log of %s",
-              tfdsname_error_message(*error), table);
+              "%p; the files may hold deleted rows, as they were not chosen by the log of %s",
+              tn_message_of(*error), table);
     tn_hint(error, "export its live rows with the table's own library, and open those");
 }

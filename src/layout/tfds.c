@@ -130,8 +130,8 @@ static bool blame(const char *before, const char *name, const char *after, tfdsn
     if (!error)
         return false;
     bool is_limit = tfdsname_error_code(*error) == TFDSNAME_ERROR_LIMIT;
-    return tn_reword(error, is_limit ? TFDSNAME_ERROR_LIMIT : TFDSNAME_ERROR_METADATA, "%s%s%s: %s",
-                     before, name, after, tfdsname_error_message(*error));
+    return tn_reword(error, is_limit ? TFDSNAME_ERROR_LIMIT : TFDSNAME_ERROR_METADATA, "%s%s%s: %p",
+                     before, name, after, tn_message_of(*error));
 }
 
 static bool is_hugging_face(const tn_json *root)

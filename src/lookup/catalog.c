@@ -77,7 +77,7 @@ static void warn_of_level(tfdsname_catalog *catalog)
         tn_hint(tn_warn(&catalog->warnings, TFDSNAME_WARNING_DATA_DIR,
                         "%s is the dataset %s, so the data dir seems one level too %s", found->dir,
                         name, has_config ? "high" : "deep"),
-                "use --data-dir %s", quoted);
+                "use {data_dir %s}", quoted);
         return;
     }
 }

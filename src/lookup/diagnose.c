@@ -34,7 +34,7 @@ static bool has_datasets(tn_store *store, const char *data_dir, const char *name
 static bool suggest_data_dir(const char *problem, const char *dir, tfdsname_error **error)
 {
     g_autofree char *quoted = tn_quote(dir);
-    tn_hint(error, "the data dir is %s; use --data-dir %s", problem, quoted);
+    tn_hint(error, "the data dir is %s; use {data_dir %s}", problem, quoted);
     return true;
 }
 
@@ -192,7 +192,7 @@ static char *version_without_metadata(tn_store *store, const tn_request *request
 }
 
 static const char set_data_dir[] =
-    "name the directory that holds your datasets with --data-dir or TFDS_DATA_DIR";
+    "name the directory that holds your datasets with {data_dir} or TFDS_DATA_DIR";
 
 bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *default_config,
                        tfdsname_error **error)
@@ -241,9 +241,8 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *d
     }
     if (!any_exists)
         return tn_hint(error, set_data_dir);
-    return hint_near_names(store, request, error)
-               ? false
-               : tn_hint(error, "tfdsname list shows what is there");
+    return hint_near_names(store, request, error) ? false
+                                                  : tn_hint(error, "{list} shows what is there");
 }
 
 bool tn_fail_no_datasets(tn_store *store, const char *data_dir, tfdsname_code code,

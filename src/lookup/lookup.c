@@ -114,7 +114,7 @@ static bool find_anywhere(tn_store *store, const char *text, const tn_request *r
         if (dir && location->dir) {
             tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is in two data dirs, as %s and as %s", text,
                     location->dir, dir);
-            return tn_hint(error, "give just one --data-dir, or the directory itself");
+            return tn_hint(error, "give just one {data_dir}, or the directory itself");
         }
         if (dir) {
             location->dir = g_steal_pointer(&dir);
@@ -146,9 +146,8 @@ static void validate_repair(tn_store *store, const char *text, const tfdsname_op
         return;
     if (tn_has_guess(cause))
         tn_copy_hint(error, cause);
-    else if (tfdsname_error_hint(cause))
-        tn_hint(error, "write %s, though %s: %s", fixed, tfdsname_error_message(cause),
-                tfdsname_error_hint(cause));
+    else if (tn_hint_of(cause))
+        tn_hint(error, "write %s, though %p: %p", fixed, tn_message_of(cause), tn_hint_of(cause));
 }
 
 bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *options,
@@ -185,10 +184,10 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
                 text, reason);
         tn_hint(
             error,
-            "a dataset's directory is DATA_DIR/name[/config]/x.y.z; tfdsname list --data-dir DATA_DIR shows them");
+            "a dataset's directory is DATA_DIR/name[/config]/x.y.z; {list DATA_DIR} shows them");
     } else {
-        tn_reword(as_reference, tfdsname_error_code(*as_reference), "%s; and as a path, '%s' %s",
-                  tfdsname_error_message(*as_reference), text, reason);
+        tn_reword(as_reference, tfdsname_error_code(*as_reference), "%p; and as a path, '%s' %s",
+                  tn_message_of(*as_reference), text, reason);
         tn_pass(error, as_reference);
     }
     if (kind != TN_ABSENT)
@@ -335,7 +334,7 @@ bool tn_require_indexed_dir(tn_store *store, const char *dir, bool for_check,
     bool is_absent = entry.kind == TN_ABSENT;
     tn_fail(error, is_absent || !for_check ? TFDSNAME_ERROR_NOT_FOUND : TFDSNAME_ERROR_ARGUMENT,
             "%s %s", dir, is_absent ? "does not exist" : "is not a directory");
-    return tn_hint(error, "with --manifest, name the directory that holds the indexed files");
+    return tn_hint(error, "with {manifest}, name the directory that holds the indexed files");
 }
 
 void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *location)

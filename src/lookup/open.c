@@ -89,8 +89,8 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
         tn_warn(&loading.dataset->warnings, TFDSNAME_WARNING_IGNORED, "%s is ignored: %s",
                 loading.passed_over, loading.why_passed_over);
     else if (loading.passed_over && why)
-        tn_reword(&why, tfdsname_error_code(why), "%s; and %s is ignored: %s",
-                  tfdsname_error_message(why), loading.passed_over, loading.why_passed_over);
+        tn_reword(&why, tfdsname_error_code(why), "%p; and %s is ignored: %s", tn_message_of(why),
+                  loading.passed_over, loading.why_passed_over);
     if (outcome == TN_LOADED)
         return g_steal_pointer(&loading.dataset);
     if (outcome == TN_BROKEN) {
@@ -99,8 +99,8 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
     }
     tn_fail_neither(store, text, options, error);
     if (error && why && !tn_has_guess(*error)) {
-        tn_reword(error, tfdsname_error_code(*error), "%s; %s", tfdsname_error_message(*error),
-                  tfdsname_error_message(why));
+        tn_reword(error, tfdsname_error_code(*error), "%p; %p", tn_message_of(*error),
+                  tn_message_of(why));
         tn_copy_hint(error, why);
     }
     return NULL;

@@ -45,14 +45,15 @@ static bool apply_kwarg(tn_request *request, const char *key, const char *value,
     if (tn_equal(key, "file_format")) {
         if (request->file_format && !tn_equal(request->file_format, value))
             return tn_fail(error, TFDSNAME_ERROR_CONFLICT,
-                           "file_format=%s contradicts --file-format %s", value,
+                           "file_format=%s contradicts {file_format %s}", value,
                            request->file_format);
         request->file_format = value;
     } else if (tn_equal(key, "data_dir")) {
         g_autofree char *clean = clean_data_dir(value);
         if (request->data_dirs->len && !has_data_dir(request, clean))
-            return tn_fail(error, TFDSNAME_ERROR_CONFLICT, "data_dir=%s contradicts --data-dir %s",
-                           value, (char *)request->data_dirs->pdata[0]);
+            return tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                           "data_dir=%s contradicts {given data_dir %s}", value,
+                           (char *)request->data_dirs->pdata[0]);
         g_ptr_array_set_size(request->data_dirs, 0);
         return add_data_dir(request->data_dirs, NULL, value, error);
     } else {

@@ -10,7 +10,7 @@ bool tn_validate_tokens(const tfdsname_options *options, tfdsname_error **error)
     options = tn_options(options);
     if (options->dtype && !options->tokens)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
-                       "--dtype needs --tokens, the number of tokens in an example");
+                       "{dtype} needs {tokens}, the number of tokens in an example");
     if (!options->dtype || tn_dtype_named(options->dtype))
         return true;
     g_autofree char *names = tn_dtype_names();
@@ -73,8 +73,8 @@ static bool require_tokens(const tfdsname_dataset *dataset, const tn_split *spli
     else
         tn_fail(error, TFDSNAME_ERROR_METADATA, "%s has no tokens in the %s files of '%s'",
                 dataset->dir, format, split->name);
-    return tn_hint(error, "--tokens reads npy, Megatron, the chunks of LitData's TokensLoader, and "
-                          "with --dtype .bin and .npy files without a header");
+    return tn_hint(error, "{tokens} reads npy, Megatron, the chunks of LitData's TokensLoader, and "
+                          "with {dtype} .bin and .npy files without a header");
 }
 
 bool tn_take_as_tokens(tn_store *store, tfdsname_dataset *dataset, const tfdsname_options *options,

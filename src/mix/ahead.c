@@ -241,8 +241,8 @@ static bool advance(void *state, tfdsname_reader *reader)
     if (from->taken == from->examples.length) {
         reader->failure = g_steal_pointer(&from->failure);
         return tn_reword(&reader->failure, tfdsname_error_code(reader->failure),
-                         "position %" PRIu64 ", example %" PRIu64 " of its file: %s",
-                         draw->position, draw->example, tfdsname_error_message(reader->failure));
+                         "position %" PRIu64 ", example %" PRIu64 " of its file: %p",
+                         draw->position, draw->example, tn_message_of(reader->failure));
     }
     const tn_packed *head = tn_packed_at(&from->examples, from->taken);
     from->taken += tn_packed_size(head);

@@ -36,8 +36,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(describing, describing_clear)
 /* Puts the place of a fault before its message. */
 static bool fail_in(const char *place, tfdsname_error **error)
 {
-    return error && tn_reword(error, tfdsname_error_code(*error), "%s: %s", place,
-                              tfdsname_error_message(*error));
+    return error &&
+           tn_reword(error, tfdsname_error_code(*error), "%s: %p", place, tn_message_of(*error));
 }
 
 static bool fail_unknown(const char *kind, const tn_json *word, const char *const *known,
@@ -265,12 +265,15 @@ static bool open_sources(describing *d, const char *dir, const tfdsname_options 
         g_autofree char *place = g_strdup_printf("source '%.200s'", source->name);
         tfdsname_error **warnings = tn_list_end(&mix->warnings);
         g_autoptr(tfdsname_error) noted = NULL;
-        if (!tn_mix_open_source(source, &d->wanted[i], dir, options, &noted, error))
+        if (!tn_mix_open_source(source, &d->wanted[i], dir, options, &noted, error)) {
+            tn_name_mix_keys(error ? *error : NULL);
             return fail_in(place, error);
+        }
+        tn_name_mix_keys(noted);
         for (const tfdsname_error *one = noted; one; one = tfdsname_error_next(one))
-            tn_copy_hint(tn_warn(warnings, tfdsname_error_code(one), "%s: %s", place,
-                                 tfdsname_error_message(one)),
-                         one);
+            tn_copy_hint(
+                tn_warn(warnings, tfdsname_error_code(one), "%s: %p", place, tn_message_of(one)),
+                one);
         if (tn_mix_is_scattered(mix) && tn_scheme_length(source->plan->dataset->dir))
             tn_hint(tn_warn(warnings, TFDSNAME_WARNING_SLOW,
                             "%s is in a store, where a shuffle without lanes is slow", place),

@@ -37,16 +37,15 @@ static const char *usual_split(const tfdsname_dataset *dataset, tfdsname_error *
     if (tn_dataset_split(dataset, "train", error))
         return "train";
     if (error)
-        tn_reword(error, TFDSNAME_ERROR_NOT_FOUND, "it needs a 'split', as %s",
-                  tfdsname_error_message(*error));
+        tn_reword(error, TFDSNAME_ERROR_NOT_FOUND, "it needs a 'split', as %p",
+                  tn_message_of(*error));
     return NULL;
 }
 
 static void copy_warnings(tfdsname_error **to, const tfdsname_error *from)
 {
     for (; from; from = tfdsname_error_next(from))
-        tn_copy_hint(tn_warn(to, tfdsname_error_code(from), "%s", tfdsname_error_message(from)),
-                     from);
+        tn_copy_hint(tn_warn(to, tfdsname_error_code(from), "%p", tn_message_of(from)), from);
 }
 
 bool tn_mix_open_source(tn_mix_source *source, const tn_wanted_source *wanted, const char *dir,

@@ -98,7 +98,7 @@ void tn_reference_hint(const char *text, tfdsname_error **error)
     } else if (tn_looks_like_path(text) ||
                (slash && slash != strrchr(text, '/') && !strchr(text, '='))) {
         tn_hint(error, "this looks like a path; the dataset in DATA_DIR/name/config/1.2.3 is "
-                       "name/config:1.2.3, with --data-dir DATA_DIR");
+                       "name/config:1.2.3, with {data_dir DATA_DIR}");
     } else {
         tn_hint(error, "the form is [namespace:]name[/config][:version][/key=value,...]");
     }

@@ -100,7 +100,7 @@ static bool sum_up_to(tn_stream *stream, uint64_t end, uint32_t *whole, uint32_t
 static bool fail_changed(const char *path, tfdsname_error **error)
 {
     tn_fail(error, TFDSNAME_ERROR_IO, "%s has changed since its checksum was taken", path);
-    return tn_hint(error, "restore it, or let its writer finish and run index --force --offsets");
+    return tn_hint(error, "restore it, or let its writer finish and run {index offsets, in short}");
 }
 
 /* A container looks past an example to find its end, and may go back. So a second stream follows

@@ -109,8 +109,7 @@ static bool fail_size(const tn_offsets *offsets, const tn_split *split, uint64_t
     tn_fail(error, TFDSNAME_ERROR_METADATA,
             "%s has %" PRIu64 " bytes, but had %" PRIu64 " when %s was written", run.path, size,
             offsets->row.size, offsets->file.path);
-    return tn_hint(error, "restore the file or, if it was meant to change, run tfdsname index "
-                          "--force --offsets");
+    return tn_hint(error, "restore the file or, if it was meant to change, run {index offsets}");
 }
 
 bool tn_offsets_cover(tn_offsets *offsets, const tn_split *split, uint64_t shard, uint64_t size,

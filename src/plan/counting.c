@@ -36,9 +36,8 @@ static bool fail_missing(const counter *c, const char *path, tfdsname_error **er
             is_of_tokens ? "tokens" : "examples");
     return is_of_tokens
                ? tn_hint(error, "fetch it")
-               : tn_hint(
-                     error,
-                     "fetch it; or run tfdsname index on a whole copy, which records the counts");
+               : tn_hint(error,
+                         "fetch it; or run {index} on a whole copy, which records the counts");
 }
 
 static bool find_companion(const counter *c, counted *shard)
@@ -90,7 +89,7 @@ static void count_examples(const counter *c, counted *shard, tn_stream *stream)
     if (!shard->error && verdict.is > TN_WHOLE) {
         tn_fail(&shard->error, TFDSNAME_ERROR_DAMAGED, "can't count the examples of %s: %s",
                 shard->path, verdict.what);
-        tn_hint(&shard->error, "tfdsname check --deep finds all the damage");
+        tn_hint(&shard->error, "{deep check} finds all the damage");
     }
 }
 

@@ -181,7 +181,7 @@ static bool equal_share(uint64_t all, uint64_t workers, const tfdsname_options *
     uint64_t given = tn_multiply(tn_multiply(each, workers), nodes);
     if (given > INT64_MAX)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT,
-                       "with --pad, the shares add up to over the limit of 2^63 - 1 examples");
+                       "with {pad}, the shares add up to over the limit of 2^63 - 1 examples");
     if (given != left)
         tn_warn(warnings, given < left ? TFDSNAME_WARNING_DROPPED : TFDSNAME_WARNING_REPEATED,
                 "%s %" PRIu64 " of %" PRIu64 " example%s, over all workers, to give each %" PRIu64,
@@ -207,14 +207,19 @@ static uint64_t tidy(GArray *slices)
     return total;
 }
 
-const char *tn_epoch_option(const tfdsname_options *options)
+bool tn_is_epoch(const tfdsname_options *options)
 {
-    return options->node.count    ? "--node"
-           : options->is_shuffled ? "--shuffle"
-           : options->resumes     ? "--resume"
-           : options->pad         ? "--pad"
-           : options->batch       ? "--batch"
-                                  : NULL;
+    return options->node.count || options->is_shuffled || options->resumes || options->pad ||
+           options->batch;
+}
+
+tn_wording tn_epoch_option(const tfdsname_options *options)
+{
+    return tn_phrase(options->node.count    ? "{node}"
+                     : options->is_shuffled ? "{shuffle}"
+                     : options->resumes     ? "{resume}"
+                     : options->pad         ? "{pad}"
+                                            : "{batch}");
 }
 
 bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_only,
@@ -249,7 +254,7 @@ bool tn_epoch_apply(GArray **slices, const tfdsname_options *options, bool node_
     if (run.count && !left) {
         tn_fail(error, TFDSNAME_ERROR_RANGE,
                 "this node has no example to pad with, while another has some");
-        return tn_hint(error, "use fewer nodes, or leave --pad out");
+        return tn_hint(error, "use fewer nodes, or leave {pad} out");
     }
     bool has_finished = node.count && !left;
     if (has_finished)

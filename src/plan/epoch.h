@@ -2,10 +2,12 @@
 #ifndef TN_PLAN_EPOCH_H
 #define TN_PLAN_EPOCH_H
 
+#include "base/wording.h"
 #include "dataset/dataset.h"
 
-/* The name of an option that asks for an epoch, or NULL if none does. */
-const char *tn_epoch_option(const tfdsname_options *options);
+/* Whether an option asks for an epoch; and if so, the name of one that does. */
+bool tn_is_epoch(const tfdsname_options *options);
+tn_wording tn_epoch_option(const tfdsname_options *options);
 
 /* Replaces an array of tn_slice with this worker's, or with this node's if `node_only`. Fails with
  * LIMIT, or with RANGE if there is nothing to pad with. */

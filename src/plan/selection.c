@@ -62,15 +62,15 @@ static bool hint_without_index(const tfdsname_dataset *dataset, const tn_split *
                 names.opaque);
     else if (is_indexed && (!container || names.has_last_resort) && names.are_countable)
         tn_hint(error, "its index is from before this format was known; write that again, with "
-                       "--force and the same options");
+                       "{force} and the same options");
     else if (names.may_be_tokens)
-        tn_hint(error, "if the files hold tokens, give --tokens N, and --dtype for those without a "
+        tn_hint(error, "if the files hold tokens, give {tokens N}, and {dtype} for those without a "
                        "header; whole splits can be shared by files");
     else if (container || is_indexed)
         tn_hint(error, "some of its files give no count, as man tfdsname-formats explains; whole "
                        "splits can be shared by files");
     else
-        tn_hint(error, "the names show no format, so give it with --file-format if man "
+        tn_hint(error, "the names show no format, so give it with {file_format} if man "
                        "tfdsname-formats lists it; whole splits can be shared by files");
     return true;
 }
@@ -88,7 +88,7 @@ static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *spli
     tn_fail(
         error, TFDSNAME_ERROR_METADATA,
         for_node
-            ? "a node holds only some of the files, so --node needs the counts of '%s' in a manifest"
+            ? "a node holds only some of the files, so {node} needs the counts of '%s' in a manifest"
             : "the examples of the split '%s' are not counted",
         split->name);
     if (hint_without_index(dataset, split, container, error))
@@ -96,10 +96,8 @@ static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *spli
     bool has_unread_footers = container && container->count && split->bytes == TFDSNAME_UNKNOWN;
     if (has_unread_footers && !for_node)
         return tn_hint(
-            error, "open it with tfdsname_options_set_splits_to_count(), or run tfdsname index %s",
-            dir);
-    return tn_hint(error,
-                   "run tfdsname index %s, which records the counts, and then open that directory",
+            error, "open it with tfdsname_options_set_splits_to_count(), or run {index %s}", dir);
+    return tn_hint(error, "run {index %s}, which records the counts, and then open that directory",
                    dir);
 }
 
@@ -278,17 +276,18 @@ static bool review(tn_selection *selection, const char *text, bool need_lengths,
     return true;
 }
 
-static bool validate_epoch(const tfdsname_options *options, const char *epoch, bool node_only,
-                           tfdsname_error **error)
+static bool validate_epoch(const tfdsname_options *options, bool node_only, tfdsname_error **error)
 {
-    if (options->unit == TFDSNAME_BY_FILES)
+    if (options->unit == TFDSNAME_BY_FILES) {
+        g_auto(tn_wording) option = tn_epoch_option(options);
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
-                       "%s shares by examples, which contradicts --by files", epoch);
+                       "%p shares by examples, which contradicts {by files}", &option);
+    }
     if (options->pad && options->drop_remainder)
-        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "--pad contradicts --drop-remainder");
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "{pad} contradicts {drop_remainder}");
     return !node_only || !options->worker_count ||
            tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
-                   "files are shared by --node or by --worker, not by both");
+                   "files are shared by {node} or by {worker}, not by both");
 }
 
 bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
@@ -304,12 +303,11 @@ bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
         .slices = g_array_new(FALSE, FALSE, sizeof(tn_slice)),
     };
     /* Files that are dealt are shuffled as files, which is no epoch. */
-    const char *epoch = tn_epoch_option(options);
     bool wants_examples = need_lengths || selection->by_examples;
     bool node_only = options->node.count && !wants_examples;
-    selection->is_cut = node_only || (epoch && wants_examples);
+    selection->is_cut = node_only || (tn_is_epoch(options) && wants_examples);
     selection->by_examples |= selection->is_cut;
-    if (selection->is_cut && !validate_epoch(options, epoch, node_only, error))
+    if (selection->is_cut && !validate_epoch(options, node_only, error))
         return false;
     resolver r = {selection, .text = expression ? expression : "all", .warnings = warnings,
                   .error = error};

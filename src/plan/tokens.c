@@ -67,7 +67,7 @@ bool tn_find_tokens(tn_stream *stream, const tfdsname_dataset *dataset, const tn
         tn_fail(error, verdict.is > TN_WHOLE ? TFDSNAME_ERROR_DAMAGED : TFDSNAME_ERROR_METADATA,
                 "can't count the tokens of %s: %s", path,
                 verdict.what ? verdict.what : "no header gives their type");
-        return !verdict.what && tn_hint(error, "name it, as in --dtype uint16");
+        return !verdict.what && tn_hint(error, "name it, as in {dtype uint16}");
     }
     return !split->dtype || (split->dtype == tokens->dtype) ||
            tn_fail(error, TFDSNAME_ERROR_CONFLICT, "the tokens of %s are %s, not %s", path,

@@ -17,16 +17,16 @@ bool tn_cursor_fail(const tn_cursor *cursor, tfdsname_code code, const char *wha
     return tn_hint(error,
                    cursor->finds == TN_BY_OFFSETS || cursor->supply->dataset->offsets.form.path
                        ? "fetch the file again; or, if it was meant to change, run "
-                         "tfdsname index --force --offsets"
-                       : "fetch the file again; tfdsname check --deep finds all the damage");
+                         "{index offsets}"
+                       : "fetch the file again; {deep check} finds all the damage");
 }
 
 /* The cause names a file, but not the record. */
 bool tn_cursor_fail_for(const tn_cursor *cursor, const tfdsname_error *cause,
                         tfdsname_error **error)
 {
-    tn_fail(error, tfdsname_error_code(cause), "%s (at record %" PRIu64 ")",
-            tfdsname_error_message(cause), cursor->record);
+    tn_fail(error, tfdsname_error_code(cause), "%p (at record %" PRIu64 ")", tn_message_of(cause),
+            cursor->record);
     return tn_copy_hint(error, cause);
 }
 
@@ -134,8 +134,8 @@ static bool open_offsets(tn_supply *supply, tfdsname_error **error)
 static bool fail_in_offsets(tn_cursor *cursor, const tfdsname_error *cause, tfdsname_error **error)
 {
     g_clear_pointer(&cursor->supply->offsets, tn_offsets_free);
-    tn_fail(error, tfdsname_error_code(cause), "can't read record %" PRIu64 " of %s: %s",
-            cursor->record, cursor->path, tfdsname_error_message(cause));
+    tn_fail(error, tfdsname_error_code(cause), "can't read record %" PRIu64 " of %s: %p",
+            cursor->record, cursor->path, tn_message_of(cause));
     return tn_copy_hint(error, cause);
 }
 

@@ -190,9 +190,7 @@ int tfdsname_reader_next(tfdsname_reader *reader, const void **bytes, size_t *le
         return -1;
     }
     if (reader->failure && error)
-        *error = tfdsname_error_new(tfdsname_error_code(reader->failure),
-                                    tfdsname_error_message(reader->failure),
-                                    tfdsname_error_hint(reader->failure));
+        *error = tn_error_repeat(reader->failure);
     return reader->failure ? -1 : 0;
 }
 

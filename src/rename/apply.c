@@ -249,8 +249,8 @@ static bool go_forward(tfdsname_rename *self, tfdsname_error **error)
     if (crosses)
         tn_reword(error, TFDSNAME_ERROR_CONFLICT,
                   "the new place is on another file system, and a rename copies no bytes");
-    return tn_reword(error, tfdsname_error_code(*error), "%s; all is as it was",
-                     tfdsname_error_message(*error));
+    return tn_reword(error, tfdsname_error_code(*error), "%p; all is as it was",
+                     tn_message_of(*error));
 }
 
 /* The directory's lock holds on one machine, and the journal's over NFS too. */
@@ -321,7 +321,7 @@ bool tfdsname_rename_apply(tfdsname_rename *rename, tfdsname_error **error)
                 (rename->is_undo ? undo_locked : rename_locked)(rename, &journal, error);
     if (!done && journal >= 0 && rename->stage != TN_NO_JOURNAL && rename->stage != TN_FINISHED) {
         g_autofree char *quoted = tn_quote(rename->dir);
-        tn_hint(error, "nothing is lost; remove the cause, then run tfdsname undo %s", quoted);
+        tn_hint(error, "nothing is lost; remove the cause, then run {undo %s}", quoted);
     }
     if (journal >= 0)
         close(journal);

@@ -22,7 +22,7 @@ static bool find_data_dir(tfdsname_rename *self, const tfdsname_dataset *dataset
         tn_fail(error, TFDSNAME_ERROR_CONFLICT,
                 "%s is not DATA_DIR/%s[/config]/x.y.z, so its new place is not known", self->dir,
                 name);
-        return tn_hint(error, "give it as a reference, with --data-dir");
+        return tn_hint(error, "give it as a reference, with {data_dir}");
     }
     self->data_dir = has_config ? tn_path_parent(above) : g_strdup(above);
     return true;

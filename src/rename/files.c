@@ -106,7 +106,7 @@ static bool add_split(const mover *p, const tfdsname_dataset *before, const tfds
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
             "%" PRIu64 " of the %" PRIu64 " shards of '%s' are missing from %s",
             split->shards - found, split->shards, split->name, before->dir);
-    return tn_hint(error, "tfdsname check names them");
+    return tn_hint(error, "{check} names them");
 }
 
 static bool validate_move(const mover *p, const tn_renaming *move, tfdsname_error **error)

@@ -111,8 +111,8 @@ static bool prepare_all(tfdsname_rename *self, const tn_location *location,
         return false;
     g_autoptr(tfdsname_dataset) after = tn_tfds_from_json(root, location->dir, NULL, error);
     if (!after)
-        return error ? tn_reword(error, TFDSNAME_ERROR_CONFLICT, "the result would be wrong: %s",
-                                 tfdsname_error_message(*error))
+        return error ? tn_reword(error, TFDSNAME_ERROR_CONFLICT, "the result would be wrong: %p",
+                                 tn_message_of(*error))
                      : false;
     metadata->after =
         self->edits->len ? tn_json_bytes(root, path, error) : g_bytes_ref(metadata->before);

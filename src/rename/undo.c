@@ -27,7 +27,7 @@ static bool find_data_dir(tfdsname_rename *self, tfdsname_error **error)
                 "the journal is of a move from %s to %s, which does not tell where %s belongs",
                 dir->from, dir->to, self->dir);
         return tn_hint(
-            error, "give it as a reference, with --data-dir; it must be in one of those places");
+            error, "give it as a reference, with {data_dir}; it must be in one of those places");
     }
     g_free(self->data_dir);
     self->data_dir = if_moved ? g_steal_pointer(&if_moved) : g_steal_pointer(&if_not);
@@ -151,7 +151,7 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
         return NULL;
     if (self->stage == TN_NO_JOURNAL && !self->number) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s has no rename to undo", location.dir);
-        tn_hint(error, "give the dataset by its new name; tfdsname check finds an interrupted one");
+        tn_hint(error, "give the dataset by its new name; {check} finds an interrupted one");
         return NULL;
     }
     if (self->stage == TN_WRITING)

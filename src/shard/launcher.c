@@ -84,7 +84,7 @@ bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *
     if (!*row->variables[rank]) {
         tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "%s does not tell a process which node it is on",
                 launcher);
-        return tn_hint(error, "give --node I/N");
+        return tn_hint(error, "give {node I/N}");
     }
     for (size_t i = 0; i < 2; i++) {
         const char *variable = row->variables[rank][i];
@@ -117,10 +117,10 @@ static void warn_of_nodes(const char *launcher, uint64_t nodes, tfdsname_error *
     uint64_t started;
     if (read_variable(variable, &started) && started > nodes)
         tn_hint(tn_warn(warnings, TFDSNAME_WARNING_LAUNCHER,
-                        "--node makes %" PRIu64 " share%s, but %s is %" PRIu64
+                        "{node} makes %" PRIu64 " share%s, but %s is %" PRIu64
                         ", so several nodes get the same one",
                         nodes, tn_plural(nodes), variable, started),
-                "use --node %s", launcher);
+                "use {node %s}", launcher);
 }
 
 tfdsname_error *tfdsname_launcher_review(const char *launcher, const tfdsname_options *options,
@@ -134,9 +134,9 @@ tfdsname_error *tfdsname_launcher_review(const char *launcher, const tfdsname_op
             tn_hint(
                 tn_warn(
                     &warnings, TFDSNAME_WARNING_LAUNCHER,
-                    "%s is the rank among all processes, so under another --worker most of that share is read by nobody",
+                    "%s is the rank among all processes, so under another {worker} most of that share is read by nobody",
                     launcher),
-                "give the outer share as --node, which makes it the rank within the node");
+                "give the outer share as {node}, which makes it the rank within the node");
         shares = tn_multiply(shares, options->workers[i].count);
     }
     if (options->node.count)
@@ -151,10 +151,10 @@ tfdsname_error *tfdsname_launcher_review(const char *launcher, const tfdsname_op
         if (!is_another || !read_variable(variables[1], &size) || size <= shares)
             continue;
         tn_hint(tn_warn(&warnings, TFDSNAME_WARNING_LAUNCHER,
-                        "--worker %s makes %" PRIu64 " shares, but %s is %" PRIu64
+                        "{worker %s} makes %" PRIu64 " shares, but %s is %" PRIu64
                         ", so several processes get the same one",
                         launcher, shares, variables[1], size),
-                "use --worker %s", row->name);
+                "use {worker %s}", row->name);
         break;
     }
     return warnings;

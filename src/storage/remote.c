@@ -59,8 +59,8 @@ static bool fail_callback(tfdsname_error **error, tfdsname_error **cause, const 
     const char *rest = has_password ? at + 1 : path + scheme;
     const char *query = strchrnul(rest, '?');
     size_t shown = strchr(query, '=') ? (size_t)(query - rest) : strlen(rest);
-    tn_reword(cause, TFDSNAME_ERROR_IO, "can't %s %.*s%.*s: %s", verb, (int)scheme, path,
-              (int)shown, rest, tfdsname_error_message(*cause));
+    tn_reword(cause, TFDSNAME_ERROR_IO, "can't %s %.*s%.*s: %p", verb, (int)scheme, path,
+              (int)shown, rest, tn_message_of(*cause));
     return tn_pass(error, cause);
 }
 

@@ -160,6 +160,6 @@ char *tfdsname_template_describe(const tfdsname_template *tmpl, tfdsname_notatio
         !expands_back(tmpl, shards, text))
         tn_hint(tn_warn(warnings, TFDSNAME_WARNING_NOTATION,
                         "'%s' does not expand to this template's paths", text),
-                "braces always do (--as braces)");
+                "braces always do ({as braces})");
     return text;
 }

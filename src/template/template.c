@@ -88,7 +88,7 @@ static bool validate_components(const tfdsname_template *tmpl, tfdsname_error **
     const char *text = tmpl->fields[TFDSNAME_FIELD_TEXT];
     tn_fail(error, TFDSNAME_ERROR_SYNTAX, "the template '%s' %s an empty, . or .. component", text,
             tn_path_stays_inside(text) ? "with these values gives" : "has");
-    return tn_hint(error, "a template's paths stay below its directory (--dir)");
+    return tn_hint(error, "a template's paths stay below its directory ({dir})");
 }
 
 static bool has_letter_or_digit(const char *text)

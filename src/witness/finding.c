@@ -12,19 +12,19 @@ tn_finding *tn_finding_new(tfdsname_severity severity, const char *kind, const c
 {
     va_list args;
     va_start(args, format);
-    g_autofree char *message = g_strdup_vprintf(format, args);
+    tn_wording message = tn_vphrase(format, args);
     va_end(args);
     tn_finding *finding = g_new(tn_finding, 1);
-    *finding = (tn_finding){severity, kind, g_strdup(path), tn_escape(message), NULL};
+    *finding = (tn_finding){severity, kind, g_strdup(path), message, NULL};
     return finding;
 }
 
 tn_finding *tn_finding_unreadable(const char *path, tfdsname_error *cause)
 {
-    const char *hint = tfdsname_error_hint(cause);
-    tn_finding *finding =
-        tn_finding_new(TN_ERROR, "unreadable", path, "%s; %s", tfdsname_error_message(cause),
-                       hint ? hint : "make it readable, and check again");
+    if (!tn_hint_of(cause))
+        tn_hint(&cause, "make it readable, and check again");
+    tn_finding *finding = tn_finding_new(TN_ERROR, "unreadable", path, "%p; %p",
+                                         tn_message_of(cause), tn_hint_of(cause));
     tfdsname_error_free(cause);
     return finding;
 }
@@ -35,7 +35,7 @@ void tn_finding_free(void *data)
     if (!finding)
         return;
     g_free(finding->path);
-    g_free(finding->message);
+    tn_wording_clear(&finding->message);
     g_free(finding->map);
     g_clear_pointer(&finding->files, g_ptr_array_unref);
     g_free(finding);
@@ -48,9 +48,10 @@ tn_finding *tn_finding_unusable(const char *path, tfdsname_error *cause)
     const char *advice = tfdsname_error_code(cause) == TFDSNAME_ERROR_LIMIT
                              ? "man tfdsname-limits has the limits"
                              : "copy it again";
-    const char *hint = tfdsname_error_hint(cause);
-    tn_finding *finding = tn_finding_new(TN_ERROR, "metadata", path, "%s; %s",
-                                         tfdsname_error_message(cause), hint ? hint : advice);
+    if (!tn_hint_of(cause))
+        tn_hint(&cause, "%s", advice);
+    tn_finding *finding = tn_finding_new(TN_ERROR, "metadata", path, "%p; %p", tn_message_of(cause),
+                                         tn_hint_of(cause));
     finding->fetch =
         tfdsname_error_code(cause) == TFDSNAME_ERROR_METADATA ? TN_FETCH_PATH : TN_FETCH_NOTHING;
     tfdsname_error_free(cause);

@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <tfdsname/check.h>
 
+#include "base/wording.h"
+
 /* What to fetch again, to mend a finding. */
 typedef enum { TN_FETCH_NOTHING, TN_FETCH_PATH, TN_FETCH_PATTERN } tn_fetch;
 
@@ -12,7 +14,7 @@ typedef struct {
     tfdsname_severity severity;
     const char *kind;
     char *path;
-    char *message;
+    tn_wording message;
     char *map;
     tn_fetch fetch;
     GPtrArray *files; /* those of the pattern, where they are at hand; or NULL */

@@ -129,7 +129,7 @@ def test_changed_loose_files_are_noticed(text, change):
 
 
 def test_index():
-    with pytest.raises(tfdsname.InputError, match="tfdsname index"):
+    with pytest.raises(tfdsname.InputError, match=r"run tfdsname\.index\(\) on "):
         tfdsname.open_dataset("./jsonl").plan()
     report = tfdsname.index("jsonl", splits={"fit": "*-train.*"}, jobs=1)
     assert report == (True, [], 4, 0)

@@ -60,9 +60,10 @@ bool append(PyObject **list, PyObject *item)
 
 static PyObject *note_of(const tfdsname_error *error)
 {
-    return Py_BuildValue("(iszyN)", (int)tfdsname_error_code(error), tfdsname_error_message(error),
-                         tfdsname_error_hint(error), tfdsname_error_input(error),
-                         from_count(tfdsname_error_offset(error)));
+    const char *hint;
+    const char *message = tfdsname_error_message_for(error, TFDSNAME_FOR_PYTHON, &hint);
+    return Py_BuildValue("(iszyN)", (int)tfdsname_error_code(error), message, hint,
+                         tfdsname_error_input(error), from_count(tfdsname_error_offset(error)));
 }
 
 PyObject *notes_of(const tfdsname_error *list)

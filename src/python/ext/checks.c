@@ -80,7 +80,7 @@ FUNCTION(report_describe)
                    tfdsname_report_severity(report, i) == TFDSNAME_SEVERITY_ERROR ? "error"
                                                                                   : "warning",
                    tfdsname_report_kind(report, i), from_path(tfdsname_report_path(report, i)),
-                   tfdsname_report_message(report, i)));
+                   tfdsname_report_message_for(report, i, TFDSNAME_FOR_PYTHON)));
     if (!findings)
         return NULL;
     return Py_BuildValue(

@@ -103,9 +103,9 @@ static bool take_turn(records *self, PyObject **made)
 /* It is raised at every call, so that damage never looks like the end. */
 static PyObject *raise_again(const tfdsname_error *failure)
 {
-    tfdsname_error *copy =
-        tfdsname_error_new(tfdsname_error_code(failure), tfdsname_error_message(failure),
-                           tfdsname_error_hint(failure));
+    const char *hint;
+    const char *message = tfdsname_error_message_for(failure, TFDSNAME_FOR_PYTHON, &hint);
+    tfdsname_error *copy = tfdsname_error_new(tfdsname_error_code(failure), message, hint);
     return raise_error(&copy);
 }
 

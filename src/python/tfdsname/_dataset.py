@@ -221,7 +221,6 @@ class Dataset(Handle):
             batch=batch,
             pad=pad,
             resume=resume,
-            for_plan=True,
         )
         made = Plan.__new__(Plan)
         emit(made._make(self, split, chosen))

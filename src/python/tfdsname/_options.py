@@ -141,18 +141,6 @@ def _interruption(pair: Any) -> tuple[int, tuple[int, ...]]:
     return _number("resume's workers", workers), tuple(_number("resume's count", k) for k in counts)
 
 
-def _refuse_contradictions(chosen: Options, for_plan: bool) -> None:
-    """The library refuses these too, but in the words of the command's flags."""
-    if chosen.pad and chosen.drop_remainder:
-        raise bad_argument("pad contradicts drop_remainder")
-    for name in ("node", "shuffle", "resume", "batch", "pad") if for_plan else ("node",):
-        value = getattr(chosen, name)
-        if chosen.by == "files" and (value is not None if name == "shuffle" else value):
-            raise bad_argument(f"{name} shares by examples, which contradicts by='files'")
-    if not for_plan and chosen.node and chosen.workers and chosen.by != "examples":
-        raise bad_argument("files are shared by node or by worker, not by both")
-
-
 def options(
     worker: Worker,
     by: Unit,
@@ -166,7 +154,6 @@ def options(
     batch: int | None = None,
     pad: bool = False,
     resume: Resume = None,
-    for_plan: bool = False,
 ) -> Options:
     """A launcher's name becomes numbers here, so a pickle means the same share in any process."""
     if epoch is not None and shuffle is None:
@@ -186,7 +173,6 @@ def options(
         bool(pad),
         tuple(map(_interruption, () if resume is None else resume)),
     )
-    _refuse_contradictions(chosen, for_plan)
     for depth, level in enumerate(levels):
         if isinstance(level, str):
             emit(_core.launcher_warnings(level, chosen.handle(), depth))
