@@ -43,7 +43,9 @@ test-oracle-records: python
 test-wheel: wheel
 	tests/python/install.sh '$(PYTHON)' $(BUILD)/dist/*.whl
 
+# mypy finds PyTorch's types in TORCH_PYTHON.
 lint-python: python
-	'$(PYTHON)' -m mypy --strict --cache-dir $(BUILD)/mypy src/python/tfdsname src/python/backend.py
+	'$(PYTHON)' -m mypy --strict --python-executable '$(TORCH_PYTHON)' --cache-dir $(BUILD)/mypy \
+	    src/python/tfdsname src/python/backend.py
 	python=$$(realpath -s "$$(command -v '$(PYTHON)')") && cd $(BUILD) && \
 	    $(WITH_PACKAGE) "$$python" -m mypy.stubtest tfdsname._core

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 import torch
-from torch.utils.data import default_collate
+from torch.utils.data import Dataset, default_collate
 from torch.utils.data._utils.collate import collate, default_collate_fn_map
 
 from ._errors import Error, bad_argument
@@ -123,10 +123,10 @@ def _as_tensor(array: memoryview, source: str) -> torch.Tensor:
 
 def _stack_privately(tensors: Sequence[torch.Tensor], **_: object) -> torch.Tensor:
     """In a loader process, default_collate() would stack into new shared memory."""
-    return torch.stack(tensors)
+    return torch.stack(list(tensors))
 
 
-class Maker:
+class Maker(Dataset[Any]):
     """The dataset of the DataLoader, which asks it for tasks in place of numbers."""
 
     def __init__(

@@ -93,7 +93,7 @@ class Outbox:
                 or tensor.__dict__
                 or not tensor.numel()
             ):
-                return tensor.__reduce_ex__(5)
+                return tensor.__reduce_ex__(5)  # type: ignore[no-untyped-call]
             stack, tensors = alike.setdefault((tensor.dtype, tensor.shape), (len(alike), []))
             tensors.append(tensor)
             return _stacked, (stack, len(tensors) - 1)
@@ -112,7 +112,8 @@ class Outbox:
         if buffer is None or not slot.is_free or len(buffer) < end:
             # The spare room is for steps whose examples are a little larger.
             size = end + end // 8 + _ALIGNMENT
-            new_buffer = torch.empty(size, dtype=torch.uint8, device="cpu").share_memory_()
+            new_buffer = torch.empty(size, dtype=torch.uint8, device="cpu")
+            new_buffer.share_memory_()  # type: ignore[no-untyped-call]
             buffer = self._buffers[slot.number] = new_buffer
 
         data = memoryview(_bytes_of(buffer)).cast("B")

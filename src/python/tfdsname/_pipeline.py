@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 from ._batches import Failure, Maker, Share, Task
 from ._packing import Inbox
@@ -43,7 +43,7 @@ class _Tasks:
                 yield Task(run, process, start, step, stop, slot)
 
 
-class _Joined:
+class _Joined(Dataset[Any]):
     """The dataset of a rank that deals lanes: each step's batch, from all processes' parts."""
 
     def __init__(self, maker: Maker, stop: int, results: Iterator[Any], inboxes: list[Inbox]):
