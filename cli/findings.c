@@ -105,7 +105,7 @@ void findings_say(const tfdsname_report *found, size_t i)
 
 static void print_finding(findings *all, const tfdsname_report *found, size_t i)
 {
-    if (given(all->args, OPT_REFETCH) && !tfdsname_report_is_refetched(found, i))
+    if (given(all->args, OPT_REFETCH) && !tfdsname_report_needs_refetch(found, i))
         findings_say(found, i);
     else if (given(all->args, OPT_REFETCH) || given(all->args, OPT_SUMMARY))
         return;

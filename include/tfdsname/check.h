@@ -105,7 +105,7 @@ const char *tfdsname_report_map(const tfdsname_report *report, size_t i);
 tfdsname_paths *tfdsname_report_refetch(const tfdsname_report *report, tfdsname_error **error);
 
 /* Whether finding `i` put files in that list. Since 0.3. */
-bool tfdsname_report_is_refetched(const tfdsname_report *report, size_t i);
+bool tfdsname_report_needs_refetch(const tfdsname_report *report, size_t i);
 
 TFDSNAME_END_DECLS
 

@@ -10,9 +10,10 @@ TFDSNAME_BEGIN_DECLS
 typedef struct tfdsname_mix tfdsname_mix;
 typedef struct tfdsname_walk tfdsname_walk;
 
-/* Reads a description, and opens its sources with the data dir, storage, jobs and relative options.
- * Relative paths start at the file's directory; or at `dir`, where NULL is the working directory.
- * Both fail with METADATA or LIMIT for the description, and as datasets and plans do. */
+/* Reads a description, and opens its sources with the data dir, storage, jobs, progress and
+ * relative options. Relative paths start at the file's directory; or at `dir`, where NULL is the
+ * working directory. Both fail with METADATA or LIMIT for the description, and as datasets and
+ * plans do. */
 tfdsname_mix *tfdsname_mix_open(const char *path, const tfdsname_options *options,
                                 tfdsname_error **error);
 tfdsname_mix *tfdsname_mix_parse(const char *json, size_t length, const char *dir,
@@ -101,8 +102,8 @@ void tfdsname_options_set_memory(tfdsname_options *options, uint64_t bytes);
  * child of a fork has none of them: it starts its own, goes on from the same position, and never
  * releases the memory and files that the parent's held. A lock that one of them held at the fork,
  * as in a storage callback, stays locked in the child, so prefer to fork before the first read. */
-tfdsname_reader *tfdsname_walk_read(const tfdsname_walk *walk, const tfdsname_options *options,
-                                    tfdsname_error **error);
+tfdsname_reader *tfdsname_walk_reader_new(const tfdsname_walk *walk,
+                                          const tfdsname_options *options, tfdsname_error **error);
 
 /* For such a reader, a walk that stands at the example that was just read; otherwise NULL. */
 const tfdsname_walk *tfdsname_reader_walk(const tfdsname_reader *reader);

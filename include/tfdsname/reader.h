@@ -18,7 +18,8 @@ tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_o
                                      tfdsname_error **error);
 void tfdsname_reader_free(tfdsname_reader *reader);
 
-/* Lets a function stop a long skip or scan. Its data must outlive the reader. Since 0.3. */
+/* Lets a function stop a long skip or scan. A reader does not keep the options' progress function.
+ * The data must outlive the reader. Since 0.3. */
 void tfdsname_reader_set_progress(tfdsname_reader *reader, tfdsname_progress_fn *progress,
                                   void *data);
 

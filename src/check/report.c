@@ -87,7 +87,7 @@ const char *tfdsname_report_map(const tfdsname_report *report, size_t i)
     return finding_at(report, i)->map;
 }
 
-bool tfdsname_report_is_refetched(const tfdsname_report *report, size_t i)
+bool tfdsname_report_needs_refetch(const tfdsname_report *report, size_t i)
 {
     return i < report->findings->len && tfdsname_report_severity(report, i) == TN_ERROR &&
            tn_finding_names_files(report->findings->pdata[i]);
@@ -117,7 +117,7 @@ tfdsname_paths *tfdsname_report_refetch(const tfdsname_report *report, tfdsname_
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     lister l = {start, seen, paths};
     for (size_t i = 0; i < report->findings->len; i++) {
-        if (tfdsname_report_is_refetched(report, i) &&
+        if (tfdsname_report_needs_refetch(report, i) &&
             !tn_finding_each_file(report->findings->pdata[i],
                                   TN_MAX_LISTED - MIN(paths->len, TN_MAX_LISTED), add_path, &l)) {
             tn_fail(error, TFDSNAME_ERROR_LIMIT,

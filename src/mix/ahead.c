@@ -276,8 +276,8 @@ static unsigned thread_count(const tfdsname_walk *walk, const tfdsname_options *
     return tn_threads_allowed((unsigned)MIN(wanted, tasks));
 }
 
-tfdsname_reader *tfdsname_walk_read(const tfdsname_walk *walk, const tfdsname_options *options,
-                                    tfdsname_error **error)
+tfdsname_reader *tfdsname_walk_reader_new(const tfdsname_walk *walk,
+                                          const tfdsname_options *options, tfdsname_error **error)
 {
     options = tn_options(options);
     ahead *a = g_new0(ahead, 1);

@@ -65,7 +65,9 @@ def write(kind, counts=(100,), group=10, width=8, name="d", compression=None, pa
             "text": [rng.randbytes(width // 2).hex() for _ in range(count)],
             "tags": [[{"n": i}] * (i % 3) if i % 5 else None for i in range(1, count + 1)],
         }
-        paths.append(save(pa.table(columns), kind, f"{name}/train-{shard}", group, compression, page))
+        paths.append(
+            save(pa.table(columns), kind, f"{name}/train-{shard}", group, compression, page)
+        )
     return paths
 
 
@@ -94,7 +96,9 @@ def agree(mix, start=0, stop=None, worker=(0, 1), **how):
     stop = stop or 2 * mix.examples
     items = [
         (position, source, example if isinstance(example, dict) else json.loads(example))
-        for position, source, example in mix.items(start=start, stop=stop, worker=worker, **how)
+        for position, source, example in mix.records_with_positions(
+            start=start, stop=stop, worker=worker, **how
+        )
     ]
     positions = [p for p in range(start, stop) if p % worker[1] == worker[0]]
     # As text, the order of the columns counts too.
@@ -266,7 +270,7 @@ def test_the_lanes_of_a_store_are_read_at_once(tmp_path, monkeypatch):
     write("parquet", [50] * 4)
     fsspec.filesystem("memory").put("d", f"/{tmp_path.name}/d", recursive=True)
     mix = tfdsname.Mix(f"memory:///{tmp_path.name}/d", lanes=4)
-    expected, items = wanted(mix, range(200)), mix.items(stop=200)
+    expected, items = wanted(mix, range(200)), mix.records_with_positions(stop=200)
     meeting, arrived, cat_file = threading.Barrier(4), set(), MemoryFileSystem.cat_file
 
     def gathered(fs, path, *args, **how):
@@ -327,7 +331,7 @@ def test_only_the_files_of_a_share_are_needed(kind):
     for path in paths:
         if str(path) not in staged:
             path.unlink()
-    assert list(mix.items(**share)) == expected
+    assert list(mix.records_with_positions(**share)) == expected
 
 
 def test_memory_is_refused_at_the_start():
@@ -363,7 +367,7 @@ def test_a_missing_column_is_refused_at_the_start(kind):
 def fails_at(mix, is_spoiled, error, words):
     """The first position that draws a spoiled example fails, and goes on failing."""
     position = next(p for p in itertools.count() if is_spoiled(mix[p]))
-    items, draw = mix.items(stop=position + 100), mix[position]
+    items, draw = mix.records_with_positions(stop=position + 100), mix[position]
     assert [next(items)[0] for _ in range(position)] == list(range(position))
     for _ in range(2):
         with pytest.raises(error, match=words) as caught:
@@ -457,7 +461,7 @@ def test_lanes_need_no_descriptors():
 def test_both_sides_of_a_fork_go_on(kind, order):
     write(kind, [400] * 3, 50)
     mix = tfdsname.Mix("./d", **order)
-    expected, items = wanted(mix, range(1500)), mix.items(stop=1500)
+    expected, items = wanted(mix, range(1500)), mix.records_with_positions(stop=1500)
 
     def read_on(position):
         assert list(items) == expected[position:]

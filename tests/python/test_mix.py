@@ -32,6 +32,11 @@ def line_at(draw):
     return Path(draw.path).read_bytes().splitlines()[draw.example]
 
 
+def test_a_mix_is_no_endless_iterable():
+    with pytest.raises(TypeError, match="records"):
+        iter(Mix.load("plain.json"))
+
+
 @pytest.mark.parametrize("name", ["whole", "lanes", "plain"])
 def test_the_order_is_the_stored_one(name):
     mix = Mix.load(f"{name}.json")
@@ -74,7 +79,7 @@ def test_examples_are_those_of_the_positions(how):
         index = rng.randrange(count)
         own = [p for p in range(start, start + 200) if p % count == index]
         share = {"worker": (index, count), "start": start, "stop": start + 200}
-        assert list(mix.items(jobs=rng.randrange(4), **share)) == [
+        assert list(mix.records_with_positions(jobs=rng.randrange(4), **share)) == [
             (p, mix[p].source, line_at(mix[p])) for p in own
         ]
 

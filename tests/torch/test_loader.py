@@ -240,6 +240,15 @@ def test_processes_end_with_the_loop_unless_they_persist(mix):
     assert pids(loader) == pids(loader)
 
 
+def test_a_finished_evaluation_is_not_repeated_as_an_empty_one(single):
+    loader = Loader(single, 4, epochs=1, transform=text)
+    start, batches = loader.state_dict(), list(loader)
+    with pytest.raises(InputError, match="all its epochs"):
+        iter(loader)
+    loader.load_state_dict(start)
+    assert list(loader) == batches
+
+
 def test_a_state_past_the_end(single):
     for extent in {"steps": 2}, {"epochs": 1}:
         loader = Loader(single, 4, **extent)

@@ -105,7 +105,7 @@ static void any_number_of_threads_gives_the_walks_examples(void **state)
         g_autoptr(tfdsname_walk) walk =
             tfdsname_walk_new(mix, start, start + below(1500), store->options, NULL);
         assert_true(below(2) || tfdsname_walk_deal(walk, below(2), 2, 1 + below(9), NULL));
-        g_autoptr(tfdsname_reader) reader = tfdsname_walk_read(walk, store->options, NULL);
+        g_autoptr(tfdsname_reader) reader = tfdsname_walk_reader_new(walk, store->options, NULL);
         assert_true(reads_the_rest(reader, mix, walk));
     }
 }
@@ -122,7 +122,8 @@ static void threads_fail_at_a_position_of_the_damaged_file(void **state)
         for (unsigned i = 0; i < 2; i++) {
             tfdsname_options_set_jobs(store->options, 1 + 3 * i);
             g_autoptr(tfdsname_walk) walk = tfdsname_walk_new(mix, 0, 5000, NULL, NULL);
-            g_autoptr(tfdsname_reader) reader = tfdsname_walk_read(walk, store->options, NULL);
+            g_autoptr(tfdsname_reader) reader =
+                tfdsname_walk_reader_new(walk, store->options, NULL);
             g_autoptr(tfdsname_error) error = NULL;
             while (tfdsname_walk_next(walk) && reads(reader, mix, walk, &error))
                 continue;
@@ -145,7 +146,7 @@ static void a_forked_child_goes_on_with_a_reader(void **state)
     g_autoptr(memory) store = random_store();
     g_autoptr(tfdsname_mix) mix = mix_of(store, "'seed':1,'lanes':4,'window':7,");
     g_autoptr(tfdsname_walk) walk = tfdsname_walk_new(mix, 0, 900, NULL, NULL);
-    g_autoptr(tfdsname_reader) reader = tfdsname_walk_read(walk, store->options, NULL);
+    g_autoptr(tfdsname_reader) reader = tfdsname_walk_reader_new(walk, store->options, NULL);
     for (int i = 0; i < 101; i++)
         assert_true(tfdsname_walk_next(walk) && reads(reader, mix, walk, NULL));
     /* A sanitizer's allocator is not safe to fork while other threads are in it. */
@@ -170,7 +171,7 @@ static void a_reader_outlives_its_mix_and_its_walk(void **state)
     tfdsname_mix *other_mix = mix_of(store, "'seed':1,");
     tfdsname_walk *other_walk = tfdsname_walk_new(other_mix, 0, 300, NULL, NULL);
     tfdsname_mix_free(other_mix);
-    g_autoptr(tfdsname_reader) reader = tfdsname_walk_read(other_walk, store->options, NULL);
+    g_autoptr(tfdsname_reader) reader = tfdsname_walk_reader_new(other_walk, store->options, NULL);
     tfdsname_walk_free(other_walk);
     assert_true(reads_the_rest(reader, mix, walk));
 }
@@ -182,7 +183,7 @@ static void too_little_memory_is_refused_at_the_start(void **state)
     g_autoptr(tfdsname_walk) walk = tfdsname_walk_new(mix, 0, 100, NULL, NULL);
     tfdsname_error *error = NULL;
     tfdsname_options_set_memory(store->options, 1000);
-    assert_null(tfdsname_walk_read(walk, store->options, &error));
+    assert_null(tfdsname_walk_reader_new(walk, store->options, &error));
     assert_error(&error, TFDSNAME_ERROR_LIMIT, "a file and a window for 64 lanes");
 }
 

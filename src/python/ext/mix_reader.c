@@ -170,7 +170,7 @@ static PyObject *reader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     self->blame = Py_NewRef(given[3]);
     self->lock = PyThread_allocate_lock();
     tfdsname_error *error = NULL;
-    WITHOUT_GIL(self->reader = interruptible(tfdsname_walk_read(walk, options, &error)));
+    WITHOUT_GIL(self->reader = interruptible(tfdsname_walk_reader_new(walk, options, &error)));
     if (self->reader && self->lock && !PyErr_Occurred())
         return (PyObject *)self;
     Py_DECREF(self);

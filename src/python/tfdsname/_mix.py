@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, overload
 
 from . import _core
 from ._errors import Code, Error, Note, bad_argument, emit
@@ -154,6 +154,9 @@ class Mix(Handle):
             raise IndexError("a mix is endless, so positions count from 0")
         return self._draw(position, cwd)
 
+    def __iter__(self) -> NoReturn:
+        raise TypeError("a mix is endless; iterate over mix.records(), or a slice of positions")
+
     def _shown_from(self) -> str:
         return os.path.join(self._cwd, "") if self._relative and self._cwd == os.getcwd() else ""
 
@@ -202,7 +205,7 @@ class Mix(Handle):
         self._warn_of_reading()
         return self._read(None, chosen, start, stop, None, columns, memory, jobs)
 
-    def items(
+    def records_with_positions(
         self,
         *,
         worker: Worker = None,

@@ -52,8 +52,9 @@ class Loader:
     batches. With lanes, the rank deals its lanes among them, and starts no more processes than it
     has lanes. It then collates and pins each batch itself, and examples must be picklable.
 
-    Iterating goes on from `position`, so a second loop continues where the first one stopped. An
-    error is raised at the step that it belongs to, and leaves `position` at the start of that step.
+    Iterating goes on from `position`, so a second loop continues where the first one stopped. With
+    `epochs`, a loop after one that ran to the end raises. An error is raised at the step that it
+    belongs to, and leaves `position` at the start of that step.
     """
 
     def __init__(
@@ -115,6 +116,11 @@ class Loader:
                 "this loader was made for rank {} of {}, before the process group".format(*place),
                 "make it after init_process_group(), or give worker=(index, count)",
             )
+        if self._has_ended and self._steps is None:
+            raise bad_argument(
+                "this loader has given all its epochs, so another loop would get no example",
+                "make a new one, or load a state from before the first loop",
+            )
         if is_first_of_job():
             self._warn_of_the_end()
         return _Iterator(self)
@@ -150,6 +156,7 @@ class Loader:
         self._position, self._stop = position, position + left
         self._length = -(-len(self._share.positions(position, self._stop)) // self.batch_size)
         self._run: object = None
+        self._has_ended = False
 
     def _warn_of_the_end(self) -> None:
         left, ranks = self._stop - self._position, self._share.ranks
@@ -186,6 +193,7 @@ class _Iterator:
         if not self._has_batch():
             # The other ranks may have had one more step.
             loader._position, self._batches = loader._stop, None
+            loader._has_ended = True
             raise StopIteration
         if self._batches is None or self._run is not loader._run:
             self._batches = self._start()

@@ -7,10 +7,10 @@
 #include <tfdsname/tfdsname.h>
 
 /*
- * Returns the handle of `object`, whose `kind` is "reference", "template", "pattern", "dataset" or
- * "plan". It stays valid, with or without the GIL, until you release the new reference in `*owner`.
- * Otherwise raises TypeError and returns NULL. That includes an object from another release than
- * the libtfdsname you linked, as the two may lay out their handles differently.
+ * Returns the handle of `object`, whose `kind` is "reference", "template", "pattern", "dataset",
+ * "plan" or "mix". It stays valid, with or without the GIL, until you release the new reference in
+ * `*owner`. Otherwise raises TypeError and returns NULL. That includes an object from another
+ * release than the libtfdsname you linked, as the two may lay out their handles differently.
  */
 static inline const void *tfdsname_python_handle(PyObject *object, const char *kind,
                                                  PyObject **owner)
