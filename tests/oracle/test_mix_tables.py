@@ -366,7 +366,7 @@ def test_a_missing_column_is_refused_at_the_start(kind):
 
 def fails_at(mix, is_spoiled, error, words):
     """The first position that draws a spoiled example fails, and goes on failing."""
-    position = next(p for p in itertools.count() if is_spoiled(mix[p]))
+    position = next(p for p in range(10_000) if is_spoiled(mix[p]))
     items, draw = mix.records_with_positions(stop=position + 100), mix[position]
     assert [next(items)[0] for _ in range(position)] == list(range(position))
     for _ in range(2):
@@ -404,7 +404,7 @@ def test_a_file_that_is_not_as_planned(kind, order):
     mix = tfdsname.Mix("./d", **order)
 
     def is_last(draw):
-        return draw.path == str(paths[2])
+        return Path(draw.path).name == paths[2].name
 
     write(kind, [50, 50, 4])
     fails_at(mix, is_last, tfdsname.InputError, "4 examples, but the plan counts on 3")
