@@ -137,10 +137,11 @@ bool tn_require_room(const tn_fetching *all, tfdsname_error **error)
         memory = tn_add(memory, own);
         largest = own > most ? i : largest;
         most = MAX(most, own);
+        /* A caller that reads a source itself sees to the files of its lanes. */
+        bool has_file_per_lane = !tn_mix_is_scattered(mix) && !tn_walk_leaves(walk, i);
         if (!tn_scheme_length(plan->dataset->dir))
             descriptors +=
-                each.descriptors *
-                    (tn_mix_is_scattered(mix) ? all->threads : tn_walk_lane_count(walk)) +
+                each.descriptors * (has_file_per_lane ? tn_walk_lane_count(walk) : all->threads) +
                 (plan->dataset->offsets.form.path ? all->threads : 0);
     }
     return (memory <= all->budget || fail_for_memory(all, memory, largest, error)) &&

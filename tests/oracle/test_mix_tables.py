@@ -326,7 +326,7 @@ def test_only_the_files_of_a_share_are_needed(kind):
     paths = write(kind, [40] * 8)
     mix = tfdsname.Mix("./d", lanes=4, window=16)
     share = {"worker": (3, 4), "stop": 4 * 40}
-    expected, staged = wanted(mix, range(3, 4 * 40, 4)), mix.paths(**share)
+    expected, staged = wanted(mix, range(3, 4 * 40, 4)), list(mix.paths(**share))
     assert len(staged) == 1
     for path in paths:
         if str(path) not in staged:
@@ -417,11 +417,12 @@ def test_a_file_that_changes_while_it_is_read(kind, monkeypatch):
     monkeypatch.setattr(_mix_tables, "_BYTES_AHEAD", 0)
     monkeypatch.setattr(_mix_tables, "_LOCAL_STEP_BYTES", 200)
     (path,) = write(kind, group=100)
-    examples = tfdsname.Mix("./d", lanes=1, window=10).records(stop=100)
-    assert [next(examples)["id"] for _ in range(10)] == list(range(10))
+    mix = tfdsname.Mix("./d", seed=1, lanes=1, window=10)
+    examples, ids = mix.records(stop=100), [draw.example for draw in mix[:20]]
+    assert [next(examples)["id"] for _ in range(10)] == ids[:10]
     Path("copy").write_bytes(path.read_bytes())
     os.replace("copy", path)
-    assert [next(examples)["id"] for _ in range(10)] == list(range(10, 20))
+    assert [next(examples)["id"] for _ in range(10)] == ids[10:]
     write(kind, group=30)
     with pytest.raises(tfdsname.InputError, match=r"^position 20: .* changed while it was read"):
         next(examples)
@@ -477,8 +478,15 @@ def test_both_sides_of_a_fork_go_on(kind, order):
 def test_an_interrupt_loses_nothing(kind, order):
     write(kind, [300] * 3, 50)
     mix = tfdsname.Mix("./d", **order)
-    examples, taken = mix.records(stop=10**9), collections.deque()
-    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    examples, taken = mix.records(stop=10**6), collections.deque()
+
+    def interrupt(_, frame):
+        # Python drops what the callback of a weak reference raises.
+        if "weakref" not in frame.f_code.co_filename and frame.f_code.co_name != "dismiss":
+            raise KeyboardInterrupt
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.001)
+
+    previous = signal.signal(signal.SIGVTALRM, interrupt)
     try:
         for _ in range(30):
             with pytest.raises(KeyboardInterrupt):
