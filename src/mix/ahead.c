@@ -138,7 +138,7 @@ static void hand_out(ahead *a)
         const tn_draw *draw = &a->walk->draw;
         r->draws[r->count] = *draw;
         r->threads[r->count] = tn_walk_leaves(a->walk, draw->source) ? G_MAXUINT
-                               : threads == 1                        ? 0
+                               : threads <= 1                        ? 0
                                               : (unsigned)tn_fetcher_key(a->walk, draw) % threads;
     }
     for (unsigned i = 0; i < threads; i++)

@@ -172,7 +172,7 @@ static bool leave_if_done(const source *s, open_row *file, tfdsname_error **erro
 {
     const tn_plan_row *row = &s->plan->rows[file->row];
     tn_cursor *cursor = file->cursor;
-    if (cursor->record < row->skip + row->take)
+    if (!cursor || cursor->record < row->skip + row->take)
         return true;
     bool is_sound = cursor->record < tn_shard_length(cursor->split, cursor->shard) ||
                     tn_cursor_finish(cursor, error);

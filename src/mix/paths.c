@@ -116,9 +116,10 @@ static GArray *list_paths(const search *s)
 tfdsname_paths *tfdsname_walk_paths(const tfdsname_walk *walk, const tfdsname_options *options,
                                     tfdsname_error **error)
 {
-    const tfdsname_mix *mix = walk->mix;
-    g_auto(search) s = {tn_walk_copy(walk), g_new(bool *, mix->source_count),
-                        g_new(size_t, mix->source_count)};
+    g_auto(search) s = {.walk = tn_walk_copy(walk)};
+    const tfdsname_mix *mix = s.walk->mix;
+    s.is_drawn = g_new0(bool *, mix->source_count);
+    s.unseen = g_new0(size_t, mix->source_count);
     tn_progress_init(&s.progress, options);
     for (size_t i = 0; i < mix->source_count; i++) {
         size_t rows = mix->sources[i].plan->count;

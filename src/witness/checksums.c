@@ -63,7 +63,7 @@ static bool parse_tagged(char *line, checksum *sum)
     for (char *at = line; *at; at++)
         *at = g_ascii_tolower(*at);
     if (g_str_has_prefix(line, "sha2-"))
-        memmove(line + strlen("sha"), line + strlen("sha2-"), strlen(line) - strlen("sha2"));
+        memmove(line + strlen("sha"), line + strlen("sha2-"), strlen(line + strlen("sha2-")) + 1);
     *sum = (checksum){line, g_strstrip(equals + 1), open + 1};
     return true;
 }
