@@ -4,7 +4,6 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "check/content.h"
-#include "stream/pieces.h"
 
 enum {
     MOST_FAILURES = 8, /* in a row, before a remote store counts as lost */

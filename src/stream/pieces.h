@@ -5,9 +5,6 @@
 
 #include "stream/stream.h"
 
-/* A shorter piece is not worth a thread. */
-enum { TN_SHORTEST_PIECE = 4 << 20 };
-
 typedef struct {
     /* Where the first example starts that follows these bytes' first; or `length` if none does.
      * It may be wrong, if `judge` then refuses the piece before. NULL cuts anywhere. */

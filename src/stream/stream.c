@@ -160,8 +160,10 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
     uint64_t in_store = stream->spares_bytes ? NEAR_WHEN_SPARING : NEAR_IN_STORE;
     uint64_t near = stream->reader.offset + (stream->reader.stream ? in_store : NEAR_ON_DISK);
     bool is_far = offset > near || (offset && !stream->view.end);
-    /* What is skipped reaches the tap at the end, and then on all threads. */
-    bool leaves_rest = !stream->is_full && tn_can_split(stream);
+    /* A long skip reaches the tap at the end, on all threads. After short ones, as between the
+     * headers of a tar, the system's read-ahead would have fetched the file twice. */
+    bool leaves_rest =
+        !stream->is_full && tn_can_split(stream) && offset > stream->tapped + TN_SHORTEST_PIECE;
     bool feeds_tap = stream->tap && !stream->looks_ahead && !leaves_rest;
     bool has_left_tap = feeds_tap && stream->reader.offset > stream->tapped;
     if (offset < first || (!stream->codec && (feeds_tap ? has_left_tap : is_far))) {

@@ -77,6 +77,9 @@ void tn_stream_open(tn_stream *stream, const tn_store *store, const char *path, 
 void tn_stream_close(tn_stream *stream);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_stream, tn_stream_close)
 
+/* A shorter piece is not worth a thread. */
+enum { TN_SHORTEST_PIECE = 4 << 20 };
+
 /* Whether tn_read_in_pieces() can read it, if it is long enough. */
 static inline bool tn_can_split(const tn_stream *stream)
 {

@@ -1,6 +1,7 @@
 """Jobs that read shards."""
 
 import json
+import re
 import subprocess
 
 import inputs
@@ -32,7 +33,8 @@ def in_turn(bench, paths, *command):
 def shards_job(bench, paths, peer, peer_name, target):
     """Both sides must pass the shards, and both must refuse them while the last is cut."""
     ours = bench.tool("check", "--deep", paths[0].parent)
-    agree = f"{len(paths)} files by structure: no findings" in ours.run(None).stderr
+    summary = f"{len(paths)} files by (structure|checksum): no findings"
+    agree = bool(re.search(summary, ours.run(None).stderr))
     peer.output()
     whole = paths[-1].read_bytes()
     paths[-1].write_bytes(whole[: len(whole) // 2 | 1])
