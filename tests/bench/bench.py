@@ -68,7 +68,9 @@ parser.add_argument("build", type=Path)
 parser.add_argument("--only", nargs="+", metavar="JOB", choices=JOBS, default=JOBS)
 parser.add_argument("--tfds", default="python3", help="a Python that has TFDS")
 parser.add_argument(
-    "--peers", default="python3", help="a Python that has pyarrow, datasets and webdataset"
+    "--peers",
+    default="python3",
+    help="a Python that has pyarrow, datasets, webdataset, PyYAML and PyTorch",
 )
 parser.add_argument("--scales", type=int, nargs="+", default=[1, 10])
 parser.add_argument("--rounds", type=int, default=5)

@@ -22,9 +22,9 @@ def hub_configs(bench, work, scale):
             lines += [f"  - split: {split}", f"    path: c{i}/{split}-*"]
     (work / "README.md").write_text("\n".join([*lines, "---", ""]))
     ours = bench.tool("list", work, "--get", "config")
-    if subprocess.run([bench.python, "-c", "import yaml"], capture_output=True).returncode:
+    if subprocess.run([bench.peers, "-c", "import yaml"], capture_output=True).returncode:
         return Job(ours, None, "PyYAML", 10, len(ours.output().split()) == 2000 * scale)
-    peer = bench.side([bench.python, "-c", PEER, work / "README.md"], self_timed=True)
+    peer = bench.side([bench.peers, "-c", PEER, work / "README.md"], self_timed=True)
     return Job(ours, peer, "PyYAML", 10, ours.output() == peer.output())
 
 
