@@ -479,20 +479,15 @@ def test_an_interrupt_loses_nothing(kind, order):
     write(kind, [300] * 3, 50)
     mix = tfdsname.Mix("./d", **order)
     examples, taken = mix.records(stop=10**6), collections.deque()
-
-    def interrupt(_, frame):
-        # Python drops what the callback of a weak reference raises.
-        if "weakref" not in frame.f_code.co_filename and frame.f_code.co_name != "dismiss":
-            raise KeyboardInterrupt
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.001)
-
-    previous = signal.signal(signal.SIGVTALRM, interrupt)
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         for _ in range(30):
             with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0.004)
+                # It repeats, as Python drops what is raised inside a finalizer.
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0.004, 0.5)
                 taken.extend(examples)
     finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
     taken.extend(itertools.islice(examples, 2000))
     assert list(taken) == [example for _, _, example in wanted(mix, range(len(taken)))]
