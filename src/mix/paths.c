@@ -9,6 +9,7 @@ enum { STEPS_BETWEEN_POLLS = 1 << 16 };
 
 typedef struct {
     tfdsname_walk *walk;
+    size_t source_count;
     bool **is_drawn; /* by source and row */
     size_t *unseen;  /* rows of each source that may yet be drawn */
     size_t all_unseen;
@@ -18,7 +19,7 @@ typedef struct {
 
 static void search_clear(search *s)
 {
-    for (size_t i = 0; i < s->walk->mix->source_count; i++)
+    for (size_t i = 0; i < s->source_count; i++)
         g_free(s->is_drawn[i]);
     g_free(s->is_drawn);
     g_free(s->unseen);
@@ -77,7 +78,7 @@ static void search_all(search *s)
             mark(s, walk->draw.source, walk->draw.row);
         return;
     }
-    for (size_t source = 0; source < walk->mix->source_count; source++) {
+    for (size_t source = 0; source < s->source_count; source++) {
         for (uint64_t i = 0; i < tn_walk_lane_count(walk) && s->unseen[source]; i++)
             search_lane(s, source, tn_walk_lane(walk, i));
     }
@@ -98,7 +99,7 @@ static GArray *list_paths(const search *s)
 {
     GArray *paths = tn_path_list_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t source = 0; source < s->walk->mix->source_count; source++) {
+    for (size_t source = 0; source < s->source_count; source++) {
         const tfdsname_plan *plan = s->walk->mix->sources[source].plan;
         for (size_t i = 0; i < plan->count; i++) {
             if (!s->is_drawn[source][i])
@@ -116,12 +117,12 @@ static GArray *list_paths(const search *s)
 tfdsname_paths *tfdsname_walk_paths(const tfdsname_walk *walk, const tfdsname_options *options,
                                     tfdsname_error **error)
 {
-    g_auto(search) s = {.walk = tn_walk_copy(walk)};
-    const tfdsname_mix *mix = s.walk->mix;
-    s.is_drawn = g_new0(bool *, mix->source_count);
-    s.unseen = g_new0(size_t, mix->source_count);
+    g_auto(search) s = {.walk = tn_walk_copy(walk), .source_count = walk->mix->source_count};
+    const tfdsname_mix *mix = walk->mix;
+    s.is_drawn = g_new0(bool *, s.source_count);
+    s.unseen = g_new0(size_t, s.source_count);
     tn_progress_init(&s.progress, options);
-    for (size_t i = 0; i < mix->source_count; i++) {
+    for (size_t i = 0; i < s.source_count; i++) {
         size_t rows = mix->sources[i].plan->count;
         s.is_drawn[i] = g_new0(bool, rows);
         s.all_unseen += s.unseen[i] = tn_mix_may_draw(mix, i, walk->next, walk->end) ? rows : 0;
