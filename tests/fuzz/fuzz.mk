@@ -33,7 +33,7 @@ fuzz-tar fuzz-zip fuzz-parquet fuzz-arrow fuzz-sniff: FUZZ_LENGTH = 32768
 fuzz-array_record: FUZZ_LENGTH = 262144
 fuzz-array_record: FUZZ_RUNS = 300
 
-.PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
+.PHONY: fuzz fuzz-programs fuzz-python $(FUZZ_TARGETS:%=fuzz-%)
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
@@ -49,6 +49,17 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 	    $(FUZZ_BUILD)/corpus/$* $(FUZZ_SEEDS) >$(FUZZ_BUILD)/$*.log 2>&1 || \
 	    { grep -av '^#[0-9]' $(FUZZ_BUILD)/$*.log; exit 1; }
 	@grep -aE '^(#[0-9]+.DONE|Done )' $(FUZZ_BUILD)/$*.log | sed 's/^/$*: /'
+
+# The parsers in the Python package. FUZZ_PYTHON needs Atheris and pyarrow.
+FUZZ_PYTHON ?= $(PYTHON)
+fuzz-python: FUZZ_RUNS = 2000
+fuzz-python: python
+	@mkdir -p $(FUZZ_BUILD)/corpus/python $(FUZZ_BUILD)/artifacts
+	@$(WITH_PACKAGE) '$(FUZZ_PYTHON)' tests/fuzz/arrow_rows.py -max_len=$(FUZZ_LENGTH) -timeout=10 \
+	    -artifact_prefix=$(FUZZ_BUILD)/artifacts/python- $(FUZZ_FLAGS) $(FUZZ_BUILD)/corpus/python \
+	    tests/fuzz/seeds/arrow_rows tests/data/containers/arrow >$(FUZZ_BUILD)/python.log 2>&1 || \
+	    { grep -av '^#[0-9]' $(FUZZ_BUILD)/python.log; exit 1; }
+	@grep -aE '^(#[0-9]+.DONE|Done )' $(FUZZ_BUILD)/python.log | sed 's/^/python: /'
 
 $(BUILD)/tests/fuzz/%.o: tests/fuzz/%.c | test-packages
 	@mkdir -p $(@D)

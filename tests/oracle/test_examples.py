@@ -23,7 +23,7 @@ import tfdsname
 import torch
 import webdataset
 from fsspec.implementations.memory import MemoryFileSystem
-from tfdsname import Code, _tables
+from tfdsname import Code, _ipc, _ranges, _storage, _tables
 
 DATA = Path(__file__).parent.parent / "data"
 LAYOUTS = DATA / "layouts"
@@ -181,6 +181,42 @@ def test_any_damage_to_a_table_is_rows_or_our_error(kind):
         except tfdsname.Error as error:
             codes.add(error.code)
     assert codes == {Code.DAMAGED}
+
+
+def write_lz4(**columns):
+    path, table = Path("d/train-0.arrow"), pa.table(columns)
+    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    with pa.ipc.new_file(path, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return path
+
+
+def test_a_length_that_no_memory_holds_names_its_file():
+    path, lz4_mark = write_lz4(id=range(1000)), b"\x04\x22\x4d\x18"
+    sound, damaged = (struct.pack("<q", length) + lz4_mark for length in (8000, 1 << 55))
+    path.write_bytes(path.read_bytes().replace(sound, damaged))
+    with pytest.raises(tfdsname.InputError, match=r"0 to 999 of .*train-0.*memory") as caught:
+        tfdsname.open_dataset("./d").records()[5]
+    assert caught.value.code == Code.LIMIT
+
+
+def test_a_chosen_column_outside_its_batch_is_damage():
+    path = write_lz4(a=range(1000), b=range(1000))
+    records = tfdsname.open_dataset("./d").records(columns=["b"])
+    with _ranges.File(str(path), _storage.Storage()) as file:
+        at, size = _ipc.body_of(file, *_ipc.batches_of_file(file)).buffers[-1]
+    sound, damaged = (struct.pack("<qq", start, size) for start in (at, at + 64))
+    path.write_bytes(path.read_bytes().replace(sound, damaged))
+    with pytest.raises(tfdsname.InputError, match="a buffer lies outside its batch"):
+        records[5]
+
+
+def test_a_decimal_that_python_cannot_hold():
+    write_lz4(
+        price=pa.array([1], pa.int64()).cast(pa.decimal128(38, 0)).view(pa.decimal128(38, 99))
+    )
+    with pytest.raises(tfdsname.InputError, match="can't convert"):
+        tfdsname.open_dataset("./d").records()[0]
 
 
 def test_a_parquet_page_is_held_to_its_checksum():

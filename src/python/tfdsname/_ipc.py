@@ -140,6 +140,10 @@ class Body(NamedTuple):
     buffers: list[Range]
     """Counted from the start of the body."""
 
+    def require_buffers_inside(self) -> None:
+        if any(size and not 0 <= at <= at + size <= self.place[1] for at, size in self.buffers):
+            raise ValueError("a buffer lies outside its batch")
+
 
 def body_of(file: File, batch: Batch) -> Body:
     message = _message(file, batch.place[0])

@@ -152,6 +152,9 @@ class _Arrow:
             if (batch := next(stream, None)) is None:
                 raise ValueError("the stream ends early")
         else:
+            if fields:
+                # To read some columns, pyarrow copies their buffers without a check of bounds.
+                _ipc.body_of(file, self._batches[group]).require_buffers_inside()
             batch = self._library.open_file(file, options=options).get_batch(group)
         # pyarrow trusts a batch's offsets, and would follow damaged ones out of its memory.
         batch.validate(full=True)

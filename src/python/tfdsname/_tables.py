@@ -173,8 +173,12 @@ class Tables:
     def _blamed(self, what: str) -> Iterator[None]:
         try:
             yield
-        except (Error, MemoryError):
+        except Error:
             raise
+        except MemoryError as cause:
+            message = f"can't read {what}: it is over the limit of this process's memory"
+            hint = f"a damaged length can cause that too ({cause})" if str(cause) else None
+            raise _error(Code.LIMIT, message, hint) from None
         except self._damage as cause:
             why = " ".join(str(cause).split())
             raise _error(Code.DAMAGED, f"can't read {what}: {why}") from None
@@ -215,7 +219,7 @@ class Tables:
 
 
 _DAMAGE = (ValueError, OSError, StopIteration, struct.error)
-UNCONVERTIBLE = (ValueError, OverflowError)
+UNCONVERTIBLE = (ValueError, ArithmeticError)
 
 
 def unconvertible(path: str, cause: Exception) -> Error:
