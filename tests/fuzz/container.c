@@ -227,8 +227,9 @@ static void try_tokens(const tn_container *container, const uint8_t *data, size_
         return;
     REQUIRE(tokens.start + tokens.count * tokens.dtype->size <= own_size);
     REQUIRE(tn_seek(&stream, 0) && container->verify(&stream).is == TN_WHOLE);
-    if (is_pair && tn_seek(&stream, 0))
-        REQUIRE(read_by_table(&stream, container, zeros, own_size).is == TN_WHOLE);
+    if (is_pair)
+        REQUIRE(tn_seek(&stream, 0) &&
+                read_by_table(&stream, container, zeros, own_size).is == TN_WHOLE);
 }
 
 /* Two whole files end to end are one whole file, and a byte less is none. */

@@ -41,25 +41,25 @@ fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 fuzz-programs:
 	@$(MAKE) -s BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZERS:%=$(FUZZ_BUILD)/tests/fuzz/%)
 
+# Runs the libFuzzer command $(2) as the target named $(1).
+define run_fuzzer
+@mkdir -p $(FUZZ_BUILD)/corpus/$(1) $(FUZZ_BUILD)/artifacts
+@$(2) -max_len=$(FUZZ_LENGTH) -timeout=10 -artifact_prefix=$(FUZZ_BUILD)/artifacts/$(1)- \
+    $(FUZZ_FLAGS) $(FUZZ_BUILD)/corpus/$(1) $(FUZZ_SEEDS) >$(FUZZ_BUILD)/$(1).log 2>&1 || \
+    { grep -av '^#[0-9]' $(FUZZ_BUILD)/$(1).log; exit 1; }
+@grep -aE '^(#[0-9]+.DONE|Done )' $(FUZZ_BUILD)/$(1).log | sed 's/^/$(1): /'
+endef
+
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
-	@mkdir -p $(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/artifacts
-	@FUZZ_TARGET=$(*:manifest-%=%) G_SLICE=always-malloc G_DEBUG=fatal-warnings \
-	    $(FUZZ_BUILD)/tests/fuzz/$(FUZZ_PROGRAM) -max_len=$(FUZZ_LENGTH) -timeout=10 \
-	    -dict=tests/fuzz/words.dict -artifact_prefix=$(FUZZ_BUILD)/artifacts/$*- $(FUZZ_FLAGS) \
-	    $(FUZZ_BUILD)/corpus/$* $(FUZZ_SEEDS) >$(FUZZ_BUILD)/$*.log 2>&1 || \
-	    { grep -av '^#[0-9]' $(FUZZ_BUILD)/$*.log; exit 1; }
-	@grep -aE '^(#[0-9]+.DONE|Done )' $(FUZZ_BUILD)/$*.log | sed 's/^/$*: /'
+	$(call run_fuzzer,$*,FUZZ_TARGET=$(*:manifest-%=%) G_SLICE=always-malloc G_DEBUG=fatal-warnings \
+	    $(FUZZ_BUILD)/tests/fuzz/$(FUZZ_PROGRAM) -dict=tests/fuzz/words.dict)
 
 # The parsers in the Python package. FUZZ_PYTHON needs Atheris and pyarrow.
 FUZZ_PYTHON ?= $(PYTHON)
 fuzz-python: FUZZ_RUNS = 2000
+fuzz-python: FUZZ_SEEDS = tests/fuzz/seeds/arrow_rows tests/data/containers/arrow
 fuzz-python: python
-	@mkdir -p $(FUZZ_BUILD)/corpus/python $(FUZZ_BUILD)/artifacts
-	@$(WITH_PACKAGE) '$(FUZZ_PYTHON)' tests/fuzz/arrow_rows.py -max_len=$(FUZZ_LENGTH) -timeout=10 \
-	    -artifact_prefix=$(FUZZ_BUILD)/artifacts/python- $(FUZZ_FLAGS) $(FUZZ_BUILD)/corpus/python \
-	    tests/fuzz/seeds/arrow_rows tests/data/containers/arrow >$(FUZZ_BUILD)/python.log 2>&1 || \
-	    { grep -av '^#[0-9]' $(FUZZ_BUILD)/python.log; exit 1; }
-	@grep -aE '^(#[0-9]+.DONE|Done )' $(FUZZ_BUILD)/python.log | sed 's/^/python: /'
+	$(call run_fuzzer,python,$(WITH_PACKAGE) '$(FUZZ_PYTHON)' tests/fuzz/arrow_rows.py)
 
 $(BUILD)/tests/fuzz/%.o: tests/fuzz/%.c | test-packages
 	@mkdir -p $(@D)

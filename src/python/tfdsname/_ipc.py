@@ -140,8 +140,11 @@ class Body(NamedTuple):
     buffers: list[Range]
     """Counted from the start of the body."""
 
+    def holds(self, offset: int, size: int) -> bool:
+        return 0 <= offset <= offset + size <= self.place[1]
+
     def require_buffers_inside(self) -> None:
-        if any(size and not 0 <= at <= at + size <= self.place[1] for at, size in self.buffers):
+        if any(size and not self.holds(offset, size) for offset, size in self.buffers):
             raise ValueError("a buffer lies outside its batch")
 
 

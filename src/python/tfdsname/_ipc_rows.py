@@ -169,10 +169,10 @@ class _Cutting(NamedTuple):
         return (int.from_bytes(data, "little") >> start % 8).to_bytes(len(data), "little")
 
     def _bytes(self, buffer: int, start: int, stop: int) -> bytes:
-        (offset, size), (body, room) = self.body.buffers[buffer], self.body.place
-        if not (0 <= start <= stop <= size and 0 <= offset <= room - size):
+        offset, size = self.body.buffers[buffer]
+        if not (0 <= start <= stop <= size and self.body.holds(offset, size)):
             raise ValueError("an offset points outside its buffer")
-        data = self.file.read_at(body + offset + start, stop - start)
+        data = self.file.read_at(self.body.place[0] + offset + start, stop - start)
         if len(data) < stop - start:
             raise ValueError("the file ends early")
         return data
