@@ -54,7 +54,8 @@ static void run(const arguments *args)
     if (!validate(args, has_listing))
         return;
     if (targets->len || !has_listing) {
-        tfdsname_options_set_deep(options, given(args, OPT_DEEP));
+        if (given(args, OPT_DEEP) || given(args, OPT_QUICK))
+            tfdsname_options_set_deep(options, given(args, OPT_DEEP));
         tfdsname_options_set_full(options, given(args, OPT_FULL));
         tfdsname_options_set_required_level(options, choice_of(args, OPT_REQUIRE) + 1);
         progress_start(options);
@@ -84,9 +85,9 @@ const command check_command = {
                 "tfdsname check layouts/mds --full --refetch",
     .most_operands = ANY_NUMBER,
     .takes_datasets = true,
-    .options = {OPT_DEEP, OPT_FULL, OPT_REQUIRE, OPT_JOBS, OPT_STRICT, OPT_REFETCH, OPT_SUMMARY,
-                OPENING_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE, OPT_JSON,
-                OPT_GET},
+    .options = {OPT_QUICK, OPT_DEEP, OPT_FULL, OPT_REQUIRE, OPT_JOBS, OPT_STRICT, OPT_REFETCH,
+                OPT_SUMMARY, OPENING_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE,
+                OPT_JSON, OPT_GET},
     .fields = finding_fields,
     .run = run,
 };

@@ -26,7 +26,8 @@ typedef enum tfdsname_tally {
     TFDSNAME_TALLY_BY_NAME,
     TFDSNAME_TALLY_BY_STRUCTURE,
     TFDSNAME_TALLY_BY_CHECKSUM,
-    TFDSNAME_TALLY_BYTES_READ
+    TFDSNAME_TALLY_BYTES_READ,
+    TFDSNAME_TALLY_BYTES_UNREAD /* of the files, by a quick check. Since 0.4 */
 } tfdsname_tally;
 
 /* How far a file was verified. Since 0.3. */

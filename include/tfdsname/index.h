@@ -11,7 +11,9 @@ enum {
     TFDSNAME_INDEX_FORCE = 1,  /* replace an index that is there */
     TFDSNAME_INDEX_ALL = 2,    /* record all other files too, in any directory. Since 0.3 */
     TFDSNAME_INDEX_UPDATE = 4, /* add new files to the index, and read only those. Since 0.3 */
-    TFDSNAME_INDEX_OFFSETS = 8 /* also write each example's place and checksum. Since 0.3 */
+    TFDSNAME_INDEX_OFFSETS =
+        8, /* write each example's place and checksum: the default. Since 0.3 */
+    TFDSNAME_INDEX_NO_OFFSETS = 16 /* omit those. Since 0.4 */
 };
 
 /* Makes a split of the files that a pattern names from the directory, in place of its own splits.

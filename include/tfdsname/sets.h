@@ -24,6 +24,11 @@ void tfdsname_sets_free(tfdsname_sets *sets);
 bool tfdsname_sets_add(tfdsname_sets *sets, const char *path, size_t length,
                        tfdsname_error **error);
 
+/* The same for a file whose size is known, so that tfdsname_check_sets() sees an empty shard.
+ * Since 0.4. */
+bool tfdsname_sets_add_sized(tfdsname_sets *sets, const char *path, size_t length, uint64_t size,
+                             tfdsname_error **error);
+
 /* Ends the adding, and returns the number of sets. They are in first-seen order; a file in no set
  * is one of its own. Until then, and past the count, the answers below are NULL, 0 or false. */
 size_t tfdsname_sets_finish(tfdsname_sets *sets);

@@ -194,7 +194,7 @@ void tfdsname_options_set_storage(tfdsname_options *options, tfdsname_list_fn *l
 
 void tfdsname_options_set_deep(tfdsname_options *options, bool deep)
 {
-    options->deep = deep;
+    options->deep = deep ? TN_DEEP_ON : TN_DEEP_OFF;
 }
 
 void tfdsname_options_set_full(tfdsname_options *options, bool full)

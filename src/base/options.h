@@ -56,7 +56,7 @@ struct tfdsname_options {
     uint64_t batch; /* or 0 */
     bool pad;
     tn_callbacks storage;
-    bool deep;
+    enum { TN_DEEP_UNSET, TN_DEEP_OFF, TN_DEEP_ON } deep;
     bool full;
     tfdsname_level required;
     unsigned jobs;
@@ -68,14 +68,16 @@ struct tfdsname_options {
 /* `options`, or the defaults for NULL. */
 const tfdsname_options *tn_options(const tfdsname_options *options);
 
-static inline bool tn_is_full(const tfdsname_options *options)
+/* Whether a check was told to read everything, whatever that costs. */
+static inline bool tn_is_unbounded(const tfdsname_options *options)
 {
-    return options->full || options->required >= TFDSNAME_LEVEL_CHECKSUM;
+    return options->deep == TN_DEEP_ON || options->full || options->required > TFDSNAME_LEVEL_NAME;
 }
 
-static inline bool tn_is_deep(const tfdsname_options *options)
+/* Whether a check reads only the ends of files. */
+static inline bool tn_is_quick(const tfdsname_options *options)
 {
-    return options->deep || options->full || options->required > TFDSNAME_LEVEL_NAME;
+    return options->deep == TN_DEEP_OFF && !tn_is_unbounded(options);
 }
 
 #endif

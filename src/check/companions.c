@@ -23,7 +23,7 @@ void tn_add_companions(tn_job *job)
         tn_file *file = job->all_files->pdata[i];
         const tn_container *container = tn_container_of_pair(file->path);
         bool is_certain = container && file->format.container == container;
-        bool may_be = container && !file->format.container && tn_is_deep(job->options);
+        bool may_be = container && !file->format.container && !tn_is_quick(job->options);
         if (!(is_certain || may_be) || file->role == TN_WITNESSED || file->finding)
             continue;
         g_autofree char *path = tn_companion_path(container, file->path);

@@ -5,8 +5,7 @@
 
 bool tn_verifies_digest(const tn_job *job, const tn_fact *fact, const char *digest)
 {
-    return tn_is_full(job->options) || (tn_is_deep(job->options) && fact->by.is_manifest &&
-                                        digest == fact->digests && tn_is_usual_digest(digest));
+    return !tn_is_quick(job->options);
 }
 
 /* The names inside a file. */
@@ -148,7 +147,7 @@ static tn_finding *judge_content(tn_job *job, tn_stream *stream, tn_file *file)
     if (length && tn_is_lfs_pointer((const char *)start, length))
         return tn_finding_new(TN_ERROR, "lfs-pointer", file->path,
                               "it is a Git LFS pointer, not the data; run git lfs pull");
-    return tn_is_deep(job->options) ? judge_structure(job, stream, file) : NULL;
+    return judge_structure(job, stream, file);
 }
 
 /* Gives NULL if nothing needs every byte. `vouches` is set if a digest will show that the file is
@@ -156,7 +155,7 @@ static tn_finding *judge_content(tn_job *job, tn_stream *stream, tn_file *file)
 static tn_digests *begin_digests(const tn_job *job, tn_stream *stream, const tn_file *file,
                                  bool *vouches)
 {
-    tn_digests *digests = tn_is_full(job->options) ? tn_digests_begin(stream) : NULL;
+    tn_digests *digests = !tn_is_quick(job->options) ? tn_digests_begin(stream) : NULL;
     if (job->is_indexing)
         tn_digests_add(digests, "crc32c:", &stream->error);
     for (const tn_fact *fact = file->facts; fact; fact = fact->next) {
@@ -203,16 +202,20 @@ static bool read_once(tn_job *job, tn_file *file, tn_watch *watch, unsigned thre
     bool vouches = false;
     g_autoptr(tn_digests) digests =
         stream.error ? NULL : begin_digests(job, &stream, file, &vouches);
-    stream.is_full = tn_is_full(job->options) && !(vouches && may_vouch);
+    stream.is_quick = tn_is_quick(job->options);
     stream.tap_crc = digests ? tn_digests_lone_crc(digests) : NULL;
     stream.threads = threads;
     file->refuted = NULL;
+    if (job->observer.begin)
+        job->observer.begin(job->observer.data, file, &stream);
     if (!stream.error)
         file->finding = judge_content(job, &stream, file);
     if (digests && !stream.error)
         tn_digests_end(digests, &stream);
     if (digests && !stream.error)
         compare_digests(job, file, digests);
+    if (job->observer.end)
+        job->observer.end(job->observer.data, file, &stream);
     atomic_fetch_add(&job->bytes_read, stream.transferred);
     if (!stream.error)
         return true;

@@ -281,7 +281,7 @@ static void expect_total_size(const checker *c, tn_group *group, const tn_split 
 /* For the finding `count`, where only the sum of a split's examples is recorded. */
 static void expect_total_count(const checker *c, tn_group *group, const tn_split *split)
 {
-    if (!split->is_stated || !split->shards || !tn_is_deep(c->job->options))
+    if (!split->is_stated || !split->shards || tn_is_quick(c->job->options))
         return;
     group->stated_by = g_strdup(tn_testimony_of(c->dataset, split).path);
     group->fewest = split->stated_examples;

@@ -213,7 +213,7 @@ static void add_place(tn_job *job, survey *s, place at, bool was_searched)
 {
     /* In a store each directory costs a request, which only a deep check can afford. */
     bool is_remote = tn_scheme_length(at.dir);
-    if (is_remote && !tn_is_deep(job->options))
+    if (is_remote && tn_is_quick(job->options))
         return;
     g_autofree char *real = tn_store_real_path(at.dir, tn_job_warnings(job));
     g_autofree char *spelled =

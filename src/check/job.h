@@ -37,7 +37,16 @@ typedef struct {
 /* How far a dataset accounts for a directory below its own. */
 typedef enum { TN_UNCOVERED, TN_SHARED, TN_OWNED } tn_cover;
 
+/* Lets the writer of an index see each file's stream. Both are called on the reading thread: before
+ * the first byte is read, and after the last. `file` has its verdict by then. */
 typedef struct {
+    void (*begin)(void *data, const tn_file *file, tn_stream *stream);
+    void (*end)(void *data, const tn_file *file, tn_stream *stream);
+    void *data;
+} tn_observer;
+
+typedef struct {
+    tn_observer observer; /* all zeros for none */
     tn_store *store;
     const tfdsname_options *options;
     const char *expression;

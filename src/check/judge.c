@@ -170,7 +170,7 @@ static void report_file(tn_job *job, tn_file *file, GPtrArray *findings)
 
 static tn_finding *find_total_size(const tn_job *job, const tn_group *group)
 {
-    bool sound = tn_is_deep(job->options);
+    bool sound = !tn_is_quick(job->options);
     g_auto(tn_wording) advice = tn_phrase(
         sound
             ? "every record is sound, so nothing need be done if they were compressed or rewritten"
@@ -282,7 +282,7 @@ static tfdsname_error **give_notice(tn_job *job, bool (*applies)(const tn_job *,
 
 void tn_job_judge(tn_job *job)
 {
-    if (tn_is_deep(job->options)) {
+    if (!tn_is_quick(job->options)) {
         tn_hint(give_notice(job, is_unjudged, TFDSNAME_WARNING_UNVERIFIED,
                             "could not judge the contents"),
                 "man tfdsname-formats lists what can be verified");

@@ -281,7 +281,7 @@ void tn_add_sets(tn_job *job, const tfdsname_sets *sets, bool on_disk, tn_wanted
                                real->total));
         }
         if (on_disk) {
-            group->split = tn_is_deep(job->options) ? split_of(set) : NULL;
+            group->split = !tn_is_quick(job->options) ? split_of(set) : NULL;
             tn_set_each(set, add_member, &(adder){job, group, set, wanted != NULL});
         } else {
             group->is_declared = names_shards(set);

@@ -57,15 +57,14 @@ static bool needs_reading(const tn_job *job, const tn_file *file, bool size_fits
 {
     if (file->finding || file->is_trusted)
         return false;
-    if (file->companion.path && tn_is_deep(job->options))
+    if (file->companion.path && !tn_is_quick(job->options))
         return true;
     if (!file->size || file->role == TN_WITNESSED)
         return has_digest_to_verify(job, file) || (file->size && file->is_recorded);
     bool may_be_pointer = tn_scheme_length(file->path)
                               ? file->size >= SHORTEST_POINTER && file->size <= LONGEST_POINTER
                               : file->size <= TN_POINTER_MAX;
-    return tn_is_deep(job->options) ||
-           (may_be_pointer && !size_fits && file->size != tn_expected_size(file));
+    return true || (may_be_pointer && !size_fits && file->size != tn_expected_size(file));
 }
 
 /* A file whose name and first bytes show no format has that of its set's other files. Without a
@@ -133,7 +132,7 @@ static void read_all(queue *q, GPtrArray *files)
 
 static bool read_files(tn_job *job, GPtrArray *files, tfdsname_error **error)
 {
-    bool deep = tn_is_deep(job->options);
+    bool deep = !tn_is_quick(job->options);
     queue q = {
         {files->len, deep ? job->options->jobs : 1, read_file, deep ? show_progress : NULL, &q},
         {.stop = &q.loop.stop},
@@ -168,14 +167,14 @@ bool tn_job_read(tn_job *job, tfdsname_error **error)
             tn_file *file = group->files->pdata[k];
             if (g_hash_table_add(seen, file) && needs_reading(job, file, size_fits))
                 g_ptr_array_add(files, file);
-            file->is_read = tn_is_deep(job->options) && !file->is_trusted;
+            file->is_read = !tn_is_quick(job->options) && !file->is_trusted;
         }
     }
     if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error) || !read_files(job, files, error))
         return false;
     g_ptr_array_set_size(files, 0);
     tn_find_half_pairs(job);
-    for (guint i = 0; tn_is_deep(job->options) && i < job->groups->len; i++)
+    for (guint i = 0; !tn_is_quick(job->options) && i < job->groups->len; i++)
         infer_formats(job->groups->pdata[i], files);
     return read_files(job, files, error);
 }

@@ -7,7 +7,7 @@
 struct tfdsname_report {
     GPtrArray *findings;
     tfdsname_error *warnings;
-    uint64_t tallies[TFDSNAME_TALLY_BYTES_READ + 1];
+    uint64_t tallies[TFDSNAME_TALLY_BYTES_UNREAD + 1];
     char *root;    /* the one directory that was checked, or NULL */
     char *written; /* the path of the index, or NULL */
 };

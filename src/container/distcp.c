@@ -40,7 +40,7 @@ static tn_verdict verify(tn_stream *stream)
     for (uint64_t end = tn_stream_length(stream); end && verdict.is == TN_WHOLE;)
         verdict = read_item(stream, &end, &members);
     /* The archives that follow an item of another kind can still show damage. */
-    if (stream->is_full && verdict.is <= TN_WHOLE) {
+    if (!stream->is_quick && verdict.is <= TN_WHOLE) {
         tn_verdict data = tn_read_members(stream, &members);
         verdict = verdict.is == TN_WHOLE || data.is != TN_WHOLE ? data : verdict;
     }

@@ -224,7 +224,7 @@ static tn_verdict verify_every_line(tn_stream *stream)
 
 static tn_verdict verify(tn_stream *stream)
 {
-    return stream->is_full ? verify_every_line(stream) : verify_last_line(stream);
+    return !stream->is_quick ? verify_every_line(stream) : verify_last_line(stream);
 }
 
 static size_t find_start(const guchar *bytes, size_t length)

@@ -165,7 +165,7 @@ static tn_verdict read_end(tn_stream *stream, const char *opening)
     g_auto(tn_parts) chunks = {.size = sizeof(tn_column_chunk)};
     footer f = {.in = {stream, size - TAIL},
                 .start = size - TAIL - length,
-                .chunks = opening && stream->is_full ? &chunks : NULL};
+                .chunks = opening && !stream->is_quick ? &chunks : NULL};
     if (!tn_seek(stream, f.start))
         fail(&f, damaged);
     tn_verdict verdict = read_footer(&f, opening != NULL);

@@ -117,7 +117,7 @@ static bool read_entry(tn_stream *stream, uint64_t *at, uint64_t end, tn_zip_mem
     uint64_t extra_at = *at + ENTRY + name_size;
     size_t extra_size = (size_t)tn_load(entry + 30, 2);
     *at = extra_at + extra_size + tn_load(entry + 32, 2);
-    if (*at > end || (stream->is_full && !tn_crc32_stored(stream, name_size, &member->name_crc)))
+    if (*at > end || (!stream->is_quick && !tn_crc32_stored(stream, name_size, &member->name_crc)))
         return false;
     const guchar *extra = read_at(stream, extra_at, extra_size);
     if (!extra)
@@ -147,7 +147,7 @@ static tn_verdict read_entries(tn_stream *stream, const tn_zip_directory *list, 
         member.limit = list->end - list->size;
         *first = MIN(*first, member.start);
         has_crcs |= member.crc != 0;
-        if (stream->is_full)
+        if (!stream->is_quick)
             tn_parts_add(members, &member);
     }
     for (size_t i = earlier; i < tn_parts_count(members); i++)
@@ -203,7 +203,8 @@ static tn_verdict read_archive(tn_stream *stream)
                    : tn_damage(TN_UNVERIFIED, 0, NULL);
     g_auto(tn_parts) members = {.size = sizeof(tn_zip_member)};
     verdict = tn_zip_read_directory(stream, &list, starts_with_member, &members);
-    return verdict.is == TN_WHOLE && stream->is_full ? tn_read_members(stream, &members) : verdict;
+    return verdict.is == TN_WHOLE && !stream->is_quick ? tn_read_members(stream, &members)
+                                                       : verdict;
 }
 
 static tn_verdict verify(tn_stream *stream)

@@ -89,6 +89,7 @@ void tfdsname_sets_free(tfdsname_sets *sets)
         g_ptr_array_unref(sets->finished);
     if (sets->all_firsts)
         g_ptr_array_unref(sets->all_firsts);
+    g_clear_pointer(&sets->empty_files, g_ptr_array_unref);
     g_free(sets);
 }
 
@@ -272,6 +273,18 @@ bool tfdsname_sets_add(tfdsname_sets *sets, const char *path, size_t length, tfd
     if (!tn_limit_length(length, "path", error))
         return false;
     add_path(sets, path, length, sets->added++);
+    return true;
+}
+
+bool tfdsname_sets_add_sized(tfdsname_sets *sets, const char *path, size_t length, uint64_t size,
+                             tfdsname_error **error)
+{
+    if (!tfdsname_sets_add(sets, path, length, error))
+        return false;
+    if (!size && !sets->empty_files)
+        sets->empty_files = tn_texts_new();
+    if (!size)
+        g_ptr_array_add(sets->empty_files, g_strndup(path, length));
     return true;
 }
 

@@ -91,11 +91,12 @@ struct tfdsname_sets {
         size_t key_size;
     } recent[TN_RECENT_SETS];
     GHashTable *families;
-    size_t most_numbers;   /* that may be the index */
-    bool fixed_stamps;     /* stamps tell sets apart, since an index repeats under them */
-    bool is_partial;       /* files like these are in other sets, and may fill their gaps */
-    const tn_set *firsts;  /* if these names are to be indexed by the first of two numbers */
-    GPtrArray *all_firsts; /* owns what the finished sets share */
+    size_t most_numbers;    /* that may be the index */
+    bool fixed_stamps;      /* stamps tell sets apart, since an index repeats under them */
+    bool is_partial;        /* files like these are in other sets, and may fill their gaps */
+    const tn_set *firsts;   /* if these names are to be indexed by the first of two numbers */
+    GPtrArray *all_firsts;  /* owns what the finished sets share */
+    GPtrArray *empty_files; /* the paths that were added with a size of 0, or NULL */
     uint64_t added;
     GPtrArray *finished;
 };

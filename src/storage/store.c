@@ -14,7 +14,7 @@ tn_store *tn_store_new(const tfdsname_options *options)
     tn_store *store = g_new0(tn_store, 1);
     store->callbacks = tn_options(options)->storage;
     /* A deep check opens every file anyway, and promises to leave nothing on disk meanwhile. */
-    if (tn_is_deep(tn_options(options)))
+    if (tn_is_unbounded(tn_options(options)))
         store->callbacks.prefetch = NULL;
     store->dirs =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);

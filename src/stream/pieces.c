@@ -54,7 +54,6 @@ static void read_piece(void *data, size_t i)
     tn_stream_open(&stream, t->whole->store, t->whole->reader.path, p->end, t->whole->watch);
     stream.reader.size = p->end;
     stream.bytes_read = CLAMP(t->whole->bytes_read, p->start, p->end);
-    stream.is_full = t->whole->is_full;
     bool is_whole = tn_seek(&stream, p->start);
     stream.tap = t->whole->tap ? add_to_crc : NULL;
     stream.tap_data = &p->crc;

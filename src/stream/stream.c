@@ -163,7 +163,7 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
     /* A long skip reaches the tap at the end, on all threads. After short ones, as between the
      * headers of a tar, the system's read-ahead would have fetched the file twice. */
     bool leaves_rest =
-        !stream->is_full && tn_can_split(stream) && offset > stream->tapped + TN_SHORTEST_PIECE;
+        stream->is_quick && tn_can_split(stream) && offset > stream->tapped + TN_SHORTEST_PIECE;
     bool feeds_tap = stream->tap && !stream->looks_ahead && !leaves_rest;
     bool has_left_tap = feeds_tap && stream->reader.offset > stream->tapped;
     if (offset < first || (!stream->codec && (feeds_tap ? has_left_tap : is_far))) {
@@ -227,9 +227,9 @@ const guchar *tn_read_at(tn_stream *stream, uint64_t offset, size_t length, tn_g
 
 void tn_stream_look_ahead(tn_stream *stream)
 {
-    stream->looks_ahead = stream->is_full;
+    stream->looks_ahead = !stream->is_quick;
     /* With all of a small file in the window, no seek costs another read. */
-    if (stream->is_full && !stream->codec && stream->reader.size <= TN_WINDOW)
+    if (!stream->is_quick && !stream->codec && stream->reader.size <= TN_WINDOW)
         tn_peek(stream, (size_t)stream->reader.size, &(const guchar *){NULL});
 }
 

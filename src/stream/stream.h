@@ -31,6 +31,13 @@ typedef struct {
     uint64_t size;
 } tn_companion;
 
+/* Where an example's stored bytes end, and their CRC32C. They start where the example before ends,
+ * or at 0. */
+typedef struct {
+    uint64_t end;
+    uint32_t crc;
+} tn_boundary;
+
 typedef struct tn_stream {
     uint64_t offset; /* of the next byte of content */
     tn_flow flow;    /* of what follows the view */
@@ -39,7 +46,7 @@ typedef struct tn_stream {
     bool has_trailer;      /* it is garbled by what follows a whole member or frame */
     bool is_excerpt;       /* it ends with an example, and not as a file does */
 
-    bool is_full;         /* the caller wants every byte verified */
+    bool is_quick;        /* a container's verify() is to read only the file's ends */
     bool spares_bytes;    /* in a store, a seek prefers a new request to reading through */
     uint64_t transferred; /* bytes that were read from storage, repeats included */
 
@@ -47,6 +54,12 @@ typedef struct tn_stream {
      * after it, and lasts only for the call. */
     void (*on_name)(void *data, const char *name, size_t length);
     void *name_data;
+
+    /* If set, the verify() of a container that takes offsets gives this the boundary of every
+     * example of an uncompressed file, in order and on the caller's thread. They mean nothing
+     * unless the verdict is whole. */
+    void (*on_examples)(void *data, const tn_boundary *boundaries, size_t count);
+    void *example_data;
 
     /* If set, this sees each stored byte once and in order, so a seek reads through. */
     void (*tap)(void *data, const guchar *bytes, size_t length);

@@ -187,7 +187,7 @@ static void hear_file(tn_scene *scene, const char *name, const char *algorithm, 
 
 static void hear(tn_scene *scene)
 {
-    if (!scene->is_whole && !tn_is_deep(scene->options))
+    if (!scene->is_whole && tn_is_quick(scene->options))
         return;
     const GArray *entries = tn_scene_entries(scene);
     for (guint i = 0; i < entries->len; i++) {

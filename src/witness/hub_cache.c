@@ -50,7 +50,7 @@ static void hear(tn_scene *scene)
 {
     g_autofree char *inside = tn_path_join(scene->real, "blob");
     bool has_blobs = tn_equal(tn_path_name(scene->real), "blobs") && is_in_repository(inside);
-    bool is_deep = tn_is_deep(scene->options);
+    bool is_deep = !tn_is_quick(scene->options);
     const GArray *entries =
         is_deep || (has_blobs && scene->is_searched) ? tn_scene_entries(scene) : NULL;
     for (guint i = 0; entries && i < entries->len; i++) {

@@ -84,7 +84,7 @@ char *tn_scene_read(tn_scene *scene, const char *relative, size_t most, size_t *
 
 bool tn_scene_spares_requests(const tn_scene *scene)
 {
-    return tn_scheme_length(scene->dir) && !tn_is_full(scene->options);
+    return tn_scheme_length(scene->dir) && tn_is_quick(scene->options);
 }
 
 void tn_scene_find_bad_line(tn_scene *scene, const char *relative, size_t line, const char *why)

@@ -88,7 +88,6 @@ static tn_verdict verify_fully(tn_stream *stream, tn_format *format, const void 
 {
     g_autoptr(GByteArray) tapped = g_byte_array_new();
     g_autoptr(GByteArray) names = g_byte_array_new();
-    stream->is_full = true;
     stream->tap = keep_bytes;
     stream->tap_data = tapped;
     stream->on_name = keep_name;

@@ -78,7 +78,6 @@ static outcome judge_fully(tn_format format, const void *bytes, size_t size)
     g_autoptr(GString) names = g_string_new(NULL);
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, store, "mem://b/x", size, NULL);
-    stream.is_full = true;
     stream.tap = keep_bytes;
     stream.tap_data = tapped;
     stream.on_name = keep_name;

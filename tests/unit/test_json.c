@@ -115,7 +115,7 @@ static tn_verdict verify_lines(const char *text, size_t size, bool is_full)
     g_autoptr(tn_store) store = tn_store_new(files->options);
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, store, "mem://b/x", size, NULL);
-    stream.is_full = is_full;
+    stream.is_quick = !is_full;
     return tn_container_named("jsonl")->verify(&stream);
 }
 
