@@ -6,6 +6,7 @@
 #include "base/json_line.h"
 #include "base/limits.h"
 #include "container/container.h"
+#include "stream/boundaries.h"
 
 enum {
     MAX_KEPT = 1 << 20,         /* a longer last line is read a second time */
@@ -218,6 +219,8 @@ static tn_verdict verify_every_line(tn_stream *stream)
         }
         is_verified &= verdict.is == TN_WHOLE;
         count += verdict.examples != 0;
+        if (verdict.examples)
+            tn_end_example(stream);
     }
     return is_verified ? tn_whole(count) : tn_damage(TN_UNVERIFIED, 0, NULL);
 }

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "container/container.h"
 #include "container/samples.h"
+#include "stream/boundaries.h"
 
 enum {
     MAX_NAME = 65536,
@@ -272,8 +273,15 @@ static tn_verdict verify(tn_stream *stream)
     g_autoptr(tn_samples) samples = tn_samples_new();
     g_autoptr(GString) name = g_string_new(NULL);
     archive tar = {stream, tn_whole(0), .name = name};
-    while (read_member(&tar) && skip_data(&tar, stream->offset, tar.size))
-        tar.verdict.examples += tar.is_regular && tn_samples_add(samples, name->str);
+    /* Only the next member's headers, or the end, show whether a sample ended before them. */
+    for (bool has_member = true; has_member;) {
+        tn_propose_end(stream);
+        has_member = read_member(&tar);
+        bool is_new = has_member && tar.is_regular && tn_samples_add(samples, name->str);
+        tn_decide_end(stream, tar.verdict.examples && (is_new || !has_member));
+        has_member = has_member && skip_data(&tar, stream->offset, tar.size);
+        tar.verdict.examples += has_member && is_new;
+    }
     if (tar.verdict.is == TN_WHOLE)
         tar.verdict.doubt = tn_samples_doubt(samples);
     return tar.verdict.is == TN_UNVERIFIED ? tn_damage(TN_UNVERIFIED, 0, NULL) : tar.verdict;

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "container/container.h"
+#include "stream/boundaries.h"
 #include "stream/crc32c.h"
 
 enum { LENGTH = 8, CHECKSUM = 4, HEADER = LENGTH + CHECKSUM };
@@ -97,6 +98,7 @@ static tn_verdict verify(tn_stream *stream)
         if (verdict.is != TN_WHOLE || !verdict.examples)
             return (tn_verdict){verdict.is, verdict.what, offset, count,
                                 .is_checksummed = verdict.is == TN_WHOLE};
+        tn_end_example(stream);
     }
 }
 

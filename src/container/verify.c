@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "container/container.h"
+#include "stream/boundaries.h"
 #include "stream/pieces.h"
 
 static const char ends_too_soon[] = "the compressed stream ends too soon";
@@ -88,7 +89,7 @@ static bool verify_piece(tn_stream *piece, void *data)
     return verdict.is == TN_WHOLE;
 }
 
-static tn_verdict verify_as(const tn_container *container, tn_stream *stream)
+static tn_verdict verify_in_pieces(const tn_container *container, tn_stream *stream)
 {
     sum_of_pieces sum = {.container = container};
     tn_piecework work = {.find_start = container->find_start, .judge = verify_piece, .data = &sum};
@@ -96,6 +97,17 @@ static tn_verdict verify_as(const tn_container *container, tn_stream *stream)
         return container->verify(stream);
     return (tn_verdict){TN_WHOLE, .examples = atomic_load(&sum.examples),
                         .is_checksummed = !atomic_load(&sum.lacks_checksums)};
+}
+
+static tn_verdict verify_as(const tn_container *container, tn_stream *stream)
+{
+    if (stream->is_quick || !container->takes_offsets)
+        return container->verify(stream);
+    tn_boundaries boundaries;
+    tn_boundaries_begin(&boundaries, stream);
+    tn_verdict verdict = verify_in_pieces(container, stream);
+    tn_boundaries_end(&boundaries);
+    return verdict;
 }
 
 static tn_verdict verify_content(tn_stream *stream, tn_format *format)

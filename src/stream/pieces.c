@@ -1,11 +1,14 @@
 #include "stream/pieces.h"
 
 #include "base/parallel.h"
+#include "stream/boundaries.h"
 #include "stream/crc32c.h"
 
 enum {
     PIECES_PER_THREAD = 4, /* so that a thread which gets less time holds up no other */
     OVERLAP = 16,          /* of the views that are searched for the start of an example */
+    /* Boundaries wait in memory for the pieces before theirs, so such pieces are kept short. */
+    PIECE_WITH_BOUNDARIES = 2 * TN_SHORTEST_PIECE,
 };
 
 typedef struct {
@@ -13,6 +16,8 @@ typedef struct {
     uint64_t tap_start; /* the stream's own tap has seen the bytes before this */
     uint32_t crc;
     uint64_t transferred;
+    GArray *boundaries; /* or NULL */
+    uint32_t rest_crc;  /* of the bytes after the last of those */
 } piece;
 
 typedef struct {
@@ -46,6 +51,11 @@ static void add_to_crc(void *data, const guchar *bytes, size_t length)
     *crc = ~tn_crc32c(~*crc, bytes, length);
 }
 
+static void keep_boundaries(void *data, const tn_boundary *boundaries, size_t count)
+{
+    g_array_append_vals(data, boundaries, (guint)count);
+}
+
 static void read_piece(void *data, size_t i)
 {
     team *t = data;
@@ -58,7 +68,15 @@ static void read_piece(void *data, size_t i)
     stream.tap = t->whole->tap ? add_to_crc : NULL;
     stream.tap_data = &p->crc;
     stream.tapped = p->tap_start;
+    if (t->whole->boundaries) {
+        stream.on_examples = keep_boundaries;
+        stream.example_data = p->boundaries = g_array_new(FALSE, FALSE, sizeof(tn_boundary));
+    }
+    tn_boundaries boundaries;
+    tn_boundaries_begin(&boundaries, &stream);
     is_whole = is_whole && (!t->work->judge || t->work->judge(&stream, t->work->data));
+    tn_boundaries_end(&boundaries);
+    p->rest_crc = boundaries.crc;
     if (is_whole && stream.tap && stream.flow <= TN_ENDED)
         tn_stream_drain(&stream);
     p->transferred = stream.transferred;
@@ -102,26 +120,58 @@ static GArray *cut(const tn_stream *stream, uint64_t start, uint64_t count,
     return pieces;
 }
 
-bool tn_read_in_pieces(tn_stream *stream, uint64_t start, const tn_piecework *work)
+/* An example may start in earlier pieces, as blank lines do. `*open` is the CRC of those bytes. */
+static void pass_boundaries_on(const piece *p, tn_boundaries *to, uint32_t *open)
 {
-    uint64_t count = MIN((stream->reader.size - start) / TN_SHORTEST_PIECE,
-                         (uint64_t)stream->threads * PIECES_PER_THREAD);
-    if (!tn_can_split(stream) || stream->flow > TN_ENDED || count < 2)
-        return false;
-    g_autoptr(GArray) pieces = cut(stream, start, count, work);
-    team t = {{.count = pieces->len, .threads = stream->threads, .work = read_piece, .data = &t},
+    uint64_t start = p->start;
+    for (guint i = 0; i < p->boundaries->len; i++) {
+        tn_boundary next = g_array_index(p->boundaries, tn_boundary, i);
+        if (*open)
+            next.crc ^= after_zeros(*open, next.end - start);
+        tn_boundaries_add(to, next);
+        *open = 0;
+        start = next.end;
+    }
+    *open = after_zeros(*open, p->end - start) ^ p->rest_crc;
+}
+
+static bool read_group(tn_stream *stream, piece *pieces, size_t count, const tn_piecework *work,
+                       uint32_t *open)
+{
+    team t = {{.count = count, .threads = stream->threads, .work = read_piece, .data = &t},
               stream,
               work,
-              (piece *)pieces->data};
+              pieces};
     tn_run_loop(&t.loop);
+    bool is_whole = !atomic_load(&t.loop.stop);
+    for (piece *p = pieces; p < pieces + count; p++) {
+        stream->transferred += p->transferred;
+        if (is_whole && p->boundaries)
+            pass_boundaries_on(p, stream->boundaries, open);
+        g_clear_pointer(&p->boundaries, g_array_unref);
+    }
     /* The pieces have told the watch of their bytes. */
-    stream->bytes_read = stream->reader.size;
-    for (guint i = 0; i < pieces->len; i++)
-        stream->transferred += t.pieces[i].transferred;
-    if (atomic_load(&t.loop.stop))
+    stream->bytes_read = MAX(stream->bytes_read, pieces[count - 1].end);
+    return is_whole;
+}
+
+bool tn_read_in_pieces(tn_stream *stream, uint64_t start, const tn_piecework *work)
+{
+    uint64_t length = stream->reader.size - start;
+    size_t group = (size_t)stream->threads * PIECES_PER_THREAD;
+    uint64_t count = MIN(length / TN_SHORTEST_PIECE, group);
+    if (!tn_can_split(stream) || stream->flow > TN_ENDED || count < 2)
         return false;
-    for (guint i = 0; stream->tap && i < pieces->len; i++) {
-        const piece *p = &t.pieces[i];
+    if (stream->boundaries)
+        count = MAX(count, length / PIECE_WITH_BOUNDARIES);
+    g_autoptr(GArray) all = cut(stream, start, count, work);
+    piece *pieces = (piece *)all->data;
+    uint32_t open = 0;
+    for (size_t i = 0; i < all->len; i += group) {
+        if (!read_group(stream, pieces + i, MIN(group, all->len - i), work, &open))
+            return false;
+    }
+    for (const piece *p = pieces; stream->tap && p < pieces + all->len; p++) {
         *stream->tap_crc = after_zeros(*stream->tap_crc, p->end - p->tap_start) ^ p->crc;
         stream->tapped = p->end;
     }

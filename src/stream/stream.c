@@ -1,5 +1,7 @@
 #include "stream/stream.h"
 
+#include "stream/boundaries.h"
+
 enum {
     FIRST_STEP = 4096,
     /* ISA-L 2.30 loses track of a gzip header that spans two inputs, so each starts well filled. */
@@ -52,6 +54,8 @@ void tn_stream_close(tn_stream *stream)
 static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
 {
     tn_reader *reader = &stream->reader;
+    if (stream->boundaries)
+        tn_boundaries_sum(stream->boundaries);
     compact(to);
     size_t room = MIN(MAX(stream->step, at_least), TN_WINDOW - to->end);
     uint64_t left = reader->size - reader->offset;
@@ -159,12 +163,8 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
     uint64_t first = stream->offset - stream->view.at;
     uint64_t in_store = stream->spares_bytes ? NEAR_WHEN_SPARING : NEAR_IN_STORE;
     uint64_t near = stream->reader.offset + (stream->reader.stream ? in_store : NEAR_ON_DISK);
-    bool is_far = offset > near || (offset && !stream->view.end);
-    /* A long skip reaches the tap at the end, on all threads. After short ones, as between the
-     * headers of a tar, the system's read-ahead would have fetched the file twice. */
-    bool leaves_rest =
-        stream->is_quick && tn_can_split(stream) && offset > stream->tapped + TN_SHORTEST_PIECE;
-    bool feeds_tap = stream->tap && !stream->looks_ahead && !leaves_rest;
+    bool is_far = !stream->boundaries && (offset > near || (offset && !stream->view.end));
+    bool feeds_tap = stream->tap && !stream->looks_ahead;
     bool has_left_tap = feeds_tap && stream->reader.offset > stream->tapped;
     if (offset < first || (!stream->codec && (feeds_tap ? has_left_tap : is_far))) {
         if (stream->flow > TN_ENDED)

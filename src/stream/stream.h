@@ -55,11 +55,12 @@ typedef struct tn_stream {
     void (*on_name)(void *data, const char *name, size_t length);
     void *name_data;
 
-    /* If set, the verify() of a container that takes offsets gives this the boundary of every
+    /* If set, tn_verify() of a container that takes offsets gives this the boundary of every
      * example of an uncompressed file, in order and on the caller's thread. They mean nothing
      * unless the verdict is whole. */
     void (*on_examples)(void *data, const tn_boundary *boundaries, size_t count);
     void *example_data;
+    struct tn_boundaries *boundaries; /* while they are collected for that */
 
     /* If set, this sees each stored byte once and in order, so a seek reads through. */
     void (*tap)(void *data, const guchar *bytes, size_t length);

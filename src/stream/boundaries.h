@@ -1,0 +1,42 @@
+/* Collects the boundaries of examples for a stream's `on_examples`, while a container verifies the
+ * file. The container says where examples end, and the stream sums the bytes that it takes. */
+#ifndef TN_STREAM_BOUNDARIES_H
+#define TN_STREAM_BOUNDARIES_H
+
+#include "stream/stream.h"
+
+typedef struct tn_boundaries {
+    tn_stream *stream;
+    uint64_t summed; /* the bytes before this offset are in the checksums */
+    uint32_t crc;    /* of the bytes since the latest boundary */
+    bool is_undecided;
+    tn_boundary candidate;
+    uint32_t crc_after_candidate;
+    /* The latest end that was given. A file that is read again gives only later ones. */
+    uint64_t given;
+    size_t count;
+    tn_boundary batch[256];
+} tn_boundaries;
+
+/* Collects from the stream's offset on, if it has `on_examples` and no compression. Until the end,
+ * a seek reads through, and must not go back. */
+void tn_boundaries_begin(tn_boundaries *all, tn_stream *stream);
+
+/* Gives `on_examples` what is left. `crc` then covers the bytes after the last boundary. */
+void tn_boundaries_end(tn_boundaries *all);
+
+/* Sums the bytes that were taken. The stream calls this before it drops them. */
+void tn_boundaries_sum(tn_boundaries *all);
+
+void tn_boundaries_add(tn_boundaries *all, tn_boundary boundary);
+
+/* These are for containers, and do nothing unless boundaries are being collected. */
+
+/* An example ends at the stream's offset. */
+void tn_end_example(tn_stream *stream);
+
+/* One may end there. Once more bytes have shown whether it does, call the second. */
+void tn_propose_end(tn_stream *stream);
+void tn_decide_end(tn_stream *stream, bool is_end);
+
+#endif
