@@ -14,6 +14,7 @@ static void run(const arguments *args)
     unsigned flags = (given(args, OPT_FORCE) ? TFDSNAME_INDEX_FORCE : 0) |
                      (given(args, OPT_ALL) ? TFDSNAME_INDEX_ALL : 0) |
                      (given(args, OPT_OFFSETS) ? TFDSNAME_INDEX_OFFSETS : 0) |
+                     (given(args, OPT_NO_OFFSETS) ? TFDSNAME_INDEX_NO_OFFSETS : 0) |
                      (given(args, OPT_UPDATE) ? TFDSNAME_INDEX_UPDATE : 0);
     tfdsname_report *checked = tfdsname_index_write(args->operands[0], flags, options, &error);
     progress_end();
@@ -29,17 +30,18 @@ static void run(const arguments *args)
 const command index_command = {
     .name = "index",
     .operands = "DIR",
-    .summary = "record each shard's size, examples and checksum",
-    .details = "Checks DIR as check --full does and, if no finding is an error, writes\n"
-               "DIR/tfdsname.json. From then on they have slices and plans, and check sees a lost\n"
-               "shard or a flipped bit in any copy. man tfdsname-index describes the file.",
+    .summary = "record each file's size, examples and checksum",
+    .details = "Checks DIR and, if no finding is an error, writes DIR/tfdsname.json and the\n"
+               "examples' offsets. Then its shards have slices and plans, and check sees a lost\n"
+               "file or a flipped bit in any copy. man tfdsname-index describes the files.",
     .examples = "tfdsname index layouts/webdataset\n"
-                "tfdsname index layouts/safetensors --all\n"
+                "tfdsname index layouts/safetensors\n"
                 "tfdsname index layouts/jsonl-gz --split 'fit=*-train.*' --manifest fit.json",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {OPT_ALL, OPT_OFFSETS, OPT_UPDATE, OPT_INDEX_SPLIT, OPT_FILE_FORMAT, OPT_CONFIG,
-                OPT_NEW_MANIFEST, OPT_FORCE, OPT_JOBS, OPT_JSON, OPT_GET, OPT_ANONYMOUS},
+    .options = {OPT_ALL, OPT_OFFSETS, OPT_NO_OFFSETS, OPT_UPDATE, OPT_INDEX_SPLIT, OPT_FILE_FORMAT,
+                OPT_CONFIG, OPT_NEW_MANIFEST, OPT_FORCE, OPT_JOBS, OPT_JSON, OPT_GET,
+                OPT_ANONYMOUS},
     .fields = finding_fields,
     .run = run,
 };

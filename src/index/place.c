@@ -19,27 +19,44 @@ static bool lies_below(const char *path, const char *dir)
     return g_str_has_prefix(inside, start);
 }
 
-bool tn_place_offsets(tn_indexing *self, tfdsname_error **error)
+bool tn_is_our_file(const tn_indexing *self, const char *path, bool *is_ours,
+                    tfdsname_error **error)
 {
-    g_autofree char *path = tn_offsets_path(self->path);
     tn_entry entry;
+    *is_ours = false;
     if (!tn_store_stat(self->job->store, path, &entry, error))
         return false;
-    bool is_recorded = self->old && self->old->offsets.form.path;
-    bool is_forced = self->may_replace && !self->is_update;
-    /* Beside an index with another name, a file that it does not record may be someone else's. */
-    bool is_ours = is_recorded || (is_forced && is_own_name(tn_path_name(self->path)));
-    if (!self->has_offsets && !(is_ours && entry.kind == TN_FILE))
+    if (entry.kind != TN_FILE)
         return true;
-    if (entry.kind == TN_DIR || entry.kind == TN_OTHER)
+    g_auto(tn_stream) stream;
+    tn_stream_open(&stream, self->job->store, path, entry.size, NULL);
+    const guchar *start = tn_next(&stream, TN_HEAD_BYTES);
+    tn_offsets_head head;
+    *is_ours = start && (tn_get_head(start, &head) || tn_starts_as_index(start, TN_HEAD_BYTES));
+    return !stream.error || tn_pass(error, &stream.error);
+}
+
+bool tn_place_offsets(tn_indexing *self, tfdsname_error **error)
+{
+    const char *path = self->offsets_path = tn_offsets_path(self->path);
+    tn_entry entry;
+    bool is_ours;
+    if (!tn_store_stat(self->job->store, path, &entry, error) ||
+        !tn_is_our_file(self, path, &is_ours, error))
+        return false;
+    /* Beside an index with another name, a file that it does not record may be someone else's. */
+    is_ours |= (self->old && self->old->offsets.form.path) ||
+               (self->is_forced && is_own_name(tn_path_name(self->path)));
+    self->owns_offsets_path = entry.kind == TN_ABSENT || (entry.kind == TN_FILE && is_ours);
+    if (self->owns_offsets_path || !self->wants_offsets)
+        return true;
+    if (entry.kind != TN_FILE)
         return tn_fail(error, TFDSNAME_ERROR_CONFLICT,
                        "%s is not a regular file, so it is not replaced", path);
-    if (entry.kind == TN_FILE && !is_ours && !is_forced) {
-        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
-        return tn_hint(error, "remove it, or replace it with {force}");
-    }
-    self->offsets_path = g_steal_pointer(&path);
-    return true;
+    if (self->is_forced)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
+    return tn_hint(error, "remove it, or replace it with {force}");
 }
 
 bool tn_require_place(const tn_indexing *self, const char *path, tfdsname_error **error)
@@ -74,11 +91,11 @@ bool tn_require_place(const tn_indexing *self, const char *path, tfdsname_error 
                 status.st_mode ? "replaced" : "written");
         return tn_hint(error, "give {manifest} another name");
     }
-    if (status.st_mode && !self->may_replace) {
+    if (status.st_mode && !self->is_forced && !self->is_update) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is there already", path);
         return tn_hint(
             error,
-            "{deep check, in short} holds the files to it; {update} adds new files, and {force} replaces it with what they hold now");
+            "{check} holds the files to it; {update} adds new files, and {force} replaces it with what they hold now");
     }
     return tn_require_writable(dir, error) ||
            tn_hint(error, "keep the index elsewhere with {manifest FILE}");

@@ -115,7 +115,8 @@ static bool add_others(gatherer *g, tfdsname_error **error)
             !add_file(g, path, TFDSNAME_UNKNOWN, false, error))
             return false;
     }
-    return tn_list_others(g->index, first, tn_listed(g->index) - first, error);
+    size_t count = tn_listed(g->index) - first;
+    return (!count && g->self->dataset) || tn_list_others(g->index, first, count, error);
 }
 
 /* Checks will hold every shard to the format, so one that reading showed must be that of all. */
@@ -135,7 +136,7 @@ tfdsname_dataset *tn_gather_index(const tn_indexing *self, tfdsname_error **erro
     g_autoptr(GHashTable) kept = tn_records_of(self->is_update ? self->old : NULL);
     g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
     gatherer g = {self, &index, kept, added};
-    if ((self->dataset && !add_splits(&g, error)) || (self->others && !add_others(&g, error)))
+    if ((self->dataset && !add_splits(&g, error)) || !add_others(&g, error))
         return NULL;
     if (self->dataset)
         index.dataset->parts[TFDSNAME_PART_CONFIG] =

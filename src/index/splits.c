@@ -2,21 +2,25 @@
 #include "base/error.h"
 #include "index/indexing.h"
 
-/* Gives TN_FOREIGN, with an error, for a directory that has no splits to record. */
-static tn_outcome load(const tn_indexing *self, tn_loading *loading, tfdsname_error **error)
+/* Gives TN_FOREIGN, with an error, for a directory that has no splits to record. It sets
+ * `has_shards` if that is because its shards don't open. */
+static tn_outcome load(const tn_indexing *self, tn_loading *loading, bool *has_shards,
+                       tfdsname_error **error)
 {
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = tn_load_dir(loading, &cause);
     bool is_owned = outcome != TN_FOREIGN && loading->dataset->layout->owns_directory;
     if (outcome == TN_LOADED && is_owned) {
-        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is a dataset of %s, which needs no index",
-                loading->dir, loading->dataset->layout->library);
-        tn_hint(error, "its metadata has the counts; {all} records each file's size and checksum");
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                "%s is a dataset of %s, whose metadata decides its splits", loading->dir,
+                loading->dataset->layout->library);
+        tn_hint(error, "index it without {splits} and {file_format}");
         return self->patterns ? TN_BROKEN : TN_FOREIGN;
     }
     bool is_unreadable = outcome == TN_BROKEN && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO;
     if (self->patterns && !is_owned && !is_unreadable)
         return tn_load_named_patterns(loading, self->patterns, error);
+    *has_shards = loading->needs_config;
     if (loading->needs_config)
         return tn_pass(error, &cause), TN_FOREIGN;
     if (outcome != TN_FOREIGN)
@@ -27,11 +31,11 @@ static tn_outcome load(const tn_indexing *self, tn_loading *loading, tfdsname_er
     if (outcome == TN_FOREIGN) {
         tn_reword(error, TFDSNAME_ERROR_NOT_FOUND, "can't index %s: %p", loading->dir,
                   tn_message_of(*error));
-        tn_hint(error, "name its files with {splits NAME=PATTERN}, or record them all with {all}");
+        tn_hint(error, "name its files with {splits NAME=PATTERN}");
     }
     /* If files are missing, the check will name them. */
-    bool is_refused = outcome == TN_BROKEN && tfdsname_error_code(*error) != TFDSNAME_ERROR_IO;
-    return is_refused ? TN_FOREIGN : outcome;
+    *has_shards = outcome == TN_BROKEN && tfdsname_error_code(*error) != TFDSNAME_ERROR_IO;
+    return *has_shards ? TN_FOREIGN : outcome;
 }
 
 /* The first shard of the old index that is not in the same split of the dataset, or NULL. */
@@ -69,7 +73,8 @@ static bool load_again(tn_indexing *self, const char *file_format, tfdsname_erro
         self->job->store,      self->dir,
         file_format,           .config = self->old->parts[TFDSNAME_PART_CONFIG],
         .without_index = true, .known_shards = known};
-    if (load(self, &loading, error) != TN_LOADED)
+    bool has_shards;
+    if (load(self, &loading, &has_shards, error) != TN_LOADED)
         return false;
     const char *misplaced = first_misplaced(self->old, loading.dataset);
     if (misplaced)
@@ -98,19 +103,17 @@ static bool choose_again(tn_indexing *self, tfdsname_error **error)
     return tn_pass(error, &cause);
 }
 
-/* A dataset that owns its directory keeps its splits, so the index of its offsets lists all files.
+/* A dataset that owns its directory keeps its splits, so its index only lists the files.
  * If it does not load, the check will say why. */
 static bool find_owner(tn_indexing *self, tfdsname_error **error)
 {
-    if (!self->has_offsets || self->patterns || (self->is_update && self->old->split_count))
+    if (self->patterns || (self->is_update && self->old->split_count))
         return true;
     g_auto(tn_loading) loading = {self->job->store, self->dir, .without_index = true};
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = tn_load_dir(&loading, &cause);
-    if (outcome == TN_LOADED && loading.dataset->layout->owns_directory) {
+    if (outcome == TN_LOADED && loading.dataset->layout->owns_directory)
         self->owner = g_steal_pointer(&loading.dataset);
-        self->records_all = true;
-    }
     return !cause || tfdsname_error_code(cause) != TFDSNAME_ERROR_IO || tn_pass(error, &cause);
 }
 
@@ -126,10 +129,13 @@ bool tn_choose_splits(tn_indexing *self, const tfdsname_options *options, tfdsna
     g_auto(tn_loading) loading = {self->job->store, self->dir, options->file_format,
                                   .config = options->config, .without_index = true};
     g_autoptr(tfdsname_error) cause = NULL;
-    tn_outcome outcome = load(self, &loading, &cause);
+    bool has_shards = false;
+    tn_outcome outcome = load(self, &loading, &has_shards, &cause);
+    if (outcome == TN_BROKEN || (outcome == TN_FOREIGN && options->file_format))
+        return tn_pass(error, &cause);
     if (outcome == TN_LOADED)
         self->dataset = g_steal_pointer(&loading.dataset);
-    bool needs_splits = !self->records_all || options->file_format;
-    return outcome == TN_LOADED || (outcome == TN_FOREIGN && !needs_splits) ||
-           tn_pass(error, &cause);
+    else if (has_shards)
+        self->why_no_splits = g_steal_pointer(&cause);
+    return true;
 }

@@ -34,6 +34,12 @@ char *tn_offsets_path(const char *index)
     return g_strdup_printf("%.*stfdsname." OFFSETS, (int)(name - index), index);
 }
 
+bool tn_starts_as_index(const guchar *bytes, size_t length)
+{
+    static const char key[] = "\"" VERSION_KEY "\"";
+    return memmem(bytes, length, key, sizeof key - 1) != NULL;
+}
+
 tn_shard tn_offsets_as_shard(const tfdsname_dataset *index)
 {
     tn_shard shard = tn_shard_of(NULL);

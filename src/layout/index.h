@@ -9,8 +9,8 @@ extern const tn_layout tn_index_layout;
 /* Starts an empty index, for shards to be listed in. */
 void tn_index_begin(tn_loading *loading);
 
-/* Its names, unless it is kept elsewhere: with splits, and without. Release 0.2.0 would take an
- * index without splits for an empty dataset, and does not know the second name. */
+/* Its name, unless it is kept elsewhere; and the name under which release 0.3.0 stored one without
+ * splits, which is only read. */
 extern const char *const tn_index_names[2];
 
 static inline bool tn_only_lists_files(const tfdsname_dataset *index)
@@ -24,6 +24,9 @@ tfdsname_dataset *tn_index_load(tn_store *store, const char *dir, const char *pa
 
 /* The same, but only its `offsets`. As those come first, little of a large index is read. */
 tfdsname_dataset *tn_index_load_offsets(tn_store *store, const char *path, tfdsname_error **error);
+
+/* Whether these first bytes of a file are those of an index. */
+bool tn_starts_as_index(const guchar *bytes, size_t length);
 
 /* Where the offsets of the index at a path lie. */
 char *tn_offsets_path(const char *index);

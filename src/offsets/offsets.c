@@ -35,16 +35,19 @@ static bool open_file(tn_offsets *offsets, tn_store *store, tfdsname_error **err
     if (!dataset->layout->owns_directory)
         return !dataset->offsets.form.path ||
                tn_offsets_file_open(&offsets->file, store, &dataset->offsets, error);
-    g_autofree char *beside = tn_path_join(dataset->dir, tn_index_names[1]);
-    const char *path = dataset->file_list ? dataset->file_list : beside;
-    tn_entry entry;
-    if (!tn_store_stat(store, path, &entry, error))
-        return false;
-    if (entry.kind == TN_ABSENT)
-        return true;
-    g_autoptr(tfdsname_dataset) index = tn_index_load_offsets(store, path, error);
-    return index && (!index->offsets.form.path ||
-                     tn_offsets_file_open(&offsets->file, store, &index->offsets, error));
+    for (size_t i = 0; i < (dataset->file_list ? 1 : G_N_ELEMENTS(tn_index_names)); i++) {
+        g_autofree char *beside = tn_path_join(dataset->dir, tn_index_names[i]);
+        const char *path = dataset->file_list ? dataset->file_list : beside;
+        tn_entry entry;
+        if (!tn_store_stat(store, path, &entry, error))
+            return false;
+        if (entry.kind == TN_ABSENT)
+            continue;
+        g_autoptr(tfdsname_dataset) index = tn_index_load_offsets(store, path, error);
+        return index && (!index->offsets.form.path ||
+                         tn_offsets_file_open(&offsets->file, store, &index->offsets, error));
+    }
+    return true;
 }
 
 tn_offsets *tn_offsets_open(tn_store *store, const tfdsname_dataset *dataset,
@@ -109,7 +112,7 @@ static bool fail_size(const tn_offsets *offsets, const tn_split *split, uint64_t
     tn_fail(error, TFDSNAME_ERROR_METADATA,
             "%s has %" PRIu64 " bytes, but had %" PRIu64 " when %s was written", run.path, size,
             offsets->row.size, offsets->file.path);
-    return tn_hint(error, "restore the file or, if it was meant to change, run {index offsets}");
+    return tn_hint(error, "restore the file or, if it was meant to change, run {index force}");
 }
 
 bool tn_offsets_cover(tn_offsets *offsets, const tn_split *split, uint64_t shard, uint64_t size,

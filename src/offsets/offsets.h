@@ -1,4 +1,4 @@
-/* Where each example of a shard lies, and its checksum, from the file that index --offsets wrote.
+/* Where each example of a shard lies, and its checksum, from the file that index wrote.
  *
  * If tn_has_offsets(), open them once, and ask tn_offsets_cover() about each file that is opened.
  * Offsets that are stale, cut, damaged or absent fail with METADATA, and a hint to run index. */

@@ -17,7 +17,7 @@ bool tn_cursor_fail(const tn_cursor *cursor, tfdsname_code code, const char *wha
     return tn_hint(error,
                    cursor->finds == TN_BY_OFFSETS || cursor->supply->dataset->offsets.form.path
                        ? "fetch the file again; or, if it was meant to change, run "
-                         "{index offsets}"
+                         "{index force}"
                        : "fetch the file again; {deep check} finds all the damage");
 }
 

@@ -214,19 +214,3 @@ bool tn_sync_dirs(const char *base, GHashTable *relatives, tfdsname_error **erro
     }
     return true;
 }
-
-bool tn_write_whole(const char *path, GBytes *bytes, bool may_replace, tfdsname_error **error)
-{
-    g_autofree char *dir = tn_path_parent(path);
-    g_autofree char *draft = tn_path_join(dir, TN_DRAFT_PREFIX "XXXXXX");
-    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return tn_fail_errno(error, "write", path);
-    bool is_written = tn_write(fd, path, bytes, error);
-    is_written =
-        (close(fd) == 0 || !is_written || tn_fail_errno(error, "write", path)) && is_written;
-    if (is_written && (may_replace ? tn_replace : tn_move)(draft, path, error))
-        return tn_sync_dir(dir, error);
-    tn_remove_file(draft, NULL);
-    return false;
-}

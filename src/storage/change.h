@@ -41,12 +41,6 @@ int tn_create(const char *path, tfdsname_error **error);
 bool tn_write(int fd, const char *path, GBytes *bytes, tfdsname_error **error);
 bool tn_sync_dir(const char *path, tfdsname_error **error);
 
-#define TN_DRAFT_PREFIX ".tfdsname-draft-"
-
-/* Writes a file so that a kill leaves it whole or as it was, with at most a hidden draft beside it.
- */
-bool tn_write_whole(const char *path, GBytes *bytes, bool may_replace, tfdsname_error **error);
-
 /* Syncs those of a set that exist; or, for many, their whole file system at once. */
 bool tn_sync_dirs(const char *base, GHashTable *relatives, tfdsname_error **error);
 
