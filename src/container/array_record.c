@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "container/riegeli.h"
 
-enum { BLOCK = TN_RIEGELI_BLOCK, POSTSCRIPT = 160, COPIES = 3, VERSION = 1 };
+enum { BLOCK = TN_RIEGELI_BLOCK, POSTSCRIPT = 160, COPIES = 3, VERSION = 1, QUICK_ENTRIES = 4096 };
 /* A field's number and wire type, as protocol buffers write them. */
 enum { NUMBER_1 = 0x08, NUMBER_2 = 0x10, NUMBER_3 = 0x18, MESSAGE_1 = 0x0a };
 
@@ -182,8 +182,13 @@ static tn_verdict read_footer(tn_stream *stream, uint64_t offset, uint64_t end, 
         (chunk.type != 'r' && chunk.type != 't'))
         return damaged;
     g_auto(chunk_data) in = {stream, chunk.size, .is = TN_WHOLE};
+    /* The totals come after the size of every entry. */
+    if (stream->is_quick && chunk.records > QUICK_ENTRIES)
+        return tn_whole(TFDSNAME_UNKNOWN);
     if (chunk.type == 't' || !open_records(&in))
-        return in.is == TN_WHOLE ? tn_riegeli_walk(stream, offset) : damaged;
+        return in.is != TN_WHOLE  ? damaged
+               : stream->is_quick ? tn_whole(TFDSNAME_UNKNOWN)
+                                  : tn_riegeli_walk(stream, offset);
     uint64_t records = read_totals(&in, chunk.records - 1);
     require(&in, records <= offset); /* Riegeli gives each record a byte at least */
     if (to_its_end)
@@ -211,7 +216,7 @@ static tn_verdict read_end(tn_stream *stream, bool to_its_end)
 static tn_verdict verify(tn_stream *stream)
 {
     tn_verdict verdict = tn_riegeli_open(stream);
-    return verdict.is == TN_WHOLE ? read_end(stream, true) : verdict;
+    return verdict.is == TN_WHOLE ? read_end(stream, !stream->is_quick) : verdict;
 }
 
 static tn_verdict count(tn_stream *stream)

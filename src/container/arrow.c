@@ -3,6 +3,7 @@
 #include "container/container.h"
 
 enum { MAX_BLOCKS = 1 << 18 }; /* the batches and dictionaries of a file */
+enum { QUICK_MESSAGES = 64 };
 enum { NEWEST_VERSION = 4, MARK = 6, HEAD = 8, TAIL = 10, BLOCK = 24 };
 enum { END_MARKER, SCHEMA, DICTIONARY, BATCH };
 
@@ -112,16 +113,21 @@ static tn_verdict fault(tn_soundness is, uint64_t offset, const char *damage)
                                : tn_damage(TN_CORRUPT, offset, damage);
 }
 
-static tn_verdict walk_stream(tn_stream *stream)
+static const char no_marker[] = "it ends without Arrow's end marker";
+
+/* A stream that has no end marker among its first `most` messages is taken for cut. */
+static tn_verdict walk_stream(tn_stream *stream, uint64_t most)
 {
     bool is_legacy = !tn_starts_with(stream, continuation);
     uint64_t rows = 0, at;
     message it;
     do {
+        if (!most--)
+            return tn_damage(TN_TRUNCATED, tn_stream_length(stream), no_marker);
         at = stream->offset;
         tn_soundness is = read_message(stream, is_legacy, &it);
         if (is == TN_TRUNCATED)
-            return (tn_verdict){is, "it ends without Arrow's end marker", at, rows};
+            return (tn_verdict){is, no_marker, at, rows};
         if (is != TN_WHOLE || (it.type == SCHEMA) != (at == 0) || it.rows > INT64_MAX - rows)
             return fault(is, at,
                          at ? "the header of a message is damaged"
@@ -137,13 +143,37 @@ static tn_verdict walk_stream(tn_stream *stream)
                  "it has zeros in place of a message");
 }
 
-/* Adds the offsets from a vector of Blocks in the footer, which ends at `end`. */
+/* Looks for a schema at the start and the marker at the end. */
+static tn_verdict read_ends_of_stream(tn_stream *stream)
+{
+    bool is_legacy = !tn_starts_with(stream, continuation);
+    size_t length = is_legacy ? 4 : 8;
+    message first;
+    bool has_schema = read_message(stream, is_legacy, &first) == TN_WHOLE && first.type == SCHEMA;
+    uint64_t after_schema = stream->offset;
+    uint64_t size = tn_stream_length(stream);
+    const guchar *last =
+        has_schema && size - after_schema >= length && tn_seek(stream, size - length)
+            ? tn_next(stream, length)
+            : NULL;
+    /* The legacy marker is only zeros, which any cut may end with. */
+    if (last && tn_load(last, length) == (is_legacy ? 0 : UINT32_MAX))
+        return is_legacy ? tn_damage(TN_UNVERIFIED, 0, NULL) : tn_whole(TFDSNAME_UNKNOWN);
+    /* A short walk names the damage, or finds a marker that other bytes follow. */
+    return tn_seek(stream, 0) ? walk_stream(stream, QUICK_MESSAGES)
+                              : tn_damage(TN_TRUNCATED, size, no_marker);
+}
+
+/* Adds the offsets from a vector of Blocks in the footer, which ends at `end`; in a quick check,
+ * only the last. */
 static tn_soundness read_blocks(tn_stream *stream, uint64_t vector, uint64_t end, GArray *offsets)
 {
     const guchar *bytes = tn_seek(stream, vector) ? tn_next(stream, 4) : NULL;
     uint64_t count = bytes ? tn_load(bytes, 4) : 0;
     if (!bytes || stream->offset + count * BLOCK > end)
         return TN_CORRUPT;
+    if (stream->is_quick && count > 1 && tn_seek(stream, stream->offset + (count - 1) * BLOCK))
+        count = 1;
     if (offsets->len + count > MAX_BLOCKS)
         return TN_UNVERIFIED;
     for (; count && (bytes = tn_next(stream, BLOCK)); count--) {
@@ -199,14 +229,16 @@ static tn_verdict walk_file(tn_stream *stream)
             return fault(is, at, "the header of a message is damaged");
         rows += it.rows;
     }
-    return tn_whole(rows);
+    return tn_whole(stream->is_quick ? TFDSNAME_UNKNOWN : rows);
 }
 
 static tn_verdict verify(tn_stream *stream)
 {
     if (tn_starts_with(stream, "FEA1") && tn_next(stream, 4)) /* Feather 1 is another format */
         return tn_damage(TN_UNVERIFIED, 0, NULL);
-    return tn_starts_with(stream, "ARROW1") ? walk_file(stream) : walk_stream(stream);
+    if (tn_starts_with(stream, "ARROW1"))
+        return walk_file(stream);
+    return stream->is_quick ? read_ends_of_stream(stream) : walk_stream(stream, UINT64_MAX);
 }
 
 /* Batches are often small enough for a store's stream to read through them all. */

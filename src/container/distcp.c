@@ -34,11 +34,13 @@ static tn_verdict verify(tn_stream *stream)
     /* Each step back in compressed items would decode them from the start again. */
     if (stream->codec || !tn_starts_with(stream, TN_ZIP_MEMBER))
         return tn_damage(TN_UNVERIFIED, 0, NULL);
-    tn_verdict verdict = tn_whole(TFDSNAME_UNKNOWN);
+    tn_verdict verdict;
     g_auto(tn_parts) members = {.size = sizeof(tn_zip_member)};
     tn_stream_look_ahead(stream);
-    for (uint64_t end = tn_stream_length(stream); end && verdict.is == TN_WHOLE;)
+    uint64_t end = tn_stream_length(stream);
+    do
         verdict = read_item(stream, &end, &members);
+    while (end && verdict.is == TN_WHOLE && !stream->is_quick);
     /* The archives that follow an item of another kind can still show damage. */
     if (!stream->is_quick && verdict.is <= TN_WHOLE) {
         tn_verdict data = tn_read_members(stream, &members);

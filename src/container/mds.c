@@ -60,8 +60,11 @@ static tn_verdict verify_table(tn_stream *stream, tn_verdict counted)
     uint64_t first = tn_load(tn_next(stream, HEAD) + NUMBER, NUMBER);
     uint64_t end = first;
     const guchar *bytes;
-    for (uint64_t i = 0; i < counted.examples; i++) {
-        if (!(bytes = tn_next(stream, NUMBER)))
+    /* A quick check reads the last offset only. */
+    for (uint64_t i = stream->is_quick && counted.examples ? counted.examples - 1 : 0;
+         i < counted.examples; i++) {
+        bool is_reached = !stream->is_quick || tn_seek(stream, HEAD + NUMBER * i);
+        if (!is_reached || !(bytes = tn_next(stream, NUMBER)))
             return tn_damage(TN_TRUNCATED, tn_stream_length(stream), cut_in_table);
         /* Two may be equal, as an example may be empty. */
         if (tn_load(bytes, NUMBER) < end)

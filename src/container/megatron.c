@@ -12,6 +12,7 @@ enum { MARK_LENGTH = 9, TYPE_AT = 17, SEQUENCES_AT = 18, MARKS_AT = 26, HEAD = 3
 enum { LENGTH = 4, NUMBER = 8 };
 
 static const char cut[] = "the file ends before its tables do";
+static const char misplaced[] = "its offsets do not follow from its lengths";
 
 typedef struct {
     const tn_dtype *dtype;
@@ -89,11 +90,27 @@ static uint64_t fold(uint64_t sum, uint64_t value)
     return sum * UINT64_C(0x9e3779b97f4a7c15) + value;
 }
 
+/* The size of the .bin rests on the last offset, so a quick check holds that to the one before. */
+static bool last_offset_follows(tn_stream *index, const tables *t)
+{
+    uint64_t length = 0, before = 0, last = 0;
+    if (t->sequences > 1) {
+        load_at(index, t->offsets_at - LENGTH - LENGTH, LENGTH, &length);
+        load_at(index, t->offsets_at + NUMBER * (t->sequences - 2), NUMBER, &before);
+    }
+    if (t->sequences)
+        load_at(index, t->offsets_at + NUMBER * (t->sequences - 1), NUMBER, &last);
+    return last <= INT64_MAX && last == tn_add(before, length * t->dtype->size);
+}
+
 static tn_verdict read_tables(tn_stream *index, tables *t)
 {
     tn_verdict verdict = read_ends(index, t);
     if (verdict.is != TN_WHOLE)
         return verdict;
+    if (index->is_quick)
+        return last_offset_follows(index, t) ? verdict
+                                             : tn_damage(TN_CORRUPT, t->offsets_at, misplaced);
     uint64_t implied = 0, stated = 0, offset = 0, mark = 0;
     const guchar *bytes;
     bool is_read = tn_seek(index, t->lengths_at);
@@ -107,7 +124,7 @@ static tn_verdict read_tables(tn_stream *index, tables *t)
         stated = fold(stated, is_read ? tn_load(bytes, NUMBER) : 0);
     }
     if (is_read && implied != stated)
-        return tn_damage(TN_CORRUPT, t->offsets_at, "its offsets do not follow from its lengths");
+        return tn_damage(TN_CORRUPT, t->offsets_at, misplaced);
     for (uint64_t i = 0; is_read && i < t->marks; i++) {
         uint64_t before = mark;
         is_read = (bytes = tn_next(index, NUMBER)) != NULL;
@@ -135,6 +152,7 @@ static tn_verdict ask_index(tn_stream *stream, tn_verdict (*read)(tn_stream *, t
     g_auto(tn_stream) index;
     tn_stream_open(&index, stream->store, stream->companion.path, stream->companion.size,
                    stream->watch ? &watch : NULL);
+    index.is_quick = stream->is_quick;
     tn_verdict verdict = read(&index, t);
     stream->transferred += index.transferred;
     if (index.flow == TN_FAILED)
@@ -154,9 +172,18 @@ static tn_verdict compare(tn_stream *stream, const tables *t)
                : tn_whole(t->sequences);
 }
 
-static tn_verdict count_into(tn_stream *stream, tables *t)
+/* The verdict of the .idx. Where the two files disagree, its tables show which is at fault. */
+static tn_verdict judge_index(tn_stream *stream, tables *t)
 {
     tn_verdict verdict = ask_index(stream, read_ends, t);
+    return verdict.is == TN_WHOLE && compare(stream, t).is != TN_WHOLE
+               ? ask_index(stream, read_tables, t)
+               : verdict;
+}
+
+static tn_verdict count_into(tn_stream *stream, tables *t)
+{
+    tn_verdict verdict = judge_index(stream, t);
     if (verdict.is > TN_WHOLE)
         return tn_damage(verdict.is, 0, "its .idx is damaged");
     return verdict.is == TN_WHOLE ? compare(stream, t) : verdict;
@@ -171,10 +198,8 @@ static tn_verdict count(tn_stream *stream)
 static tn_verdict verify(tn_stream *stream)
 {
     tables t = {0};
-    tn_verdict verdict = ask_index(stream, read_ends, &t);
-    if (verdict.is == TN_WHOLE && compare(stream, &t).is != TN_WHOLE)
-        verdict = ask_index(stream, read_tables, &t);
-    return verdict.is == TN_WHOLE ? compare(stream, &t) : tn_damage(TN_UNVERIFIED, 0, NULL);
+    return judge_index(stream, &t).is == TN_WHOLE ? compare(stream, &t)
+                                                  : tn_damage(TN_UNVERIFIED, 0, NULL);
 }
 
 static tn_verdict find_tokens(tn_stream *stream, tn_tokens *tokens)
@@ -198,6 +223,8 @@ static tn_verdict read_table(tn_stream *stream, tn_table *table)
                    stream->watch);
     tables t = {0};
     tn_verdict verdict = read_ends(table->index, &t);
+    if (verdict.is == TN_WHOLE && compare(stream, &t).is != TN_WHOLE && tn_seek(table->index, 0))
+        verdict = read_tables(table->index, &t);
     if (verdict.is > TN_WHOLE)
         return tn_damage(verdict.is, 0, "its .idx is damaged");
     if (verdict.is != TN_WHOLE || !t.dtype)

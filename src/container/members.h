@@ -1,4 +1,4 @@
-/* The members of zip archives, which only a full check reads. */
+/* The members of zip archives, which a quick check leaves unread. */
 #ifndef TN_CONTAINER_MEMBERS_H
 #define TN_CONTAINER_MEMBERS_H
 

@@ -1,4 +1,4 @@
-/* The pages of a Parquet file, which only a full check reads. */
+/* The pages of a Parquet file, which a quick check leaves unread. */
 #ifndef TN_CONTAINER_PAGES_H
 #define TN_CONTAINER_PAGES_H
 

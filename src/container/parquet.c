@@ -1,7 +1,7 @@
 /* Parquet: a mark at both ends, and before the last a footer in Thrift's compact protocol. */
 #include "base/number.h"
+#include "container/columns.h"
 #include "container/pages.h"
-#include "stream/thrift.h"
 
 enum { MARK = 4, TAIL = 8, USUAL_FOOTER = 4096 };
 
@@ -26,27 +26,6 @@ static void fail(footer *f, const char *what)
 }
 
 static const char damaged[] = "its footer is damaged";
-
-/* The schema is a tree, listed depth first from its root. Names the root's children. */
-static void name_columns(footer *f)
-{
-    tn_thrift *in = &f->in;
-    uint64_t inner = 0; /* elements that are still to come inside the current column */
-    for (uint64_t i = 0, count = tn_thrift_structs(in); i < count && is_sound(f); i++) {
-        bool is_column = i && !inner;
-        uint64_t children = 0;
-        for (tn_field at = {0}; tn_thrift_field(in, &at);) {
-            if (is_column && tn_field_is(at, 4, TN_BINARY))
-                tn_thrift_name(in);
-            else if (tn_field_is(at, 5, TN_I32))
-                children = tn_thrift_integer(in);
-            else
-                tn_thrift_skip(in, at.type);
-        }
-        if (i)
-            inner = tn_add(inner - !is_column, children);
-    }
-}
 
 static tn_column_chunk read_column_metadata(tn_thrift *in)
 {
@@ -113,17 +92,18 @@ static uint64_t read_row_group(footer *f)
     return rows;
 }
 
-static tn_verdict read_footer(footer *f, bool to_its_end)
+/* A footer has the schema, the total of rows, and then the row groups, which grow with the data. */
+typedef enum { ROWS, SCHEMA_AND_TOTAL, EVERYTHING } extent;
+
+static tn_verdict read_footer(footer *f, extent wanted)
 {
     tn_thrift *in = &f->in;
     uint64_t rows = UINT64_MAX, rows_in_groups = 0;
     bool has_schema = false;
-    /* Old versions of parquet-rs left the total at 0, and readers go by the row groups. */
-    for (tn_field at = {0};
-         (to_its_end || rows == UINT64_MAX || !rows) && tn_thrift_field(in, &at);) {
+    for (tn_field at = {0}; tn_thrift_field(in, &at);) {
         has_schema |= tn_field_is(at, 2, TN_LIST);
-        if (tn_field_is(at, 2, TN_LIST) && to_its_end && in->stream->on_name) {
-            name_columns(f);
+        if (tn_field_is(at, 2, TN_LIST) && wanted != ROWS && in->stream->on_name) {
+            tn_name_columns(in);
         } else if (tn_field_is(at, 3, TN_I64)) {
             rows = tn_thrift_integer(in);
         } else if (tn_field_is(at, 4, TN_LIST)) {
@@ -132,14 +112,20 @@ static tn_verdict read_footer(footer *f, bool to_its_end)
         } else {
             tn_thrift_skip(in, at.type);
         }
+        /* Old versions of parquet-rs left the total at 0, and readers go by the row groups. */
+        if (wanted == ROWS ? rows && rows != UINT64_MAX
+                           : wanted == SCHEMA_AND_TOTAL && has_schema && rows != UINT64_MAX)
+            break;
     }
     rows = rows ? rows : rows_in_groups;
-    if (rows > INT64_MAX || (to_its_end && !has_schema))
+    if (rows > INT64_MAX || (wanted != ROWS && !has_schema))
         fail(f, damaged);
-    if (to_its_end && rows != rows_in_groups)
+    if (wanted == EVERYTHING && rows != rows_in_groups)
         fail(f, "the rows of its row groups do not add up to its footer's total");
     bool is_summary = f->start == MARK && rows;
-    return is_sound(f)                       ? tn_whole(is_summary ? TFDSNAME_UNKNOWN : rows)
+    if (is_summary || (wanted == SCHEMA_AND_TOTAL && !rows))
+        rows = TFDSNAME_UNKNOWN;
+    return is_sound(f)                       ? tn_whole(rows)
            : f->verdict.what                 ? f->verdict
            : in->state == TN_THRIFT_TOO_DEEP ? tn_damage(TN_UNVERIFIED, in->stream->offset, NULL)
                                              : tn_damage(TN_CORRUPT, in->stream->offset, damaged);
@@ -168,7 +154,10 @@ static tn_verdict read_end(tn_stream *stream, const char *opening)
                 .chunks = opening && !stream->is_quick ? &chunks : NULL};
     if (!tn_seek(stream, f.start))
         fail(&f, damaged);
-    tn_verdict verdict = read_footer(&f, opening != NULL);
+    bool is_too_long = stream->is_quick && length + TAIL > USUAL_FOOTER;
+    tn_verdict verdict = read_footer(&f, !opening      ? ROWS
+                                         : is_too_long ? SCHEMA_AND_TOTAL
+                                                       : EVERYTHING);
     if (verdict.is != TN_WHOLE || !f.chunks)
         return verdict;
     tn_verdict pages = tn_read_pages(stream, &chunks, f.start);

@@ -9,6 +9,8 @@ static const char signature[SIGNATURE] =
     "\x83\xaf\x70\xd1\x0d\x88\x4a\x3f\0\0\0\0\0\0\0\0\x40\0\0\0\0\0\0\0"
     "\x91\xba\xc2\x3c\x92\x87\xe1\xa9\0\0\0\0\0\0\0\0\xe1\x9f\x13\xc0\xe9\xb1\xc3\x72s";
 
+static const char cut[] = "it ends inside a chunk";
+
 static bool starts(const guchar *bytes, size_t length)
 {
     return length >= MARK && memcmp(bytes, signature, MARK) == 0;
@@ -65,17 +67,17 @@ bool tn_riegeli_chunk(tn_stream *stream, uint64_t offset, tn_chunk *chunk)
     return true;
 }
 
-tn_verdict tn_riegeli_walk(tn_stream *stream, uint64_t end)
+static tn_verdict walk(tn_stream *stream, uint64_t start, uint64_t end)
 {
     uint64_t records = 0;
     tn_chunk chunk;
-    for (uint64_t at = SIGNATURE; at != end || end == UINT64_MAX; at = chunk.end) {
+    for (uint64_t at = start; at != end || end == UINT64_MAX; at = chunk.end) {
         const guchar *bytes;
         bool is_reached = tn_seek(stream, at);
         if (is_reached && !tn_peek(stream, 1, &bytes))
             break;
         if (!is_reached || !tn_riegeli_chunk(stream, at, &chunk))
-            return tn_damage(TN_TRUNCATED, tn_stream_length(stream), "it ends inside a chunk");
+            return tn_damage(TN_TRUNCATED, tn_stream_length(stream), cut);
         /* Every type so far is a letter, and only simple and transposed chunks hold records. */
         if (!g_ascii_isalpha(chunk.type) || chunk.end > end)
             return tn_damage(TN_CORRUPT, at, "the header of a chunk is damaged");
@@ -86,11 +88,32 @@ tn_verdict tn_riegeli_walk(tn_stream *stream, uint64_t end)
     return tn_whole(records);
 }
 
+tn_verdict tn_riegeli_walk(tn_stream *stream, uint64_t end)
+{
+    return walk(stream, SIGNATURE, end);
+}
+
+/* A block's header says where the chunk that it interrupts ends, so a walk can start there. */
+static tn_verdict walk_last_block(tn_stream *stream)
+{
+    enum { NEXT_CHUNK_AT = 16 };
+    uint64_t size = tn_stream_length(stream);
+    uint64_t block = (size - 1) / BLOCK * BLOCK;
+    const guchar *header = tn_seek(stream, block) ? tn_next(stream, BLOCK_HEADER) : NULL;
+    if (!header)
+        return tn_damage(TN_TRUNCATED, size, cut);
+    uint64_t next = tn_load(header + NEXT_CHUNK_AT, 8);
+    return next > BLOCK_HEADER ? walk(stream, tn_add(block, next), UINT64_MAX)
+                               : tn_damage(TN_CORRUPT, block, "the header of a block is damaged");
+}
+
 static tn_verdict verify(tn_stream *stream)
 {
     tn_verdict verdict = tn_riegeli_open(stream);
-    if (verdict.is == TN_WHOLE)
+    if (verdict.is == TN_WHOLE && !stream->is_quick)
         verdict = tn_riegeli_walk(stream, UINT64_MAX);
+    if (verdict.is == TN_WHOLE)
+        verdict = walk_last_block(stream);
     /* It may be an ArrayRecord file under another name, whose footer holds records too. */
     verdict.examples = TFDSNAME_UNKNOWN;
     return verdict;

@@ -1,5 +1,5 @@
 /* zip: the members, a central directory that lists them, and an end record that points to that.
- * Only a full check reads the members. */
+ * A quick check reads no member. */
 #include "container/zip.h"
 
 #include "base/number.h"
@@ -7,6 +7,7 @@
 
 enum { MARK = 4, ENTRY = 46, END64 = 56, LOCATOR = 20, END = 22 };
 enum { SHORT_TAIL = 1024, LONG_TAIL = END + UINT16_MAX }; /* the second has room for any comment */
+enum { QUICK_ENTRIES = 64 };
 
 #define ENTRY_MARK "PK\1\2"
 #define END_MARK "PK\5\6"
@@ -137,6 +138,8 @@ static tn_verdict read_entries(tn_stream *stream, const tn_zip_directory *list, 
     size_t earlier = tn_parts_count(members);
     bool has_crcs = false; /* torch.save can be told to leave them all 0 */
     for (uint64_t next = list->end - list->size; next < list->end; entries++) {
+        if (stream->is_quick && entries == QUICK_ENTRIES)
+            return tn_whole(TFDSNAME_UNKNOWN);
         uint64_t at = next;
         tn_zip_member member;
         if (!read_entry(stream, &next, list->end, &member))

@@ -24,8 +24,9 @@ uint64_t tn_zip_find_end(tn_stream *stream, uint64_t length);
 /* Fills in `list` from the end record at `at`, if the verdict is whole. */
 tn_verdict tn_zip_read_end(tn_stream *stream, uint64_t at, uint64_t length, tn_zip_directory *list);
 
-/* Holds the entries to the archive, and in a full check adds a tn_zip_member for each to `members`.
- * It saves a read to know that the file `starts_with_member`. */
+/* Holds the entries to the archive, and adds a tn_zip_member for each to `members`; a quick check
+ * reads only the first few, and adds none. It saves a read to know that the file
+ * `starts_with_member`. */
 tn_verdict tn_zip_read_directory(tn_stream *stream, const tn_zip_directory *list,
                                  bool starts_with_member, tn_parts *members);
 

@@ -11,7 +11,7 @@ enum { MOST_CONTENT = 1 << 20 };
 
 enum { MOST_ROWS = 4096 }; /* as an array of empty rows can have any number */
 
-typedef enum { VERIFY, VERIFY_FULLY, COUNT, READ, MEASURE } question;
+typedef enum { VERIFY, VERIFY_TAPPED, VERIFY_QUICKLY, COUNT, READ, MEASURE } question;
 
 typedef struct {
     tn_verdict verdict;
@@ -84,7 +84,8 @@ static void keep_name(void *data, const char *name, size_t length)
 }
 
 /* However a container moves through a file, a tap must get exactly its bytes. */
-static tn_verdict verify_fully(tn_stream *stream, tn_format *format, const void *bytes, size_t size)
+static tn_verdict verify_tapped(tn_stream *stream, tn_format *format, const void *bytes,
+                                size_t size)
 {
     g_autoptr(GByteArray) tapped = g_byte_array_new();
     g_autoptr(GByteArray) names = g_byte_array_new();
@@ -106,6 +107,7 @@ static answer ask(question asked, tn_format format, const void *bytes, size_t si
     g_autoptr(tn_store) store = tn_store_new(files->options);
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, store, "mem://b/x", size, NULL);
+    stream.is_quick = asked == VERIFY_QUICKLY;
     if (asked == MEASURE) {
         tn_stream_decode(&stream, format.codec);
         return (answer){.is_too_long = tn_seek(&stream, MOST_CONTENT)};
@@ -114,9 +116,9 @@ static answer ask(question asked, tn_format format, const void *bytes, size_t si
         return (answer){format.container->next
                             ? read_all(&stream, format.container, bytes)
                             : read_by_table(&stream, format.container, bytes, size)};
-    tn_verdict verdict = asked == COUNT          ? format.container->count(&stream)
-                         : asked == VERIFY_FULLY ? verify_fully(&stream, &format, bytes, size)
-                                                 : tn_verify(&stream, &format);
+    tn_verdict verdict = asked == COUNT           ? format.container->count(&stream)
+                         : asked == VERIFY_TAPPED ? verify_tapped(&stream, &format, bytes, size)
+                                                  : tn_verify(&stream, &format);
     REQUIRE(!verdict.is_checksummed || verdict.is == TN_WHOLE);
     REQUIRE(!stream.error && stream.flow != TN_FAILED);
     if (verdict.is == TN_TRUNCATED || verdict.is == TN_CORRUPT)
@@ -162,9 +164,12 @@ static void try_as(const tn_container *container, const uint8_t *data, size_t si
 {
     tn_format format = {container, .is_data = container != NULL};
     answer plain = ask(VERIFY, format, data, size);
-    tn_verdict full = ask(VERIFY_FULLY, format, data, size).verdict;
-    if (full.is == TN_WHOLE)
-        require_same(full, plain.verdict);
+    require_same(ask(VERIFY_TAPPED, format, data, size).verdict, plain.verdict);
+    /* A quick check raises no alarm for a whole file, and gives no wrong count. */
+    tn_verdict quick = ask(VERIFY_QUICKLY, format, data, size).verdict;
+    if (plain.verdict.is == TN_WHOLE)
+        REQUIRE(quick.is <= TN_WHOLE &&
+                (quick.examples == TFDSNAME_UNKNOWN || quick.examples == plain.verdict.examples));
     /* Only one compression is undone, and web pages are looked for outside it. */
     if (plain.was_compressed || (plain.verdict.what && strstr(plain.verdict.what, "not the data")))
         return;
@@ -226,6 +231,9 @@ static void try_tokens(const tn_container *container, const uint8_t *data, size_
         return;
     REQUIRE(tokens.start + tokens.count * tokens.dtype->size <= own_size);
     REQUIRE(tn_seek(&stream, 0) && container->verify(&stream).is == TN_WHOLE);
+    stream.is_quick = true;
+    REQUIRE(tn_seek(&stream, 0) && container->verify(&stream).is == TN_WHOLE);
+    stream.is_quick = false;
     if (is_pair)
         REQUIRE(tn_seek(&stream, 0) &&
                 read_by_table(&stream, container, zeros, own_size).is == TN_WHOLE);

@@ -1,6 +1,5 @@
 /*
- * Every file in tests/data/containers: whole, compressed, and cut at every length; and what a full
- * check adds.
+ * Every file in tests/data/containers: whole, compressed, and cut at every length; at both depths.
  * A line of DIR/expected.txt is a file's name, its examples or -, and the lengths (N or FROM-TO) at
  * which its format can't reveal a cut.
  */
@@ -37,7 +36,9 @@ static void serve_close(void *data, void *stream)
 {
 }
 
-static tn_verdict judge(tn_format format, const void *bytes, size_t size, bool count_only)
+typedef enum { VERIFY, QUICKLY, COUNT } question;
+
+static tn_verdict judge(tn_format format, const void *bytes, size_t size, question asked)
 {
     served file = {bytes, size};
     tfdsname_options options = {
@@ -45,8 +46,9 @@ static tn_verdict judge(tn_format format, const void *bytes, size_t size, bool c
     g_autoptr(tn_store) store = tn_store_new(&options);
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, store, "mem://b/x", size, NULL);
+    stream.is_quick = asked == QUICKLY;
     tn_verdict verdict =
-        count_only ? format.container->count(&stream) : tn_verify(&stream, &format);
+        asked == COUNT ? format.container->count(&stream) : tn_verify(&stream, &format);
     assert_null(stream.error);
     return verdict;
 }
@@ -114,17 +116,29 @@ static void try_cuts(const char *name, tn_format format, const void *bytes, size
                      char **silent)
 {
     for (size_t length = 1; length < size; length++) {
-        tn_verdict verdict = judge(format, bytes, length, false);
+        tn_verdict verdict = judge(format, bytes, length, VERIFY);
         if (verdict.is != (is_listed(silent, length) ? TN_WHOLE : TN_TRUNCATED))
             fail_msg("%s, cut to %zu bytes: verdict %d (%s)", name, length, verdict.is,
                      verdict.what ? verdict.what : "");
     }
 }
 
-/* A deep check accepts text that is not UTF-8, and a full one does not. */
-static bool passes_in_full(const char *name)
+/* TFRecord's ends show few cuts, and those of a compression or of Arrow before 0.15 not all. */
+static void try_quickly(const char *name, tn_format format, const void *bytes, size_t size,
+                        uint64_t examples, char **silent)
 {
-    return !g_str_has_suffix(name, "latin1.jsonl");
+    bool shows_cuts =
+        !format.codec && !format.container->framing && !g_str_has_suffix(name, "/legacy.arrow");
+    for (size_t length = 1; length <= size; length++) {
+        tn_verdict verdict = judge(format, bytes, length, QUICKLY);
+        bool is_sound = length == size || is_listed(silent, length);
+        bool is_right = is_sound ? verdict.is <= TN_WHOLE : !shows_cuts || verdict.is > TN_WHOLE;
+        if (length == size)
+            is_right &= (verdict.is == TN_WHOLE || !shows_cuts) &&
+                        (verdict.examples == examples || verdict.examples == TFDSNAME_UNKNOWN);
+        if (!is_right)
+            fail_msg("%s, quickly, %zu bytes of %zu: verdict %d", name, length, size, verdict.is);
+    }
 }
 
 static void try_compressed(const char *name, tn_format format, const guchar *bytes, size_t size,
@@ -133,20 +147,19 @@ static void try_compressed(const char *name, tn_format format, const guchar *byt
     g_autoptr(GByteArray) gzip = g_byte_array_new();
     append_deflated(gzip, bytes, (guint)size, IGZIP_GZIP);
     format.codec = &tn_gzip;
-    require_whole(name, "in gzip", judge(format, gzip->data, gzip->len, false), examples);
+    require_whole(name, "in gzip", judge(format, gzip->data, gzip->len, VERIFY), examples);
     tn_verdict full = judge_fully(format, gzip->data, gzip->len).verdict;
-    if (passes_in_full(name))
-        require_whole(name, "in gzip, in full", full, examples);
-    assert_int_equal(full.is_checksummed, passes_in_full(name));
-    assert_int_equal(judge(format, gzip->data, gzip->len - 1, false).is, TN_TRUNCATED);
+    require_whole(name, "in gzip, in full", full, examples);
+    assert_true(full.is_checksummed);
+    assert_int_equal(judge(format, gzip->data, gzip->len - 1, VERIFY).is, TN_TRUNCATED);
 
     size_t room = 2 * ZSTD_compressBound(size);
     g_autofree guchar *zstd = g_malloc(room);
     size_t length = ZSTD_compress(zstd, room, bytes, size / 2, 1);
     length += ZSTD_compress(zstd + length, room - length, bytes + size / 2, size - size / 2, 1);
     format.codec = &tn_zstd;
-    require_whole(name, "in two zstd frames", judge(format, zstd, length, false), examples);
-    assert_int_equal(judge(format, zstd, length - 1, false).is, TN_TRUNCATED);
+    require_whole(name, "in two zstd frames", judge(format, zstd, length, VERIFY), examples);
+    assert_int_equal(judge(format, zstd, length - 1, VERIFY).is, TN_TRUNCATED);
 }
 
 static void try_file(const char *dir, char **words)
@@ -158,14 +171,20 @@ static void try_file(const char *dir, char **words)
     uint64_t examples = *words[1] == '-' ? TFDSNAME_UNKNOWN : g_ascii_strtoull(words[1], NULL, 10);
     tn_format format = tn_format_of_path(path);
     format.container = tn_container_named(strrchr(dir, '/') + 1);
-    require_whole(path, "as it is", judge(format, bytes, size, false), examples);
-    if (passes_in_full(path))
-        require_whole(path, "in full", judge_fully(format, bytes, size).verdict, examples);
+    /* Text that is not UTF-8 passes only a quick check. */
+    if (g_str_has_suffix(path, "latin1.jsonl")) {
+        assert_true(judge(format, bytes, size, VERIFY).is > TN_WHOLE);
+        assert_true(judge(format, bytes, size, QUICKLY).is <= TN_WHOLE);
+        return;
+    }
+    require_whole(path, "as it is", judge(format, bytes, size, VERIFY), examples);
+    require_whole(path, "in full", judge_fully(format, bytes, size).verdict, examples);
     if (format.container->count && !format.codec)
-        require_whole(path, "counted", judge(format, bytes, size, true), examples);
+        require_whole(path, "counted", judge(format, bytes, size, COUNT), examples);
     if (!format.codec)
         try_compressed(path, format, (guchar *)bytes, size, examples);
     try_cuts(path, format, bytes, size, words + 2);
+    try_quickly(path, format, bytes, size, examples, words + 2);
 }
 
 static void test_format(void **state)
@@ -206,28 +225,26 @@ static void test_checksummed(void **state)
 {
     static const struct {
         const char *name;
-        bool when_deep, when_full;
-    } rows[] = {{"zip/torch.zip", false, true},
-                {"zip/deflated.npz", false, true},
-                {"zip/descriptors.zip", false, true},
-                {"zip/zip64.zip", false, true},
-                {"zip/empty.zip", false, true},
-                {"zip/no-crcs.zip", false, false},
-                {"zip/bzip2.zip", false, false},
-                {"parquet/indexed.parquet", false, true},
-                {"parquet/crc-v2.parquet", false, true},
-                {"parquet/no-rows.parquet", false, true},
-                {"parquet/groups.parquet", false, false},
-                {"parquet/signed.parquet", false, false},
-                {"parquet/encrypted.parquet", false, false},
-                {"parquet/_metadata", false, false},
-                {"tar/ustar.tar", false, false},
-                {"../written/digits/1.0.0/digits-test.tfrecord-00000-of-00002", true, true}};
+        bool is_checksummed;
+    } rows[] = {{"zip/torch.zip", true},
+                {"zip/deflated.npz", true},
+                {"zip/descriptors.zip", true},
+                {"zip/zip64.zip", true},
+                {"zip/empty.zip", true},
+                {"zip/no-crcs.zip", false},
+                {"zip/bzip2.zip", false},
+                {"parquet/indexed.parquet", true},
+                {"parquet/crc-v2.parquet", true},
+                {"parquet/no-rows.parquet", true},
+                {"parquet/groups.parquet", false},
+                {"parquet/signed.parquet", false},
+                {"parquet/encrypted.parquet", false},
+                {"parquet/_metadata", false},
+                {"tar/ustar.tar", false},
+                {"../written/digits/1.0.0/digits-test.tfrecord-00000-of-00002", true}};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(GByteArray) file = load(rows[i].name);
-        tn_format format = tn_format_of_path(rows[i].name);
-        if (judge(format, file->data, file->len, false).is_checksummed != rows[i].when_deep ||
-            judge_as(rows[i].name, file).verdict.is_checksummed != rows[i].when_full)
+        if (judge_as(rows[i].name, file).verdict.is_checksummed != rows[i].is_checksummed)
             fail_msg("%s", rows[i].name);
     }
 }
@@ -255,12 +272,12 @@ static void test_zstd_needs_a_checksum_in_every_frame(void **state)
     }
 }
 
-/* Each of these bytes, once changed, is damage that only a full check shows. */
+/* Each of these bytes, once changed, is damage that a quick check misses. */
 static void require_guarded(const char *name, GByteArray *file, size_t from, size_t count)
 {
     for (size_t at = from; at < from + count; at++) {
         file->data[at] ^= 0x10;
-        if (judge(tn_format_of_path(name), file->data, file->len, false).is != TN_WHOLE ||
+        if (judge(tn_format_of_path(name), file->data, file->len, QUICKLY).is != TN_WHOLE ||
             judge_as(name, file).verdict.is != TN_CORRUPT)
             fail_msg("%s, with byte %zu changed", name, at);
         file->data[at] ^= 0x10;
@@ -361,11 +378,71 @@ static void test_small_files_are_fetched_once(void **state)
 
 static void test_names(void **state)
 {
-    assert_string_equal(judge_sample("parquet/groups.parquet").names, "id;word;");
-    assert_string_equal(judge_sample("parquet/nested.parquet").names, "boxes;tags;");
+    assert_string_equal(judge_sample("parquet/groups.parquet").names, "id\tint64;word\tstring;");
+    for (int i = 0; i < 2; i++)
+        assert_string_equal(
+            judge_sample(i ? "parquet/types.parquet" : "parquet/types-old.parquet").names,
+            "u\tuint8;i\tint32;f\tfloat32;s\tstring;b\tbinary[3];d\tdecimal(7,2);"
+            "t\ttimestamp[ns];day\tdate;n\tnull;l\tlist<list<int16>>;"
+            "m\tmap<string, float64>;a?b\tlist<struct<x: bool, y: time[ms]>>;");
     assert_string_equal(judge_sample("parquet/encrypted.parquet").names, "");
     assert_string_equal(judge_sample("safetensors/odd.safetensors").names,
                         "größe \"层\"\\;none;scalar;");
+}
+
+/* SchemaElements in Thrift. Each starts with a type or a repetition, and has a name. */
+#define GROUP(repetition, name, children) "\x35" repetition "\x18" name "\x15" children
+#define LEAF(type, repetition, name) "\x15" type "\x25" repetition "\x18" name
+#define CONVERTED(type) "\x25" type "\0"
+#define LIST GROUP("\2", "\1c", "\2") "\x15\6\0"
+#define INT(repetition) LEAF("\2", repetition, "\1x") "\0"
+#define ROW(count, elements, type)                            \
+    {                                                         \
+        count, elements, sizeof(elements) - 1, "c\t" type ";" \
+    }
+
+static void test_types_of_older_writers(void **state)
+{
+    static const struct {
+        guchar count;
+        const char *elements;
+        size_t size;
+        const char *names;
+    } rows[] = {
+        ROW(1, LEAF("\x0c", "\0", "\1c") CONVERTED("\0"), "string"),
+        ROW(1, LEAF("\4", "\0", "\1c") CONVERTED("\x24"), "int64"),
+        ROW(1, LEAF("\2", "\2", "\1c") CONVERTED("\x18"), "uint16"),
+        ROW(1, LEAF("\4", "\2", "\1c") CONVERTED("\x14"), "timestamp[us]"),
+        ROW(1, LEAF("\2", "\2", "\1c") "\x25\x0a\x15\4\x15\x0e\0", "decimal(7,2)"),
+        ROW(1, LEAF("\2", "\4", "\1c") "\0", "list<int32>"),
+        ROW(2, LIST INT("\4"), "list<int32>"),
+        ROW(3, LIST GROUP("\4", "\3bag", "\2") "\0" INT("\2"), "list<int32>"),
+        ROW(3, LIST GROUP("\4", "\5array", "\2") "\0" INT("\0"), "list<struct<x: int32>>"),
+        ROW(3, LIST GROUP("\4", "\7c_tuple", "\2") "\0" INT("\0"), "list<struct<x: int32>>"),
+        ROW(3, LIST GROUP("\4", "\5array", "\2") "\x15\6\0" INT("\4"), "list<list<int32>>"),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GByteArray) file = g_byte_array_new();
+        g_byte_array_append(file, (const guchar *)"PAR1\x15\2\x19", 7);
+        append_number(file, (rows[i].count + 1U) << 4 | 12, 1);
+        g_byte_array_append(file, (const guchar *)"\x48\1r\x15\2", 6); /* the root */
+        g_byte_array_append(file, (const guchar *)rows[i].elements, (guint)rows[i].size);
+        g_byte_array_append(file, (const guchar *)"\x16\0", 3); /* no rows */
+        append_number(file, file->len - 4, 4);
+        g_byte_array_append(file, (const guchar *)"PAR1", 4);
+        assert_string_equal(judge_as("x.parquet", file).names, rows[i].names);
+    }
+}
+
+/* Without a postscript to go by, the two depths must still see the same cuts. */
+static void test_cuts_in_riegeli(void **state)
+{
+    g_autoptr(GByteArray) file =
+        load("../layouts/array_record/kelp_heath-train.array_record-00001-of-00004");
+    tn_format format = tn_format_of_path("x.riegeli");
+    for (size_t length = file->len; length > 7; length -= length % 65536 < 200 ? 1 : 7)
+        assert_int_equal(judge(format, file->data, length, QUICKLY).is,
+                         judge(format, file->data, length, VERIFY).is);
 }
 
 static void test_parts(void **state)
@@ -414,6 +491,8 @@ int main(int argc, char **argv)
                                        cmocka_unit_test(test_large_members_are_fetched_once),
                                        cmocka_unit_test(test_small_files_are_fetched_once),
                                        cmocka_unit_test(test_names),
+                                       cmocka_unit_test(test_types_of_older_writers),
+                                       cmocka_unit_test(test_cuts_in_riegeli),
                                        cmocka_unit_test(test_parts)};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
