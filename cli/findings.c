@@ -31,11 +31,10 @@ static value get_field(const void *record, field which, G_GNUC_UNUSED GString *s
                                           : message_of)(r->report, r->i));
 }
 
-enum { PASSED, ERRORS, WARNINGS, FILES, BY_NAME, BY_STRUCTURE, BY_CHECKSUM, BYTES_READ };
-#define SUMMARY_FIELDS "passed,errors,warnings,files,by_name,by_structure,by_checksum,bytes_read"
-static const char *const summary_fields[] = {"passed",      "errors",     "warnings",
-                                             "files",       "by_name",    "by_structure",
-                                             "by_checksum", "bytes_read", NULL};
+enum { PASSED, ERRORS, WARNINGS, FILES, BY_NAME, BY_STRUCTURE, BY_CHECKSUM, READ, UNREAD };
+static const char *const summary_fields[] = {
+    "passed",       "errors",      "warnings",   "files",        "by_name",
+    "by_structure", "by_checksum", "bytes_read", "bytes_unread", NULL};
 
 static value get_count(const void *record, field which, GString *scratch)
 {
@@ -51,9 +50,14 @@ static value get_count(const void *record, field which, GString *scratch)
         return number_value(VALUE_COUNT, all->tallies[TFDSNAME_TALLY_FILES] + all->named);
     case BY_NAME:
         return number_value(VALUE_COUNT, all->tallies[TFDSNAME_TALLY_BY_NAME] + all->named);
+    case BY_STRUCTURE:
+        return number_value(VALUE_COUNT, all->tallies[TFDSNAME_TALLY_BY_STRUCTURE]);
+    case BY_CHECKSUM:
+        return number_value(VALUE_COUNT, all->tallies[TFDSNAME_TALLY_BY_CHECKSUM]);
+    case READ:
+        return number_value(VALUE_SIZE, all->tallies[TFDSNAME_TALLY_BYTES_READ]);
     default:
-        return number_value(which.id == BYTES_READ ? VALUE_SIZE : VALUE_COUNT,
-                            all->tallies[TFDSNAME_TALLY_BY_NAME + which.id - BY_NAME]);
+        return number_value(VALUE_SIZE, all->tallies[TFDSNAME_TALLY_BYTES_UNREAD]);
     }
 }
 
@@ -65,7 +69,8 @@ bool findings_init(findings *all, const arguments *args)
         arguments for_counts = *args;
         with_counts.fields = summary_fields;
         for_counts.command = &with_counts;
-        return printer_init(&all->records, &for_counts, get_count, SUMMARY_FIELDS, true);
+        g_autofree char *every_field = g_strjoinv(",", (char **)summary_fields);
+        return printer_init(&all->records, &for_counts, get_count, every_field, true);
     }
     return printer_init(&all->records, args, get_field, "path", false);
 }
@@ -84,7 +89,7 @@ static void print_for_people(const tfdsname_report *report, size_t i)
                is_error ? "error" : "warning", tfdsname_report_kind(report, i),
                colour(STDOUT_FILENO, PLAIN), path, message_of(report, i));
     const char *map = tfdsname_report_map(report, i);
-    if (map && isatty(STDOUT_FILENO)) {
+    if (map && out.is_terminal) {
         out_text("\n    [");
         for (; *map; map++)
             out_format("%s%c", colour(STDOUT_FILENO, strchr(".+x", *map) ? RED : PLAIN), *map);
@@ -124,7 +129,7 @@ void findings_take(findings *all, tfdsname_report *found, tfdsname_error *error,
         print_finding(all, found, i);
         tfdsname_severity severity = tfdsname_report_severity(found, i);
         all->findings[severity]++;
-        if (severity == TFDSNAME_SEVERITY_ERROR || given(all->args, OPT_STRICT))
+        if (severity == TFDSNAME_SEVERITY_ERROR || warnings_fail)
             raise_status(strcmp(tfdsname_report_kind(found, i), "unreadable") == 0 ? STATUS_IO
                                                                                    : STATUS_NO);
     }
@@ -169,10 +174,9 @@ void findings_summarize(findings *all)
         return;
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *records = readable_count(tally[TFDSNAME_TALLY_RECORDS]);
-    g_autofree char *by_checksum =
-        tally[TFDSNAME_TALLY_RECORD_FILES] && tally[TFDSNAME_TALLY_RECORDS]
-            ? g_strdup_printf(" by checksum (%s sound records)", records)
-            : g_strdup(" by checksum");
+    g_autofree char *by_checksum = tally[TFDSNAME_TALLY_RECORDS]
+                                       ? g_strdup_printf(" by checksum (%s sound records)", records)
+                                       : g_strdup(" by checksum");
     add_count(parts, tally[TFDSNAME_TALLY_DATASETS], "dataset", "");
     add_count(parts, tally[TFDSNAME_TALLY_BY_CHECKSUM], "file", by_checksum);
     add_count(parts, tally[TFDSNAME_TALLY_BY_STRUCTURE], "file", " by structure");
@@ -183,4 +187,8 @@ void findings_summarize(findings *all)
     add_count(parts, all->findings[TFDSNAME_SEVERITY_WARNING], "warning", "");
     g_autofree char *found = joined(parts, exit_status() ? "no findings there" : "no findings");
     note("checked %s: %s", checked, found);
+    if (given(all->args, OPT_QUICK)) {
+        g_autofree char *unread = readable_size(tally[TFDSNAME_TALLY_BYTES_UNREAD]);
+        note("--quick left %s unread, and verified no digest", unread);
+    }
 }

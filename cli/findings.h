@@ -9,7 +9,7 @@ extern const char *const finding_fields[];
 typedef struct {
     const arguments *args;
     printer records;
-    uint64_t tallies[TFDSNAME_TALLY_BYTES_READ + 1];
+    uint64_t tallies[TFDSNAME_TALLY_BYTES_UNREAD + 1];
     uint64_t named; /* files known only from a listing */
     uint64_t findings[TFDSNAME_SEVERITY_ERROR + 1];
 } findings;

@@ -4,8 +4,9 @@
 #include "setup.h"
 
 /* The findings go to standard error, as the output is the plan or its examples. */
-static bool passes_check(const tfdsname_plan *plan, const tfdsname_options *options)
+static bool passes_check(const tfdsname_plan *plan, tfdsname_options *options)
 {
+    tfdsname_options_set_deep(options, false);
     tfdsname_error *error = NULL;
     tfdsname_report *found = tfdsname_check_plan(plan, options, &error);
     if (!found)

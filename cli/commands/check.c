@@ -18,13 +18,20 @@ static void check_listing(findings *all)
 /* Reports options that make no sense together. */
 static bool validate(const arguments *args, bool has_listing)
 {
-    static const option_id reading[] = {OPT_DEEP,  OPT_FULL,   OPT_REQUIRE,
-                                        OPT_SPLIT, OPT_WORKER, OPT_NODE};
-    for (size_t i = 0; has_listing && i < G_N_ELEMENTS(reading); i++) {
-        if (given(args, reading[i]))
+    static const option_id reading_all[] = {OPT_DEEP, OPT_FULL, OPT_REQUIRE};
+    for (size_t i = 0; given(args, OPT_QUICK) && i < G_N_ELEMENTS(reading_all); i++) {
+        if (given(args, reading_all[i]))
+            return fail_usage("give one of them",
+                              "--quick reads only the ends of files, and --%s reads all",
+                              option_specs[reading_all[i]].name);
+    }
+    static const option_id for_files[] = {OPT_QUICK, OPT_DEEP,   OPT_FULL, OPT_REQUIRE,
+                                          OPT_SPLIT, OPT_WORKER, OPT_NODE};
+    for (size_t i = 0; has_listing && i < G_N_ELEMENTS(for_files); i++) {
+        if (given(args, for_files[i]))
             return fail_usage("give the directory or a pattern instead",
-                              "a listing is judged by names alone, so --%s does not apply",
-                              option_specs[reading[i]].name);
+                              "no file of a listing is opened, so --%s does not apply",
+                              option_specs[for_files[i]].name);
     }
     if (!given(args, OPT_REFETCH))
         return true;
@@ -41,6 +48,7 @@ static bool validate(const arguments *args, bool has_listing)
 
 static void run(const arguments *args)
 {
+    warnings_fail = given(args, OPT_STRICT);
     g_auto(findings) all = {0};
     g_autoptr(tfdsname_options) options = options_from(args);
     if (!options || !findings_init(&all, args))
@@ -54,9 +62,8 @@ static void run(const arguments *args)
     if (!validate(args, has_listing))
         return;
     if (targets->len || !has_listing) {
-        if (given(args, OPT_DEEP) || given(args, OPT_QUICK))
-            tfdsname_options_set_deep(options, given(args, OPT_DEEP));
-        tfdsname_options_set_full(options, given(args, OPT_FULL));
+        if (given(args, OPT_QUICK) || given(args, OPT_DEEP) || given(args, OPT_FULL))
+            tfdsname_options_set_deep(options, !given(args, OPT_QUICK));
         tfdsname_options_set_required_level(options, choice_of(args, OPT_REQUIRE) + 1);
         progress_start(options);
         tfdsname_error *error = NULL;
@@ -75,14 +82,14 @@ const command check_command = {
     .operands = "[TARGET]...",
     .summary = "say whether the files are whole",
     .details =
-        "Looks for missing, cut and stray shards, by metadata, names and sizes. TARGET is a\n"
+        "Reads the files, and holds them to their formats, manifests and digests. TARGET is a\n"
         "reference, a file, a directory, a pattern, or - for a listing on standard input;\n"
         "the default is the data dir. It changes nothing. Errors make the status 1, or 3\n"
         "if a file can't be read. man tfdsname-check lists the kinds of finding.",
-    .examples = "tfdsname check layouts/webdataset --deep\n"
-                "tfdsname check digits --deep --split 'train[:50%]'\n"
+    .examples = "tfdsname check layouts/webdataset\n"
+                "tfdsname check digits --quick --split 'train[:50%]'\n"
                 "tfdsname check digits --require checksum --summary --json\n"
-                "tfdsname check layouts/mds --full --refetch",
+                "tfdsname check layouts/mds --refetch",
     .most_operands = ANY_NUMBER,
     .takes_datasets = true,
     .options = {OPT_QUICK, OPT_DEEP, OPT_FULL, OPT_REQUIRE, OPT_JOBS, OPT_STRICT, OPT_REFETCH,

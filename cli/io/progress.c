@@ -34,8 +34,9 @@ static bool draw(G_GNUC_UNUSED void *data, uint64_t done, uint64_t total)
     int64_t elapsed = g_get_monotonic_time() - started;
     if (total == TFDSNAME_UNKNOWN)
         started += elapsed; /* the rate is that of reading alone */
-    if (total == TFDSNAME_UNKNOWN || !done || elapsed < QUIET_MICROSECONDS)
+    if (total == TFDSNAME_UNKNOWN || !total || !done || elapsed < QUIET_MICROSECONDS)
         return true;
+    done = MIN(done, total); /* a file may be read twice, or have grown */
     double rate = (double)done * G_USEC_PER_SEC / (double)elapsed;
     uint64_t left = (uint64_t)((double)(total - done) / rate + 0.5);
     double part = (double)done / (double)total;

@@ -11,6 +11,7 @@
 enum { CONTEXT = 60 };
 
 static int worst_status;
+bool warnings_fail;
 uint64_t current_line;
 
 int exit_status(void)
@@ -59,12 +60,20 @@ static void print(const char *text)
 
 void report_one(const tfdsname_error *error)
 {
-    int status =
-        tfdsname_error_is_warning(error) ? STATUS_YES : status_of(tfdsname_error_code(error));
-    raise_status(status);
+    const char *label = "notice";
+    style label_style = CYAN;
+    if (!tfdsname_error_is_warning(error)) {
+        label = "error";
+        label_style = RED;
+        raise_status(status_of(tfdsname_error_code(error)));
+    } else if (!tfdsname_error_is_notice(error)) {
+        label = "warning";
+        label_style = YELLOW;
+        raise_status(warnings_fail ? STATUS_NO : STATUS_YES);
+    }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "tfdsname: %s%s:%s ", colour(STDERR_FILENO, status ? RED : YELLOW),
-                    status ? "error" : "warning", colour(STDERR_FILENO, PLAIN));
+    g_string_printf(text, "tfdsname: %s%s:%s ", colour(STDERR_FILENO, label_style), label,
+                    colour(STDERR_FILENO, PLAIN));
     if (current_line)
         g_string_append_printf(text, "line %" PRIu64 ": ", current_line);
     const char *hint;

@@ -11,6 +11,9 @@ enum { STATUS_YES, STATUS_NO, STATUS_USAGE, STATUS_IO };
 int exit_status(void);
 void raise_status(int status);
 
+/* Whether a warning that is printed makes the status 1. A notice never does. */
+extern bool warnings_fail;
+
 /* The line of standard input that messages are about, or 0. */
 extern uint64_t current_line;
 

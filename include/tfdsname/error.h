@@ -37,7 +37,7 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_BLOCKED = 111,     /* the metadata says that TFDS refuses the dataset */
     TFDSNAME_WARNING_BROKEN_LINK = 112, /* a symlink leads nowhere, or will after an undo */
     TFDSNAME_WARNING_LAUNCHER = 113,    /* a launcher's variables suggest other workers */
-    TFDSNAME_WARNING_UNVERIFIED = 114,  /* a deep check could not judge some files' contents */
+    TFDSNAME_WARNING_UNVERIFIED = 114,  /* a check could not judge some files' contents */
     TFDSNAME_WARNING_GAP = 115,         /* the numbers of loose shards skip some */
     TFDSNAME_WARNING_REPEATED = 116,    /* padding makes some examples come twice */
     TFDSNAME_WARNING_UNREAD = 117,      /* a check left digests or other evidence unused */
@@ -51,6 +51,10 @@ tfdsname_code tfdsname_error_code(const tfdsname_error *error);
 
 /* Some lists of warnings also hold errors that did not stop the call. */
 bool tfdsname_error_is_warning(const tfdsname_error *error);
+
+/* Whether a warning only says what was done or left undone, and casts no doubt on the data:
+ * UNVERIFIED, UNREAD and CHANGED. A strict check fails on every other warning. Since 0.4. */
+bool tfdsname_error_is_notice(const tfdsname_error *error);
 
 /* One line of UTF-8 that names the cause, with control characters escaped. */
 const char *tfdsname_error_message(const tfdsname_error *error);

@@ -11,7 +11,7 @@ typedef struct tfdsname_listing tfdsname_listing;
 /* Each callback gets the `data` of tfdsname_options_set_storage(). One that fails stores a
  * tfdsname_error_new() in `error`, which is never NULL. The library frees it, and fails with IO and
  * its message.
- * A deep check, an index, counting and a mix's reader open, read and close on several threads, each
+ * A check, an index, counting and a mix's reader open, read and close on several threads, each
  * stream on one. Threads that share the options also call the callbacks at the same time. */
 
 /* Adds what is in `dir`, or with `recursive` every file below it, to `listing`. Where nothing is,
@@ -42,7 +42,8 @@ void tfdsname_options_set_storage(tfdsname_options *options, tfdsname_list_fn *l
 typedef bool tfdsname_prefetch_fn(void *data, const char *const *paths, size_t count,
                                   tfdsname_error **error);
 
-/* Optional. It is never called during a deep check. */
+/* Optional. It gets manifests and other small files, never the data of a shard. A check with the
+ * deep option set to true does not call it. */
 void tfdsname_options_set_prefetch(tfdsname_options *options, tfdsname_prefetch_fn *prefetch);
 
 /* Adds an entry, in any order, with a file's exact size. `path` is copied, and is relative to the

@@ -231,6 +231,12 @@ bool tfdsname_error_is_warning(const tfdsname_error *error)
     return error->code >= TFDSNAME_WARNING_IGNORED;
 }
 
+bool tfdsname_error_is_notice(const tfdsname_error *error)
+{
+    return error->code == TFDSNAME_WARNING_UNVERIFIED || error->code == TFDSNAME_WARNING_UNREAD ||
+           error->code == TFDSNAME_WARNING_CHANGED;
+}
+
 const char *tfdsname_error_message(const tfdsname_error *error)
 {
     return tn_wording_for(&error->message, TFDSNAME_FOR_C);
