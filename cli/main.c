@@ -1,4 +1,6 @@
 /* From a command line to the command that it names. */
+#include <unistd.h>
+
 #include "commands/commands.h"
 #include "io/output.h"
 
@@ -39,6 +41,7 @@ int main(int argc, char **argv)
 {
     const char *first = argc > 1 ? argv[1] : NULL;
     out.separator = '\n';
+    out.is_terminal = isatty(STDOUT_FILENO);
     if (!first) {
         fail_usage("tfdsname --help lists the commands", "expected a command");
     } else if (strcmp(first, "--version") == 0) {

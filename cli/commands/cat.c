@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "commands/commands.h"
 #include "io/output.h"
 #include "planning.h"
@@ -20,8 +18,8 @@ static void run(const arguments *args)
     tfdsname_error *error = NULL;
     tfdsname_reader *reader = tfdsname_reader_new(plan, options, &error);
     if (reader)
-        tfdsname_reader_copy(reader, isatty(STDOUT_FILENO) ? TFDSNAME_COPY_TEXT_ONLY : 0, write_out,
-                             NULL, &error);
+        tfdsname_reader_copy(reader, out.is_terminal ? TFDSNAME_COPY_TEXT_ONLY : 0, write_out, NULL,
+                             &error);
     report(error);
     tfdsname_reader_free(reader);
     tfdsname_plan_free(plan);

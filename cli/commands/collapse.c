@@ -1,8 +1,8 @@
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "commands/commands.h"
 #include "io/listing.h"
+#include "io/output.h"
 #include "io/records.h"
 
 enum { PATTERN, PRESENT, EXPECTED, MISSING };
@@ -88,7 +88,7 @@ static void run(const arguments *args)
              0,
              given(args, OPT_BRACES) ? TFDSNAME_SETS_BRACES : 0,
              !for_scripts(args),
-             isatty(STDOUT_FILENO),
+             out.is_terminal,
              &(size_t){SIZE_MAX}};
     for (size_t count = tfdsname_sets_finish(sets); r.i < count; r.i++)
         print_record(&records, &r);

@@ -34,9 +34,12 @@ static void print_lines(job *j, const tfdsname_reference *reference)
         g_autofree char *text = g_strndup(found.text ? found.text : "", found.number);
         if (j->layout == FOR_SHELL) {
             g_autofree char *quoted = g_shell_quote(text);
-            out_format("tfds_%s=%s\n", fields[id], quoted);
+            out_format("tfds_%s=", fields[id]);
+            out_name(quoted, strlen(quoted));
+            out_char('\n');
         } else if (*text && (id != KWARGS || tfdsname_reference_kwarg_count(reference))) {
-            out_format("%-11s%s", fields[id], text);
+            out_format("%-11s", fields[id]);
+            out_name(text, strlen(text));
             out_char(out.separator);
         }
     }

@@ -1,6 +1,5 @@
-#include <unistd.h>
-
 #include "commands/commands.h"
+#include "io/output.h"
 #include "io/records.h"
 #include "planning.h"
 #include "setup.h"
@@ -33,7 +32,7 @@ static value get_field(const void *record, field which, G_GNUC_UNUSED GString *s
 static void run(const arguments *args)
 {
     g_auto(printer) records = {0};
-    if (!printer_init(&records, args, get_field, "path,skip,take", isatty(STDOUT_FILENO)))
+    if (!printer_init(&records, args, get_field, "path,skip,take", out.is_terminal))
         return;
     g_autoptr(tfdsname_options) options = options_from(args);
     tfdsname_plan *plan = plan_from(args, options);

@@ -26,10 +26,13 @@ static void print_plan(const arguments *args, printer *records, const tfdsname_r
     printer_finish(records);
     const char *edit;
     for (size_t i = 0; (edit = tfdsname_rename_edit(plan, i)); i++) {
-        if (for_scripts(args))
+        if (for_scripts(args)) {
             note("edit %s", edit);
-        else
-            out_format("edit %s%c", edit, out.separator);
+        } else {
+            out_text("edit ");
+            out_name(edit, strlen(edit));
+            out_char(out.separator);
+        }
     }
     report_all(tfdsname_rename_warnings(plan));
 }

@@ -1,7 +1,5 @@
 #include "io/listing.h"
 
-#include <inttypes.h>
-
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
@@ -9,27 +7,29 @@
 #include "io/output.h"
 
 #define DATE "\\d{4}-\\d\\d-\\d\\d"
-#define SIZE "\\d+(?:\\.\\d+)?(?: ?(?:Bytes?|[kKMGTPE]?i?B))?"
-#define LS_SIZE "\\d+(?:[.,]\\d+)?[BkKMGTPE]?"
-#define LS_TIME                                                              \
-    "(?:(?:\\S+ +\\d\\d?|\\d\\d?\\.? +\\S+) +(?:\\d\\d:\\d\\d|\\d{4})|" DATE \
+#define SIZE "(\\d+(?:\\.\\d+)?(?: ?(?:Bytes?|[kKMGTPE]?i?B))?)"
+#define LS_SIZE "(\\d+(?:[.,]\\d+)?[BkKMGTPE]?)"
+#define LS_TIME                                                                          \
+    "(?:(?:\\S+ +\\d\\d?|\\d\\d?\\.? +(?!" DATE ")\\S+) +(?:\\d\\d:\\d\\d|\\d{4})|" DATE \
     " \\d\\d:\\d\\d(?::[\\d.]+ [-+]\\d{4})?) "
 #define LS_COLUMNS "[-rwxsStT]{9}[.+@]? +\\d+ .*? " LS_SIZE " +" LS_TIME
 
-/* What stands before the path in a long listing; or a whole line that names no file. */
+/* What stands before the path in a long listing; or a whole line that names no file. In each
+ * alternative, group 1 is the size. */
 static const char columns[] =
-    " *" SIZE " +" DATE "T\\d\\d:\\d\\d:\\d\\dZ +" /* gsutil and gcloud storage */
+    "(?| *" SIZE " +" DATE "T\\d\\d:\\d\\d:\\d\\dZ +" /* gsutil and gcloud storage */
     "|" DATE
-    " \\d\\d:\\d\\d:\\d\\d +\\d+(?:\\.\\d+)?(?: (?:Bytes?|[KMGTPE]iB)(?= .))? " /* aws s3 */
-    "|-[-rwxsStT]{9}\\+? .*? " DATE " \\d\\d:\\d\\d "                           /* hdfs dfs */
+    " \\d\\d:\\d\\d:\\d\\d +(\\d+(?:\\.\\d+)?(?: (?:Bytes?|[KMGTPE]iB)(?= .))?) " /* aws s3 */
+    "|-[-rwxsStT]{9}\\+? .*? (?:(\\d+) +)?" DATE " \\d\\d:\\d\\d "                /* hdfs dfs */
     "|d[-rwxsStT]{9}\\+? .* " DATE " \\d\\d:\\d\\d .*"
     "|[-l]" LS_COLUMNS "|[bcdps]" LS_COLUMNS ".*" /* ls -l */
     "|\\d{4}/\\d\\d/\\d\\d \\d\\d:\\d\\d:\\d\\d +(?:[A-Z_]+ +)?(?:[0-9a-f]{32}(?:-\\d+)? +)?" LS_SIZE
     "  ?"                  /* s5cmd */
     "|" SIZE " +(?=gs://)" /* gsutil du */
-    "| *(?:\\d+|-1)(?<=.{9}) (?:" DATE
+    "| *(?:(\\d+)|-1)(?<=.{9}) (?:" DATE
     " \\d\\d:\\d\\d:\\d\\d\\.\\d{9} )?(?=.)" /* rclone ls and lsl */
-    "|(?:TOTAL: \\d+ objects?, .*|Total Objects: \\d+| *Total Size: " SIZE "|Found \\d+ items?) *$";
+    "|(?:TOTAL: \\d+ objects?, .*|Total Objects: \\d+| *Total Size: " SIZE
+    "|Found \\d+ items?) *$)";
 
 typedef struct {
     tfdsname_sets *sets;
@@ -44,11 +44,17 @@ typedef struct {
     bool warned;
 } reader;
 
-void add_path(tfdsname_sets *sets, const char *path, size_t length)
+static void add_file(tfdsname_sets *sets, const char *path, size_t length, uint64_t size)
 {
     tfdsname_error *error = NULL;
-    if (!tfdsname_sets_add(sets, path, length, &error))
+    if (size == TFDSNAME_UNKNOWN ? !tfdsname_sets_add(sets, path, length, &error)
+                                 : !tfdsname_sets_add_sized(sets, path, length, size, &error))
         report(error);
+}
+
+void add_path(tfdsname_sets *sets, const char *path, size_t length)
+{
+    add_file(sets, path, length, TFDSNAME_UNKNOWN);
 }
 
 static size_t columns_length(reader *r, const char *line, size_t length)
@@ -58,7 +64,7 @@ static size_t columns_length(reader *r, const char *line, size_t length)
         PCRE2_SIZE offset;
         r->code = pcre2_compile((PCRE2_SPTR)columns, PCRE2_ZERO_TERMINATED, PCRE2_ANCHORED, &code,
                                 &offset, NULL);
-        r->match = pcre2_match_data_create(1, NULL);
+        r->match = pcre2_match_data_create(2, NULL);
         pcre2_jit_compile(r->code, PCRE2_JIT_COMPLETE);
     }
     int result = pcre2_match(r->code, (PCRE2_SPTR)line, length, 0, 0, r->match, NULL);
@@ -67,6 +73,18 @@ static size_t columns_length(reader *r, const char *line, size_t length)
         return length;
     }
     return result < 0 ? 0 : pcre2_get_ovector_pointer(r->match)[1];
+}
+
+/* The size in the line that columns_length() has just matched, unless it is absent or rounded. */
+static uint64_t listed_size(const reader *r, const char *line)
+{
+    const PCRE2_SIZE *group = pcre2_get_ovector_pointer(r->match) + 2;
+    if (group[0] == PCRE2_UNSET)
+        return TFDSNAME_UNKNOWN;
+    char *unit;
+    uint64_t size = g_ascii_strtoull(line + group[0], &unit, 10);
+    bool is_in_bytes = unit == line + group[1] || unit[*unit == ' '] == 'B';
+    return is_in_bytes ? size : TFDSNAME_UNKNOWN;
 }
 
 static void release(reader *r, char **held)
@@ -147,7 +165,9 @@ static void take(char *line, size_t length, void *data)
         return;
     char *path = line + skip;
     length -= skip;
-    char *arrow = is_entry && *line == 'l' ? strstr(path, " -> ") : NULL;
+    bool is_link = is_entry && *line == 'l'; /* its size is not its target's */
+    uint64_t size = skip && !is_link ? listed_size(r, line) : TFDSNAME_UNKNOWN;
+    char *arrow = is_link ? strstr(path, " -> ") : NULL;
     if (arrow)
         length = (size_t)(arrow - path);
     cut_generation(path, &length, skip);
@@ -155,15 +175,14 @@ static void take(char *line, size_t length, void *data)
         return;
     if (path[length - 1] == ' ' && !r->warned) {
         r->warned = true;
-        note("tfdsname: warning: line %" PRIu64 ": this line ends in a space, which is taken as "
-             "part of the path, here and below",
-             current_line);
+        fail(TFDSNAME_WARNING_AMBIGUOUS, NULL,
+             "this line ends in a space, which is taken as part of the path, here and below");
     }
     if (is_entry && r->dir) {
         g_autofree char *joined = g_strdup_printf("%s%.*s", r->dir, (int)length, path);
-        add_path(r->sets, joined, strlen(joined));
+        add_file(r->sets, joined, strlen(joined), size);
     } else {
-        add_path(r->sets, path, length);
+        add_file(r->sets, path, length, size);
     }
 }
 

@@ -4,7 +4,8 @@
 
 #include "args.h"
 
-/* Adds the paths on standard input. With -0 they are taken as they are. */
+/* Adds the paths on standard input, with their sizes where a line has one. With -0 they are taken
+ * as they are. */
 void add_listing(tfdsname_sets *sets);
 
 /* Reports what is wrong. */

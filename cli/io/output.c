@@ -41,6 +41,12 @@ void out_spill(const char *text, size_t length)
     }
 }
 
+void out_escaped(const char *text, size_t length)
+{
+    g_autofree char *safe = printable(text, length);
+    out_text(safe);
+}
+
 void out_number(uint64_t number)
 {
     enum { MOST_DIGITS = 20 };

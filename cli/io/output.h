@@ -10,6 +10,7 @@ enum { OUT_SIZE = 128 * 1024 };
 
 typedef struct {
     char separator; /* what ends an item: a newline, or NUL with -0 */
+    bool is_terminal;
     size_t used;
     char bytes[OUT_SIZE];
 } output;
@@ -39,6 +40,17 @@ static inline void out_char(char c)
 static inline void out_text(const char *text)
 {
     out_bytes(text, strlen(text));
+}
+
+void out_escaped(const char *text, size_t length);
+
+/* Text from outside the program, such as a path. A terminal gets its control characters escaped. */
+static inline void out_name(const char *text, size_t length)
+{
+    if (out.is_terminal)
+        out_escaped(text, length);
+    else
+        out_bytes(text, length);
 }
 
 void out_number(uint64_t number);

@@ -99,7 +99,7 @@ static void print_raw(printer *p, const void *record)
         if (found.kind >= VALUE_NUMBER)
             out_number(found.number);
         else if (found.kind != VALUE_ABSENT)
-            out_bytes(found.text, found.number);
+            out_name(found.text, found.number);
         else if (p->field_count > 1)
             out_char('-'); /* the shell's `read` would swallow an empty column */
         out_char((char)(i + 1 < p->field_count ? '\t' : out.separator));
@@ -126,24 +126,31 @@ void out_path(const char *path)
              path);
         return;
     }
-    out_text(path);
+    out_name(path, strlen(path));
     out_char(out.separator);
+}
+
+/* Has the library write straight into the output's buffer. */
+static void copy_paths(tfdsname_paths *paths)
+{
+    tfdsname_error *error = NULL;
+    for (int64_t got = 1; got > 0; out.used += (size_t)MAX(got, 0)) {
+        if (OUT_SIZE - out.used <= TFDSNAME_TEXT_MAX)
+            out_flush();
+        got = tfdsname_paths_read(paths, out.separator, out.bytes + out.used, OUT_SIZE - out.used,
+                                  &error);
+    }
+    report(error);
 }
 
 void out_paths(tfdsname_paths *paths)
 {
     report_all(tfdsname_paths_warnings(paths));
-    for (int64_t got = 1; got;) {
-        if (OUT_SIZE - out.used <= TFDSNAME_TEXT_MAX)
-            out_flush();
-        tfdsname_error *error = NULL;
-        got = tfdsname_paths_read(paths, out.separator, out.bytes + out.used, OUT_SIZE - out.used,
-                                  &error);
-        if (got < 0) {
-            report(error);
-            break;
-        }
-        out.used += (size_t)got;
+    if (out.is_terminal) {
+        for (const char *path; (path = tfdsname_paths_next(paths, NULL));)
+            out_path(path);
+    } else {
+        copy_paths(paths);
     }
     tfdsname_paths_free(paths);
 }

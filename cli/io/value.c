@@ -15,6 +15,8 @@ static void append_json_string(GString *json, const char *text, size_t length)
                 g_string_append_c(json, '\\');
             if ((guchar)*text < ' ' || *text == 0x7f)
                 g_string_append_printf(json, "\\u%04x", *text);
+            else if ((guchar)text[0] == 0xc2 && (guchar)text[1] < 0xa0) /* a C1 control */
+                g_string_append_printf(json, "\\u%04x", (guchar) * ++text);
             else
                 g_string_append_c(json, *text);
         }
