@@ -67,10 +67,19 @@ static PyObject *tally_of(const tfdsname_report *report, tfdsname_tally tally)
     return from_count(tfdsname_report_tally(report, tally));
 }
 
+static bool has_warning(const tfdsname_report *report)
+{
+    const tfdsname_error *warning = tfdsname_report_warnings(report);
+    while (warning && tfdsname_error_is_notice(warning))
+        warning = tfdsname_error_next(warning);
+    return warning || tfdsname_report_count(report);
+}
+
 FUNCTION(report_describe)
 {
     tfdsname_report *report;
-    if (!PyArg_ParseTuple(args, "O&", report_from, &report))
+    int strict;
+    if (!PyArg_ParseTuple(args, "O&p", report_from, &report, &strict))
         return NULL;
     PyObject *findings = PyList_New(0);
     for (size_t i = 0; findings && i < tfdsname_report_count(report); i++)
@@ -83,12 +92,14 @@ FUNCTION(report_describe)
                    tfdsname_report_message_for(report, i, TFDSNAME_FOR_PYTHON)));
     if (!findings)
         return NULL;
+    bool passed = tfdsname_report_passed(report) && !(strict && has_warning(report));
     return Py_BuildValue(
-        "(NN(NNNNNN)NN)", PyBool_FromLong(tfdsname_report_passed(report)), findings,
+        "(NN(NNNNNNN)NN)", PyBool_FromLong(passed), findings,
         tally_of(report, TFDSNAME_TALLY_FILES), tally_of(report, TFDSNAME_TALLY_RECORDS),
         tally_of(report, TFDSNAME_TALLY_BY_NAME), tally_of(report, TFDSNAME_TALLY_BY_STRUCTURE),
         tally_of(report, TFDSNAME_TALLY_BY_CHECKSUM), tally_of(report, TFDSNAME_TALLY_BYTES_READ),
-        from_path(tfdsname_report_written(report)), notes_of(tfdsname_report_warnings(report)));
+        tally_of(report, TFDSNAME_TALLY_BYTES_UNREAD), from_path(tfdsname_report_written(report)),
+        notes_of(tfdsname_report_warnings(report)));
 }
 
 FUNCTION(report_refetch)
@@ -100,21 +111,20 @@ FUNCTION(report_refetch)
                : NULL;
 }
 
-/* A converter for "O&", from the tuple (options, deep, full, level, jobs, progress), which must
- * outlive them. */
+/* A converter for "O&", from the tuple (options, deep, level, jobs, progress), which must
+ * outlive them. A `deep` of None leaves that option unset. */
 static int reading_from(PyObject *tuple, void *result)
 {
     tfdsname_options *options;
-    int deep;
-    int full;
+    PyObject *deep;
     int level;
     uint64_t jobs;
     PyObject *progress;
-    if (!PyArg_ParseTuple(tuple, "O&ppiO&O", options_from, &options, &deep, &full, &level,
-                          count_from, &jobs, &progress))
+    if (!PyArg_ParseTuple(tuple, "O&OiO&O", options_from, &options, &deep, &level, count_from,
+                          &jobs, &progress))
         return 0;
-    tfdsname_options_set_deep(options, deep);
-    tfdsname_options_set_full(options, full);
+    if (deep != Py_None)
+        tfdsname_options_set_deep(options, deep == Py_True);
     tfdsname_options_set_required_level(options, level);
     tfdsname_options_set_jobs(options, jobs == TFDSNAME_UNKNOWN ? 0
                                        : jobs < UINT_MAX        ? (unsigned)jobs
@@ -188,7 +198,8 @@ FUNCTION(index_write)
                           &options))
         return NULL;
     unsigned flags = (force ? TFDSNAME_INDEX_FORCE : 0) | (all ? TFDSNAME_INDEX_ALL : 0) |
-                     (offsets ? TFDSNAME_INDEX_OFFSETS : 0) | (update ? TFDSNAME_INDEX_UPDATE : 0);
+                     (offsets ? 0 : TFDSNAME_INDEX_NO_OFFSETS) |
+                     (update ? TFDSNAME_INDEX_UPDATE : 0);
     WITHOUT_GIL(report = tfdsname_index_write(dir, flags, options, &error));
     return report_capsule(report, &error);
 }

@@ -54,9 +54,10 @@ def check(
     target: Target | Iterable[Target] | None = None,
     split: str | None = None,
     *,
-    deep: bool = False,
+    deep: bool | None = None,
     full: bool = False,
     require: Level = None,
+    strict: bool = False,
     jobs: int = 0,
     worker: Worker = None,
     node: Place | None = None,
@@ -74,8 +75,9 @@ def check(
 ) -> Report:
     """Says whether the files are whole. Damage is in the report; a bad target raises.
 
-    `deep` reads headers and footers, and `full` every byte. `require` reads as far as that level
-    needs, and makes each file that stays below it an error.
+    It reads all that can reveal damage. `deep=False` reads only the ends of each file; `deep=True`
+    or `full=True` reads all even if that is over 10 GiB from a store. `require` does so too, and
+    makes each file that stays below that level an error. With `strict`, warnings fail the check.
     Workers share by files. `progress` gets the bytes read so far, and their total once it is known.
     """
     chosen = options(worker, by, drop_remainder, split_map, node=node)
@@ -89,7 +91,7 @@ def check(
     if target is None:
         if manifest is not None:
             raise bad_argument("manifest needs a target: the directory that it describes")
-        return report_of(_core.check((), split, how))
+        return report_of(_core.check((), split, how), strict=strict)
     is_one = isinstance(target, str | bytes | os.PathLike | Pattern)
     targets = list(target) if isinstance(target, Iterable) and not is_one else [target]
     if not targets:
@@ -109,7 +111,7 @@ def check(
     ]
     if texts:
         results.append(_core.check(texts, split, how))
-    return report_of(*results)
+    return report_of(*results, strict=strict)
 
 
 def index(
@@ -121,7 +123,7 @@ def index(
     config: str | None = None,
     force: bool = False,
     all: bool = False,
-    offsets: bool = False,
+    offsets: bool = True,
     update: bool = False,
     jobs: int = 0,
     progress: Progress = None,
@@ -130,8 +132,8 @@ def index(
     """Checks a directory fully and, if the report passed, writes its index.
 
     The patterns of `splits` are relative to `dir`. `manifest` is another place for the index.
-    `all` records the files that are no shards too. `update` adds new files, and reads only those.
-    `offsets` also records each example's place and checksum, so that it is found without a scan.
+    `all` records hidden files too. `update` adds new files, and reads only those.
+    `offsets=False` omits each example's place and checksum, which spare a reader the scan.
     """
     patterns = [
         (name, str(pattern) if isinstance(pattern, Pattern) else pattern)

@@ -14,7 +14,7 @@ _Split: TypeAlias = tuple[str, int, int | None, int | None]
 _Step: TypeAlias = tuple[int, int, int, int, int, int, int, int]
 _Finding: TypeAlias = tuple[Literal["error", "warning"], str, str, str]
 _Reading: TypeAlias = tuple[
-    _Handle, bool, bool, int, int, Callable[[int, int | None], object] | None
+    _Handle, bool | None, int, int, Callable[[int, int | None], object] | None
 ]
 
 VERSION: str
@@ -143,7 +143,7 @@ def index_write(
     dir: bytes, force: bool, all: bool, offsets: bool, update: bool, how: _Reading, /
 ) -> _Handle: ...
 def report_describe(
-    report: _Handle, /
+    report: _Handle, strict: bool, /
 ) -> tuple[bool, list[_Finding], tuple[int, ...], str | None, list[_Note]]: ...
 def report_refetch(report: _Handle, /) -> _Handle: ...
 def check_sets(sets: _Handle, /) -> _Handle: ...

@@ -335,16 +335,17 @@ class Plan(Handle, Sequence[Row]):
     def check(
         self,
         *,
-        deep: bool = False,
+        deep: bool | None = None,
         full: bool = False,
         require: Level = None,
+        strict: bool = False,
         jobs: int = 0,
         progress: Progress = None,
     ) -> Report:
-        """Says whether the files that it reads are whole."""
+        """Says whether the files that it reads are whole. `deep=False` is `plan --check`."""
         handle = self._handle_of(self._source[0]._opened.from_here())
         how = Reading(deep, full, require, jobs, progress).using(self._reading())
-        return report_of(_core.check_plan(handle, how))
+        return report_of(_core.check_plan(handle, how), strict=strict)
 
     def records(self, *, columns: Sequence[str] | None = None) -> Iterator[Any]:
         """Each example, in order. It raises at damage. `columns` is for Parquet and Arrow."""
