@@ -14,10 +14,10 @@ show() {
 }
 
 title 'Is this copy whole?'
-show 'tfdsname check --deep layouts/safetensors'
+show 'tfdsname check layouts/safetensors'
 show 'truncate -s -9 layouts/safetensors/model-00002-of-00004.safetensors'
 status=0
-show 'tfdsname check --deep layouts/safetensors' || status=$?
+show 'tfdsname check layouts/safetensors' || status=$?
 echo "(exit status $status)"
 [ "$status" = 1 ]
 

@@ -1,7 +1,9 @@
-"""Full checks, required levels, what a report holds beside its fields, and kinds of index."""
+"""Depths, required levels, the fields of a report, and kinds of index."""
 
 import copy
+import dataclasses
 import hashlib
+import itertools
 import os
 import pickle
 import shutil
@@ -29,16 +31,16 @@ def levels(report):
     return report.by_name, report.by_structure, report.by_checksum
 
 
-def test_full_reads_the_digests_that_deep_leaves():
+def test_only_a_quick_check_leaves_digests_unread():
     shutil.copytree(DATA / "layouts/webdataset", "d")
     first = min(Path("d").glob("*.tar"))
     wrong = hashlib.sha256(b"other").hexdigest()
     Path("d/SHA256SUMS").write_text(f"{wrong}  {first.name}\n")
-    with pytest.warns(tfdsname.DatasetWarning) as caught:
-        assert tfdsname.check("./d", deep=True)
-    assert Code.UNREAD in [one.message.code for one in caught]
-    for target in ("./d", tfdsname.open_dataset("./d")):
-        report = tfdsname.check(target, full=True)
+    quick = tfdsname.check("./d", deep=False)
+    assert (quick.passed, quick.by_checksum, quick.bytes_unread > 0) == (True, 0, True)
+    dataset = tfdsname.open_dataset("./d")
+    for target, how in itertools.product(("./d", dataset), ({}, {"deep": True}, {"full": True})):
+        report = tfdsname.check(target, **how)
         assert (report.errors, report.warnings, report.refetch()) == (1, 0, [first.name])
 
 
@@ -48,27 +50,48 @@ def test_a_required_level(how):
     dataset = tfdsname.open_dataset("./d")
     target = "./d" if how == "path" else dataset
     check = dataset.plan().check if how == "plan" else lambda **kw: tfdsname.check(target, **kw)
-    plain, deep = check(), check(require="structure")
-    assert levels(plain) == (plain.files, 0, 0)
-    assert (deep.passed, levels(deep)) == (True, (0, deep.files, 0))
-    assert deep.bytes_read > plain.bytes_read
+    plain = check()
+    assert (plain.passed, levels(plain), plain.bytes_unread) == (True, (0, plain.files, 0), 0)
+    assert check(require="structure") == plain
     assert {finding.kind for finding in check(require="checksum").findings} == {"unverified"}
     with pytest.raises(tfdsname.InputError, match="'structure' or 'checksum'"):
         check(require="all")
 
 
-def test_a_report_keeps_its_fields_and_pickles_the_rest():
+def test_a_copy_of_a_report_keeps_everything():
     first, second, *_ = sample("tfrecord")
     first.unlink()
     flip(second)
     report = tfdsname.check("./d", full=True)
-    assert report._fields == ("passed", "findings", "files", "records")
-    assert (len(report), sum(levels(report))) == (4, report.files)
-    assert repr(report).startswith("Report(passed=False, ")
-    twice = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(report))))
-    for same in (report, twice, copy.deepcopy(report)):
-        assert sorted(same.refetch()) == [first.name, second.name]
-        assert (same, levels(same), same.bytes_read) == (report, levels(report), report.bytes_read)
+    twice = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(report, protocol=0))))
+    for same in (report, twice, copy.deepcopy(report), dataclasses.replace(report)):
+        assert (same, sorted(same.refetch())) == (report, [first.name, second.name])
+
+
+def test_every_field_of_a_report_counts():
+    report = tfdsname.check("digits")
+    for name, value in dataclasses.asdict(report).items():
+        other = dataclasses.replace(report, **{name: "other"})
+        assert other != report
+        assert f"{name}='other'" in repr(other)
+        assert dataclasses.replace(other, **{name: value}) == report
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            setattr(report, name, value)
+
+
+def test_strict_fails_on_a_warning_but_not_on_a_notice():
+    Path("d").mkdir()
+    for number in range(2):
+        Path(f"d/a-0000{number}-of-00002.xyz").write_text("x")
+    with pytest.warns(tfdsname.DatasetWarning) as caught:
+        assert tfdsname.check("./d", strict=True)
+    assert [one.message.code for one in caught] == [Code.UNVERIFIED]
+    with pytest.warns(tfdsname.DatasetWarning, match="kwarg|effect|ignor"):
+        passed = [tfdsname.check("digits/a=1", strict=strict).passed for strict in (False, True)]
+    assert passed == [True, False]
+    Path("written/digits/2.0.0/digits-old.tfrecord-00000-of-00001").touch()
+    assert tfdsname.check("digits")
+    assert not tfdsname.check("digits", strict=True)
 
 
 def test_a_report_of_an_earlier_release_claims_nothing_new():

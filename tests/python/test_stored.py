@@ -3,6 +3,7 @@
 To store a new state version, run this file in tests/data with a folder and class names.
 """
 
+import dataclasses
 import pickle
 import shutil
 import sys
@@ -91,6 +92,8 @@ def load(folder, name):
 def meaning(thing):
     if isinstance(thing, tfdsname.Error):
         return thing.code, thing.input, thing.offset
+    if isinstance(thing, tfdsname.Report):
+        return thing.passed, thing.findings, thing.files, thing.records
     return list(thing) if isinstance(thing, tfdsname.Plan | tfdsname.Files) else thing
 
 
@@ -100,6 +103,15 @@ def test_a_pickle_of_0_1_0_loads(name):
     assert type(loaded) is type(made)
     assert type(loaded).__name__ == name
     assert meaning(loaded) == meaning(made)
+
+
+def test_a_report_of_0_3_0_keeps_its_counts_and_its_files_to_fetch():
+    """It is of digits:1.10.0 without its first train shard, checked with deep=True."""
+    lost = min(Path("written/digits/1.10.0").glob("*-train.*"))
+    lost.unlink()
+    loaded, made = load("pickles-0.3.0", "Report"), MAKERS["Report"]()
+    assert loaded == dataclasses.replace(made, bytes_unread=None)
+    assert loaded.refetch() == [lost.name]
 
 
 @pytest.mark.filterwarnings("ignore:dropped", "ignore:no split was named")
