@@ -147,6 +147,12 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
           add_files(&self, error) && tn_collect_offsets(&self, error) && tn_job_read(&job, error)))
         return NULL;
     tn_job_judge(&job);
+    if (!is_whole)
+        tn_hint(
+            tn_warn(
+                tn_job_warnings(&job), TFDSNAME_WARNING_CHANGED,
+                "recorded files have changed, and an update accepts that only of documentation"),
+            "if they were meant to change, record them with {force}");
     return !tfdsname_report_passed(job.report) || write_index(&self, error)
                ? g_steal_pointer(&job.report)
                : NULL;

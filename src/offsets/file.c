@@ -14,7 +14,7 @@ struct tn_page {
 bool tn_offsets_file_fail(const tn_offsets_file *file, const char *what, tfdsname_error **error)
 {
     tn_fail(error, TFDSNAME_ERROR_METADATA, "%s %s", file->path, what);
-    return tn_hint(error, "restore it, or run {index force}");
+    return tn_hint(error, "restore it, or run {index update}");
 }
 
 static bool fail_damaged(const tn_offsets_file *file, tfdsname_error **error)
@@ -76,7 +76,7 @@ static bool read_head(tn_offsets_file *file, const tn_offsets_record *record,
         tn_fail(error, TFDSNAME_ERROR_METADATA,
                 "%s has the format version %" PRIu32 ", and this release reads version %d",
                 file->path, file->head.version, TN_OFFSETS_VERSION);
-        return tn_hint(error, "upgrade tfdsname, or run {index force}");
+        return tn_hint(error, "upgrade tfdsname, or run {index update}");
     }
     if (file->head.fingerprint != record->fingerprint)
         return tn_offsets_file_fail(file, "is stale: it was written with another index", error);
