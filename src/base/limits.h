@@ -28,5 +28,6 @@
 #define TN_MAX_JSON_DEPTH 64
 #define TN_MAX_XZ_MEMORY (129 * TN_MIB) /* a dictionary of 128 MiB, twice that of xz -9 */
 #define TN_MAX_ZSTD_WINDOW_BITS 27      /* 128 MiB, which is the zstd command's own limit */
+#define TN_MAX_CHECKED_WINDOW_BITS 31   /* 2 GiB, the most that zstd --long writes */
 
 #endif

@@ -1,5 +1,4 @@
-/* JSON lines. Every line is counted. Unless the check is full, only the last is parsed, as a cut
- * shows nowhere else. */
+/* JSON lines: each line that is not blank is one JSON value. */
 #include <stdio.h>
 
 #include "base/json.h"
@@ -9,11 +8,12 @@
 #include "stream/boundaries.h"
 
 enum {
-    MAX_KEPT = 1 << 20,         /* a longer last line is read a second time */
+    MAX_LAST_LINE = 64 << 10,   /* that a quick check parses, if it has no line end */
     MAX_UNMEASURED = 128 << 20, /* a longer example is held only once its end has been seen */
 };
 
 static const char holds_nul[] = "it holds a NUL byte, which JSON lines never do";
+static const char is_no_value[] = "a line is not one whole JSON value";
 static const char ends_in_line[] = "the file ends inside a line";
 
 /* Skips white space and line ends. A line that has nothing else is blank, and is no example. */
@@ -40,28 +40,13 @@ static bool feed_line(tn_json_line *line, const guchar *bytes, size_t length)
     return tn_json_line_feed(line, bytes, end ? (size_t)(end - bytes) : length) && !end;
 }
 
-static tn_soundness end_line(tn_json_line *line)
-{
-    tn_line_kind kind = tn_json_line_end(line);
-    if (kind == TN_LINE_IS_TOO_DEEP)
-        return TN_UNVERIFIED;
-    return kind == TN_LINE_IS_VALUE ? TN_WHOLE : TN_CORRUPT;
-}
-
-static tn_soundness parse_kept_line(const GByteArray *kept)
-{
-    g_autoptr(tn_json_line) line = tn_json_line_new(false);
-    feed_line(line, kept->data, kept->len);
-    return end_line(line);
-}
-
-static tn_soundness parse_next_line(tn_stream *stream)
+static bool next_line_is_json(tn_stream *stream)
 {
     g_autoptr(tn_json_line) line = tn_json_line_new(false);
     const guchar *bytes;
     for (size_t shown; (shown = tn_peek(stream, 1, &bytes)) && feed_line(line, bytes, shown);)
         tn_take(stream, shown);
-    return end_line(line);
+    return tn_json_line_end(line) == TN_LINE_IS_VALUE;
 }
 
 /* Gives the byte that follows, or EOF. */
@@ -102,74 +87,16 @@ static bool is_one_list(tn_stream *stream)
 
 static bool first_line_is_json(tn_stream *stream)
 {
-    if (is_one_list(stream))
+    const guchar *bytes;
+    size_t shown = tn_peek(stream, 1, &bytes);
+    const guchar *first = skip_blank(bytes, bytes + shown);
+    bool is_long = !memchr(first, '\n', (size_t)(bytes + shown - first));
+    if ((stream->is_quick && is_long) || is_one_list(stream))
         return false;
     skip_byte_order_mark(stream);
     pass_blank(stream);
-    bool is_json = parse_next_line(stream) == TN_WHOLE;
+    bool is_json = next_line_is_json(stream);
     return tn_seek(stream, 0) && is_json;
-}
-
-/* The lines so far that are not blank. */
-typedef struct {
-    uint64_t count;
-    uint64_t last; /* where it starts */
-    bool is_open;  /* it has no line end yet */
-    /* Its bytes, as going back in compressed content starts it over. Empty if they are too many. */
-    GByteArray *kept;
-} tally;
-
-static void count_lines(tally *lines, const guchar *bytes, size_t length, uint64_t offset)
-{
-    const guchar *end = bytes + length;
-    const guchar *last = NULL;
-    bool goes_on = lines->is_open && lines->kept->len;
-    for (const guchar *at = bytes; lines->is_open || (at = skip_blank(at, end)) < end; at++) {
-        if (!lines->is_open) {
-            last = at;
-            lines->count++;
-        }
-        at = memchr(at, '\n', (size_t)(end - at));
-        if ((lines->is_open = !at))
-            break;
-    }
-    if (last) {
-        lines->last = offset + (uint64_t)(last - bytes);
-        g_byte_array_append(g_byte_array_set_size(lines->kept, 0), last, (guint)(end - last));
-    } else if (goes_on && lines->kept->len + length <= MAX_KEPT) {
-        g_byte_array_append(lines->kept, bytes, (guint)length);
-    } else if (goes_on) {
-        g_byte_array_set_size(lines->kept, 0);
-    }
-}
-
-static tn_verdict verify_last_line(tn_stream *stream)
-{
-    g_autoptr(GByteArray) kept = g_byte_array_new();
-    tally lines = {.kept = kept};
-    skip_byte_order_mark(stream);
-    const guchar *bytes;
-    for (size_t shown; (shown = tn_peek(stream, 1, &bytes)); tn_take(stream, shown)) {
-        const guchar *nul = memchr(bytes, 0, shown);
-        size_t length = nul ? (size_t)(nul - bytes) : shown;
-        count_lines(&lines, bytes, length, stream->offset);
-        if (nul)
-            return (tn_verdict){TN_CORRUPT, holds_nul, stream->offset + length,
-                                lines.count - lines.is_open};
-    }
-    if (!lines.count)
-        return tn_whole(0);
-
-    /* Going back fails only after a fault of the compression or the store, which says more. */
-    if (!kept->len && !tn_seek(stream, lines.last))
-        return tn_whole(lines.count - lines.is_open);
-    tn_soundness is = kept->len ? parse_kept_line(kept) : parse_next_line(stream);
-    if (is != TN_CORRUPT)
-        return is == TN_WHOLE ? tn_whole(lines.count) : tn_damage(is, 0, NULL);
-    if (lines.is_open)
-        return (tn_verdict){TN_TRUNCATED, ends_in_line, lines.last, lines.count - 1};
-    return (tn_verdict){TN_CORRUPT, "its last line is not one whole JSON value", lines.last,
-                        lines.count - 1};
 }
 
 /* Takes a line with its end. The verdict counts one example unless it is blank. */
@@ -201,8 +128,7 @@ static tn_verdict verify_line(tn_stream *stream, tn_json_line *line)
     if (!end)
         return tn_damage(TN_TRUNCATED, start, ends_in_line);
     return tn_damage(TN_CORRUPT, start,
-                     kind == TN_LINE_IS_NO_UTF8 ? "a line is not valid UTF-8"
-                                                : "a line is not one whole JSON value");
+                     kind == TN_LINE_IS_NO_UTF8 ? "a line is not valid UTF-8" : is_no_value);
 }
 
 static tn_verdict verify_every_line(tn_stream *stream)
@@ -225,9 +151,62 @@ static tn_verdict verify_every_line(tn_stream *stream)
     return is_verified ? tn_whole(count) : tn_damage(TN_UNVERIFIED, 0, NULL);
 }
 
+/* Whether a line could be one value, by its last bytes, which are not blank at their end. */
+static bool may_end_value(const guchar *bytes, const guchar *end)
+{
+    if (strchr("}]\"", end[-1]))
+        return true;
+    bytes = skip_blank(bytes, end);
+    if ((size_t)(end - bytes) <= strlen("-Infinity"))
+        return true;
+    while (bytes < end && strchr("0123456789+-.eE", *bytes))
+        bytes++;
+    return bytes == end;
+}
+
+/* Judges the last line by the file's last `length` bytes. It is unverified if they are too few. */
+static tn_verdict verify_end(tn_stream *stream, size_t length)
+{
+    const guchar *bytes = tn_peek_end(stream, length);
+    if (!bytes)
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    const guchar *nul = memchr(bytes, 0, length);
+    if (nul)
+        return tn_damage(TN_CORRUPT, stream->offset + (uint64_t)(nul - bytes), holds_nul);
+    const guchar *end = bytes + length;
+    while (end > bytes && skip_blank(end - 1, end) == end)
+        end--;
+    const guchar *start = end;
+    while (start > bytes && start[-1] != '\n')
+        start--;
+    if (start > bytes || !stream->offset) {
+        tn_take(stream, (size_t)(start - bytes));
+        tn_verdict verdict = verify_every_line(stream);
+        return tn_damage(verdict.is, verdict.offset, verdict.what);
+    }
+    bool has_line_end = memchr(end, '\n', (size_t)(bytes + length - end));
+    if (end > bytes && !may_end_value(bytes, end))
+        return tn_damage(has_line_end ? TN_CORRUPT : TN_TRUNCATED, stream->reader.size,
+                         has_line_end ? is_no_value : ends_in_line);
+    return tn_damage(has_line_end ? TN_WHOLE : TN_UNVERIFIED, 0, NULL);
+}
+
+static tn_verdict verify_ends(tn_stream *stream)
+{
+    const guchar *bytes;
+    size_t shown = tn_peek(stream, 1, &bytes);
+    const guchar *nul = memchr(bytes, 0, shown);
+    if (nul)
+        return tn_damage(TN_CORRUPT, (uint64_t)(nul - bytes), holds_nul);
+    uint64_t size = stream->reader.size;
+    tn_verdict verdict = verify_end(stream, (size_t)MIN(size, TN_END_BYTES));
+    return verdict.is == TN_UNVERIFIED ? verify_end(stream, (size_t)MIN(size, MAX_LAST_LINE))
+                                       : verdict;
+}
+
 static tn_verdict verify(tn_stream *stream)
 {
-    return !stream->is_quick ? verify_every_line(stream) : verify_last_line(stream);
+    return stream->is_quick ? verify_ends(stream) : verify_every_line(stream);
 }
 
 static size_t find_start(const guchar *bytes, size_t length)

@@ -14,7 +14,10 @@ struct tn_samples {
     GString *key;      /* of the latest sample */
     GHashTable *parts; /* the suffixes in that */
     GHashTable *keys;  /* of the first samples */
+    uint64_t count;
     uint64_t files;
+    uint64_t dotted; /* files whose suffix has a dot of its own, as x.1.jpg */
+    uint64_t alike;  /* those among them whose last extension their sample had already */
     struct {
         uint64_t hash, files;
     } suffixes[MAX_SUFFIXES];
@@ -112,18 +115,45 @@ bool tn_samples_add(tn_samples *samples, const char *name)
     /* WebDataset puts suffixes in lower case. */
     uint64_t suffix = hash_of(name + length, strlen(name + length), true);
     samples->has_repeat |= recurs(samples->parts, suffix);
-    if (!is_hidden)
-        count_suffix(samples, suffix);
+    if (is_hidden)
+        return is_new;
+    count_suffix(samples, suffix);
+    samples->count += is_new;
+    const char *extension = strrchr(name, '.');
+    if (extension != name + length) {
+        samples->dotted++;
+        /* Without its dot, an extension is equal to no suffix. */
+        samples->alike +=
+            recurs(samples->parts, hash_of(extension + 1, strlen(extension + 1), true));
+    }
     return is_new;
+}
+
+static uint64_t files_with_commonest_suffix(const tn_samples *samples)
+{
+    uint64_t most = 0;
+    for (size_t i = 0; i < MAX_SUFFIXES; i++)
+        most = MAX(most, samples->suffixes[i].files);
+    return most;
+}
+
+/* The suffixes of x.left.jpg and x.right.jpg recur in most samples. Those of 10.12.jpg and
+ * 10.13.jpg, where the dot was meant as a part of the key, do not. Where the samples are too few to
+ * show that, or huge, the number of like files in each does. */
+static bool are_merged(const tn_samples *samples)
+{
+    enum { FEW_ALIKE = 4, MANY_ALIKE = 16, TOO_MANY_ALIKE = 1000 };
+    if (samples->alike < FEW_ALIKE || 10 * samples->dotted < 9 * samples->files)
+        return false;
+    return 2 * files_with_commonest_suffix(samples) < samples->count ||
+           samples->alike >= samples->count * (samples->count <= 2 ? MANY_ALIKE : TOO_MANY_ALIKE);
 }
 
 /* Samples have much the same parts, so in a shard nearly every file has a suffix that is about as
  * common as the commonest. In source code, where x.c and x.h lie apart too, that is rare. */
 static bool is_like_shard(const tn_samples *samples)
 {
-    uint64_t most = 0, common = 0;
-    for (size_t i = 0; i < MAX_SUFFIXES; i++)
-        most = MAX(most, samples->suffixes[i].files);
+    uint64_t most = files_with_commonest_suffix(samples), common = 0;
     for (size_t i = 0; i < MAX_SUFFIXES; i++)
         common += 5 * samples->suffixes[i].files >= 4 * most ? samples->suffixes[i].files : 0;
     return 10 * common >= 9 * samples->files;
@@ -133,6 +163,9 @@ const char *tn_samples_doubt(const tn_samples *samples)
 {
     if (samples->has_repeat)
         return repeats_name;
+    if (are_merged(samples))
+        return "a sample's key ends at the first dot of a name, so many samples are read and "
+               "counted as one; pack it again without dots in the keys";
     if (samples->is_scattered && is_like_shard(samples))
         return "the files of a sample are not adjacent, so it is read and counted as several; "
                "pack it again with tar --sort=name";

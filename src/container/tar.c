@@ -16,6 +16,8 @@ enum { NAME_BYTES = 100, SIZE = 124, SIZE_BYTES = 12, SUM = 148, SUM_BYTES = 8, 
 enum { PREFIX = 345, PREFIX_BYTES = 155, HEADER_HAS_MAP = 482, MAP_HAS_MORE = 504 };
 enum { PAX_RECORD_START = 64 }; /* holds the length and any key that we need, and a size */
 
+static const char lacks_marker[] = "it ends without tar's end marker";
+
 typedef struct {
     tn_stream *stream;
     tn_verdict verdict;
@@ -250,8 +252,7 @@ static bool read_member(archive *tar)
     for (;;) {
         tar->header = tar->stream->offset;
         if (!(block = tn_next(tar->stream, BLOCK)))
-            return !tar->stream->is_excerpt &&
-                   fail(tar, TN_TRUNCATED, "it ends without tar's end marker");
+            return !tar->stream->is_excerpt && fail(tar, TN_TRUNCATED, lacks_marker);
         if (!is_header(block))
             break;
         bool is_last = !is_extended(block[TYPE]);
@@ -268,7 +269,7 @@ static bool read_member(archive *tar)
     return false;
 }
 
-static tn_verdict verify(tn_stream *stream)
+static tn_verdict verify_every_header(tn_stream *stream)
 {
     g_autoptr(tn_samples) samples = tn_samples_new();
     g_autoptr(GString) name = g_string_new(NULL);
@@ -285,6 +286,42 @@ static tn_verdict verify(tn_stream *stream)
     if (tar.verdict.is == TN_WHOLE)
         tar.verdict.doubt = tn_samples_doubt(samples);
     return tar.verdict.is == TN_UNVERIFIED ? tn_damage(TN_UNVERIFIED, 0, NULL) : tar.verdict;
+}
+
+/* Judges the last bytes of a file, which start with the block at `offset`. */
+static tn_verdict verify_end(const guchar *bytes, size_t length, uint64_t offset)
+{
+    enum { MARKER = 2 * BLOCK };
+    size_t written = (size_t)end_of_data(0, tn_length_without_zeros(bytes, length));
+    /* More zeros than padding may be a member's, or stand for bytes that were never written. */
+    if (written + MARKER <= length)
+        return tn_damage(written && length % BLOCK == 0 ? TN_WHOLE : TN_UNVERIFIED, 0, NULL);
+    /* What follows an end marker in the last record is undefined. */
+    for (size_t at = 0; at + MARKER <= length; at += BLOCK) {
+        tn_stream rest = tn_excerpt(bytes + at, length - at, offset + at);
+        archive tar = {&rest, tn_whole(0), .header = offset + at};
+        if (!read_end(&tar) && tar.verdict.is == TN_UNVERIFIED)
+            return tn_damage(TN_UNVERIFIED, 0, NULL);
+    }
+    return tn_damage(TN_TRUNCATED, offset + length, lacks_marker);
+}
+
+static tn_verdict verify_ends(tn_stream *stream)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    archive tar = {stream, tn_whole(0), .name = name};
+    uint64_t size = stream->reader.size;
+    if (!read_member(&tar) || (end_of_data(stream->offset, tar.size) > size && !fail_as_cut(&tar)))
+        return tar.verdict.is == TN_UNVERIFIED ? tn_damage(TN_UNVERIFIED, 0, NULL) : tar.verdict;
+    /* The last block of data, the end marker and the usual padding. */
+    size_t length = (size_t)MIN(size, USUAL_RECORD + 2 * BLOCK + size % BLOCK);
+    const guchar *bytes = tn_peek_end(stream, length);
+    return bytes ? verify_end(bytes, length, size - length) : tn_damage(TN_UNVERIFIED, 0, NULL);
+}
+
+static tn_verdict verify(tn_stream *stream)
+{
+    return stream->is_quick ? verify_ends(stream) : verify_every_header(stream);
 }
 
 /* Copies the member whose headers were just read, from `start`, and names its data as a part. */

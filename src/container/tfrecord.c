@@ -9,6 +9,8 @@
 
 enum { LENGTH = 8, CHECKSUM = 4, HEADER = LENGTH + CHECKSUM };
 
+static const char ends_in_record[] = "the file ends inside a record";
+
 static uint32_t masked(uint32_t running)
 {
     uint32_t crc = ~running;
@@ -54,7 +56,7 @@ static bool read_data(tn_stream *stream, uint64_t length, uint32_t *crc, tn_exam
 
 static tn_verdict read_record(tn_stream *stream, tn_example *example, bool passes_over)
 {
-    const tn_verdict cut = tn_damage(TN_TRUNCATED, 0, "the file ends inside a record");
+    const tn_verdict cut = tn_damage(TN_TRUNCATED, 0, ends_in_record);
     const guchar *bytes;
     size_t shown = tn_peek(stream, HEADER, &bytes);
     if (shown < HEADER)
@@ -90,7 +92,7 @@ static tn_verdict next(tn_stream *stream, tn_example *example)
     return read_record(stream, example, !example);
 }
 
-static tn_verdict verify(tn_stream *stream)
+static tn_verdict verify_every_record(tn_stream *stream)
 {
     for (uint64_t count = 0;; count++) {
         uint64_t offset = stream->offset;
@@ -100,6 +102,56 @@ static tn_verdict verify(tn_stream *stream)
                                 .is_checksummed = verdict.is == TN_WHOLE};
         tn_end_example(stream);
     }
+}
+
+/* Follows the records from each place in a file's last bytes that has a header. */
+static tn_verdict verify_last_records(const guchar *bytes, size_t length, uint64_t offset)
+{
+    tn_verdict first = tn_damage(TN_UNVERIFIED, 0, NULL);
+    for (size_t at = 0; (at += find_start(bytes + at, length - at)) < length;) {
+        tn_stream rest = tn_excerpt(bytes + at, length - at, offset + at);
+        tn_verdict verdict = verify_every_record(&rest);
+        if (verdict.is == TN_WHOLE)
+            return tn_whole(TFDSNAME_UNKNOWN);
+        /* So it looks when a record's data is itself a TFRecord file. */
+        if (verdict.offset + CHECKSUM == offset + length)
+            return tn_damage(TN_UNVERIFIED, 0, NULL);
+        if (!first.what)
+            first = tn_damage(verdict.is, verdict.offset, verdict.what);
+    }
+    return first;
+}
+
+static tn_verdict verify_ends(tn_stream *stream)
+{
+    uint64_t size = stream->reader.size;
+    const guchar *bytes;
+    size_t shown = tn_peek(stream, HEADER, &bytes);
+    if (!starts(bytes, shown))
+        return read_record(stream, NULL, true);
+    uint64_t first_end = tn_add(tn_load(bytes, LENGTH), HEADER + CHECKSUM);
+    if (first_end > size)
+        return tn_damage(TN_TRUNCATED, 0, ends_in_record);
+    size_t length = (size_t)MIN(size, TN_END_BYTES);
+    if (!(bytes = tn_peek_end(stream, length)))
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    size_t written = tn_length_without_zeros(bytes, length);
+    if (length - written >= HEADER + CHECKSUM)
+        return tn_damage(TN_CORRUPT, size - length + written,
+                         "it ends in zeros, as an unfinished download does");
+    tn_verdict verdict = verify_last_records(bytes, length, size - length);
+    if (!verdict.what || !tn_seek(stream, 0))
+        return verdict;
+    /* If the first record's data holds a header, then those at the end may be data too. */
+    size_t first = (size_t)MIN(first_end, length);
+    return tn_peek(stream, first, &bytes) < first || find_start(bytes, first) < first
+               ? tn_damage(TN_UNVERIFIED, 0, NULL)
+               : verdict;
+}
+
+static tn_verdict verify(tn_stream *stream)
+{
+    return stream->is_quick ? verify_ends(stream) : verify_every_record(stream);
 }
 
 static void store_checksum(guchar *to, const guchar *bytes, size_t length)

@@ -4,6 +4,10 @@
 #include "container/container.h"
 #include "stream/boundaries.h"
 #include "stream/pieces.h"
+#include "stream/raised_limit.h"
+
+/* A quick check decodes no more of a file, however short that is. */
+enum { MOST_DECODED_QUICKLY = 1 << 20 };
 
 static const char ends_too_soon[] = "the compressed stream ends too soon";
 
@@ -25,11 +29,13 @@ const tn_container *tn_sniff(tn_stream *stream)
     return sniff(stream, NULL);
 }
 
-bool tn_unwrap(tn_stream *stream, const tn_format *format)
+/* Gives false if the name promises a compression that the file does not start with. */
+static bool find_codec(tn_stream *stream, const tn_format *format, const tn_codec **found)
 {
+    *found = NULL;
     /* A length or a count can look like the mark of a compression, so the container decides first.
      */
-    if (sniff(stream, format->container))
+    if (stream->codec || sniff(stream, format->container))
         return true;
     const guchar *bytes;
     size_t length = tn_peek(stream, TN_SNIFFED, &bytes);
@@ -38,12 +44,21 @@ bool tn_unwrap(tn_stream *stream, const tn_format *format)
     bool may_be_unmarked =
         is_named_unmarked ||
         (format->container ? format->container->may_hide_compression : !format->is_data);
-    for (const tn_codec *const *row = tn_codecs; length && !stream->codec && *row; row++) {
+    for (const tn_codec *const *row = tn_codecs; length && !*found && *row; row++) {
         if ((length >= 4 || format->codec || format->container) &&
             ((*row)->has_mark || may_be_unmarked) && (*row)->starts(bytes, length))
-            tn_stream_decode(stream, *row);
+            *found = *row;
     }
-    return stream->codec || !format->codec || is_named_unmarked;
+    return *found || !format->codec || is_named_unmarked;
+}
+
+bool tn_unwrap(tn_stream *stream, const tn_format *format)
+{
+    const tn_codec *codec;
+    bool is_as_named = find_codec(stream, format, &codec);
+    if (codec)
+        tn_stream_decode(stream, codec);
+    return is_as_named;
 }
 
 /* What a server sends in place of a file that it refuses. */
@@ -99,8 +114,16 @@ static tn_verdict verify_in_pieces(const tn_container *container, tn_stream *str
                         .is_checksummed = !atomic_load(&sum.lacks_checksums)};
 }
 
+/* Whether the two ends that a quick check reads are all of the file. */
+static bool is_short(const tn_stream *stream)
+{
+    return stream->reader.size <= (uint64_t)2 * TN_END_BYTES;
+}
+
 static tn_verdict verify_as(const tn_container *container, tn_stream *stream)
 {
+    if (container->takes_offsets && is_short(stream))
+        stream->is_quick = false;
     if (stream->is_quick || !container->takes_offsets)
         return container->verify(stream);
     tn_boundaries boundaries;
@@ -108,6 +131,37 @@ static tn_verdict verify_as(const tn_container *container, tn_stream *stream)
     tn_verdict verdict = verify_in_pieces(container, stream);
     tn_boundaries_end(&boundaries);
     return verdict;
+}
+
+/* Sets up the decoding of a file that a quick check can afford to verify in full. */
+static bool decode_if_short(tn_stream *stream, const tn_codec *codec)
+{
+    if (!is_short(stream))
+        return false;
+    tn_stream_decode(stream, codec);
+    bool is_too_long = tn_seek(stream, MOST_DECODED_QUICKLY);
+    if (!stream->codec || stream->flow == TN_FAILED)
+        return true;
+    tn_stream_undecode(stream);
+    if (is_too_long)
+        return false;
+    tn_stream_decode(stream, codec);
+    stream->is_quick = false;
+    return true;
+}
+
+static tn_verdict verify_compressed_end(tn_stream *stream, const tn_codec *codec,
+                                        const tn_format *format)
+{
+    /* A format that we don't know may keep compressed chunks among other things. */
+    bool is_named = format->codec || format->container;
+    size_t length = (size_t)MIN(stream->reader.size, TN_END_BYTES);
+    const guchar *bytes = is_named && codec->judge_end ? tn_peek_end(stream, length) : NULL;
+    tn_ending end =
+        bytes ? codec->judge_end(bytes, length, stream->reader.size) : TN_END_IS_UNKNOWN;
+    if (end == TN_END_IS_CUT)
+        return tn_damage(TN_TRUNCATED, stream->reader.size, ends_too_soon);
+    return tn_damage(end == TN_END_IS_SOUND ? TN_WHOLE : TN_UNVERIFIED, 0, NULL);
 }
 
 static tn_verdict verify_content(tn_stream *stream, tn_format *format)
@@ -132,8 +186,13 @@ static tn_verdict verify_content(tn_stream *stream, tn_format *format)
                     format->container->compresses_inside && sniff(stream, format->container);
     if (format->is_opaque && !is_plain)
         return tn_damage(TN_UNVERIFIED, 0, NULL);
-    if (!tn_unwrap(stream, format))
+    const tn_codec *codec;
+    if (!find_codec(stream, format, &codec))
         return tn_damage(TN_CORRUPT, 0, "it is not compressed, as its name says it is");
+    if (codec && !stream->is_quick)
+        tn_stream_decode(stream, codec);
+    else if (codec && !decode_if_short(stream, codec))
+        return verify_compressed_end(stream, codec, format);
     if (stream->codec && format->container && (web_page = name_web_page(stream)))
         return tn_damage(TN_CORRUPT, 0, web_page);
     if (!format->container)
@@ -179,8 +238,6 @@ static tn_verdict verify_file(tn_stream *stream, tn_format *format)
         return tn_damage(TN_UNVERIFIED, 0, NULL);
     if (stream->codec && stream->flow == TN_GARBLED)
         return (tn_verdict){TN_CORRUPT, stream->codec->damaged, offset, verdict.examples};
-    if (stream->codec && stream->flow == TN_BEYOND_US)
-        return verify_undecoded(stream, is_guessed);
     if (stream->flow == TN_CUT && verdict.is != TN_TRUNCATED)
         return (tn_verdict){TN_TRUNCATED,
                             stream->codec ? ends_too_soon : "the file shrank while it was read",
@@ -188,13 +245,30 @@ static tn_verdict verify_file(tn_stream *stream, tn_format *format)
     return verdict;
 }
 
-tn_verdict tn_verify(tn_stream *stream, tn_format *format)
+static tn_verdict count_codec_checksums(const tn_stream *stream, tn_verdict verdict)
 {
-    tn_verdict verdict = verify_file(stream, format);
     const tn_codec *codec = stream->codec;
     if (verdict.is != TN_WHOLE || stream->flow > TN_ENDED)
         verdict.is_checksummed = false;
     else if (codec && (!codec->had_checksums || codec->had_checksums(stream->decoder)))
         verdict.is_checksummed = true;
+    return verdict;
+}
+
+tn_verdict tn_verify(tn_stream *stream, tn_format *format)
+{
+    bool is_quick = stream->is_quick;
+    tn_format named = *format;
+    tn_verdict verdict = count_codec_checksums(stream, verify_file(stream, format));
+    if (stream->flow == TN_BEYOND_US && !is_quick && stream->codec->raise_limit &&
+        tn_raise_limit(stream)) {
+        *format = named;
+        verdict = count_codec_checksums(stream, verify_file(stream, format));
+        tn_restore_limit(stream);
+    }
+    if (stream->flow == TN_BEYOND_US && verdict.is != TN_CORRUPT)
+        verdict = verify_undecoded(stream, !format->codec && !format->container);
+    stream->is_quick = is_quick;
+    verdict.is_checksummed &= !is_quick;
     return verdict;
 }

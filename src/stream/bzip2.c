@@ -82,6 +82,23 @@ static void end(void *decoder)
     g_free(decoder);
 }
 
+/* A stream ends with a mark and a CRC, which may start at any bit. Only zeros follow those. */
+static tn_ending judge_end(const guchar *bytes, size_t length, G_GNUC_UNUSED uint64_t size)
+{
+    enum { SEARCHED = 11, MARK_BITS = 48, CRC_BITS = 32 };
+    size_t end = tn_length_without_zeros(bytes, length);
+    if (end < SEARCHED)
+        return TN_END_IS_UNKNOWN;
+    uint64_t latest = 0;
+    for (size_t bit = 8 * (end - SEARCHED); bit < 8 * (end + 1) && bit + CRC_BITS < 8 * length;
+         bit++) {
+        latest = latest << 1 | (bytes[bit / 8] >> (7 - bit % 8) & 1U);
+        if ((latest & ((UINT64_C(1) << MARK_BITS) - 1)) == UINT64_C(0x177245385090))
+            return TN_END_IS_SOUND;
+    }
+    return TN_END_IS_CUT;
+}
+
 const tn_codec tn_bzip2 = {
     .extensions = {"bz2"},
     .damaged = "the bzip2 stream is damaged",
@@ -89,6 +106,7 @@ const tn_codec tn_bzip2 = {
     .starts = starts,
     .load = load,
     .begin = begin,
+    .judge_end = judge_end,
     .decode = decode,
     .end = end,
     .memory = memory,

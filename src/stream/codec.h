@@ -18,6 +18,9 @@ typedef struct {
 
 typedef enum { TN_MID_STREAM, TN_AT_BOUNDARY, TN_UNDECODABLE, TN_OVER_LIMITS } tn_decoded;
 
+/* What the last bytes of a file show. */
+typedef enum { TN_END_IS_UNKNOWN, TN_END_IS_SOUND, TN_END_IS_CUT } tn_ending;
+
 struct tn_stream;
 
 typedef struct {
@@ -27,6 +30,10 @@ typedef struct {
     const char *beyond_us;                              /* the words for TN_OVER_LIMITS */
     bool (*load)(tfdsname_error **error); /* its library, before begin(); NULL if that is linked */
     void *(*begin)(void);
+    /* Lets a new decoder take far more memory than a reader's may. NULL if none needs that. */
+    void (*raise_limit)(void *decoder);
+    /* Judges the last `length` bytes of a file of `size`. NULL if they never show anything. */
+    tn_ending (*judge_end)(const guchar *bytes, size_t length, uint64_t size);
     /* Takes from `in` and appends to `out`. A file may end at a boundary. */
     tn_decoded (*decode)(void *decoder, tn_window *in, tn_window *out);
     void (*end)(void *decoder);
@@ -38,6 +45,16 @@ typedef struct {
     bool has_mark;       /* a file with one of its extensions must start with that */
     bool is_last_resort; /* its files are loose shards only where no others are */
 } tn_codec;
+
+static inline size_t tn_length_without_zeros(const guchar *bytes, size_t length)
+{
+    static const guchar zeros[64];
+    while (length >= sizeof zeros && !memcmp(bytes + length - sizeof zeros, zeros, sizeof zeros))
+        length -= sizeof zeros;
+    while (length && !bytes[length - 1])
+        length--;
+    return length;
+}
 
 extern const tn_codec tn_gzip, tn_zlib, tn_zstd, tn_xz, tn_bzip2;
 

@@ -309,9 +309,3 @@ const char *tn_digests_hex(const tn_digests *digests, const char *digest)
 /* The cheapest first. */
 const char *const tn_usual_digests[] = {"crc32c", "md5",    "sha1", "sha256",
                                         "sha384", "sha512", NULL};
-
-bool tn_is_usual_digest(const char *digest)
-{
-    g_autofree char *algorithm = g_strndup(digest, strcspn(digest, ":"));
-    return g_strv_contains(tn_usual_digests, algorithm);
-}

@@ -13,9 +13,8 @@ typedef struct tn_digests tn_digests;
  */
 size_t tn_digest_digits(const char *algorithm);
 
-/* The algorithms that a manifest's digest must have for a deep check to verify it, up to a NULL. */
+/* The algorithms that manifests usually have, up to a NULL. */
 extern const char *const tn_usual_digests[];
-bool tn_is_usual_digest(const char *digest);
 
 /* Taps a stream from which nothing has been read. The stream can't be read once this is freed. */
 tn_digests *tn_digests_begin(tn_stream *stream);

@@ -1,7 +1,7 @@
 /* gzip and zlib, through ISA-L. */
 #include <isa-l/igzip_lib.h>
 
-#include "stream/codec.h"
+#include "stream/stream.h"
 
 static bool starts_gzip(const guchar *bytes, size_t length)
 {
@@ -68,11 +68,19 @@ static size_t memory(G_GNUC_UNUSED const void *decoder)
     return sizeof(struct inflate_state);
 }
 
+/* A member ends with its inflated size, and deflate shrinks nothing more than 1,032 times. So in a
+ * file under 4 MB, other bytes are likely to state too much. Padding only makes the number less. */
+static tn_ending judge_gzip_end(const guchar *bytes, size_t length, uint64_t size)
+{
+    return tn_load(bytes + length - 4, 4) / 1032 > size ? TN_END_IS_CUT : TN_END_IS_UNKNOWN;
+}
+
 const tn_codec tn_gzip = {
     .extensions = {"gz", "gzip", "tgz"},
     .damaged = "the gzip stream is damaged",
     .starts = starts_gzip,
     .begin = begin,
+    .judge_end = judge_gzip_end,
     .decode = decode_gzip,
     .memory = memory,
     .end = g_free,

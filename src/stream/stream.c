@@ -122,6 +122,13 @@ size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes)
     return waiting(&stream->view);
 }
 
+static void begin_decoder(tn_stream *stream)
+{
+    stream->decoder = stream->codec->begin();
+    if (stream->has_raised_limit && stream->codec->raise_limit)
+        stream->codec->raise_limit(stream->decoder);
+}
+
 void tn_stream_decode(tn_stream *stream, const tn_codec *codec)
 {
     if (codec->load && !codec->load(stream->error ? NULL : &stream->error)) {
@@ -132,7 +139,7 @@ void tn_stream_decode(tn_stream *stream, const tn_codec *codec)
     stream->stored = stream->view;
     stream->view = (tn_window){g_malloc(TN_WINDOW)};
     stream->codec = codec;
-    stream->decoder = codec->begin();
+    begin_decoder(stream);
     stream->flow = stream->flow == TN_ENDED ? TN_FLOWING : stream->flow;
 }
 
@@ -146,7 +153,7 @@ static void jump(tn_stream *stream, uint64_t offset)
     stream->decoded = TN_MID_STREAM;
     if (stream->codec) {
         stream->codec->end(stream->decoder);
-        stream->decoder = stream->codec->begin();
+        begin_decoder(stream);
     }
 }
 
@@ -161,7 +168,8 @@ void tn_stream_undecode(tn_stream *stream)
 bool tn_seek(tn_stream *stream, uint64_t offset)
 {
     uint64_t first = stream->offset - stream->view.at;
-    uint64_t in_store = stream->spares_bytes ? NEAR_WHEN_SPARING : NEAR_IN_STORE;
+    uint64_t in_store =
+        stream->spares_bytes || stream->is_quick ? NEAR_WHEN_SPARING : NEAR_IN_STORE;
     uint64_t near = stream->reader.offset + (stream->reader.stream ? in_store : NEAR_ON_DISK);
     bool is_far = !stream->boundaries && (offset > near || (offset && !stream->view.end));
     bool feeds_tap = stream->tap && !stream->looks_ahead;
@@ -223,6 +231,15 @@ const guchar *tn_read_at(tn_stream *stream, uint64_t offset, size_t length, tn_g
         tn_take(stream, shown);
     }
     return (const guchar *)spill->bytes;
+}
+
+const guchar *tn_peek_end(tn_stream *stream, size_t length)
+{
+    const guchar *bytes;
+    return tn_seek(stream, stream->reader.size - length) &&
+                   tn_peek(stream, length, &bytes) >= length
+               ? bytes
+               : NULL;
 }
 
 void tn_stream_look_ahead(tn_stream *stream)

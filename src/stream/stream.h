@@ -46,9 +46,10 @@ typedef struct tn_stream {
     bool has_trailer;      /* it is garbled by what follows a whole member or frame */
     bool is_excerpt;       /* it ends with an example, and not as a file does */
 
-    bool is_quick;        /* a container's verify() is to read only the file's ends */
-    bool spares_bytes;    /* in a store, a seek prefers a new request to reading through */
-    uint64_t transferred; /* bytes that were read from storage, repeats included */
+    bool has_raised_limit; /* its codec's raise_limit() applies */
+    bool is_quick;         /* a container's verify() is to read only the file's ends */
+    bool spares_bytes;     /* in a store, a seek prefers a new request to reading through */
+    uint64_t transferred;  /* bytes that were read from storage, repeats included */
 
     /* If set, a container's verify() calls this for each name inside the file. The name has no NUL
      * after it, and lasts only for the call. */
@@ -139,6 +140,13 @@ bool tn_seek(tn_stream *stream, uint64_t offset);
 const guchar *tn_read_at(tn_stream *stream, uint64_t offset, size_t length, tn_growing *spill,
                          bool *is_out_of_memory);
 
+/* What a quick check usually reads at each end of a file. */
+enum { TN_END_BYTES = 4096 };
+
+/* Shows the last `length` bytes of uncompressed content, at most TN_WINDOW, and stands before them.
+ * Gives NULL if they can't be read. */
+const guchar *tn_peek_end(tn_stream *stream, size_t length);
+
 /* A stream of bytes that were fetched from `offset`. It is not to be closed. */
 static inline tn_stream tn_excerpt(const guchar *bytes, size_t length, uint64_t offset)
 {
@@ -149,7 +157,7 @@ static inline tn_stream tn_excerpt(const guchar *bytes, size_t length, uint64_t 
                        .view = {(guchar *)bytes, 0, length}};
 }
 
-/* Sets `looks_ahead` in a full check. Nothing may have been taken yet. */
+/* Sets `looks_ahead` unless the check is quick. Nothing may have been taken yet. */
 void tn_stream_look_ahead(tn_stream *stream);
 
 /* The length of the content. Compressed content is read to its end for that. */

@@ -1,9 +1,10 @@
 /* xz, through liblzma. */
+#include <isa-l/crc.h>
 #include <lzma.h>
 
 #include "base/library.h"
 #include "base/limits.h"
-#include "stream/codec.h"
+#include "stream/stream.h"
 
 #define FUNCTIONS(F)       \
     F(lzma_stream_decoder) \
@@ -96,6 +97,20 @@ static bool had_checksums(const void *decoder)
     return !((const streams *)decoder)->lacked_checksum;
 }
 
+/* A stream's footer is a CRC-32, the six bytes that it covers, and "YZ". Padding may follow. */
+static tn_ending judge_end(const guchar *bytes, size_t length, uint64_t size)
+{
+    enum { FOOTER = 12 };
+    size_t end = tn_length_without_zeros(bytes, length);
+    if (end < FOOTER)
+        return TN_END_IS_UNKNOWN;
+    const guchar *footer = bytes + end - FOOTER;
+    return size % PADDING_UNIT == 0 && memcmp(footer + 10, "YZ", 2) == 0 &&
+                   crc32_gzip_refl(0, footer + 4, 6) == tn_load(footer, 4)
+               ? TN_END_IS_SOUND
+               : TN_END_IS_CUT;
+}
+
 const tn_codec tn_xz = {
     .extensions = {"xz"},
     .damaged = "the xz stream is damaged",
@@ -103,6 +118,7 @@ const tn_codec tn_xz = {
     .starts = starts,
     .load = load,
     .begin = begin,
+    .judge_end = judge_end,
     .decode = decode,
     .end = end,
     .memory = memory,

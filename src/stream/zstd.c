@@ -31,6 +31,13 @@ static void *begin(void)
     return all;
 }
 
+static void raise_limit(void *decoder)
+{
+    frames *all = decoder;
+    if (all->context)
+        ZSTD_DCtx_setParameter(all->context, ZSTD_d_windowLogMax, TN_MAX_CHECKED_WINDOW_BITS);
+}
+
 /* libzstd's stable interface does not say whether a frame has a checksum. But no call takes bytes
  * of two frames, so the first that it took of each are at hand. */
 static void follow_frame(frames *all, const guchar *taken, size_t length, bool is_over)
@@ -138,6 +145,7 @@ const tn_codec tn_zstd = {
     .beyond_us = "its zstd window is over the limit of 128 MiB, or it needs a dictionary",
     .starts = starts,
     .begin = begin,
+    .raise_limit = raise_limit,
     .decode = decode,
     .end = end,
     .memory = memory,

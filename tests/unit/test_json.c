@@ -108,21 +108,20 @@ static void test_lines_are_judged_as_python_does(void **state)
                  "\"in the \xf0\x9f\x98 middle of a text\"", "{\"\xff\":1}");
 }
 
-static tn_verdict verify_lines(const char *text, size_t size, bool is_full)
+static tn_verdict verify_lines(const char *text, size_t size)
 {
     g_autoptr(memory) files = memory_new();
     memory_put(files, "mem://b/x", text, size);
     g_autoptr(tn_store) store = tn_store_new(files->options);
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, store, "mem://b/x", size, NULL);
-    stream.is_quick = !is_full;
     return tn_container_named("jsonl")->verify(&stream);
 }
 
 static void assert_full(const char *text, size_t size, tn_soundness is, uint64_t offset,
                         uint64_t examples)
 {
-    tn_verdict verdict = verify_lines(text, size, true);
+    tn_verdict verdict = verify_lines(text, size);
     assert_int_equal(verdict.is, is);
     assert_int_equal(verdict.offset, offset);
     assert_int_equal(verdict.examples, examples);
@@ -141,8 +140,6 @@ static void test_a_full_check_names_the_first_bad_line(void **state)
     ASSERT_FULL("1\n2\n[3", TN_TRUNCATED, 4, 2);
     ASSERT_FULL("1\n\"\xe2\x82", TN_TRUNCATED, 2, 1);
     ASSERT_FULL("1\n[2\0\0", TN_CORRUPT, 4, 1);
-    const char *lesser = "[\n\"\xff\"\n";
-    assert_int_equal(verify_lines(lesser, strlen(lesser), false).is, TN_WHOLE);
 }
 
 static void test_a_full_check_takes_long_and_deep_lines(void **state)

@@ -1,4 +1,5 @@
-/* The boundaries that a check reports are those that reading example by example finds. */
+/* Random files of the formats whose examples lie end to end. A check must report the boundaries
+ * that reading finds, and a quick one must never contradict a full one. */
 #include <glib/gstdio.h>
 
 #include "container/container.h"
@@ -118,6 +119,61 @@ static tn_verdict compare(const tn_container *container, const GByteArray *file,
     return verdict;
 }
 
+static tn_verdict verify(const tn_container *container, const guchar *bytes, size_t size,
+                         bool is_quick)
+{
+    g_autoptr(memory) files = memory_new();
+    memory_put(files, "mem://b/x", bytes, size);
+    g_autoptr(tn_store) store = tn_store_new(files->options);
+    g_auto(tn_stream) stream;
+    tn_stream_open(&stream, store, "mem://b/x", size, NULL);
+    stream.is_quick = is_quick;
+    tn_verdict verdict = tn_verify(&stream, &(tn_format){.container = container});
+    assert_true(!is_quick || (!verdict.is_checksummed && stream.transferred < 200000));
+    return verdict;
+}
+
+/* Returns whether the quick check found the file damaged. */
+static bool try_quickly(const tn_container *container, const guchar *bytes, size_t size)
+{
+    tn_verdict quick = verify(container, bytes, size, true);
+    tn_verdict full = verify(container, bytes, size, false);
+    assert_true(quick.is <= TN_WHOLE || full.is > TN_WHOLE);
+    assert_true(quick.is != TN_WHOLE || quick.examples == TFDSNAME_UNKNOWN ||
+                quick.examples == full.examples);
+    return quick.is > TN_WHOLE;
+}
+
+static void try_cuts(const char *name, void (*append_example)(GByteArray *), unsigned at_least)
+{
+    const tn_container *container = tn_container_named(name);
+    unsigned found = 0;
+    for (unsigned round = 0; round < 100; round++) {
+        g_autoptr(GByteArray) file = g_byte_array_new();
+        for (size_t size = 1 + below(400000); file->len < size;)
+            append_example(file);
+        append_run(file, 0, container->writing.closing_zeros);
+        assert_false(try_quickly(container, file->data, file->len));
+        found += try_quickly(container, file->data, 1 + below(file->len));
+    }
+    assert_in_range(found, at_least, 100);
+}
+
+static void append_short_line(GByteArray *file)
+{
+    append(file, "{\"text\": \"", 10);
+    append_run(file, 'a', any_length());
+    append(file, "\"}\n", 3);
+}
+
+static void quick_checks_find_cuts(void **state)
+{
+    try_cuts("tfrecord", append_record, 20);
+    try_cuts("jsonl", append_line, 30);
+    try_cuts("jsonl", append_short_line, 98);
+    try_cuts("tar", append_member, 95);
+}
+
 static void try_format(const char *name, void (*append_example)(GByteArray *))
 {
     const tn_container *container = tn_container_named(name);
@@ -136,17 +192,17 @@ static void try_format(const char *name, void (*append_example)(GByteArray *))
     }
 }
 
-static void of_tfrecord(void **state)
+static void boundaries_of_tfrecord(void **state)
 {
     try_format("tfrecord", append_record);
 }
 
-static void of_json_lines(void **state)
+static void boundaries_of_json_lines(void **state)
 {
     try_format("jsonl", append_line);
 }
 
-static void of_tar(void **state)
+static void boundaries_of_tar(void **state)
 {
     try_format("tar", append_member);
 }
@@ -154,9 +210,10 @@ static void of_tar(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(of_tfrecord),
-        cmocka_unit_test(of_json_lines),
-        cmocka_unit_test(of_tar),
+        cmocka_unit_test(boundaries_of_tfrecord),
+        cmocka_unit_test(boundaries_of_json_lines),
+        cmocka_unit_test(boundaries_of_tar),
+        cmocka_unit_test(quick_checks_find_cuts),
     };
-    return cmocka_run_group_tests_name("boundaries", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("record files", tests, NULL, NULL);
 }
