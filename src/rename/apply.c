@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "rename/rename.h"
+#include "rename/index.h"
 #include "storage/change.h"
 
 static bool enter(tfdsname_rename *self, tn_stage stage, tfdsname_error **error)
@@ -64,7 +64,7 @@ static bool sync_moves(const tfdsname_rename *self, bool new_names, tfdsname_err
 
 static bool close_staging(const tfdsname_rename *self, tfdsname_error **error)
 {
-    g_autofree char *draft = tn_path_join(self->dir, TN_STAGING_DIR "/draft");
+    g_autofree char *draft = tn_path_join(self->dir, TN_STAGED_DRAFT);
     return tn_remove_file(draft, error) && tn_prune_parents(self->dir, TN_STAGING_DIR "/", error);
 }
 
@@ -104,15 +104,21 @@ static bool place_files(const tfdsname_rename *self, bool new_names, tfdsname_er
     return sync_moves(self, new_names, error);
 }
 
+int tn_create_draft(const char *draft, const char *like, tfdsname_error **error)
+{
+    int fd = tn_remove_file(draft, error) ? tn_create(draft, error) : -1;
+    g_autofree char *access = fd >= 0 ? tn_access_of(like) : NULL;
+    if (access)
+        tn_set_access(draft, access);
+    return fd;
+}
+
 static bool write_draft(const char *draft, const char *like, GBytes *content,
                         tfdsname_error **error)
 {
-    int fd = tn_remove_file(draft, error) ? tn_create(draft, error) : -1;
+    int fd = tn_create_draft(draft, like, error);
     if (fd < 0)
         return false;
-    g_autofree char *access = tn_access_of(like);
-    if (access)
-        tn_set_access(draft, access);
     bool written = tn_write(fd, draft, content, error);
     return (close(fd) == 0 || !written || tn_fail_errno(error, "write", draft)) && written;
 }
@@ -120,7 +126,7 @@ static bool write_draft(const char *draft, const char *like, GBytes *content,
 static bool apply_edit(const tfdsname_rename *self, const char *base, const tn_edit *edit,
                        tfdsname_error **error)
 {
-    GBytes *wanted = self->is_undo ? edit->before : edit->after;
+    GBytes *wanted = tn_edit_target(self, edit);
     g_autofree char *path = tn_path_join(base, edit->path);
     g_autoptr(GBytes) now = NULL;
     if (!tn_read_content(self, base, edit->path, &now, error))
@@ -128,16 +134,27 @@ static bool apply_edit(const tfdsname_rename *self, const char *base, const tn_e
     if (tn_same_content(now, wanted))
         return true;
     /* A failed rename that takes itself back keeps what another program wrote meanwhile. */
-    if (!tn_same_content(now, self->is_undo ? edit->after : edit->before))
+    if (!tn_same_content(now, tn_edit_source(self, edit)))
         return self->is_retreat ||
                tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s was changed meanwhile", path);
     if (!wanted)
         return tn_remove_file(path, error);
-    g_autofree char *draft = tn_path_join(self->dir, TN_STAGING_DIR "/draft");
+    g_autofree char *draft = tn_path_join(self->dir, TN_STAGED_DRAFT);
     g_autofree char *parent = tn_path_parent(path);
     return write_draft(draft, path, wanted, error) &&
            tn_make_parents(base, edit->path, self->journal.outer_accesses, error) &&
            (now ? tn_replace : tn_move)(draft, path, error) && tn_sync_dir(parent, error);
+}
+
+/* Offsets change before their index. So an undo that finds an index done can pass over both. */
+static bool edit_manifests(const tfdsname_rename *self, tfdsname_error **error)
+{
+    for (guint i = 0; i < self->journal.indexes->len; i++) {
+        const tn_edit *index = &g_array_index(self->journal.indexes, tn_edit, i);
+        if (!tn_apply_offsets(self, index, error) || !apply_edit(self, self->dir, index, error))
+            return false;
+    }
+    return apply_edit(self, self->dir, &self->journal.metadata, error);
 }
 
 /* Defaults that are created come before the move and the rest after it, so that the dataset's
@@ -146,7 +163,7 @@ static bool edit_defaults(const tfdsname_rename *self, bool creations, tfdsname_
 {
     for (guint i = 0; i < self->journal.defaults->len; i++) {
         const tn_edit *edit = &g_array_index(self->journal.defaults, tn_edit, i);
-        if (!(self->is_undo ? edit->after : edit->before) == creations &&
+        if (!tn_edit_source(self, edit) == creations &&
             !apply_edit(self, self->data_dir, edit, error))
             return false;
     }
@@ -221,9 +238,8 @@ static bool go_back(tfdsname_rename *self, tfdsname_error **error)
         return false;
     if (self->stage == TN_PLACING &&
         !(open_staging(self, error) && change_data_dir(self, &(bool){false}, error) &&
-          apply_edit(self, self->dir, &self->journal.metadata, error) &&
-          stage_files(self, true, error) && remove_new_dirs(self, error) &&
-          enter(self, TN_STAGING, error)))
+          edit_manifests(self, error) && stage_files(self, true, error) &&
+          remove_new_dirs(self, error) && enter(self, TN_STAGING, error)))
         return false;
     if (self->stage == TN_STAGING &&
         !(open_staging(self, error) && place_files(self, false, error) &&
@@ -237,8 +253,7 @@ static bool go_forward(tfdsname_rename *self, tfdsname_error **error)
     bool crosses = false;
     if (enter(self, TN_STAGING, error) && open_staging(self, error) &&
         stage_files(self, false, error) && enter(self, TN_PLACING, error) &&
-        place_files(self, true, error) &&
-        apply_edit(self, self->dir, &self->journal.metadata, error) &&
+        place_files(self, true, error) && edit_manifests(self, error) &&
         change_data_dir(self, &crosses, error) && prune_old_dirs(self, error) &&
         close_staging(self, error) && enter(self, TN_FINISHED, error))
         return true;

@@ -6,10 +6,11 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "layout/data_dir.h"
+#include "layout/index.h"
 #include "layout/tfds.h"
 
 #define MAGIC "tfdsname-journal "
-enum { FORMAT_VERSION = 1, CHECKSUM_LENGTH = 64 };
+enum { FORMAT_VERSION = 2, CHECKSUM_LENGTH = 64 };
 
 static void renaming_clear(void *data)
 {
@@ -29,6 +30,7 @@ void tn_journal_init(tn_journal *journal)
 {
     *journal = (tn_journal){
         .metadata.path = g_strdup(TN_TFDS_MANIFEST),
+        .indexes = g_array_new(FALSE, FALSE, sizeof(tn_edit)),
         .files = g_array_new(FALSE, FALSE, sizeof(tn_renaming)),
         .new_dirs = tn_texts_new(),
         .defaults = g_array_new(FALSE, FALSE, sizeof(tn_edit)),
@@ -36,6 +38,7 @@ void tn_journal_init(tn_journal *journal)
         .accesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .outer_accesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
+    g_array_set_clear_func(journal->indexes, edit_clear);
     g_array_set_clear_func(journal->files, renaming_clear);
     g_array_set_clear_func(journal->defaults, edit_clear);
 }
@@ -44,6 +47,7 @@ void tn_journal_clear(tn_journal *journal)
 {
     renaming_clear(&journal->dir);
     edit_clear(&journal->metadata);
+    g_array_unref(journal->indexes);
     g_array_unref(journal->files);
     g_ptr_array_unref(journal->new_dirs);
     g_array_unref(journal->defaults);
@@ -102,6 +106,9 @@ GBytes *tn_journal_write(const tn_journal *journal)
     add_accesses(writer, "outer_access", journal->outer_accesses);
     next_list(writer, "metadata", NULL);
     add_edit(writer, &journal->metadata);
+    next_list(writer, "indexes", NULL);
+    for (guint i = 0; i < journal->indexes->len; i++)
+        add_edit(writer, &g_array_index(journal->indexes, tn_edit, i));
     next_list(writer, "defaults", NULL);
     for (guint i = 0; i < journal->defaults->len; i++)
         add_edit(writer, &g_array_index(journal->defaults, tn_edit, i));
@@ -132,6 +139,8 @@ bool tn_journal_fits(const tn_journal *journal)
 {
     /* Writing takes several times the journal's size, so one that is plainly too large is not. */
     size_t size = encoded_size(&journal->metadata);
+    for (guint i = 0; i < journal->indexes->len; i++)
+        size += encoded_size(&g_array_index(journal->indexes, tn_edit, i));
     for (guint i = 0; i < journal->defaults->len; i++)
         size += encoded_size(&g_array_index(journal->defaults, tn_edit, i));
     for (guint i = 0; i < journal->files->len; i++) {
@@ -216,6 +225,18 @@ static void take_accesses(reader *r, const char *key, GHashTable *accesses)
     }
 }
 
+static void take_indexes(reader *r, GArray *indexes)
+{
+    for (open_list(r, "indexes"); has_more(r);) {
+        tn_edit edit = take_edit(r);
+        bool is_index = false;
+        for (size_t i = 0; i < G_N_ELEMENTS(tn_index_names); i++)
+            is_index |= tn_equal(edit.path, tn_index_names[i]);
+        r->damaged |= !is_index || !edit.before || !edit.after;
+        g_array_append_val(indexes, edit);
+    }
+}
+
 static void read_lists(tn_journal *journal, reader *r)
 {
     open_list(r, "dir");
@@ -250,14 +271,14 @@ bool tn_journal_read(tn_journal *journal, tn_store *store, const char *path, tfd
         return false;
     const char *number = g_str_has_prefix(text, MAGIC) ? text + strlen(MAGIC) : "";
     const char *checksum = tn_skip_digits(number);
-    if (tn_number(number, checksum) > FORMAT_VERSION) {
+    uint64_t version = tn_number(number, checksum);
+    if (version > FORMAT_VERSION) {
         tn_fail(error, TFDSNAME_ERROR_METADATA, "the journal %s has the newer format version %.*s",
                 path, (int)MIN(checksum - number, 20), number);
         return tn_hint(error, "upgrade tfdsname");
     }
     const char *body = strchr(checksum, '\n');
-    reader r = {.damaged = tn_number(number, checksum) != FORMAT_VERSION || !body ||
-                           body - checksum != 1 + CHECKSUM_LENGTH};
+    reader r = {.damaged = !version || !body || body - checksum != 1 + CHECKSUM_LENGTH};
     if (!r.damaged) {
         length -= (size_t)(++body - text);
         g_autofree char *actual =
@@ -270,6 +291,8 @@ bool tn_journal_read(tn_journal *journal, tn_store *store, const char *path, tfd
             return tn_pass(error, &cause);
         r.root = doc ? tn_json_root(doc) : NULL;
         read_lists(journal, &r);
+        if (version >= 2)
+            take_indexes(&r, journal->indexes);
     }
     if (!r.damaged && !r.leads_out)
         return true;

@@ -4,6 +4,7 @@
 
 #include "layout/interrupted.h"
 #define TN_STAGING_DIR ".tfdsname-files"
+#define TN_STAGED_DRAFT TN_STAGING_DIR "/draft"
 
 typedef struct {
     char *from;
@@ -19,7 +20,8 @@ typedef struct {
 
 typedef struct {
     tn_renaming dir;     /* from the data dir; both NULL if it stays */
-    tn_edit metadata;    /* from the dataset's directory, as are the next two */
+    tn_edit metadata;    /* from the dataset's directory, as are the next three */
+    GArray *indexes;     /* of tn_edit */
     GArray *files;       /* of tn_renaming */
     GPtrArray *new_dirs; /* parents first */
     GArray *defaults;    /* of tn_edit; from the data dir, as is the next */

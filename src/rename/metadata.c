@@ -40,9 +40,9 @@ static bool validate_split_names(GHashTable *map, const tfdsname_dataset *datase
     return true;
 }
 
-static bool validate_rewritable(const tfdsname_rename *self, tfdsname_error **error)
+bool tn_require_no_symlink(const tfdsname_rename *self, const char *name, tfdsname_error **error)
 {
-    g_autofree char *path = tn_path_join(self->dir, TN_TFDS_MANIFEST);
+    g_autofree char *path = tn_path_join(self->dir, name);
     struct stat status;
     if (!tn_examine(path, &status, error))
         return false;
@@ -84,5 +84,5 @@ bool tn_prepare_metadata(tfdsname_rename *self, tn_json_doc *doc, const tfdsname
                       tmpl->fields[TFDSNAME_FIELD_TEXT], name, error))
             return false;
     }
-    return !self->edits->len || validate_rewritable(self, error);
+    return !self->edits->len || tn_require_no_symlink(self, TN_TFDS_MANIFEST, error);
 }

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "lookup/request.h"
 #include "name/version.h"
+#include "rename/index.h"
 
 static char *absolute(const char *path)
 {
@@ -101,9 +102,7 @@ static bool prepare_all(tfdsname_rename *self, const tn_location *location,
     if (!tn_require_no_rename(self->store, location->dir, error) ||
         !tn_read_content(self, self->dir, TN_TFDS_MANIFEST, &metadata->before, error))
         return false;
-    size_t size = 0;
-    const char *bytes = metadata->before ? g_bytes_get_data(metadata->before, &size) : NULL;
-    g_autoptr(tn_json_doc) doc = tn_json_parse(bytes ? bytes : "", size, path, NULL, error);
+    g_autoptr(tn_json_doc) doc = tn_parse_content(metadata->before, path, error);
     const tn_json *root = doc ? tn_json_root(doc) : NULL;
     g_autoptr(tfdsname_dataset) before =
         root ? tn_tfds_from_json(root, location->dir, NULL, error) : NULL;
@@ -123,7 +122,8 @@ static bool prepare_all(tfdsname_rename *self, const tn_location *location,
     self->number++;
     return (!to || tn_prepare_dir(self, to, before, error)) &&
            tn_prepare_files(self, before, after, error) && tn_require_staging_free(self, error) &&
-           tn_find_broken_links(self, error) && validate_size(self, error);
+           tn_find_broken_links(self, error) && tn_require_no_index_above(self, error) &&
+           (!self->edits->len || tn_prepare_indexes(self, error)) && validate_size(self, error);
 }
 
 tfdsname_rename *tfdsname_rename_new(const char *dataset, const char *to, const char *tmpl,

@@ -38,6 +38,31 @@ bool tn_read_content(const tfdsname_rename *self, const char *base, const char *
                      GBytes **content, tfdsname_error **error);
 bool tn_same_content(GBytes *a, GBytes *b);
 
+static inline tn_json_doc *tn_parse_content(GBytes *content, const char *name,
+                                            tfdsname_error **error)
+{
+    size_t size = 0;
+    const char *bytes = content ? g_bytes_get_data(content, &size) : NULL;
+    return tn_json_parse(bytes ? bytes : "", size, name, NULL, error);
+}
+
+/* The content that a rename or undo starts from, and the one that it leaves. */
+static inline GBytes *tn_edit_source(const tfdsname_rename *self, const tn_edit *edit)
+{
+    return self->is_undo ? edit->after : edit->before;
+}
+
+static inline GBytes *tn_edit_target(const tfdsname_rename *self, const tn_edit *edit)
+{
+    return self->is_undo ? edit->before : edit->after;
+}
+
+/* Fails if a file in the dataset's directory that is to be edited is a symlink. */
+bool tn_require_no_symlink(const tfdsname_rename *self, const char *name, tfdsname_error **error);
+
+/* Starts a draft anew, with the mode and owner of the file `like`. Returns its descriptor or -1. */
+int tn_create_draft(const char *draft, const char *like, tfdsname_error **error);
+
 /* The steps of preparing, in order. The first changes `doc`, and the second moves the directory. */
 bool tn_prepare_metadata(tfdsname_rename *self, tn_json_doc *doc, const tfdsname_reference *to,
                          const char *text, const tfdsname_options *options,

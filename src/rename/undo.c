@@ -4,7 +4,7 @@
 #include "lookup/scan.h"
 #include "name/reference.h"
 #include "name/version.h"
-#include "rename/rename.h"
+#include "rename/index.h"
 #include "storage/change.h"
 
 /* The data dir, if the dataset is at `relative` in one. */
@@ -161,6 +161,7 @@ tfdsname_rename *tfdsname_rename_new_undo(const char *dataset, const tfdsname_op
     if (!tn_journal_read(&self->journal, self->store, path, error) ||
         (self->journal.dir.from && !find_data_dir(self, error)) || !validate_files(self, error) ||
         !keep_shared_default(self, error) || !validate_edits(self, error) ||
+        !tn_require_no_index_above(self, error) || !tn_prepare_indexes(self, error) ||
         !tn_find_broken_links(self, error))
         return NULL;
     tn_rename_show(self, &location);

@@ -130,6 +130,32 @@ static void make_dataset(void)
     }
 }
 
+static void write_index(const char *relative)
+{
+    g_autofree char *dir = g_build_filename(data_dir, relative, NULL);
+    g_autoptr(tfdsname_report) report = tfdsname_index_write(
+        dir, TFDSNAME_INDEX_ALL | TFDSNAME_INDEX_OFFSETS | TFDSNAME_INDEX_FORCE, NULL, NULL);
+    assert_true(report && tfdsname_report_written(report));
+}
+
+/* Sound shards, with an index and offsets. Only those of split a have an example. */
+static void make_indexed_dataset(void)
+{
+    static const char empty_record[] = "\0\0\0\0\0\0\0\0\x29\x03\x98\x07\xd8\xea\x82\xa2";
+    data_dir = g_dir_make_tmp(NULL, NULL);
+    put("d/.config/metadata.json", "{\"default_config_name\": \"c\"}");
+    put("d/c/1.0.0/dataset_info.json",
+        "{\"name\": \"d\", \"configName\": \"c\", \"splits\": ["
+        "{\"name\": \"a\", \"shardLengths\": [1]}, {\"name\": \"b\", \"shardLengths\": [0]},"
+        "{\"name\": \"x\", \"shardLengths\": [0]}]}");
+    put("d/c/1.0.0/d-b.tfrecord-00000-of-00001", "");
+    put("d/c/1.0.0/d-x.tfrecord-00000-of-00001", "");
+    g_autofree char *shard =
+        g_build_filename(data_dir, "d/c/1.0.0/d-a.tfrecord-00000-of-00001", NULL);
+    assert_true(g_file_set_contents(shard, empty_record, sizeof empty_record - 1, NULL));
+    write_index("d/c/1.0.0");
+}
+
 static tfdsname_options *in_data_dir(void)
 {
     tfdsname_options *options = tfdsname_options_new();
@@ -209,14 +235,14 @@ static void assert_recovers(const char *before, const char *after)
     assert_text(snapshot(), before);
 }
 
-static void test_a_failure_and_a_kill_at_every_step(void **state)
+/* Even modes fail, and odd ones kill. Modes 2 and 3 are like NFS, and 4 and 5 like s3fs. */
+static void try_faults_at_every_step(int modes)
 {
-    make_dataset();
     g_autofree char *before = snapshot();
     assert_true(do_rename());
     g_autofree char *after = snapshot();
     assert_true(do_undo());
-    for (int mode = 0; mode < 6; mode++) {
+    for (int mode = 0; mode < modes; mode++) {
         fault.like_nfs = mode >= 2;
         fault.like_s3fs = mode >= 4;
         int step = 1;
@@ -231,6 +257,34 @@ static void test_a_failure_and_a_kill_at_every_step(void **state)
             assert_true(do_rename());
         }
         assert_true(step > 50);
+        assert_text(snapshot(), before);
+    }
+    clean_up();
+}
+
+static void test_a_failure_and_a_kill_at_every_step(void **state)
+{
+    make_dataset();
+    try_faults_at_every_step(6);
+}
+
+static void test_an_index_survives_a_fault_at_every_step(void **state)
+{
+    make_indexed_dataset();
+    try_faults_at_every_step(2);
+}
+
+/* The journal does not hold that index, so each attempt has to work out how far the last came. */
+static void test_kills_of_an_undo_with_an_index_from_after_the_rename(void **state)
+{
+    make_indexed_dataset();
+    g_autofree char *before = snapshot();
+    bool was_killed = true;
+    for (int step = 1; was_killed; step++) {
+        assert_true(do_rename());
+        write_index("e/f/2.0.0");
+        was_killed = run_with_fault(do_undo, step, true);
+        do_undo();
         assert_text(snapshot(), before);
     }
     clean_up();
@@ -316,6 +370,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_failure_and_a_kill_at_every_step),
+        cmocka_unit_test(test_an_index_survives_a_fault_at_every_step),
+        cmocka_unit_test(test_kills_of_an_undo_with_an_index_from_after_the_rename),
         cmocka_unit_test(test_kills_of_the_undo_of_a_killed_rename),
         cmocka_unit_test(test_a_target_that_appears_meanwhile_is_kept),
         cmocka_unit_test(test_two_renames_exclude_each_other),
