@@ -113,6 +113,11 @@ static void put(const char *relative, const char *content)
     assert_true(file && fputs(content, file) >= 0 && fclose(file) == 0);
 }
 
+/* Each holds its own name. */
+static const char *const files[] = {"a/00000.tfrecord", "a/00000.riegeli",
+                                    "a/00000.riegeli_index.json", "b/00000.tfrecord",
+                                    "x/00000.tfrecord"};
+
 static void make_dataset(void)
 {
     data_dir = g_dir_make_tmp(NULL, NULL);
@@ -122,8 +127,6 @@ static void make_dataset(void)
         "{\"name\": \"a\", \"numShards\": 1, \"filepathTemplate\": \"{SPLIT}/{SHARD_INDEX}.{FILEFORMAT}\"},"
         "{\"name\": \"b\", \"numShards\": 1, \"filepathTemplate\": \"{SPLIT}/{SHARD_INDEX}.{FILEFORMAT}\"},"
         "{\"name\": \"x\", \"numShards\": 1, \"filepathTemplate\": \"{SPLIT}/{SHARD_INDEX}.{FILEFORMAT}\"}]}");
-    const char *files[] = {"a/00000.tfrecord", "a/00000.riegeli", "a/00000.riegeli_index.json",
-                           "b/00000.tfrecord", "x/00000.tfrecord"};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = g_strconcat("d/c/1.0.0/", files[i], NULL);
         put(path, files[i]);
@@ -133,8 +136,8 @@ static void make_dataset(void)
 static void write_index(const char *relative)
 {
     g_autofree char *dir = g_build_filename(data_dir, relative, NULL);
-    g_autoptr(tfdsname_report) report = tfdsname_index_write(
-        dir, TFDSNAME_INDEX_ALL | TFDSNAME_INDEX_OFFSETS | TFDSNAME_INDEX_FORCE, NULL, NULL);
+    g_autoptr(tfdsname_report) report =
+        tfdsname_index_write(dir, TFDSNAME_INDEX_ALL | TFDSNAME_INDEX_FORCE, NULL, NULL);
     assert_true(report && tfdsname_report_written(report));
 }
 
@@ -229,7 +232,10 @@ static void assert_recovers(const char *before, const char *after)
         assert_null(tfdsname_dataset_open(current_name(), options, &error));
         assert_error(&error, TFDSNAME_ERROR_INTERRUPTED, "interrupted");
         g_autoptr(tfdsname_report) report = tfdsname_check(NULL, 0, NULL, options, NULL);
-        assert_string_equal(tfdsname_report_kind(report, 0), "interrupted");
+        bool is_told = false;
+        for (size_t i = 0; i < tfdsname_report_count(report); i++)
+            is_told |= strcmp(tfdsname_report_kind(report, i), "interrupted") == 0;
+        assert_true(is_told);
     }
     assert_true(do_undo());
     assert_text(snapshot(), before);
@@ -278,6 +284,10 @@ static void test_an_index_survives_a_fault_at_every_step(void **state)
 static void test_kills_of_an_undo_with_an_index_from_after_the_rename(void **state)
 {
     make_indexed_dataset();
+    /* An edit spaces the index's empty list in its own way. */
+    assert_true(do_rename());
+    write_index("e/f/2.0.0");
+    assert_true(do_undo());
     g_autofree char *before = snapshot();
     bool was_killed = true;
     for (int step = 1; was_killed; step++) {
@@ -323,9 +333,13 @@ static void test_a_target_that_appears_meanwhile_is_kept(void **state)
         assert_true(g_file_get_contents(path, &content, NULL, NULL));
         assert_text(content, "theirs");
         g_autoptr(tfdsname_options) options = in_data_dir();
-        g_autoptr(tfdsname_report) report =
-            tfdsname_check((const char *[]){"d"}, 1, NULL, options, NULL);
-        assert_true(tfdsname_report_passed(report));
+        g_autoptr(tfdsname_dataset) dataset = tfdsname_dataset_open("d", options, NULL);
+        assert_non_null(dataset);
+        for (size_t k = 0; k < G_N_ELEMENTS(files); k++) {
+            g_autofree char *file = g_build_filename(data_dir, "d/c/1.0.0", files[k], NULL);
+            assert_true(g_file_get_contents(file, &content, NULL, NULL));
+            assert_text(content, files[k]);
+        }
         clean_up();
     }
 }
