@@ -1,7 +1,8 @@
-/* Lists of checksums, as sha256sum and its kin write them, and NAME.sha256 beside one file. */
+/* Lists of checksums, as sha256sum and similar tools write them, and NAME.sha256 beside one file.
+ */
 #include "base/limits.h"
 #include "base/path.h"
-#include "witness/scene.h"
+#include "witness/list_paths.h"
 
 static const char *const algorithms[] = {"md5", "sha1", "sha256", "sha512"};
 
@@ -96,6 +97,7 @@ typedef struct {
     char *end;
     size_t number;
     const char *until; /* the line that ends a part to pass over, or NULL */
+    bool awaits_signature;
 } lines;
 
 /* The next line that is not blank, a comment, or the frame that gpg --clearsign puts around a list.
@@ -110,79 +112,168 @@ static char *next_line(lines *in)
         in->at += 1 + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';
         in->number++;
-        if (in->until)
+        if (in->until) {
             in->until = tn_equal(g_strchomp(line), in->until) ? NULL : in->until;
-        else if (g_str_has_prefix(line, "-----BEGIN PGP"))
-            in->until = strstr(line, "MESSAGE") ? "" : "-----END PGP SIGNATURE-----";
-        else if (line[strspn(line, " \t")] && *line != '#')
+        } else if (g_str_has_prefix(line, "-----BEGIN PGP")) {
+            in->awaits_signature = strstr(line, "MESSAGE");
+            in->until = in->awaits_signature ? "" : "-----END PGP SIGNATURE-----";
+        } else if (line[strspn(line, " \t")] && *line != '#') {
             return line;
+        }
     }
     return NULL;
 }
 
 typedef struct {
+    checksum sum;
+    size_t line;
+} listed_sum;
+
+typedef struct {
     tn_scene *scene;
-    const char *name; /* of the witness */
-    tn_testimony by;
-    bool has_bad_line;
+    const char *name;
+    const char *path;
+    GArray *sums; /* of listed_sum */
+    struct {
+        size_t line; /* 0 while there is none */
+        tfdsname_severity severity;
+        const char *why;
+    } fault; /* the first of the gravest */
 } list;
 
-static void find_bad_line(list *from, size_t number, const char *why)
+static void note_fault(list *from, tfdsname_severity severity, size_t line, const char *why)
 {
-    if (!from->has_bad_line)
-        tn_scene_find_bad_line(from->scene, from->name, number, why);
-    from->has_bad_line = true;
+    if (from->fault.line && (from->fault.severity == TN_ERROR || severity != TN_ERROR))
+        return;
+    from->fault.line = line;
+    from->fault.severity = severity;
+    from->fault.why = why;
 }
 
-static void tell_listed(list *from, const checksum *sum, size_t number)
+/* Whether a line has enough hex digits in a row to have been a checksum, and not a title. */
+static bool has_digest(const char *line)
 {
-    g_autofree char *path = tn_path_clean(sum->name);
-    if (!tn_path_stays_inside(path) || tn_scheme_length(path)) {
-        find_bad_line(from, number, "names a file outside its directory");
-        return;
-    }
-    if (strlen(from->scene->dir) + 1 + strlen(path) > TFDSNAME_TEXT_MAX) {
-        find_bad_line(from, number, "names a path that is over the limit of 4 KiB");
-        return;
-    }
-    /* An editor's trailing spaces are more likely than a name that ends in one. */
-    if (g_ascii_isspace(path[strlen(path) - 1]) && tn_scene_kind(from->scene, path) == TN_ABSENT)
-        g_strchomp(path);
-    /* sha256sum * >SHA256SUMS hashes the list while it is written. */
-    if (!tn_equal(path, from->name) && tn_path_stays_inside(path))
-        tn_tell_digest(from->scene, from->by, path, sum->algorithm, sum->hex);
+    enum { ENOUGH = 16 };
+    int run = 0;
+    for (; *line && run < ENOUGH; line++)
+        run = g_ascii_isxdigit(*line) ? run + 1 : 0;
+    return run == ENOUGH;
 }
 
-/* With a `subject`, a lone line speaks of that file whatever path it holds, as it may have been
- * written elsewhere. Several lines are a list, as in checksums.md5. */
+static void parse_list(list *from, lines *in, const char *algorithm)
+{
+    for (char *line; (line = next_line(in));) {
+        listed_sum listed = {{algorithm}, in->number};
+        bool is_damage = in->at > in->end || *line == '?' || has_digest(line);
+        if (parse_line(line, &listed.sum))
+            g_array_append_val(from->sums, listed);
+        else
+            note_fault(from, is_damage ? TN_ERROR : TN_WARNING, in->number,
+                       "is no checksum of a file");
+    }
+    if (in->until || in->awaits_signature)
+        note_fault(from, TN_ERROR, in->number, "is the last, but the signature has not ended");
+    if (!from->sums->len) {
+        note_fault(from, TN_ERROR, MAX(from->fault.line, 1),
+                   from->fault.line ? from->fault.why : "is empty");
+    }
+}
+
+/* The clean paths of the lines. Lines without a usable one are taken out. */
+static GPtrArray *take_paths(list *from)
+{
+    GPtrArray *paths = tn_texts_new();
+    for (guint i = 0; i < from->sums->len; i++) {
+        listed_sum listed = g_array_index(from->sums, listed_sum, i);
+        char *name = listed.sum.name;
+        if (!name || !*name) {
+            note_fault(from, TN_ERROR, listed.line, "is no checksum of a file");
+        } else if (strlen(from->scene->dir) + 1 + strlen(name) > TFDSNAME_TEXT_MAX) {
+            note_fault(from, TN_ERROR, listed.line, "names a path that is over the limit of 4 KiB");
+        } else {
+            /* An editor's trailing spaces are more likely than a name that ends in one. */
+            if (g_ascii_isspace(name[strlen(name) - 1]) &&
+                (!tn_path_stays_inside(name) || tn_scene_kind(from->scene, name) == TN_ABSENT))
+                g_strchomp(name);
+            g_array_index(from->sums, listed_sum, paths->len) = listed;
+            g_ptr_array_add(paths, tn_path_clean(name));
+        }
+    }
+    return paths;
+}
+
+static void find_unmatched(const list *from, tn_list_match match, const char *example)
+{
+    tn_scene_find(from->scene,
+                  tn_finding_new(TN_ERROR, "metadata", from->path,
+                                 match == TN_LIST_AMBIGUOUS
+                                     ? "its paths, such as %s, fit the files here in two ways; "
+                                       "make them start at its directory"
+                                     : "none of its files, such as %s, is here; fetch them, or "
+                                       "move it to their directory",
+                                 example));
+}
+
+static void tell_listed(list *from)
+{
+    g_autoptr(GPtrArray) paths = take_paths(from);
+    tn_list_match match = tn_match_list_paths(from->scene, paths);
+    if (match != TN_LIST_MATCHED) {
+        /* A list above the target may well be about other files. */
+        if (from->scene->is_searched || match == TN_LIST_AMBIGUOUS)
+            find_unmatched(from, match, paths->pdata[0]);
+        return;
+    }
+    for (guint i = 0; i < paths->len; i++) {
+        const listed_sum *listed = &g_array_index(from->sums, listed_sum, i);
+        /* sha256sum * >SHA256SUMS hashes the list while it is written. */
+        bool is_itself = tn_equal(paths->pdata[i], from->name);
+        if (!paths->pdata[i])
+            note_fault(from, TN_ERROR, listed->line, "names a file outside its directory");
+        else if (!is_itself)
+            tn_tell_digest(from->scene, (tn_testimony){from->path, TN_NEEDED}, paths->pdata[i],
+                           listed->sum.algorithm, listed->sum.hex);
+        else if (paths->len == 1)
+            note_fault(from, TN_ERROR, listed->line, "names only the list itself");
+    }
+}
+
+/* The lone line of NAME.sha256 is about NAME whatever path it holds, as it may have been written
+ * elsewhere. But checksums.md5 is a list, even of one file. */
+static const checksum *sum_of_subject(const list *from, const char *subject)
+{
+    if (!subject || from->sums->len != 1)
+        return NULL;
+    const checksum *sum = &g_array_index(from->sums, listed_sum, 0).sum;
+    const tn_entry *entry = tn_entries_find(tn_scene_entries(from->scene), subject);
+    return (entry && entry->kind != TN_DIR) || !sum->name || tn_equal(sum->name, "-") ||
+                   tn_equal(tn_path_name(sum->name), subject)
+               ? sum
+               : NULL;
+}
+
+/* `subject` is the NAME of NAME.sha256, or NULL. */
 static void hear_file(tn_scene *scene, const char *name, const char *algorithm, const char *subject)
 {
-    g_autofree char *path = tn_path_join(scene->dir, name);
-    list from = {scene, name, {path, TN_EXPECTED}};
-    if (subject && tn_scene_spares_requests(scene) && tn_scene_kind(scene, subject) == TN_FILE) {
-        tn_tell_digest(scene, from.by, subject, algorithm, "");
+    /* In a store each of these costs a request, for a digest that a quick check does not use. */
+    if (subject && tn_is_quick(scene->options) && tn_scheme_length(scene->dir) &&
+        tn_scene_kind(scene, subject) == TN_FILE)
         return;
-    }
     size_t length;
     g_autofree char *text = tn_scene_read(scene, name, TN_MAX_CHECKSUM_LIST, &length);
     if (!text)
         return;
-    lines in = {text, text + length};
-    char *line = next_line(&in);
-    if (!line)
-        find_bad_line(&from, 1, "is empty");
-    for (bool is_first = true; line; is_first = false) {
-        size_t number = in.number;
-        checksum sum = {algorithm};
-        bool is_parsed = parse_line(line, &sum);
-        line = next_line(&in);
-        if (is_parsed && subject && is_first && !line)
-            tn_tell_digest(scene, from.by, subject, sum.algorithm, sum.hex);
-        else if (is_parsed && sum.name)
-            tell_listed(&from, &sum, number);
-        else
-            find_bad_line(&from, number, "is no checksum of a file");
-    }
+    g_autofree char *path = tn_path_join(scene->dir, name);
+    g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(listed_sum));
+    list from = {scene, name, path, sums};
+    parse_list(&from, &(lines){text, text + length}, algorithm);
+    const checksum *sum = sum_of_subject(&from, subject);
+    if (sum)
+        tn_tell_digest(scene, (tn_testimony){path, TN_NEEDED}, subject, sum->algorithm, sum->hex);
+    else
+        tell_listed(&from);
+    if (from.fault.line)
+        tn_scene_find_bad_line(scene, from.fault.severity, name, from.fault.line, from.fault.why);
 }
 
 static void hear(tn_scene *scene)

@@ -46,7 +46,8 @@ static void tell_names(tn_scene *scene, const char *path, const guchar *bytes, s
         at += strlen(SUFFIX);
         g_autofree char *name = text_before(bytes, at);
         tn_shard shard = tn_shard_of(name);
-        if (name)
+        /* The pickle also holds the name of the checkpoint's directory. */
+        if (name && tn_is_rank_file(name))
             scene->tell(scene, (tn_testimony){path, TN_NEEDED}, &shard);
     }
 }
@@ -81,7 +82,7 @@ static void hear_metadata(tn_scene *scene, const char *name, bool has_files)
     if (!search(scene, path, &is_whole, &cause))
         tn_scene_find(scene, tn_finding_unreadable(path, cause));
     else if (!is_whole && has_files)
-        tn_scene_find(scene, tn_finding_new(TN_WARNING, "metadata", path,
+        tn_scene_find(scene, tn_finding_new(TN_ERROR, "metadata", path,
                                             "it is no whole pickle, so PyTorch can't load the "
                                             "checkpoint; fetch it again"));
 }

@@ -1,6 +1,8 @@
 /* The cache of the Hugging Face Hub: snapshots/COMMIT/PATH links to blobs/ETAG. */
+#include "base/limits.h"
 #include "base/path.h"
 #include "witness/hub.h"
+#include "witness/hub_tree.h"
 
 static const char *algorithm_of_blob(const char *path)
 {
@@ -17,48 +19,108 @@ static bool is_in_repository(const char *real_blob)
     return strstr(tn_path_name(repository), "s--");
 }
 
+/* Follows links one at a time, as a link of the user's own may lead to a snapshot's, and a blob may
+ * link on to a larger disk or to the store that repositories share. */
 static void hear_link(tn_scene *scene, const char *name)
 {
-    g_autofree char *path = tn_path_join(scene->dir, name);
-    tfdsname_error *cause = NULL;
-    g_autofree char *text = tn_store_read_link(path, &cause);
-    /* A link of the user's own may lead to a snapshot's, and a blob may link to a larger disk. */
-    bool is_own = text && g_str_has_prefix(text, "../") && algorithm_of_blob(text) &&
-                  strstr(scene->real, "/snapshots/");
-    g_autofree char *blob =
-        !text    ? NULL
-        : is_own ? g_canonicalize_filename(text, *scene->real == '/' ? scene->real : NULL)
-                 : tn_store_real_path(path, &cause);
-    if (!blob)
-        tn_scene_find(scene, tn_finding_unreadable(path, cause));
-    else if (algorithm_of_blob(blob) && (is_own || is_in_repository(blob)))
-        tn_tell_digest(scene, (tn_testimony){blob}, name, algorithm_of_blob(blob),
-                       tn_path_name(blob));
+    enum { MOST_LINKS = 40 };
+    g_autofree char *path = tn_path_join(scene->real, name);
+    for (int i = 0; i < MOST_LINKS; i++) {
+        /* This fails at the file itself. Reading that reports any other cause. */
+        g_autofree char *text = tn_store_read_link(path, NULL);
+        if (!text)
+            return;
+        g_autofree char *dir = tn_path_parent(path);
+        g_autofree char *joined = *text == '/' ? g_strdup(text) : tn_path_join(dir, text);
+        g_autofree char *target = tn_path_clean(joined);
+        g_autofree char *target_dir = tn_path_parent(target);
+        bool is_snapshot = g_str_has_prefix(text, "../") && strstr(path, "/snapshots/");
+        g_autofree char *real_dir = tn_store_identity(target_dir);
+        g_free(path);
+        path = tn_path_join(real_dir, tn_path_name(target));
+        const char *algorithm = algorithm_of_blob(is_snapshot ? target : path);
+        if (algorithm && (is_snapshot || is_in_repository(path))) {
+            tn_tell_digest(scene, (tn_testimony){path}, name, algorithm, tn_path_name(path));
+            return;
+        }
+    }
+}
+
+/* The ETag of ETAG.incomplete or ETAG.RANDOM.incomplete; NULL for another name. */
+static char *etag_of_unfinished(const char *name)
+{
+    return g_str_has_suffix(name, TN_HUB_UNFINISHED) ? g_strndup(name, strcspn(name, ".")) : NULL;
 }
 
 static void hear_blob(tn_scene *scene, const char *name)
 {
     g_autofree char *path = tn_path_join(scene->dir, name);
-    if (tn_etag_algorithm(name)) {
+    g_autofree char *awaited = etag_of_unfinished(name);
+    if (tn_etag_algorithm(name))
         tn_tell_digest(scene, (tn_testimony){path}, name, tn_etag_algorithm(name), name);
-    } else if (scene->is_searched && scene->is_whole && g_str_has_suffix(name, TN_HUB_UNFINISHED)) {
-        tn_scene_find(scene, tn_finding_leftover_file(path));
+    else if (awaited && scene->is_searched && scene->is_whole)
+        tn_scene_find(scene, tn_hub_unfinished(path, tn_scene_kind(scene, awaited) == TN_FILE));
+}
+
+/* In the shared store a file's name is no digest, but HASH.refs lists the blobs that link to it. */
+static void hear_shared_blob(tn_scene *scene, const char *name)
+{
+    g_autofree char *refs = g_strconcat(name, ".refs", NULL);
+    size_t length;
+    g_autofree char *text = tn_entries_find(tn_scene_entries(scene), refs)
+                                ? tn_scene_read(scene, refs, TN_MIB, &length)
+                                : NULL;
+    if (!text)
+        return;
+    text[strcspn(text, "\r\n")] = '\0';
+    g_autofree char *path = tn_path_join(scene->dir, refs);
+    if (algorithm_of_blob(text))
+        tn_tell_digest(scene, (tn_testimony){path}, name, algorithm_of_blob(text),
+                       tn_path_name(text));
+}
+
+/* A file whose download was begun is needed, whatever it belongs with. */
+static void hear_snapshot(tn_scene *scene, const char *repository)
+{
+    g_autoptr(tn_hub_tree) tree = tn_hub_tree_load(scene, repository, tn_path_name(scene->real));
+    if (!tree)
+        return;
+    g_autofree char *dir = tn_path_join(repository, "blobs");
+    g_autoptr(GArray) blobs = scene->is_whole ? tn_store_list(scene->store, dir, NULL) : NULL;
+    g_autoptr(GHashTable) begun = tn_text_set_new();
+    for (guint i = 0; blobs && i < blobs->len; i++) {
+        char *etag = etag_of_unfinished(g_array_index(blobs, tn_entry, i).name);
+        if (etag && !tn_entries_find(blobs, etag))
+            g_hash_table_add(begun, etag);
+        else
+            g_free(etag);
+    }
+    for (guint i = 0; i < tree->files->len; i++) {
+        tn_tree_file *file = &g_array_index(tree->files, tn_tree_file, i);
+        file->is_needed |= !file->is_here && g_hash_table_contains(begun, file->etag);
+        tn_tell_tree_file(scene, tree, file, false);
     }
 }
 
 static void hear(tn_scene *scene)
 {
+    g_autofree char *parent = tn_path_parent(scene->real);
+    g_autofree char *repository = tn_path_parent(parent);
+    if (tn_equal(tn_path_name(parent), "snapshots") && tn_hub_is_commit(tn_path_name(scene->real)))
+        hear_snapshot(scene, repository);
+
     g_autofree char *inside = tn_path_join(scene->real, "blob");
     bool has_blobs = tn_equal(tn_path_name(scene->real), "blobs") && is_in_repository(inside);
-    bool is_deep = !tn_is_quick(scene->options);
-    const GArray *entries =
-        is_deep || (has_blobs && scene->is_searched) ? tn_scene_entries(scene) : NULL;
-    for (guint i = 0; entries && i < entries->len; i++) {
+    bool is_shared = tn_equal(tn_path_name(parent), "blobs");
+    if (tn_is_quick(scene->options) && !(has_blobs && scene->is_searched))
+        return;
+    const GArray *entries = tn_scene_entries(scene);
+    for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        if ((entry->kind != TN_FILE && !entry->fault) || !(has_blobs || entry->is_link) ||
-            !scene->wants(scene, entry->name))
+        if ((entry->kind != TN_FILE && !entry->fault) ||
+            !(has_blobs || is_shared || entry->is_link) || !scene->wants(scene, entry->name))
             continue;
-        (has_blobs ? hear_blob : hear_link)(scene, entry->name);
+        (has_blobs ? hear_blob : entry->is_link ? hear_link : hear_shared_blob)(scene, entry->name);
     }
 }
 

@@ -7,8 +7,10 @@
 
 #define CONFIG "config.json"
 #define PIPELINE "model_index.json"
-#define SHARD ".safetensors"
-#define SHARD_INDEX SHARD ".index"
+#define INDEX ".index"
+
+/* How the numbered weights that Transformers loads through an index end. */
+static const char *const shard_suffixes[] = {".safetensors", ".bin"};
 
 static bool is_weights(const char *name)
 {
@@ -17,17 +19,6 @@ static bool is_weights(const char *name)
     const char *dot = strrchr(name, '.');
     return dot && *name != '.' &&
            (tn_path_roles(name) & TN_WEIGHTS || g_strv_contains(others, dot));
-}
-
-static bool is_numbered_shard(const char *name)
-{
-    return *name != '.' && g_str_has_suffix(name, SHARD) && tn_names_total(name);
-}
-
-/* A variant's is called model.safetensors.index.fp16.json. */
-static bool is_shard_index(const char *name)
-{
-    return strstr(name, SHARD_INDEX) && g_str_has_suffix(name, ".json");
 }
 
 static const char *first_that(const GArray *entries, bool (*fits)(const char *name))
@@ -52,23 +43,62 @@ static tn_json_doc *read_uncut(tn_scene *scene, const char *name)
     g_autoptr(tfdsname_error) cause = NULL;
     tn_json_doc *doc = tn_store_read_any_json(scene->store, path, &cause);
     bool is_cut = tn_reason_of(cause) == TN_NOT_ALL_THERE;
-    if (is_cut || (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO)) {
-        tn_finding *finding = tn_finding_unusable(path, g_steal_pointer(&cause));
-        finding->severity = is_cut ? TN_WARNING : TN_ERROR;
-        tn_scene_find(scene, finding);
-    }
+    if (is_cut || (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO))
+        tn_scene_find(scene, tn_finding_unusable(path, g_steal_pointer(&cause)));
     return doc;
 }
 
-static void find_lost_index(tn_scene *scene, const GArray *entries)
+/* A variant's index is called model.safetensors.index.fp16.json. Other tools number .bin files
+ * too, so those must have the name that Transformers and Diffusers give them. */
+static void find_lost_index(tn_scene *scene, const GArray *entries, const char *suffix)
 {
-    const char *shard = first_that(entries, is_numbered_shard);
-    tn_numbering at;
-    if (!shard || first_that(entries, is_shard_index) || !tn_find_total(shard, strlen(shard), &at))
-        return;
-    g_autofree char *name =
-        g_strdup_printf("%.*s" SHARD_INDEX ".json", (int)at.index - (at.index > 0), shard);
-    tn_scene_find_lost(scene, name, "Transformers");
+    g_autofree char *mark = g_strconcat(suffix, INDEX, NULL);
+    g_autofree char *lost = NULL;
+    for (guint i = 0; i < entries->len; i++) {
+        const char *name = g_array_index(entries, tn_entry, i).name;
+        tn_numbering at;
+        if (strstr(name, mark) && g_str_has_suffix(name, ".json"))
+            return;
+        if (!lost && *name != '.' && g_str_has_suffix(name, suffix) &&
+            (!tn_equal(suffix, ".bin") || strstr(name, "pytorch_model")) &&
+            tn_find_total(name, strlen(name), &at))
+            lost = g_strdup_printf("%.*s%s.json", (int)at.index - (at.index > 0), name, mark);
+    }
+    if (lost)
+        tn_scene_find_lost(scene, lost, "Transformers");
+}
+
+static bool index_omits(tn_scene *scene, const char *index, const char *name)
+{
+    g_autofree char *path = tn_path_join(scene->dir, index);
+    /* Its layout reports an index that does not load. */
+    g_autoptr(tn_json_doc) doc = tn_store_read_json(scene->store, path, NULL, NULL);
+    const tn_json *map = doc ? tn_json_get(tn_json_root(doc), "weight_map") : NULL;
+    if (!tn_json_is(map, TN_JSON_OBJECT))
+        return false;
+    for (size_t i = 0; i < map->length; i++) {
+        if (tn_equal(tn_json_text(&map->items[2 * i + 1]), name))
+            return false;
+    }
+    return true;
+}
+
+/* Saving a model in shards can leave the single file of an earlier save. */
+static void find_second_copies(tn_scene *scene, const GArray *entries)
+{
+    for (guint i = 0; i < entries->len; i++) {
+        const char *index = g_array_index(entries, tn_entry, i).name;
+        if (!g_str_has_suffix(index, INDEX ".json"))
+            continue;
+        g_autofree char *name = g_strndup(index, strlen(index) - strlen(INDEX ".json"));
+        g_autofree char *path = tn_path_join(scene->dir, name);
+        if (is_weights(name) && has_file(entries, name) && index_omits(scene, index, name))
+            tn_scene_find(scene,
+                          tn_finding_new(TN_WARNING, "stray", path,
+                                         "%s does not name it, but Transformers loads it in "
+                                         "place of the shards; delete the copy that is stale",
+                                         index));
+    }
 }
 
 /* A part is a key with a library and a class, and has a folder of its name. */
@@ -101,8 +131,10 @@ static void hear(tn_scene *scene)
     const GArray *entries = tn_scene_entries(scene);
     if (has_file(entries, CONFIG) && first_that(entries, is_weights)) {
         tn_json_free(read_uncut(scene, CONFIG));
-        find_lost_index(scene, entries);
+        for (size_t i = 0; i < G_N_ELEMENTS(shard_suffixes); i++)
+            find_lost_index(scene, entries, shard_suffixes[i]);
     }
+    find_second_copies(scene, entries);
     if (has_file(entries, PIPELINE))
         find_parts_without_weights(scene);
 }

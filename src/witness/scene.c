@@ -64,9 +64,7 @@ char *tn_scene_read(tn_scene *scene, const char *relative, size_t most, size_t *
     tfdsname_error *cause = NULL;
     g_autofree char *bytes = tn_store_read(scene->store, path, most, length, &cause);
     if (!bytes) {
-        tn_finding *finding = tn_finding_unusable(path, cause);
-        finding->severity = tn_equal(finding->kind, "metadata") ? TN_WARNING : TN_ERROR;
-        tn_scene_find(scene, finding);
+        tn_scene_find(scene, tn_finding_unusable(path, cause));
         return NULL;
     }
     size_t written; /* which is set even if the conversion fails */
@@ -82,23 +80,36 @@ char *tn_scene_read(tn_scene *scene, const char *relative, size_t most, size_t *
     return memmove(bytes, bytes + mark, *length + 1), g_steal_pointer(&bytes);
 }
 
-bool tn_scene_spares_requests(const tn_scene *scene)
+bool tn_scene_has_file(tn_scene *scene, tn_finder *finder, const char *relative)
 {
-    return tn_scheme_length(scene->dir) && tn_is_quick(scene->options);
+    g_autofree char *first = g_strndup(relative, strcspn(relative, "/"));
+    const tn_entry *entry = tn_entries_find(tn_scene_entries(scene), first);
+    if (entry && strchr(relative, '/')) {
+        if (!tn_path_stays_inside(relative))
+            return false;
+        g_autofree char *path = path_of(scene, relative);
+        g_autofree char *dir = tn_path_parent(path);
+        const GArray *entries = tn_finder_list(finder, dir, NULL);
+        if (!entries)
+            return true;
+        entry = tn_entries_find(entries, tn_path_name(path));
+    }
+    return entry && (entry->kind == TN_FILE || entry->fault);
 }
 
-void tn_scene_find_bad_line(tn_scene *scene, const char *relative, size_t line, const char *why)
+void tn_scene_find_bad_line(tn_scene *scene, tfdsname_severity severity, const char *relative,
+                            size_t line, const char *why)
 {
     g_autofree char *path = path_of(scene, relative);
     tn_scene_find(scene,
-                  tn_finding_new(TN_WARNING, "metadata", path,
+                  tn_finding_new(severity, "metadata", path,
                                  "line %zu %s; mend it, or fetch the file again", line, why));
 }
 
 void tn_scene_find_lost(tn_scene *scene, const char *name, const char *library)
 {
     g_autofree char *path = path_of(scene, name);
-    tn_scene_find(scene, tn_finding_new(TN_WARNING, "metadata", path,
+    tn_scene_find(scene, tn_finding_new(TN_ERROR, "metadata", path,
                                         "it is absent, and %s can't load the files beside it "
                                         "without it; fetch it",
                                         library));

@@ -3,6 +3,7 @@
 #define TN_WITNESS_SCENE_H
 
 #include "dataset/dataset.h"
+#include "pattern/wildcard.h"
 #include "witness/witness.h"
 
 void tn_scene_find(tn_scene *scene, tn_finding *finding);
@@ -16,17 +17,18 @@ tn_kind tn_scene_kind(tn_scene *scene, const char *relative);
 /* A text file in UTF-8, with a NUL after it and without a byte order mark; or NULL. */
 char *tn_scene_read(tn_scene *scene, const char *relative, size_t most, size_t *length);
 
-/* Whether to leave the small file that holds one digest unread. In a store each costs a request,
- * and only a full check would use it. */
-bool tn_scene_spares_requests(const tn_scene *scene);
+/* Whether a listing has a file, or can't be read. Any text is safe, and costs no request unless it
+ * starts with one of the directory's entries. */
+bool tn_scene_has_file(tn_scene *scene, tn_finder *finder, const char *relative);
 
 /* Reports a line of a witness that can't be used. */
-void tn_scene_find_bad_line(tn_scene *scene, const char *relative, size_t line, const char *why);
+void tn_scene_find_bad_line(tn_scene *scene, tfdsname_severity severity, const char *relative,
+                            size_t line, const char *why);
 
 /* Reports an absent file, without which a library can't load the files beside it. */
 void tn_scene_find_lost(tn_scene *scene, const char *name, const char *library);
 
-/* Tells of one digest. An empty `hex` stands for one that was left unread. */
+/* Tells of one digest. */
 void tn_tell_digest(tn_scene *scene, tn_testimony by, const char *relative, const char *algorithm,
                     const char *hex);
 

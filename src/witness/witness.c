@@ -11,8 +11,7 @@ static const tn_witness *const witnesses[] = {
 void tn_hear_witnesses(tn_scene *scene)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(witnesses); i++) {
-        if ((scene->is_searched || witnesses[i]->reaches_down) &&
-            (!tn_is_quick(scene->options) || !witnesses[i]->has_only_digests))
+        if (scene->is_searched || witnesses[i]->reaches_down)
             witnesses[i]->hear(scene);
     }
 }

@@ -18,9 +18,9 @@ typedef enum {
 typedef struct {
     const char *path; /* of the manifest, list or record */
     tn_presence presence;
-    bool is_manifest;     /* a deep check verifies its usual digest, and not only a full one */
+    bool is_manifest;     /* it is a dataset's manifest or an index */
     bool is_index;        /* we computed its digest, so that vouches for no structure */
-    bool may_be_outdated; /* the file changed after this was noted, perhaps by an edit */
+    bool may_be_outdated; /* the file holds no data, and may have been edited since */
 } tn_testimony;
 
 /* A directory in which the witnesses are heard. */
@@ -47,8 +47,7 @@ typedef struct tn_scene {
 
 typedef struct {
     void (*hear)(tn_scene *scene);
-    bool reaches_down;     /* it is heard above what is being checked, too */
-    bool has_only_digests; /* so that it is of use to a deep check alone */
+    bool reaches_down; /* it is heard above what is being checked, too */
 } tn_witness;
 
 void tn_hear_witnesses(tn_scene *scene);

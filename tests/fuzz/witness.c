@@ -1,12 +1,18 @@
-/* Input: a list of checksums, one beside its file, the Hub's record of a download, or what
- * describes a checkpoint. It is tried as each, in a directory whose one data file is checked. */
+/* Input: a list of checksums, one beside its file, the Hub's record of a download or its tree
+ * listing, or what describes a checkpoint. It is tried as each, in a directory whose one data file
+ * is checked. */
 #include "support.h"
 
 #define DIR "mem://b/top/d"
 
-static const char *const names[] = {
-    "SHA256SUMS", "md5sums.txt",      "a-0.jsonl.sha256",
-    ".metadata",  "model_index.json", ".cache/huggingface/download/a-0.jsonl.metadata"};
+static const char *const names[] = {"SHA256SUMS",
+                                    "md5sums.txt",
+                                    "a-0.jsonl.sha256",
+                                    ".metadata",
+                                    "model_index.json",
+                                    ".cache/huggingface/download/a-0.jsonl.metadata",
+                                    ".cache/huggingface/trees/0.json",
+                                    "a.bin.index.json"};
 
 static void try_as(const char *name, const char *target, const uint8_t *data, size_t size)
 {
@@ -14,6 +20,7 @@ static void try_as(const char *name, const char *target, const uint8_t *data, si
     g_autofree char *witness = g_strconcat(DIR "/", name, NULL);
     memory_put(store, witness, data, size);
     memory_put_text(store, DIR "/a-0.jsonl", "{}\n");
+    memory_put_text(store, DIR "/a.bin", "weights");
     memory_put_text(store, "mem://b/top/outside.jsonl", "{}\n");
     tfdsname_options_set_full(store->options, true);
     tfdsname_options_set_jobs(store->options, 1);
