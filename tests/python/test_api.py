@@ -116,16 +116,18 @@ def test_a_path_object_is_never_a_reference():
     assert [warning.message.code for warning in caught] == [Code.AMBIGUOUS]
 
 
-def test_a_deep_check_warns_of_files_that_it_cannot_judge():
+def test_a_check_warns_of_files_that_it_cannot_judge():
     Path("x.csv").write_text("a,b\n")
     with pytest.warns(tfdsname.DatasetWarning, match="contents of 1 file") as caught:
-        assert tfdsname.check(Path("x.csv"), deep=True) == (True, [], 1, 0)
+        report = tfdsname.check(Path("x.csv"))
+    assert (report.passed, report.findings, report.by_name) == (True, [], 1)
     assert [warning.message.code for warning in caught] == [Code.UNVERIFIED]
 
 
 def test_check():
     dataset = tfdsname.open_dataset("digits")
-    assert tfdsname.check(dataset, deep=True) == (True, [], 16, 1253)
+    report = tfdsname.check(dataset)
+    assert (report.passed, report.findings, report.files, report.records) == (True, [], 16, 1253)
     os.remove(gone := min(dataset.paths("test")))
     report = tfdsname.check("digits")
     assert not report

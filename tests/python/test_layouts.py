@@ -3,6 +3,7 @@ import json
 import os
 import pickle
 import shutil
+import warnings
 from pathlib import Path
 
 import native_loader
@@ -132,13 +133,26 @@ def test_index():
     with pytest.raises(tfdsname.InputError, match=r"run tfdsname\.index\(\) on "):
         tfdsname.open_dataset("./jsonl").plan()
     report = tfdsname.index("jsonl", splits={"fit": "*-train.*"}, jobs=1)
-    assert report == (True, [], 4, 0)
+    assert (report.passed, report.findings, report.files) == (True, [], 8)
     dataset = tfdsname.open_dataset("./jsonl")
     assert (dataset.layout, list(dataset.splits)) == ("index", ["fit"])
     with pytest.raises(tfdsname.InputError) as caught:
         tfdsname.index("jsonl")
     assert caught.value.code == Code.CONFLICT
     assert tfdsname.index("jsonl", force=True).files == 8
+
+
+def test_index_writes_offsets_unless_told_not_to():
+    assert tfdsname.index("tfrecord")
+    assert Path("tfrecord/tfdsname.offsets").exists()
+    offsets = Path("jsonl/tfdsname.offsets")
+    assert tfdsname.index("jsonl", offsets=False)
+    assert tfdsname.index("jsonl", update=True)
+    assert not offsets.exists()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", tfdsname.DatasetWarning)
+        assert tfdsname.index("jsonl", update=True, offsets=True)
+    assert offsets.exists()
 
 
 def test_index_writes_nothing_over_damage():
@@ -148,7 +162,7 @@ def test_index_writes_nothing_over_damage():
 
 
 def test_check_with_a_manifest_and_several_targets():
-    assert tfdsname.index("webdataset", manifest=Path("kept.json"))
+    assert tfdsname.index("webdataset", manifest=Path("kept.json"), offsets=False)
     os.remove(max(Path("webdataset").iterdir()))
     assert tfdsname.check("./webdataset")
     assert tfdsname.check("webdataset", manifest="kept.json").findings[0].kind == "missing"

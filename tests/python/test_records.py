@@ -100,6 +100,6 @@ def test_dropping_it_closes_the_file():
     before = len(os.listdir("/proc/self/fd"))
     records = plan.records()
     next(records)
-    assert len(os.listdir("/proc/self/fd")) == before + 1
+    assert len(os.listdir("/proc/self/fd")) == before + 2  # the shard, and the offsets
     del records
     assert len(os.listdir("/proc/self/fd")) == before

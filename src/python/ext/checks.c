@@ -189,16 +189,17 @@ FUNCTION(index_write)
     const char *dir;
     int force;
     int all;
-    int offsets;
+    PyObject *offsets;
     int update;
     tfdsname_options *options;
     tfdsname_report *report;
     tfdsname_error *error = NULL;
-    if (!PyArg_ParseTuple(args, "yppppO&", &dir, &force, &all, &offsets, &update, reading_from,
+    if (!PyArg_ParseTuple(args, "yppOpO&", &dir, &force, &all, &offsets, &update, reading_from,
                           &options))
         return NULL;
     unsigned flags = (force ? TFDSNAME_INDEX_FORCE : 0) | (all ? TFDSNAME_INDEX_ALL : 0) |
-                     (offsets ? 0 : TFDSNAME_INDEX_NO_OFFSETS) |
+                     (offsets == Py_True ? TFDSNAME_INDEX_OFFSETS : 0) |
+                     (offsets == Py_False ? TFDSNAME_INDEX_NO_OFFSETS : 0) |
                      (update ? TFDSNAME_INDEX_UPDATE : 0);
     WITHOUT_GIL(report = tfdsname_index_write(dir, flags, options, &error));
     return report_capsule(report, &error);

@@ -123,7 +123,7 @@ def index(
     config: str | None = None,
     force: bool = False,
     all: bool = False,
-    offsets: bool = True,
+    offsets: bool | None = None,
     update: bool = False,
     jobs: int = 0,
     progress: Progress = None,
@@ -133,7 +133,8 @@ def index(
 
     The patterns of `splits` are relative to `dir`. `manifest` is another place for the index.
     `all` records hidden files too. `update` adds new files, and reads only those.
-    `offsets=False` omits each example's place and checksum, which spare a reader the scan.
+    Each example's place and checksum are written too, unless `offsets` is False. An update keeps
+    an index without them, unless `offsets` is True.
     """
     patterns = [
         (name, str(pattern) if isinstance(pattern, Pattern) else pattern)
@@ -149,4 +150,5 @@ def index(
         view=view_of(config, None, None),
     )
     how = Reading(jobs=jobs, progress=progress).using(handle)
+    offsets = None if offsets is None else bool(offsets)
     return report_of(_core.index_write(os.fsencode(dir), force, all, offsets, update, how))

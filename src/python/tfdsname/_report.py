@@ -63,7 +63,7 @@ class Report:
     _refetch: InitVar[object] = None
     """The library's report, a pickle's list of paths, or None. replace() passes it on."""
 
-    def __new__(cls, *values: object, **named: object) -> Report:  # noqa: PYI034
+    def __new__(cls, *values: object, **named: object) -> Report:
         # Up to 0.3.0, a pickle holds the first four fields as arguments of __new__().
         report = super().__new__(cls)
         vars(report).update(zip((field.name for field in fields(cls)), values))
