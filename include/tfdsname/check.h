@@ -18,10 +18,8 @@ typedef enum tfdsname_severity {
 /* What a report can count. */
 typedef enum tfdsname_tally {
     TFDSNAME_TALLY_DATASETS,
-    TFDSNAME_TALLY_FILES,        /* that are there, and were checked at all */
-    TFDSNAME_TALLY_RECORD_FILES, /* those whose TFRecord checksums were read */
-    TFDSNAME_TALLY_MARKED_FILES, /* those whose container marks were read */
-    TFDSNAME_TALLY_RECORDS,      /* sound TFRecord records */
+    TFDSNAME_TALLY_FILES,       /* that are there, and were checked at all */
+    TFDSNAME_TALLY_RECORDS = 4, /* sound TFRecord records */
     /* Since 0.3. The files at each level, which add up to all; and the bytes read of them. */
     TFDSNAME_TALLY_BY_NAME,
     TFDSNAME_TALLY_BY_STRUCTURE,
@@ -43,17 +41,21 @@ typedef enum tfdsname_level {
  */
 typedef bool tfdsname_progress_fn(void *data, uint64_t done, uint64_t total);
 
-/* A deep check reads the files too, on up to `jobs` threads; the default, 0, is one a core. */
+/* By default a check reads all that can reveal damage, but fails with ARGUMENT rather than fetch
+ * over 10 GiB from a store. True lifts that bound. False makes it quick: it reads only manifests
+ * and the ends of files. */
 void tfdsname_options_set_deep(tfdsname_options *options, bool deep);
+
+/* Files are read on up to `jobs` threads; the default, 0, is one a core. */
 void tfdsname_options_set_jobs(tfdsname_options *options, unsigned jobs);
 void tfdsname_options_set_progress(tfdsname_options *options, tfdsname_progress_fn *progress,
                                    void *data);
 
-/* A full check is a deep one that reads every byte, and verifies every digest. Since 0.3. */
+/* True does what it does for tfdsname_options_set_deep(), and overrides that. Since 0.3. */
 void tfdsname_options_set_full(tfdsname_options *options, bool full);
 
-/* Makes each file below this level an error. STRUCTURE implies a deep check, and CHECKSUM a full
- * one. Since 0.3. */
+/* Makes each file below this level an error. Any level above NAME implies a deep check.
+ * Since 0.3. */
 void tfdsname_options_set_required_level(tfdsname_options *options, tfdsname_level level);
 
 /* Checks references, files, directories or patterns; with none, the data dirs. It uses the look-up,
@@ -75,7 +77,8 @@ tfdsname_report *tfdsname_check_dataset(const tfdsname_dataset *dataset, const c
 tfdsname_report *tfdsname_check_plan(const tfdsname_plan *plan, const tfdsname_options *options,
                                      tfdsname_error **error);
 
-/* Judges finished sets by their names alone. Fails with NOT_FOUND if there are none. */
+/* Judges finished sets by their names, and any sizes of 0. Fails with NOT_FOUND if there are none.
+ */
 tfdsname_report *tfdsname_check_sets(const tfdsname_sets *sets, tfdsname_error **error);
 void tfdsname_report_free(tfdsname_report *report);
 

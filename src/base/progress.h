@@ -1,4 +1,4 @@
-/* Asking the caller's progress function whether to go on, in work that has no total to show. */
+/* Asking the caller's progress function whether to go on. */
 #ifndef TN_BASE_PROGRESS_H
 #define TN_BASE_PROGRESS_H
 
@@ -22,14 +22,20 @@ static inline void tn_progress_init(tn_progress *progress, const tfdsname_option
 }
 
 /* Calls the function if that is due. Only the caller's thread may do so. */
-static inline void tn_progress_poll(tn_progress *progress)
+static inline void tn_progress_tell(tn_progress *progress, uint64_t done, uint64_t total)
 {
     int64_t now = progress->call ? g_get_monotonic_time() : 0;
     if (!progress->call || progress->is_cancelled ||
         now - progress->last < TN_PROGRESS_MICROSECONDS)
         return;
-    progress->is_cancelled = !progress->call(progress->data, 0, TFDSNAME_UNKNOWN);
+    progress->is_cancelled = !progress->call(progress->data, done, total);
     progress->last = g_get_monotonic_time();
+}
+
+/* The same in work that has no total to show. */
+static inline void tn_progress_poll(tn_progress *progress)
+{
+    tn_progress_tell(progress, 0, TFDSNAME_UNKNOWN);
 }
 
 #endif

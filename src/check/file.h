@@ -1,17 +1,10 @@
-/* A file that is there: what the witnesses say of it, and what reading it showed. */
+/* A file that is there. Each step of a check fills in its own part. */
 #ifndef TN_CHECK_FILE_H
 #define TN_CHECK_FILE_H
 
 #include "container/container.h"
 #include "layout/layout.h"
 #include "witness/witness.h"
-
-/* A dataset's manifest, as a witness of one of its splits. */
-static inline tn_testimony tn_testimony_of(const tfdsname_dataset *dataset, const tn_split *split)
-{
-    return (tn_testimony){split->manifest ? split->manifest : dataset->manifest, TN_NEEDED,
-                          .is_manifest = true, .is_index = dataset->layout->is_index};
-}
 
 /* What one witness says. */
 typedef struct tn_fact {
@@ -23,51 +16,73 @@ typedef struct tn_fact {
     const char *members;
 } tn_fact;
 
-/* Why a file is in the check. It has the last of these that applies. */
+/* Why a file is in the check. It has the last of these that applies, and so for the next enum. */
 typedef enum {
     TN_WITNESSED,  /* only a witness names it, as it may a hidden file */
     TN_INCIDENTAL, /* it was found, but is in no set and of no data format */
     TN_NAMED,      /* by the user or a manifest, or as a shard */
 } tn_file_role;
 
-/* There is one for each path, however many groups have it. */
-typedef struct {
-    uint64_t size;
-    tn_fact *facts;
-    tn_format format;
-    tn_companion companion;
-    tn_file_role role;
-    bool is_companion; /* of another file in the check */
-    bool is_dir;
-    bool is_declared; /* a manifest says that it holds data */
-    bool is_indexed;  /* it is a shard of an index */
-    bool is_recorded; /* it goes into the index that is being written */
-    bool is_trusted;  /* an index that is being updated has it, so it is not read */
-    bool is_inferred; /* its format is that of its set's other files */
-    bool is_read;     /* or is about to be, by a deep check */
-    bool is_judged;
-    bool is_unusable; /* it is a manifest, and has the error that it did not load */
-    bool is_damaged;
+/* Who lists it as a shard that holds data. */
+typedef enum {
+    TN_UNLISTED,
+    TN_IN_MANIFEST,
+    TN_IN_INDEX,
+    TN_IN_CHOSEN_SPLIT, /* of an index, whose files the user named */
+} tn_listing;
 
-    /* Only the thread that reads it writes to these. */
-    bool is_verified; /* its container or a digest judged it */
+/* What reading it showed. Only the thread that reads it writes to this. */
+typedef struct {
     tfdsname_level level;
-    uint32_t crc;           /* of its bytes, if they are being indexed */
     uint64_t examples;      /* or TFDSNAME_UNKNOWN */
+    uint64_t bytes;         /* that were fetched */
     const char *doubt;      /* as in a verdict */
-    const char *columns;    /* their sorted names between newlines, kept once for all; or NULL */
+    const char *columns;    /* a sorted line for each, kept once for all files; or NULL */
     const tn_fact *refuted; /* whose digest it does not have, or NULL */
     const char *refuted_digest;
-    tn_finding *finding;
+} tn_reading;
 
-    tn_finding *misfit; /* how it differs from its split's other files, or NULL */
+/* There is one for each path, however many groups have it. */
+typedef struct {
+    tn_kind kind;
+    uint64_t size;
+    tn_format format;
+    tn_file_role role;
+    tn_listing listing;
+    tn_fact *facts;
+    tn_companion companion;
+    bool is_companion; /* of another file in the check */
+
+    tn_reading read;
+    struct {
+        bool is_recorded; /* it goes into the index that is being written */
+        bool is_trusted;  /* the index that is being updated has it, so it is not read */
+        uint32_t crc;
+    } index;
+
+    enum { TN_UNJUDGED, TN_JUDGED_SOUND, TN_JUDGED_DAMAGED } judgement;
+    tn_finding *finding;
     char path[];
 } tn_file;
 
-/* Whether its records were read, each with its checksum. */
-static inline bool tn_by_checksums(const tn_file *file)
+static inline bool tn_is_verified(const tn_file *file)
 {
-    return file->is_verified && file->format.container && file->format.container->framing;
+    return file->read.level > TFDSNAME_LEVEL_NAME;
+}
+
+/* Whether its examples are records that each have a checksum. */
+static inline bool tn_has_records(const tn_file *file)
+{
+    return tn_is_verified(file) && file->format.container && file->format.container->framing;
+}
+
+static inline bool tn_has_digest(const tn_file *file)
+{
+    for (const tn_fact *fact = file->facts; fact; fact = fact->next) {
+        if (fact->digests)
+            return true;
+    }
+    return false;
 }
 
 /* The size that a witness gives it, and that it lacks if there is one; or TFDSNAME_UNKNOWN. */
@@ -84,8 +99,8 @@ static inline uint64_t tn_expected_size(const tn_file *file)
 /* A file that is not known to be a shard counts only once something was verified of it. */
 static inline bool tn_file_counts(const tn_file *file)
 {
-    return file->role == TN_NAMED || file->is_recorded || file->is_verified || file->finding ||
-           tn_expected_size(file) != TFDSNAME_UNKNOWN;
+    return file->role == TN_NAMED || file->index.is_recorded || tn_is_verified(file) ||
+           file->finding || tn_expected_size(file) != TFDSNAME_UNKNOWN;
 }
 
 #endif

@@ -4,8 +4,6 @@
 #include "base/number.h"
 #include "base/path.h"
 
-enum { PROGRESS_INTERVAL = G_USEC_PER_SEC / 10 };
-
 static void file_free(void *data)
 {
     tn_file *file = data;
@@ -14,7 +12,6 @@ static void file_free(void *data)
         g_free(file->facts);
     }
     tn_finding_free(file->finding);
-    tn_finding_free(file->misfit);
     g_free(file);
 }
 
@@ -27,84 +24,97 @@ static void group_free(void *data)
     if (group->missing)
         g_array_unref(group->missing);
     g_free(group->split);
-    g_free(group->stated_by);
-    g_free(group->pattern);
+    g_free(group->totals.stated_by);
+    g_free(group->totals.pattern);
     g_free(group->map);
     g_free(group);
 }
 
+static void expected_clear(void *place)
+{
+    g_free(((tn_expected *)place)->name);
+}
+
+static tn_search search_new(tn_store *store)
+{
+    tn_search search = {.visited = tn_text_set_new(),
+                        .covered = tn_text_set_new(),
+                        .accounted = tn_text_set_new(),
+                        .by_manifest = tn_text_set_new(),
+                        .roots = tn_text_set_new(),
+                        .searched = tn_text_set_new(),
+                        .heard = tn_text_set_new(),
+                        .expected = g_array_new(FALSE, FALSE, sizeof(tn_expected)),
+                        .neighbours = tn_neighbours_on_disk(store)};
+    g_array_set_clear_func(search.expected, expected_clear);
+    return search;
+}
+
+static void search_clear(tn_search *search)
+{
+    g_hash_table_unref(search->visited);
+    g_hash_table_unref(search->covered);
+    g_hash_table_unref(search->accounted);
+    g_hash_table_unref(search->by_manifest);
+    g_hash_table_unref(search->roots);
+    g_hash_table_unref(search->searched);
+    g_hash_table_unref(search->heard);
+    g_clear_pointer(&search->wildcards, g_ptr_array_unref);
+    g_array_unref(search->expected);
+    tn_neighbours_free(search->neighbours);
+}
+
 void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *options)
 {
+    options = tn_options(options);
+    tn_store *store = tn_store_new(options);
     *job = (tn_job){
-        .store = tn_store_new(options),
-        .options = tn_options(options),
-        .expression = expression,
-        .narrowed = (expression && !tn_equal(expression, "all")) ||
-                    tn_options(options)->worker_count || tn_options(options)->node.count,
+        .store = store,
+        .options = options,
+        .scope = {.expression = expression,
+                  .is_part = (expression && !tn_equal(expression, "all")) ||
+                             options->worker_count || options->node.count},
+        .search = search_new(store),
         .groups = g_ptr_array_new_with_free_func(group_free),
-        .visited = tn_text_set_new(),
-        .expected = g_array_new(FALSE, FALSE, sizeof(tn_expected)),
-        .covered = tn_text_set_new(),
-        .accounted = tn_text_set_new(),
-        .by_manifest = tn_text_set_new(),
-        .all_files = g_ptr_array_new_with_free_func(file_free),
-        .files = g_hash_table_new(g_str_hash, g_str_equal),
-        .roots = tn_text_set_new(),
-        .searched = tn_text_set_new(),
-        .heard = tn_text_set_new(),
-        .reported = tn_text_set_new(),
-        .unlisted = g_ptr_array_new(),
+        .files = g_ptr_array_new_with_free_func(file_free),
+        .by_path = g_hash_table_new(g_str_hash, g_str_equal),
         .strings = g_string_chunk_new(4096),
-        .named_files = tfdsname_sets_new(),
+        .reported = {.paths = tn_text_set_new(), .pending = g_ptr_array_new()},
         .report = tn_report_new(),
     };
-    g_mutex_init(&job->lock);
+    tn_progress_init(&job->progress, options);
 }
 
 void tn_job_clear(tn_job *job)
 {
+    search_clear(&job->search);
     tn_store_free(job->store);
     g_ptr_array_unref(job->groups);
-    g_hash_table_unref(job->visited);
-    g_hash_table_unref(job->covered);
-    g_hash_table_unref(job->accounted);
-    g_hash_table_unref(job->by_manifest);
-    g_ptr_array_unref(job->all_files);
-    g_hash_table_unref(job->files);
-    g_hash_table_unref(job->roots);
-    g_hash_table_unref(job->searched);
-    g_hash_table_unref(job->heard);
-    g_hash_table_unref(job->reported);
-    g_ptr_array_unref(job->unlisted);
-    g_clear_pointer(&job->wildcards, g_ptr_array_unref);
-    g_mutex_clear(&job->lock);
+    g_ptr_array_unref(job->files);
+    g_hash_table_unref(job->by_path);
     g_string_chunk_free(job->strings);
-    for (guint i = 0; i < job->expected->len; i++)
-        g_free(g_array_index(job->expected, tn_expected, i).name);
-    g_array_unref(job->expected);
-    tfdsname_sets_free(job->named_files);
+    g_hash_table_unref(job->reported.paths);
+    g_ptr_array_unref(job->reported.pending);
     tfdsname_report_free(job->report);
 }
 
 bool tn_job_progress(tn_job *job, uint64_t done, uint64_t total, tfdsname_error **error)
 {
-    if (job->options->progress && !job->cancelled &&
-        g_get_monotonic_time() - job->last_progress >= PROGRESS_INTERVAL) {
-        job->last_progress = g_get_monotonic_time();
-        job->cancelled = !job->options->progress(job->options->progress_data, done, total);
-    }
-    return !job->cancelled || tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the check was cancelled");
+    tn_progress_tell(&job->progress, done, total);
+    return !job->progress.is_cancelled ||
+           tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the check was cancelled");
 }
 
 tfdsname_error **tn_job_warnings(tn_job *job)
 {
-    job->last_warning = tn_list_end(job->last_warning ? job->last_warning : &job->report->warnings);
-    return job->last_warning;
+    tfdsname_report *report = job->report;
+    return report->end = tn_list_end(report->end ? report->end : &report->warnings);
 }
 
 void tn_job_expect(tn_job *job, const char *name, guint first)
 {
-    g_array_append_vals(job->expected, &(tn_expected){g_strdup(name), first, job->groups->len}, 1);
+    g_array_append_vals(job->search.expected,
+                        &(tn_expected){g_strdup(name), first, job->groups->len}, 1);
 }
 
 bool tn_job_found_any(const tn_job *job, guint first, guint end)
@@ -147,8 +157,8 @@ static tn_file *look_up(tn_job *job, const char *clean)
     tn_file *file = g_malloc0(sizeof *file + size);
     memcpy(file->path, clean, size);
     file->size = entry.size;
-    file->is_dir = entry.kind == TN_DIR;
-    file->examples = TFDSNAME_UNKNOWN;
+    file->kind = entry.kind;
+    file->read.examples = TFDSNAME_UNKNOWN;
     file->format = tn_format_of_path(clean);
     if (cause)
         file->finding = tn_finding_unreadable(clean, cause);
@@ -156,13 +166,13 @@ static tn_file *look_up(tn_job *job, const char *clean)
         file->finding = tn_finding_new(TN_ERROR, "unreadable", clean,
                                        "it is %s, not a regular file; put the file in its place",
                                        entry.kind == TN_DIR ? "a directory" : "a FIFO or device");
-    g_ptr_array_add(job->all_files, file);
-    g_hash_table_insert(job->files, file->path, file);
+    g_ptr_array_add(job->files, file);
+    g_hash_table_insert(job->by_path, file->path, file);
     return file;
 }
 
-tn_file *tn_group_add_as(tn_job *job, tn_group *group, const char *path, uint64_t index,
-                         tn_file_role role)
+tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index,
+                      tn_file_role role)
 {
     g_autofree char *clean = tn_path_clean(path);
     tn_file *file = tn_job_file(job, clean);
@@ -172,11 +182,6 @@ tn_file *tn_group_add_as(tn_job *job, tn_group *group, const char *path, uint64_
     g_ptr_array_add(group->files, file);
     g_array_append_val(group->indexes, index);
     return file;
-}
-
-tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t index)
-{
-    return tn_group_add_as(job, group, path, index, TN_NAMED);
 }
 
 void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *shard,
@@ -193,68 +198,4 @@ void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *
                       .examples = shard->examples,
                       .digests = tn_keep_words(job->strings, form->digests),
                       .members = tn_keep_words(job->strings, shard->members)};
-}
-
-tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uint64_t index,
-                             bool is_shard)
-{
-    tn_file *file = tn_group_add_as(job, group, path, index, is_shard ? TN_NAMED : TN_INCIDENTAL);
-    if (file || (job->has_index && tn_is_reported_missing(job, path)))
-        return file;
-    tn_entry entry;
-    bool is_dangling =
-        tn_store_stat_link(job->store, path, &entry, NULL) && entry.kind == TN_DANGLING;
-    tn_group_find_absent(job, group,
-                         tn_finding_vanished(is_shard ? TN_ERROR : TN_WARNING, path, is_dangling));
-    return NULL;
-}
-
-void tn_group_find_absent(tn_job *job, tn_group *group, tn_finding *finding)
-{
-    g_ptr_array_add(group->findings, finding);
-    /* What one witness only warns of, another may know to be an error. */
-    if (finding->severity == TN_ERROR)
-        g_ptr_array_add(job->unlisted, finding);
-}
-
-static void add_reported(void *reported, const char *path)
-{
-    g_hash_table_add(reported, g_strdup(path));
-}
-
-bool tn_is_reported_missing(tn_job *job, const char *path)
-{
-    /* A name may promise 10^9 shards. Past this many, a file is at worst reported twice. */
-    enum { MOST_LISTED = 1000000 };
-    for (guint i = 0; i < job->unlisted->len; i++)
-        tn_finding_each_file(job->unlisted->pdata[i],
-                             MOST_LISTED - MIN(g_hash_table_size(job->reported), MOST_LISTED),
-                             add_reported, job->reported);
-    g_ptr_array_set_size(job->unlisted, 0);
-    return g_hash_table_contains(job->reported, path);
-}
-
-tn_finding *tn_group_find_missing(tn_job *job, tn_group *group, const char *pattern, uint64_t of,
-                                  const char *what, const GArray *numbers)
-{
-    uint64_t count = tn_series_sum(group->missing);
-    g_autofree char *text = tn_series_text(numbers);
-    g_autofree char *ranges = numbers->len ? g_strdup_printf(" (%s)", text) : g_strdup("");
-    g_auto(tn_wording) which =
-        tn_phrase(count == 1 ? "it" : "them: {expand} lists this pattern's files");
-    tn_finding *finding = tn_finding_new(
-        TN_ERROR, "missing", pattern, "%" PRIu64 " of %" PRIu64 " %s %s missing%s; fetch %p", count,
-        of, what, count == 1 ? "is" : "are", ranges, &which);
-    tn_group_find_absent(job, group, tn_fetching(TN_FETCH_PATTERN, finding));
-    return finding;
-}
-
-bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
-                          tfdsname_error **error)
-{
-    tfdsname_code code = tfdsname_error_code(*cause);
-    if (code == TFDSNAME_ERROR_NOT_FOUND || (code == TFDSNAME_ERROR_IO && tn_scheme_length(path)))
-        return tn_pass(error, cause);
-    tn_job_find(job, tn_finding_unusable(path, g_steal_pointer(cause)));
-    return true;
 }

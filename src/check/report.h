@@ -7,6 +7,7 @@
 struct tfdsname_report {
     GPtrArray *findings;
     tfdsname_error *warnings;
+    tfdsname_error **end; /* of that list, or NULL; it saves walking there */
     uint64_t tallies[TFDSNAME_TALLY_BYTES_UNREAD + 1];
     char *root;    /* the one directory that was checked, or NULL */
     char *written; /* the path of the index, or NULL */

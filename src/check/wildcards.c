@@ -1,6 +1,7 @@
 #include "check/wildcards.h"
 
 #include "base/path.h"
+#include "pattern/wildcard.h"
 #include "pattern/words.h"
 
 /* The wildcards by their literal start, so that a missing file is tried against few of them.
@@ -72,10 +73,11 @@ bool tn_fits_wildcards(const char *path, void *data)
 
 bool tn_would_be_matched(const tn_job *job, const char *path)
 {
-    if (!job->wildcards || tn_job_file(job, path) || strlen(tn_path_name(path)) >= TN_RAW_WORD_MAX)
+    if (!job->search.wildcards || tn_job_file(job, path) ||
+        strlen(tn_path_name(path)) >= TN_RAW_WORD_MAX)
         return false;
-    for (guint i = 0; i < job->wildcards->len; i++) {
-        if (tn_fits_wildcards(path, job->wildcards->pdata[i]))
+    for (guint i = 0; i < job->search.wildcards->len; i++) {
+        if (tn_fits_wildcards(path, job->search.wildcards->pdata[i]))
             return true;
     }
     return false;
@@ -84,7 +86,8 @@ bool tn_would_be_matched(const tn_job *job, const char *path)
 void *tn_keep_wildcards(tn_job *job, const GPtrArray *wildcards)
 {
     wildcard_table *table = table_new(wildcards);
-    job->wildcards = job->wildcards ? job->wildcards : g_ptr_array_new_with_free_func(table_free);
-    g_ptr_array_add(job->wildcards, table);
+    job->search.wildcards =
+        job->search.wildcards ? job->search.wildcards : g_ptr_array_new_with_free_func(table_free);
+    g_ptr_array_add(job->search.wildcards, table);
     return table;
 }

@@ -230,6 +230,7 @@ const tn_container tn_array_record = {
     .extensions = {"array_record", "arrayrecord"},
     .starts = NULL,
     .verify = verify,
+    .has_opaque_data = true,
     .count = count,
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,

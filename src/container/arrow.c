@@ -264,6 +264,7 @@ const tn_container tn_arrow = {
     .rare_extensions = {"arrows"},
     .starts = starts,
     .verify = verify,
+    .has_opaque_data = true,
     .count = count_rows,
     .has_examples = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,

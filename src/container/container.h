@@ -49,6 +49,7 @@ typedef struct tn_container {
      * the format of that. */
     struct {
         const char *own, *companion;
+        const char *usual_end; /* of its own name, which no bare data has */
         const struct tn_container *format;
     } pair;
     /* An extension that other formats have too. A compressed file with it may be of this one. Both
@@ -91,7 +92,8 @@ typedef struct tn_container {
     tn_verdict (*find_tokens)(tn_stream *stream, tn_tokens *tokens);
     bool has_listed_tokens; /* only a manifest has their type and count; this finds their start */
     bool has_examples;
-    size_t framing; /* the bytes around each example, if each has a checksum; else 0 */
+    bool has_opaque_data; /* verify() skips it, as nothing there could reveal damage */
+    size_t framing;       /* the bytes around each example, if each has a checksum; else 0 */
     tn_emptiness emptiness;
     bool is_last_resort;       /* its files are loose shards only where no others are */
     bool may_be_split;         /* x.tar.001 is a piece of a file, and not a shard */

@@ -195,5 +195,6 @@ const tn_container tn_gguf = {
     .extensions = {"gguf"},
     .starts = starts,
     .verify = verify,
+    .has_opaque_data = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
 };

@@ -291,8 +291,12 @@ const tn_container tn_megatron_index = {
 };
 const tn_container tn_megatron = {
     .name = "megatron",
-    .pair = {.own = ".bin", .companion = ".idx", .format = &tn_megatron_index},
+    .pair = {.own = ".bin",
+             .companion = ".idx",
+             .usual_end = "_document.bin",
+             .format = &tn_megatron_index},
     .verify = verify,
+    .has_opaque_data = true,
     .count = count,
     .read_table = read_table,
     .locate = locate,

@@ -331,6 +331,7 @@ const tn_container tn_npy = {
     .shared = {.extension = "npy", .is_usual = true},
     .starts = starts,
     .verify = verify,
+    .has_opaque_data = true,
     .count = count,
     .read_table = read_table,
     .find_tokens = find_tokens,

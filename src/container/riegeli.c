@@ -124,4 +124,5 @@ const tn_container tn_riegeli = {
     .extensions = {"riegeli"},
     .starts = starts,
     .verify = verify,
+    .has_opaque_data = true,
 };

@@ -171,6 +171,7 @@ const tn_container tn_safetensors = {
     .extensions = {"safetensors"},
     .starts = starts,
     .verify = verify,
+    .has_opaque_data = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
     .names = TN_TENSORS,
 };

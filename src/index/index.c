@@ -1,7 +1,8 @@
 /* The steps of writing an index. Nothing on disk changes before the last. */
 #include "base/error.h"
 #include "base/path.h"
-#include "check/hearing.h"
+#include "check/judge.h"
+#include "check/read.h"
 #include "index/indexing.h"
 
 static void indexing_clear(tn_indexing *self)
@@ -125,9 +126,9 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
                                    .progress_data = options->progress_data};
     g_auto(tn_job) job;
     tn_job_init(&job, NULL, &full);
-    job.is_indexing = job.without_index = true;
+    job.index.is_wanted = job.index.without_index = true;
     /* Otherwise two indexes of one changed file would each keep the other from being replaced. */
-    job.without_index_above = flags & TFDSNAME_INDEX_FORCE;
+    job.index.without_index_above = flags & TFDSNAME_INDEX_FORCE;
     g_autofree char *clean = tn_path_clean(dir);
     job.report->root = g_strdup(clean);
     g_auto(tn_indexing) self = {

@@ -2,7 +2,7 @@
 #ifndef TN_INDEX_INDEXING_H
 #define TN_INDEX_INDEXING_H
 
-#include "check/job.h"
+#include "check/find.h"
 #include "index/spool.h"
 #include "layout/index.h"
 #include "offsets/file.h"

@@ -116,7 +116,7 @@ static bool reuse_old(tn_indexing *self, tfdsname_error **error)
     for (guint i = 0; i < sources->len; i++) {
         const source *shard = &g_array_index(sources, source, i);
         if (shard->container && !shard->old)
-            shard->file->is_trusted = false;
+            shard->file->index.is_trusted = false;
     }
     return true;
 }
@@ -134,7 +134,7 @@ bool tn_collect_offsets(tn_indexing *self, tfdsname_error **error)
     g_autoptr(GArray) sources = sources_of(self, dataset, none);
     for (guint i = 0; i < sources->len; i++) {
         const tn_file *file = g_array_index(sources, source, i).file;
-        if (file && !file->is_trusted)
+        if (file && !file->index.is_trusted)
             tn_spool_want(self->spool, file);
     }
     return true;
@@ -213,7 +213,8 @@ bool tn_write_offsets(tn_indexing *self, tfdsname_dataset *index, tn_draft *draf
     for (guint i = 0; i < sources->len; i++) {
         /* The reading is done, but the caller may still cancel. */
         if (rows[i].first != TN_NO_ENTRIES &&
-            !(tn_job_progress(self->job, self->job->bytes_read, self->job->bytes_read, error) &&
+            !(tn_job_progress(self->job, self->job->report->tallies[TFDSNAME_TALLY_BYTES_READ],
+                              self->job->report->tallies[TFDSNAME_TALLY_BYTES_READ], error) &&
               add_entries(self, &g_array_index(sources, source, i), writer, error)))
             return false;
     }

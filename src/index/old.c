@@ -1,7 +1,7 @@
 /* The index that is there already, and what a new one takes from it. */
 #include "base/error.h"
 #include "base/path.h"
-#include "check/hearing.h"
+#include "check/find.h"
 #include "index/indexing.h"
 
 /* Keeps the witnesses from holding the files to the old index, too. */
@@ -18,7 +18,7 @@ static bool find_old(tn_indexing *self, const char *manifest, tfdsname_error **e
             self->old_path = g_strdup(path);
         if (entry.kind == TN_FILE && i && !manifest)
             self->outdated_path = g_strdup(path);
-        g_hash_table_add(self->job->heard, tn_path_join(real, tn_index_names[i]));
+        g_hash_table_add(self->job->search.heard, tn_path_join(real, tn_index_names[i]));
     }
     return real != NULL;
 }
@@ -84,7 +84,7 @@ static bool is_documentation(const char *path)
 static bool hear_old(const tn_indexing *self, tfdsname_error **error)
 {
     const tfdsname_dataset *old = self->old;
-    self->job->has_index = true;
+    self->job->search.has_index = true;
     for (size_t i = 0; i < old->split_count; i++)
         tn_hear_split(self->job, self->dir, tn_testimony_of(old, &old->splits[i]), &old->splits[i]);
     g_autofree tn_form *forms = g_new(tn_form, old->others.shards);
@@ -115,12 +115,12 @@ bool tn_hold_to_old(const tn_indexing *self, bool *is_whole, tfdsname_error **er
         return true;
     tn_job *job = self->job;
     g_autoptr(GHashTable) records = tn_records_of(self->old);
-    *is_whole = !job->unlisted->len && !g_hash_table_size(job->reported);
-    for (guint i = 0; i < job->all_files->len; i++) {
-        tn_file *file = job->all_files->pdata[i];
+    *is_whole = !tn_has_reported(job);
+    for (guint i = 0; i < job->files->len; i++) {
+        tn_file *file = job->files->pdata[i];
         const tn_record *record = g_hash_table_lookup(records, tn_relative_path(self, file));
         bool is_shard = !record || record->split->name || tn_is_shard_name(file->path);
-        file->is_trusted = is_shard || file->size > MOST_BYTES_REREAD;
+        file->index.is_trusted = is_shard || file->size > MOST_BYTES_REREAD;
         *is_whole &= !file->finding && tn_expected_size(file) == file->size;
     }
     return true;
@@ -136,7 +136,7 @@ void tn_distrust_new_shards(const tn_indexing *self)
             g_autofree char *path = tn_path_join(self->dir, split->listed[k].path);
             tn_file *file = tn_job_file(self->job, path);
             if (file && record && !record->split->name)
-                file->is_trusted = false;
+                file->index.is_trusted = false;
         }
     }
 }

@@ -39,17 +39,17 @@ static bool add_file(gatherer *g, const char *relative, uint64_t examples, bool 
 {
     const tn_file *file = file_of(g, relative);
     g_hash_table_add(g->added, (tn_file *)file);
-    const tn_record *kept = file->is_trusted ? g_hash_table_lookup(g->kept, relative) : NULL;
+    const tn_record *kept = file->index.is_trusted ? g_hash_table_lookup(g->kept, relative) : NULL;
     if (kept)
         return tn_list_shard(g->index, "", tn_shard_at(kept->split, kept->index), error);
-    g_autofree char *digests = g_strdup_printf("crc32c:%08x%c", file->crc, '\0');
+    g_autofree char *digests = g_strdup_printf("crc32c:%08x%c", file->index.crc, '\0');
     g_autofree char *unpacked =
         is_shard ? tn_unpacked_name(relative) : NULL; /* as its reader will */
     tn_shard shard = {.form = {relative, file->size, .digests = digests},
                       .unpacked.path = unpacked,
-                      .examples = !file->size                          ? 0
-                                  : file->examples != TFDSNAME_UNKNOWN ? file->examples
-                                                                       : examples};
+                      .examples = !file->size                               ? 0
+                                  : file->read.examples != TFDSNAME_UNKNOWN ? file->read.examples
+                                                                            : examples};
     if (is_shard && file->size) {
         g->has_other_format |=
             !file->format.container || (g->format && g->format != file->format.container);

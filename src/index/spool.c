@@ -87,7 +87,7 @@ tn_spool *tn_spool_new(tn_job *job, const char *destination, tfdsname_error **er
     spool->shards = g_hash_table_new_full(NULL, NULL, NULL, shard_free);
     if (!tn_draft_open(&spool->file, destination, error))
         return tn_spool_free(spool), NULL;
-    job->observer = (tn_observer){.begin = begin, .end = end, .data = spool};
+    job->index.observer = (tn_observer){.begin = begin, .end = end, .data = spool};
     return spool;
 }
 

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/path.h"
+#include "filenames/unfinished.h"
 #include "index/indexing.h"
 
 typedef struct {
@@ -127,7 +128,7 @@ static bool old_has_all_hidden(const tn_indexing *self)
 
 static void record(tn_indexing *self, tn_file *file, const char *relative)
 {
-    file->is_recorded = true;
+    file->index.is_recorded = true;
     g_ptr_array_add(self->others, g_strdup(relative));
 }
 
@@ -147,7 +148,7 @@ bool tn_add_others(tn_indexing *self, tfdsname_error **error)
         /* With patterns there was no search, which would have judged the visible files. */
         bool is_judged = self->patterns && !is_hidden(relative);
         tn_file *file =
-            tn_group_add_as(self->job, group, path, 0, is_judged ? TN_INCIDENTAL : TN_WITNESSED);
+            tn_group_add(self->job, group, path, 0, is_judged ? TN_INCIDENTAL : TN_WITNESSED);
         if (file && (self->records_hidden || !is_hidden(relative)))
             record(self, file, relative);
         if (self->patterns && tn_is_leftover(path))
@@ -158,9 +159,9 @@ bool tn_add_others(tn_indexing *self, tfdsname_error **error)
 
 bool tn_add_named_hidden(tn_indexing *self, tfdsname_error **error)
 {
-    for (guint i = 0; i < self->job->all_files->len; i++) {
-        tn_file *file = self->job->all_files->pdata[i];
-        const char *relative = file->facts && !file->is_recorded && !file->is_dir
+    for (guint i = 0; i < self->job->files->len; i++) {
+        tn_file *file = self->job->files->pdata[i];
+        const char *relative = file->facts && !file->index.is_recorded && file->kind != TN_DIR
                                    ? tn_relative_path(self, file)
                                    : NULL;
         if (relative && is_hidden(relative) && !lies_where_none_is_recorded(relative))

@@ -19,11 +19,6 @@ typedef struct {
     char **table;     /* words for the first table that was met, or NULL */
 } walker;
 
-bool tn_is_shard_name(const char *path)
-{
-    return tn_format_of_path(path).is_data || tn_names_total(path);
-}
-
 static void add_file(walker *w, const char *path)
 {
     const char *asked = w->loading->file_format;

@@ -3,6 +3,7 @@
 #define TN_LAYOUT_LOOSE_H
 
 #include "container/container.h"
+#include "filenames/shard_name.h"
 #include "layout/listing.h"
 #include "sets/set.h"
 
@@ -44,9 +45,6 @@ bool tn_pick_last_resort(const tn_loading *loading, const char *dir, const GPtrA
 /* Reads a file's first bytes, to see whether it has a format's mark. */
 bool tn_starts_as(tn_store *store, const char *path, uint64_t size, const tn_container *container,
                   bool *starts, tfdsname_error **error);
-
-/* Whether a file's own name says that it holds data: by a total, or by its extension. */
-bool tn_is_shard_name(const char *path);
 
 /* Fails with NOT_FOUND, and says which shards of a set with a total are missing. */
 bool tn_fail_missing(const tn_set *set, const GArray *missing, tfdsname_error **error);

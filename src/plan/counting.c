@@ -89,7 +89,7 @@ static void count_examples(const counter *c, counted *shard, tn_stream *stream)
     if (!shard->error && verdict.is > TN_WHOLE) {
         tn_fail(&shard->error, TFDSNAME_ERROR_DAMAGED, "can't count the examples of %s: %s",
                 shard->path, verdict.what);
-        tn_hint(&shard->error, "{deep check} finds all the damage");
+        tn_hint(&shard->error, "{check} finds all the damage");
     }
 }
 

@@ -18,7 +18,7 @@ bool tn_cursor_fail(const tn_cursor *cursor, tfdsname_code code, const char *wha
                    cursor->finds == TN_BY_OFFSETS || cursor->supply->dataset->offsets.form.path
                        ? "fetch the file again; or, if it was meant to change, run "
                          "{index force}"
-                       : "fetch the file again; {deep check} finds all the damage");
+                       : "fetch the file again; {check} finds all the damage");
 }
 
 /* The cause names a file, but not the record. */

@@ -157,6 +157,14 @@ size_t tn_set_path(const tn_set *set, tn_index index, uint64_t hash,
     return MIN(tn_finish(&out), TFDSNAME_TEXT_MAX);
 }
 
+const char *tn_set_first_path(const tn_set *set, char path[TFDSNAME_TEXT_MAX + 1])
+{
+    tn_index first = {0};
+    tn_indexes_next(&set->indexes, &first);
+    tn_set_path(set, first, 0, path);
+    return path;
+}
+
 void tn_set_each(const tn_set *set, tn_member_fn *take, void *data)
 {
     char path[TFDSNAME_TEXT_MAX + 1];

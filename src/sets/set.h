@@ -81,6 +81,9 @@ void tn_set_each(const tn_set *set, tn_member_fn *take, void *data);
 size_t tn_set_path(const tn_set *set, tn_index index, uint64_t hash,
                    char path[TFDSNAME_TEXT_MAX + 1]);
 
+/* The same for its least index. Returns `path`. */
+const char *tn_set_first_path(const tn_set *set, char path[TFDSNAME_TEXT_MAX + 1]);
+
 enum { TN_RECENT_SETS = 128 };
 
 struct tfdsname_sets {

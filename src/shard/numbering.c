@@ -11,8 +11,7 @@ static size_t word_before(const char *path, size_t end, const char *word)
                : SIZE_MAX;
 }
 
-/* Whether one of the words, and perhaps a separator, stands before `end`. */
-static bool follows_one_of(const char *path, size_t end, const char *const *words)
+bool tn_follows_one_of(const char *path, size_t end, const char *const *words)
 {
     end -= end && strchr("-_=", path[end - 1]);
     for (; *words; words++) {
@@ -91,7 +90,7 @@ static bool read_of(const char *path, size_t length, size_t of, tn_numbering *fo
     found->total = of + 2 + is_spaced;
     size_t end = number_end(path, found->total, length);
     if (end == found->total || !index_before(path, of - is_spaced, found) ||
-        (!is_spaced && !follows_one_of(path, found->index, words)))
+        (!is_spaced && !tn_follows_one_of(path, found->index, words)))
         return false;
     found->total_end = end;
     found->spelling = is_spaced ? TN_OF : TN_PART_OF;
@@ -155,7 +154,7 @@ bool tn_ends_in_step(const char *path, size_t length)
 {
     static const char *const words[] = {"ckpt",  "checkpoint", "step",      "steps",
                                         "epoch", "iter",       "iteration", NULL};
-    return follows_one_of(path, length, words);
+    return tn_follows_one_of(path, length, words);
 }
 
 bool tn_is_rank_file(const char *name)

@@ -75,6 +75,9 @@ char *tn_skeleton_of(const char *path);
 /* The value of the index. Letters count from aa, which is 0. */
 uint64_t tn_index_of(const char *path, const tn_numbering *at);
 
+/* Whether one of the words, up to a NULL, and perhaps a separator stand before `end`. */
+bool tn_follows_one_of(const char *path, size_t end, const char *const *words);
+
 /* Whether the number that would follow these bytes counts training steps, as in checkpoint-500. */
 bool tn_ends_in_step(const char *path, size_t length);
 

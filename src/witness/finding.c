@@ -70,11 +70,17 @@ tn_finding *tn_finding_vanished(tfdsname_severity severity, const char *path, bo
 
 tn_finding *tn_finding_leftover(const char *pattern)
 {
-    tn_finding *finding = tn_finding_new(
+    return tn_finding_new(
         TN_WARNING, "leftover", pattern,
-        "a download or build did not finish; delete this if no job is still at work on it");
-    finding->is_download = true;
-    return finding;
+        "a download or build did not finish; let it finish, or run it again and delete this");
+}
+
+tn_finding *tn_finding_unfinished_job(const char *path, bool lacks_success)
+{
+    return tn_finding_new(lacks_success ? TN_ERROR : TN_WARNING, "leftover", path,
+                          "%s; let it finish, or run it again and delete this",
+                          lacks_success ? "the job that writes here has not committed its output"
+                                        : "a later job that writes here may not have finished");
 }
 
 tn_finding *tn_finding_leftover_file(const char *path)

@@ -18,7 +18,6 @@ typedef struct {
     char *map;
     tn_fetch fetch;
     GPtrArray *files; /* those of the pattern, where they are at hand; or NULL */
-    bool is_download; /* it is about a downloader's temporary file */
 } tn_finding;
 
 #define TN_ERROR TFDSNAME_SEVERITY_ERROR
@@ -45,6 +44,9 @@ bool tn_finding_each_file(const tn_finding *finding, uint64_t most,
 /* For a downloader's temporary files. */
 tn_finding *tn_finding_leftover(const char *pattern);
 tn_finding *tn_finding_leftover_file(const char *path);
+
+/* For the directory in which Spark or Hadoop stages a job's output. */
+tn_finding *tn_finding_unfinished_job(const char *path, bool lacks_success);
 
 /* For a place that could not be read. Frees the error. */
 tn_finding *tn_finding_unreadable(const char *path, tfdsname_error *cause);

@@ -35,7 +35,6 @@ tn_finding *tn_hub_unfinished(const char *path, bool has_file)
     tn_finding *error = tn_finding_new(TN_ERROR, finding->kind, finding->path,
                                        "this download did not finish, and its file is not here; "
                                        "run it again, or delete this if the file is not wanted");
-    error->is_download = true;
     tn_finding_free(finding);
     return error;
 }

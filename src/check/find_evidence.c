@@ -1,8 +1,7 @@
-#include "check/hearing.h"
-
+/* Asking the witnesses, and adding what they say to a check's files. */
 #include "base/error.h"
 #include "base/path.h"
-#include "check/absences.h"
+#include "check/find.h"
 #include "check/wildcards.h"
 #include "layout/index.h"
 #include "witness/scene.h"
@@ -16,9 +15,10 @@ typedef struct {
 typedef struct {
     tn_scene scene;
     tn_job *job;
-    guint first;     /* of the directory's groups */
-    tn_group *group; /* of the files that only witnesses name */
-    tn_absences absences;
+    guint first;        /* of the directory's groups */
+    tn_group *group;    /* of the files that only witnesses name */
+    GPtrArray *absent;  /* the files that they need and miss, or NULL */
+    char *missed_by;    /* the first witness to miss one */
     GHashTable *places; /* unless it is searched: absolute directories, to arrays of place */
 } hearing;
 
@@ -65,6 +65,15 @@ typedef struct {
     bool *is_there; /* in either form */
 } statement;
 
+static void note_absent(hearing *h, const char *witness, const char *path)
+{
+    if (!h->absent) {
+        h->absent = tn_texts_new();
+        h->missed_by = g_strdup(witness);
+    }
+    g_ptr_array_add(h->absent, g_strdup(path));
+}
+
 static bool learn(const char *path, bool is_whole, const void *data)
 {
     const statement *said = data;
@@ -73,12 +82,13 @@ static bool learn(const char *path, bool is_whole, const void *data)
     if (!file && is_whole) {
         h->group = h->group ? h->group : tn_group_new(h->job);
         h->group->is_miscellany = true;
-        file = tn_group_add_as(h->job, h->group, path, 0, TN_WITNESSED);
+        file = tn_group_add(h->job, h->group, path, 0, TN_WITNESSED);
     }
     if (file)
         tn_file_learn(h->job, file, said->by, said->shard, said->form);
-    else if (is_whole && said->form == &said->shard->form && !*said->is_there)
-        tn_note_absent(&h->absences, said->by, path);
+    else if (is_whole && said->form == &said->shard->form && !*said->is_there &&
+             said->by.presence != TN_OPTIONAL)
+        note_absent(h, said->by.path, path);
     *said->is_there |= file != NULL;
     return false;
 }
@@ -86,7 +96,7 @@ static bool learn(const char *path, bool is_whole, const void *data)
 static void tell(tn_scene *scene, tn_testimony by, const tn_shard *shard)
 {
     hearing *h = (hearing *)scene;
-    if (by.is_index && h->places && h->job->without_index_above)
+    if (by.is_index && h->places && h->job->index.without_index_above)
         return;
     bool is_there = false;
     if (shard->unpacked.path)
@@ -114,7 +124,7 @@ static hearing begin(tn_job *job, tn_scene scene)
     scene.store = job->store;
     scene.options = job->options;
     scene.entries = scene.entries ? g_array_ref(scene.entries) : NULL;
-    scene.heard = job->heard;
+    scene.heard = job->search.heard;
     scene.findings = g_ptr_array_new();
     scene.wants = wants;
     scene.tell = tell;
@@ -134,7 +144,10 @@ static void end(hearing *h)
                 finding->path, &finding->message);
         tn_finding_free(finding);
     }
-    tn_find_absences(h->job, &h->absences);
+    if (h->absent)
+        tn_find_named_absent(h->job, h->absent, h->missed_by);
+    g_clear_pointer(&h->absent, g_ptr_array_unref);
+    g_free(h->missed_by);
     g_ptr_array_unref(h->scene.findings);
     g_clear_pointer(&h->scene.entries, g_array_unref);
 }
@@ -142,20 +155,20 @@ static void end(hearing *h)
 void tn_hear_dir(tn_job *job, tn_scene scene, guint first)
 {
     scene.is_searched = true;
-    scene.is_whole = !job->narrowed;
-    scene.is_covered = g_hash_table_contains(job->covered, scene.dir);
+    scene.is_whole = !job->scope.is_part;
+    scene.is_covered = g_hash_table_contains(job->search.covered, scene.dir);
     hearing h = begin(job, scene);
     h.first = first;
     tn_hear_witnesses(&h.scene);
     end(&h);
-    g_hash_table_add(job->searched, g_strdup(scene.dir));
+    g_hash_table_add(job->search.searched, g_strdup(scene.dir));
 }
 
 void tn_hear_split(tn_job *job, const char *dir, tn_testimony by, const tn_split *split)
 {
     hearing h = begin(job, (tn_scene){.dir = dir,
                                       .is_searched = true,
-                                      .is_whole = !job->narrowed && by.presence == TN_NEEDED});
+                                      .is_whole = !job->scope.is_part && by.presence == TN_NEEDED});
     tn_tell_split(&h.scene, by, split);
     end(&h);
 }
@@ -173,7 +186,7 @@ void tn_hear_others(tn_job *job, const tfdsname_dataset *dataset)
 
 void tn_note_root(tn_job *job, const char *dir)
 {
-    g_hash_table_insert(job->roots, g_strdup(dir), GINT_TO_POINTER(!job->narrowed));
+    g_hash_table_insert(job->search.roots, g_strdup(dir), GINT_TO_POINTER(!job->scope.is_part));
 }
 
 typedef struct {
@@ -211,7 +224,7 @@ static void add_absolute(survey *s, const char *absolute, place at, bool was_sea
 /* Through a symlink, a directory has two lines of parents. */
 static void add_place(tn_job *job, survey *s, place at, bool was_searched)
 {
-    /* In a store each directory costs a request, which only a deep check can afford. */
+    /* In a store each directory costs a request, which a quick check can't afford. */
     bool is_remote = tn_scheme_length(at.dir);
     if (is_remote && tn_is_quick(job->options))
         return;
@@ -239,12 +252,14 @@ bool tn_hear_above(tn_job *job, tfdsname_error **error)
     GHashTableIter each;
     void *key;
     void *value;
-    for (g_hash_table_iter_init(&each, job->roots); g_hash_table_iter_next(&each, &key, &value);)
+    for (g_hash_table_iter_init(&each, job->search.roots);
+         g_hash_table_iter_next(&each, &key, &value);)
         add_place(job, &s, (place){key, value != NULL}, true);
-    for (g_hash_table_iter_init(&each, job->files); g_hash_table_iter_next(&each, &key, &value);) {
+    for (g_hash_table_iter_init(&each, job->by_path);
+         g_hash_table_iter_next(&each, &key, &value);) {
         g_autofree char *dir = tn_path_parent(key);
         if (((const tn_file *)value)->role == TN_WITNESSED ||
-            g_hash_table_contains(job->searched, dir) || g_hash_table_contains(parents, dir))
+            g_hash_table_contains(job->search.searched, dir) || g_hash_table_contains(parents, dir))
             continue;
         add_place(job, &s, (place){dir}, false);
         g_hash_table_add(parents, g_steal_pointer(&dir));
@@ -256,9 +271,9 @@ bool tn_hear_above(tn_job *job, tfdsname_error **error)
     for (guint i = 0; i < count; i++) {
         const GArray *here = g_hash_table_lookup(places, dirs[i]);
         const char *dir = here ? g_array_index(here, place, 0).dir : dirs[i];
-        if (here && g_hash_table_contains(job->searched, dir) && here->len == 1)
+        if (here && g_hash_table_contains(job->search.searched, dir) && here->len == 1)
             continue;
-        bool absence_counts = g_hash_table_lookup(above, dirs[i]) || job->wildcards;
+        bool absence_counts = g_hash_table_lookup(above, dirs[i]) || job->search.wildcards;
         hearing h = begin(job, (tn_scene){.dir = dir, .real = dirs[i], .is_whole = absence_counts});
         h.places = places;
         tn_hear_witnesses(&h.scene);

@@ -1,8 +1,8 @@
 /* The shards of a split that a check is about, and which of them are there. */
-#ifndef TN_CHECK_WANTED_H
-#define TN_CHECK_WANTED_H
+#ifndef TN_CHECK_FIND_SHARDS_H
+#define TN_CHECK_FIND_SHARDS_H
 
-#include "check/job.h"
+#include "check/find.h"
 #include "inventory/inventory.h"
 #include "plan/files.h"
 

@@ -2,9 +2,10 @@
 #include "base/error.h"
 #include "base/extensions.h"
 #include "base/path.h"
-#include "check/hearing.h"
-#include "check/wanted.h"
+#include "check/find_shards.h"
+#include "filenames/unfinished.h"
 #include "layout/interrupted.h"
+#include "layout/unrecorded.h"
 #include "plan/plan.h"
 
 typedef struct {
@@ -43,7 +44,7 @@ static GPtrArray *list_missing(const checker *c, tn_group *group, const tn_split
              rest.count--, rest.first += rest.step) {
             g_autofree char *path =
                 tn_path_join(c->dataset->dir, tn_shard_at(split, rest.first).form.path);
-            if (c->job->has_index && tn_is_reported_missing(c->job, path))
+            if (c->job->search.has_index && tn_is_reported_missing(c->job, path))
                 continue;
             tn_series_append(group->missing, (tn_series){rest.first, 1, 1, rest.width});
             g_ptr_array_add(paths, g_steal_pointer(&path));
@@ -116,7 +117,7 @@ static bool find_stale_alternative(checker *c, const tn_split *split, const GArr
         return false;
     c->is_stale = true;
     tn_job_find(c->job,
-                tn_finding_new(c->has_whole_split && !c->job->narrowed ? TN_WARNING : TN_ERROR,
+                tn_finding_new(c->has_whole_split && !c->job->scope.is_part ? TN_WARNING : TN_ERROR,
                                "metadata", split->manifest,
                                "it names none of the weights beside it, but files such as %s; "
                                "fetch those, or the index of these",
@@ -151,6 +152,16 @@ static void find_blocked(const checker *c)
                            c->dataset->layout->library, c->dataset->blocked));
 }
 
+bool tn_find_bad_metadata(tn_job *job, const char *path, tfdsname_error **cause,
+                          tfdsname_error **error)
+{
+    tfdsname_code code = tfdsname_error_code(*cause);
+    if (code == TFDSNAME_ERROR_NOT_FOUND || (code == TFDSNAME_ERROR_IO && tn_scheme_length(path)))
+        return tn_pass(error, cause);
+    tn_job_find(job, tn_finding_unusable(path, g_steal_pointer(cause)));
+    return true;
+}
+
 /* What the layout's own library reads beside the shards. */
 static bool find_bad_others(const checker *c, tfdsname_error **error)
 {
@@ -177,7 +188,7 @@ static bool is_new_stray(const checker *c, const char *path)
 {
     const tn_file *file = c->dataset->layout->is_index ? tn_job_file(c->job, path) : NULL;
     return !(file && file->facts) && !tn_is_leftover(path) &&
-           (!c->job->has_index || g_hash_table_add(c->job->reported, g_strdup(path)));
+           (!c->job->search.has_index || g_hash_table_add(c->job->reported.paths, g_strdup(path)));
 }
 
 /* The index of one config knows nothing of the others, so its strays are that config's files. */
@@ -211,9 +222,36 @@ static void add_unpicked(const checker *c, tn_role *roles)
             continue;
         g_autofree char *path = tn_path_join(c->dataset->dir, entry_at(c, i)->name);
         roles[i] = tn_is_leftover(path) ? TN_OTHER_FILE : TN_LEFT_BESIDE;
-        if (roles[i] == TN_LEFT_BESIDE && !c->job->options->config && !c->job->is_one_dataset)
+        if (roles[i] == TN_LEFT_BESIDE && !c->job->options->config &&
+            !c->job->scope.is_open_dataset)
             tn_group_add_listed(c->job, group, path, 0, true);
     }
+}
+
+static void report_strays(tn_job *job, tfdsname_sets *sets, tfdsname_severity severity,
+                          const tn_wording *message)
+{
+    for (size_t i = 0, found = tfdsname_sets_finish(sets); i < found; i++) {
+        g_autofree char *pattern = tfdsname_sets_pattern(sets, i, 0);
+        tn_job_find(job, tn_finding_new(severity, "stray", pattern, "%p", message));
+    }
+}
+
+/* Readers of an index never see a shard that came after it. Gives false if that can't be told. */
+static bool find_unrecorded(const checker *c)
+{
+    g_autoptr(GPtrArray) paths = tn_unrecorded_shards(c->job->store, c->dataset, NULL);
+    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
+    for (guint i = 0; paths && i < paths->len; i++) {
+        g_autofree char *path = tn_path_join(c->dataset->dir, paths->pdata[i]);
+        if (is_new_stray(c, path))
+            tfdsname_sets_add(sets, path, strlen(path), NULL);
+    }
+    g_auto(tn_wording) message =
+        tn_phrase("the index does not record this shard, so it is never read; add it with "
+                  "{index update}, or move it away");
+    report_strays(c->job, sets, TN_ERROR, &message);
+    return paths != NULL;
 }
 
 /* The files that are neither shards nor strays are left to be judged as loose ones. */
@@ -230,6 +268,10 @@ static void find_strays(const checker *c)
         add_unpicked(c, roles);
     else if (dataset->layout->is_index)
         spare_other_configs(c, roles);
+    /* An index that the user names is a chosen snapshot. If the files no longer open without the
+     * directory's own, any that is like its shards may be one. */
+    bool may_be_shards =
+        dataset->layout->is_index && !tn_is_snapshot(dataset) && !find_unrecorded(c);
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
     for (guint i = 0; i < count; i++) {
         g_autofree char *path = tn_path_join(dataset->dir, entry_at(c, i)->name);
@@ -239,17 +281,12 @@ static void find_strays(const checker *c)
          */
         if (roles[i] != TN_OTHER_FILE && !dataset->layout->owns_directory &&
             !dataset->layout->is_index)
-            g_hash_table_add(c->job->accounted, g_steal_pointer(&path));
+            g_hash_table_add(c->job->search.accounted, g_steal_pointer(&path));
     }
-    for (size_t i = 0, found = tfdsname_sets_finish(sets); i < found; i++) {
-        g_autofree char *pattern = tfdsname_sets_pattern(sets, i, 0);
-        tn_job_find(
-            c->job,
-            tn_finding_new(
-                TN_WARNING, "stray", pattern,
-                "the metadata declares no such shard; a wildcard might read it, so move it away%s",
-                dataset->layout->is_index ? ", or index it too, if that matters" : ""));
-    }
+    g_auto(tn_wording) message = tn_phrase(
+        "the metadata declares no such shard; a wildcard might read it, so move it away%s",
+        dataset->layout->is_index ? ", or index it too, if that matters" : "");
+    report_strays(c->job, sets, may_be_shards ? TN_ERROR : TN_WARNING, &message);
 }
 
 /* Sets `is_found` if the dataset can't be checked for that. */
@@ -273,27 +310,28 @@ static void expect_total_size(const checker *c, tn_group *group, const tn_split 
     if (!container || !container->framing || !split->starts || !split->shards ||
         split->bytes == TFDSNAME_UNKNOWN || tn_shard_at(split, 0).form.path)
         return;
-    group->bytes = split->bytes;
-    group->framing = tn_multiply(split->examples, container->framing);
-    group->pattern = pattern_from(c, split, 0);
+    group->totals.bytes = split->bytes;
+    group->totals.framing = tn_multiply(split->examples, container->framing);
+    group->totals.pattern = pattern_from(c, split, 0);
 }
 
 /* For the finding `count`, where only the sum of a split's examples is recorded. */
 static void expect_total_count(const checker *c, tn_group *group, const tn_split *split)
 {
-    if (!split->is_stated || !split->shards || tn_is_quick(c->job->options))
+    if (!split->is_stated || !split->shards)
         return;
-    group->stated_by = g_strdup(tn_testimony_of(c->dataset, split).path);
-    group->fewest = split->stated_examples;
-    group->most = split->is_stated == TN_STATED_EXACTLY ? split->stated_examples : UINT64_MAX;
-    group->pattern = pattern_from(c, split, 0);
+    group->totals.stated_by = g_strdup(tn_testimony_of(c->dataset, split).path);
+    group->totals.fewest = split->stated_examples;
+    group->totals.most =
+        split->is_stated == TN_STATED_EXACTLY ? split->stated_examples : UINT64_MAX;
+    group->totals.pattern = pattern_from(c, split, 0);
 }
 
 static bool check_split(checker *c, const tn_split *split, const GArray *claims,
                         tfdsname_error **error)
 {
     g_autoptr(GArray) wanted = tn_wanted_of(c->files, split, &c->next_range);
-    if ((c->job->narrowed && !wanted->len) || find_other_total(c, split, claims) ||
+    if ((c->job->scope.is_part && !wanted->len) || find_other_total(c, split, claims) ||
         find_numbering(c, split, claims) || find_stale_alternative(c, split, claims))
         return true;
     if (split->absent)
@@ -331,7 +369,8 @@ static void take_claims(checker *c, const tn_split *split, const GArray *claims)
         if (!c->dataset->layout->owns_directory)
             continue;
         g_autofree char *path = tn_path_join(c->dataset->dir, entry_at(c, claim->entry)->name);
-        g_hash_table_insert(c->job->covered, tn_path_parent(path), GINT_TO_POINTER(TN_OWNED));
+        g_hash_table_insert(c->job->search.covered, tn_path_parent(path),
+                            GINT_TO_POINTER(TN_OWNED));
     }
 }
 
@@ -339,9 +378,9 @@ static bool check_splits(checker *c, tfdsname_error **error)
 {
     const tfdsname_dataset *dataset = c->dataset;
     /* An index hides no manifest below it, but it alone says what a selection means. */
-    bool covers = !dataset->layout->is_index || c->job->narrowed;
+    bool covers = !dataset->layout->is_index || c->job->scope.is_part;
     for (guint i = 1; covers && i < c->inventory->dirs->len; i++)
-        g_hash_table_insert(c->job->covered,
+        g_hash_table_insert(c->job->search.covered,
                             tn_path_join(dataset->dir, c->inventory->dirs->pdata[i]),
                             GINT_TO_POINTER(TN_SHARED));
     for (size_t i = 0; i < dataset->split_count * dataset->formats->len; i++) {
@@ -384,9 +423,9 @@ static bool select_files(tn_job *job, const tfdsname_dataset *dataset, tn_files 
 {
     tfdsname_error **warnings = tn_job_warnings(job);
     g_auto(tn_selection) selection = {0};
-    if (job->plan)
-        tn_select_rows(&selection, job->plan);
-    else if (!tn_selection_init(&selection, dataset, job->expression, job->options,
+    if (job->scope.plan)
+        tn_select_rows(&selection, job->scope.plan);
+    else if (!tn_selection_init(&selection, dataset, job->scope.expression, job->options,
                                 TFDSNAME_BY_FILES, false, warnings, error))
         return false;
     return tn_files_init(files, &selection, warnings, error);
@@ -407,7 +446,7 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
         return false;
     g_autofree const tn_split **claimed = g_new0(const tn_split *, inventory.entries->len);
     checker c = {job, dataset, &inventory, claimed, &files};
-    job->has_index |= dataset->layout->has_configs;
+    job->search.has_index |= dataset->layout->has_configs;
     if (dataset->layout->has_alternatives)
         survey_alternatives(&c);
     if (!check_splits(&c, error))
@@ -416,7 +455,7 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
     find_blocked(&c);
     if (!find_bad_others(&c, error))
         return false;
-    if (!job->narrowed && !dataset->layout->is_inferred)
+    if (!job->scope.is_part && !dataset->layout->is_inferred)
         find_strays(&c);
     tn_group_new(job)->is_declared = true; /* so that even one without splits counts as checked */
     job->report->tallies[TFDSNAME_TALLY_DATASETS]++;

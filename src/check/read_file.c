@@ -1,12 +1,10 @@
-#include "check/content.h"
-
+/* What reading one file shows. */
 #include "base/error.h"
+#include "check/read.h"
 #include "stream/digest.h"
 
-bool tn_verifies_digest(const tn_job *job, const tn_fact *fact, const char *digest)
-{
-    return !tn_is_quick(job->options);
-}
+/* Git LFS allows pointers of up to 1 KiB. */
+enum { LONGEST_POINTER = 1024 };
 
 /* The names inside a file. */
 typedef struct {
@@ -69,14 +67,14 @@ static tn_finding *find_other_part(const tn_file *file, tn_verdict verdict)
 }
 
 /* The files of a split mostly share their columns, so those are kept once. */
-static const char *keep_columns(tn_job *job, GPtrArray *columns)
+static const char *keep_columns(tn_round *round, GPtrArray *columns)
 {
     g_ptr_array_sort(columns, tn_compare_texts);
     g_ptr_array_add(columns, NULL);
     g_autofree char *joined = g_strjoinv("\n", (char **)columns->pdata);
-    g_mutex_lock(&job->lock);
-    const char *kept = g_string_chunk_insert_const(job->strings, joined);
-    g_mutex_unlock(&job->lock);
+    g_mutex_lock(&round->lock);
+    const char *kept = g_string_chunk_insert_const(round->job->strings, joined);
+    g_mutex_unlock(&round->lock);
     return kept;
 }
 
@@ -88,11 +86,11 @@ static bool is_bare_shard(const char *path)
 
 /* A file that does not follow its set's format may be of another, as an old checkpoint among new
  * ones is. Zeros are of no other, and one writer made all of x-00000-of-00004. */
-static tn_verdict verify(tn_stream *stream, tn_file *file)
+static tn_verdict verify(const tn_round *round, tn_stream *stream, tn_file *file)
 {
     /* An extension that we don't know may be that of web pages, but x-00001-of-00004 has none. */
     file->format.is_data |= is_bare_shard(file->path);
-    bool is_guessed = file->is_inferred && !is_bare_shard(file->path) && !tn_starts_blank(stream);
+    bool is_guessed = round->is_guess && !is_bare_shard(file->path) && !tn_starts_blank(stream);
     tn_verdict verdict = tn_verify(stream, &file->format);
     if (!is_guessed || verdict.is == TN_WHOLE)
         return verdict;
@@ -102,7 +100,7 @@ static tn_verdict verify(tn_stream *stream, tn_file *file)
 
 static tn_finding *find_damage(const tn_stream *stream, const tn_file *file, tn_verdict verdict)
 {
-    g_autofree char *record = tn_by_checksums(file) && verdict.examples != TFDSNAME_UNKNOWN
+    g_autofree char *record = tn_has_records(file) && verdict.examples != TFDSNAME_UNKNOWN
                                   ? g_strdup_printf(": record %" PRIu64, verdict.examples)
                                   : g_strdup("");
     return tn_finding_new(TN_ERROR, verdict.is == TN_CORRUPT ? "corrupt" : "truncated", file->path,
@@ -110,128 +108,109 @@ static tn_finding *find_damage(const tn_stream *stream, const tn_file *file, tn_
                           verdict.offset, stream->codec ? " of the inflated data" : "");
 }
 
-static tn_finding *judge_structure(tn_job *job, tn_stream *stream, tn_file *file)
+static tn_finding *judge_structure(tn_round *round, tn_stream *stream, tn_file *file)
 {
     g_autoptr(GHashTable) lacking = members_of(file);
     g_autoptr(GPtrArray) columns = tn_texts_new();
     names found = {&file->format, lacking, columns};
     stream->on_name = take_name;
     stream->name_data = &found;
-    tn_verdict verdict = verify(stream, file);
+    tn_verdict verdict = verify(round, stream, file);
     stream->on_name = NULL;
     stream->name_data = NULL;
-    file->doubt = verdict.doubt;
+    file->read.doubt = verdict.doubt;
     /* Whole compressed chunks are data, though we can't follow what comes after them. */
     file->role = stream->has_trailer ? TN_NAMED : file->role;
-    file->is_verified = verdict.is != TN_UNVERIFIED;
-    file->examples = verdict.examples;
-    file->level = verdict.is_checksummed ? TFDSNAME_LEVEL_CHECKSUM
-                  : file->is_verified    ? TFDSNAME_LEVEL_STRUCTURE
-                                         : TFDSNAME_LEVEL_NAME;
+    file->read.examples = verdict.examples;
+    file->read.level = verdict.is_checksummed        ? TFDSNAME_LEVEL_CHECKSUM
+                       : verdict.is != TN_UNVERIFIED ? TFDSNAME_LEVEL_STRUCTURE
+                                                     : TFDSNAME_LEVEL_NAME;
     if (verdict.is != TN_WHOLE)
         return verdict.is == TN_UNVERIFIED ? NULL : find_damage(stream, file, verdict);
     if (columns->len)
-        file->columns = keep_columns(job, columns);
+        file->read.columns = keep_columns(round, columns);
     bool has_tensors = file->format.container && file->format.container->names == TN_TENSORS;
     tn_finding *finding = lacking && has_tensors ? find_lacking_members(file, lacking) : NULL;
     return finding ? finding : find_other_part(file, verdict);
 }
 
-static tn_finding *judge_content(tn_job *job, tn_stream *stream, tn_file *file)
+static tn_finding *judge_content(tn_round *round, tn_stream *stream, tn_file *file)
 {
     /* Only a digest speaks for a hidden file: ._x.parquet is no Parquet. */
     if ((!file->size && !file->companion.path) || file->role == TN_WITNESSED)
         return NULL;
     const guchar *start;
-    size_t length = file->size <= TN_POINTER_MAX ? tn_peek(stream, TN_POINTER_MAX, &start) : 0;
+    size_t length = file->size <= LONGEST_POINTER ? tn_peek(stream, LONGEST_POINTER, &start) : 0;
     if (length && tn_is_lfs_pointer((const char *)start, length))
         return tn_finding_new(TN_ERROR, "lfs-pointer", file->path,
                               "it is a Git LFS pointer, not the data; run git lfs pull");
-    return judge_structure(job, stream, file);
+    return judge_structure(round, stream, file);
 }
 
-/* Gives NULL if nothing needs every byte. `vouches` is set if a digest will show that the file is
- * as its writer left it, which stands in for the tests of a full check. */
-static tn_digests *begin_digests(const tn_job *job, tn_stream *stream, const tn_file *file,
-                                 bool *vouches)
+static tn_digests *begin_digests(const tn_job *job, tn_stream *stream, const tn_file *file)
 {
-    tn_digests *digests = !tn_is_quick(job->options) ? tn_digests_begin(stream) : NULL;
-    if (job->is_indexing)
+    tn_digests *digests = tn_digests_begin(stream);
+    if (job->index.is_wanted)
         tn_digests_add(digests, "crc32c:", &stream->error);
     for (const tn_fact *fact = file->facts; fact; fact = fact->next) {
-        for (const char *digest = fact->digests; digest; digest = tn_next_word(digest)) {
-            if (stream->error || !tn_verifies_digest(job, fact, digest))
-                continue;
-            digests = digests ? digests : tn_digests_begin(stream);
+        for (const char *digest = fact->digests; digest && !stream->error;
+             digest = tn_next_word(digest))
             tn_digests_add(digests, digest, &stream->error);
-            *vouches |= !fact->by.is_index && !job->is_indexing;
-        }
     }
+    stream->tap_crc = tn_digests_lone_crc(digests);
     return digests;
 }
 
 static void compare_digests(const tn_job *job, tn_file *file, const tn_digests *digests)
 {
+    tn_reading *read = &file->read;
     bool has_match = false;
     for (const tn_fact *fact = file->facts; fact; fact = fact->next) {
         for (const char *digest = fact->digests; digest; digest = tn_next_word(digest)) {
-            if (!tn_verifies_digest(job, fact, digest))
-                continue;
-            file->is_verified = true;
             if (!g_ascii_strcasecmp(strchr(digest, ':') + 1, tn_digests_hex(digests, digest))) {
                 has_match = true;
-            } else if (!file->refuted || file->refuted->by.may_be_outdated) {
-                file->refuted = fact;
-                file->refuted_digest = digest;
+            } else if (!read->refuted || read->refuted->by.may_be_outdated) {
+                read->refuted = fact;
+                read->refuted_digest = digest;
             }
         }
     }
-    if (has_match && (!file->refuted || file->refuted->by.may_be_outdated))
-        file->level = TFDSNAME_LEVEL_CHECKSUM;
-    else if (file->refuted && !file->refuted->by.may_be_outdated)
-        file->level = MIN(file->level, TFDSNAME_LEVEL_STRUCTURE);
-    if (job->is_indexing)
-        file->crc = (uint32_t)g_ascii_strtoull(tn_digests_hex(digests, "crc32c:"), NULL, 16);
+    if (read->refuted && !read->refuted->by.may_be_outdated)
+        read->level = MIN(read->level, TFDSNAME_LEVEL_STRUCTURE);
+    else if (has_match)
+        read->level = TFDSNAME_LEVEL_CHECKSUM;
+    if (job->index.is_wanted)
+        file->index.crc = (uint32_t)g_ascii_strtoull(tn_digests_hex(digests, "crc32c:"), NULL, 16);
 }
 
-static bool read_once(tn_job *job, tn_file *file, tn_watch *watch, unsigned threads, bool may_vouch)
+bool tn_read_file(tn_round *round, tn_file *file)
 {
+    const tn_job *job = round->job;
+    const tn_observer *observer = &job->index.observer;
     g_auto(tn_stream) stream;
-    tn_stream_open(&stream, job->store, file->path, file->size, watch);
+    tn_stream_open(&stream, job->store, file->path, file->size, &round->watch);
     stream.companion = file->companion;
-    bool vouches = false;
-    g_autoptr(tn_digests) digests =
-        stream.error ? NULL : begin_digests(job, &stream, file, &vouches);
     stream.is_quick = tn_is_quick(job->options);
-    stream.tap_crc = digests ? tn_digests_lone_crc(digests) : NULL;
-    stream.threads = threads;
-    file->refuted = NULL;
-    if (job->observer.begin)
-        job->observer.begin(job->observer.data, file, &stream);
+    stream.threads = round->threads_per_file;
+    bool needs_digests = !stream.is_quick && (job->index.is_wanted || tn_has_digest(file));
+    g_autoptr(tn_digests) digests =
+        needs_digests && !stream.error ? begin_digests(job, &stream, file) : NULL;
+    file->read.refuted = NULL;
+    if (observer->begin)
+        observer->begin(observer->data, file, &stream);
     if (!stream.error)
-        file->finding = judge_content(job, &stream, file);
+        file->finding = judge_content(round, &stream, file);
     if (digests && !stream.error)
         tn_digests_end(digests, &stream);
     if (digests && !stream.error)
         compare_digests(job, file, digests);
-    if (job->observer.end)
-        job->observer.end(job->observer.data, file, &stream);
-    atomic_fetch_add(&job->bytes_read, stream.transferred);
+    if (observer->end)
+        observer->end(observer->data, file, &stream);
+    file->read.bytes += stream.transferred;
     if (!stream.error)
         return true;
     tn_finding_free(file->finding);
     file->finding = tn_finding_unreadable(file->path, g_steal_pointer(&stream.error));
-    file->is_verified = false;
-    file->level = TFDSNAME_LEVEL_NAME;
+    file->read.level = TFDSNAME_LEVEL_NAME;
     return false;
-}
-
-bool tn_read_content_of(tn_job *job, tn_file *file, tn_watch *watch, unsigned threads)
-{
-    if (!read_once(job, file, watch, threads, true))
-        return false;
-    /* A digest that is merely outdated stands in for nothing. */
-    bool needs_own_tests = !file->finding && file->refuted && file->refuted->by.may_be_outdated;
-    return !needs_own_tests ||
-           read_once(job, file, &(tn_watch){.stop = watch->stop}, threads, false);
 }

@@ -1,7 +1,8 @@
 /* A directory, searched for datasets and loose shard sets. */
 #include "base/error.h"
 #include "base/path.h"
-#include "check/hearing.h"
+#include "check/find.h"
+#include "filenames/unfinished.h"
 #include "layout/data_dir.h"
 #include "name/version.h"
 #include "shard/numbering.h"
@@ -22,7 +23,7 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_path_join(dir, entry->name);
-        if (g_hash_table_contains(job->accounted, path))
+        if (g_hash_table_contains(job->search.accounted, path))
             continue;
         bool is_dangling = entry->kind == TN_DANGLING;
         bool is_vital = tn_version_is_exact(entry->name) || tn_is_manifest(entry->name);
@@ -34,7 +35,28 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
             tfdsname_sets_add(sets, path, strlen(path), NULL);
     }
     tfdsname_sets_finish(sets);
-    tn_add_sets(job, sets, true, NULL, NULL);
+    tn_add_found_sets(job, sets);
+}
+
+void tn_find_leftovers(tn_job *job, const char *dir, const GArray *entries, bool is_owned)
+{
+    for (guint i = 0; i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        if (entry->kind != TN_FILE || (*entry->name != '.' && !is_owned) ||
+            !tn_is_leftover(entry->name))
+            continue;
+        g_autofree char *path = tn_path_join(dir, entry->name);
+        if (tn_job_file(job, path))
+            continue;
+        tn_finding *finding = tn_finding_leftover_file(path);
+        finding->severity = tn_is_unfinished_shard(entry->name, entries) ? TN_ERROR : TN_WARNING;
+        tn_job_find(job, finding);
+    }
+    const tn_entry *staging = tn_entries_find(entries, TN_JOB_STAGING);
+    if (!staging || staging->kind != TN_DIR)
+        return;
+    g_autofree char *path = tn_path_join(dir, staging->name);
+    tn_job_find(job, tn_finding_unfinished_job(path, tn_has_unfinished_job(entries)));
 }
 
 /* TFDS keeps what it downloaded in the data dir, which need not be where the search began. */
@@ -49,7 +71,7 @@ static bool is_downloads(tn_job *job, const char *path, bool at_top)
 /* Loose files are judged by their names, unless a selection needs them to be a dataset. */
 static bool add_loose_dataset(tn_job *job, tn_loading *loading, tfdsname_error **error)
 {
-    if (!job->narrowed || (!job->expression && !job->options->node.count))
+    if (!job->scope.is_part || (!job->scope.expression && !job->options->node.count))
         return true;
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = tn_load_loose(loading, &cause);
@@ -61,7 +83,7 @@ static bool add_loose_dataset(tn_job *job, tn_loading *loading, tfdsname_error *
 static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
                     tfdsname_error **error)
 {
-    if (!g_hash_table_add(job->visited, g_strdup(real)))
+    if (!g_hash_table_add(job->search.visited, g_strdup(real)))
         return true;
     if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error))
         return false;
@@ -73,14 +95,14 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
     }
     guint first = job->groups->len;
     bool is_loose;
-    tn_cover cover = GPOINTER_TO_INT(g_hash_table_lookup(job->covered, dir));
+    tn_cover cover = GPOINTER_TO_INT(g_hash_table_lookup(job->search.covered, dir));
     g_auto(tn_loading) loading = {job->store,
                                   dir,
                                   job->options->file_format,
                                   is_top ? job->options->manifest : NULL,
                                   is_top ? job->options->config : NULL,
                                   job->options,
-                                  .without_index = is_top && job->without_index,
+                                  .without_index = is_top && job->index.without_index,
                                   .is_covered = cover != TN_UNCOVERED,
                                   .entries = g_array_ref(entries)};
     if (!tn_add_dataset_dir(job, &loading, &is_loose, &cause) ||
@@ -95,14 +117,14 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
         tn_job_find(job,
                     tn_finding_new(TN_WARNING, "metadata", loading.passed_over,
                                    "%s; the files are judged without it", loading.why_passed_over));
-    if (is_loose && !job->narrowed && !job->options->config && cover != TN_OWNED)
+    if (is_loose && !job->scope.is_part && !job->options->config && cover != TN_OWNED)
         add_loose_files(job, dir, entries);
-    if (!job->narrowed)
+    if (!job->scope.is_part)
         tn_find_leftovers(job, dir, entries, !is_loose || cover == TN_OWNED);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_is_searched(entry) ? tn_path_join(dir, entry->name) : NULL;
-        if (!path || is_downloads(job, path, is_top))
+        if (!path || tn_equal(entry->name, TN_JOB_STAGING) || is_downloads(job, path, is_top))
             continue;
         cause = NULL;
         g_autofree char *below = tn_store_real_entry(real, entry, &cause);
@@ -119,9 +141,9 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
 
 bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error)
 {
-    g_hash_table_remove_all(job->visited);
-    g_hash_table_remove_all(job->covered);
-    g_hash_table_remove_all(job->accounted);
+    g_hash_table_remove_all(job->search.visited);
+    g_hash_table_remove_all(job->search.covered);
+    g_hash_table_remove_all(job->search.accounted);
     g_autofree char *real = tn_store_real_path(dir, error);
     tn_note_root(job, dir);
     return real && tn_store_preload(job->store, dir, error) &&
@@ -130,14 +152,15 @@ bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error)
 
 void tn_add_named_dir(tn_job *job, const char *dir)
 {
-    const tn_job before = *job;
-    tfdsname_options whole = *job->options;
+    const tfdsname_options *options = job->options;
+    const tn_scope scope = job->scope;
+    tfdsname_options whole = *options;
     whole.worker_count = 0;
     job->options = &whole;
-    job->narrowed = false;
+    job->scope.is_part = false;
     tfdsname_error *cause = NULL;
     tn_add_tree(job, dir, &cause);
     *tn_job_warnings(job) = cause;
-    job->options = before.options;
-    job->narrowed = before.narrowed;
+    job->options = options;
+    job->scope = scope;
 }

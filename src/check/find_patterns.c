@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "check/job.h"
+#include "check/find.h"
 #include "layout/layout.h"
 #include "pattern/escape.h"
 #include "pattern/expand.h"
@@ -128,10 +128,10 @@ static GArray *places_to_try(checker *c, const tn_run *run, tn_series all, tfdsn
 /* Gives false if nothing is there. */
 static bool add_path(checker *c, stem *to, const char *path, uint64_t index)
 {
-    tn_file *file = tn_group_add_as(c->job, to->group, path, index, TN_INCIDENTAL);
+    tn_file *file = tn_group_add(c->job, to->group, path, index, TN_INCIDENTAL);
     if (!file)
         return false;
-    if (file->is_dir) {
+    if (file->kind == TN_DIR) {
         g_ptr_array_add(to->dirs, g_strdup(file->path));
     } else if (tn_is_manifest(file->path)) {
         g_ptr_array_add(to->dirs, tn_path_parent(file->path));
@@ -158,7 +158,7 @@ static void add_dirs(checker *c, const stem *of)
         if (tn_job_found_any(c->job, first, c->job->groups->len))
             continue;
         if (among_files || like_shard)
-            tn_group_add(c->job, tn_group_new(c->job), dir, 0);
+            tn_group_add(c->job, tn_group_new(c->job), dir, 0, TN_NAMED);
         else
             tn_job_expect(c->job, dir, first);
     }
@@ -206,31 +206,62 @@ static void find_missing(tn_job *job, const stem *of)
                                                      "this file is missing; fetch it")));
 }
 
-/* A share of what a wildcard found says nothing of the set, so the check will warn if that has
- * gaps. */
-static bool note_matches(checker *c, const tfdsname_pattern *pattern, tfdsname_error **error)
+/* A share of what a wildcard found says nothing of the set, so all matches are noted. */
+static bool note_matches(checker *c, const tfdsname_pattern *pattern, tfdsname_sets *matches,
+                         tfdsname_error **error)
 {
     g_autoptr(GPtrArray) words = tn_texts_new();
     g_autoptr(tfdsname_paths) all =
         tn_pattern_expand(pattern, NULL, &c->finder, &(tn_wildcards){words, words}, error);
     for (tn_run run; all && tn_paths_next_run(all, &run);) {
         if (run.is_match)
-            tfdsname_sets_add(c->job->named_files, run.path, run.length, NULL);
+            tfdsname_sets_add(matches, run.path, run.length, NULL);
     }
     return all != NULL;
 }
 
-bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
+/* A directory or a manifest among the matches is searched. */
+static void add_matches(tn_job *job, const GPtrArray *paths, const GPtrArray *wildcards)
+{
+    if (!paths->len)
+        return;
+    g_autoptr(GHashTable) datasets = tn_text_set_new();
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *dir = tn_path_parent(paths->pdata[i]);
+        if (tn_is_manifest(paths->pdata[i]) && g_hash_table_add(datasets, g_strdup(dir)))
+            tn_add_named_dir(job, dir);
+    }
+    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        g_autofree char *dir = tn_path_parent(path);
+        if (g_hash_table_contains(datasets, dir))
+            continue;
+        tn_entry entry;
+        tfdsname_error *cause = NULL;
+        if (!tn_store_stat(job->store, path, &entry, &cause))
+            tn_job_find(job, tn_finding_unreadable(path, cause));
+        else if (entry.kind == TN_DIR)
+            tn_add_named_dir(job, path);
+        else
+            tfdsname_sets_add(sets, path, strlen(path), NULL);
+    }
+    tfdsname_sets_finish(sets);
+    tn_add_matched_sets(job, sets, wildcards);
+}
+
+bool tn_add_pattern(tn_job *job, const char *text, tfdsname_sets *matches, tfdsname_error **error)
 {
     g_autoptr(tfdsname_pattern) pattern = tfdsname_pattern_parse(text, error);
     if (!pattern)
         return false;
     g_auto(checker) c = {job,
-                         {job->store, .with_dangling = !job->narrowed},
+                         {job->store, .with_dangling = !job->scope.is_part},
                          tn_text_set_new(),
                          g_ptr_array_new_with_free_func(stem_free),
                          tn_texts_new()};
-    if (job->narrowed && tn_pattern_reads_files(pattern) && !note_matches(&c, pattern, error))
+    if (job->scope.is_part && tn_pattern_reads_files(pattern) &&
+        !note_matches(&c, pattern, matches, error))
         return false;
     g_autoptr(GPtrArray) matched = tn_texts_new();
     g_autoptr(GPtrArray) unmatched = tn_texts_new();
@@ -238,7 +269,7 @@ bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
                                                         &(tn_wildcards){matched, unmatched}, error);
     if (!paths)
         return false;
-    if (pattern->count == 1 && unmatched->len == 1 && !job->narrowed)
+    if (pattern->count == 1 && unmatched->len == 1 && !job->scope.is_part)
         return tn_fail_no_match(unmatched->pdata[0], error);
     for (const tfdsname_error *noted = tfdsname_paths_warnings(paths); noted;
          noted = tfdsname_error_next(noted))
@@ -250,7 +281,7 @@ bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
         tn_group_new(job)->is_declared = true; /* an empty share is whole */
 
     for (tn_run run; tn_paths_next_run(paths, &run);) {
-        if (run.is_match && !job->narrowed) {
+        if (run.is_match && !job->scope.is_part) {
             g_ptr_array_add(c.matches, tn_path_clean(run.path));
             continue;
         }
@@ -266,6 +297,6 @@ bool tn_add_pattern(tn_job *job, const char *text, tfdsname_error **error)
         find_missing(job, c.stems->pdata[i]);
         add_dirs(&c, c.stems->pdata[i]);
     }
-    tn_add_matches(job, c.matches, matched);
+    add_matches(job, c.matches, matched);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "check/wanted.h"
+#include "check/find_shards.h"
 
 #include "base/path.h"
 
@@ -28,11 +28,13 @@ static bool add_shard(tn_job *job, tn_group *group, const tn_claimed *from, cons
     const tn_split *split = from->split;
     g_autofree char *path =
         tn_path_join(dataset->dir, g_array_index(from->inventory, tn_entry, claim->entry).name);
-    tn_file *file = tn_group_add(job, group, path, claim->index);
+    tn_file *file = tn_group_add(job, group, path, claim->index, TN_NAMED);
     if (!file)
         return false;
-    file->is_declared |= group->is_declared;
-    file->is_indexed |= dataset->layout->is_index;
+    tn_listing listing = !dataset->layout->is_index ? TN_IN_MANIFEST
+                         : split->pattern           ? TN_IN_CHOSEN_SPLIT
+                                                    : TN_IN_INDEX;
+    file->listing = MAX(file->listing, group->is_declared ? listing : TN_UNLISTED);
     /* A template's text may look like any extension, but a listed name tells the truth. */
     const tn_container *container = tn_container_named(tn_split_format(dataset, split));
     bool is_certain = container && !container->is_guess_by_name && !file->format.candidate;

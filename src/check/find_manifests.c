@@ -1,14 +1,14 @@
 /* From a directory's manifest to a dataset to check, or to a finding that says why not. */
 #include "base/error.h"
 #include "base/path.h"
-#include "check/hearing.h"
+#include "check/find.h"
 #include "layout/index.h"
 #include "lookup/tokens.h"
 #include "plan/counting.h"
 
 bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error)
 {
-    const char *expression = job->expression ? job->expression : "all";
+    const char *expression = job->scope.expression ? job->scope.expression : "all";
     bool needs_counts = tfdsname_split_needs_counts(expression, job->options);
     if (!tn_take_as_tokens(job->store, dataset, job->options, error) ||
         ((needs_counts || job->options->node.count) &&
@@ -25,7 +25,7 @@ static bool find_broken(tn_job *job, const tn_loading *loading, tfdsname_error *
                         tfdsname_error **error)
 {
     const char *manifest = loading->dataset->manifest;
-    return !g_hash_table_add(job->accounted, g_strdup(manifest)) ||
+    return !g_hash_table_add(job->search.accounted, g_strdup(manifest)) ||
            tn_find_bad_metadata(job, manifest, cause, error);
 }
 
@@ -33,8 +33,8 @@ static bool find_broken(tn_job *job, const tn_loading *loading, tfdsname_error *
 static void note_index(tn_job *job, const char *dir)
 {
     g_autofree char *real = tn_store_identity(dir);
-    g_hash_table_add(job->heard, tn_path_join(real, tn_index_names[0]));
-    job->has_index = true;
+    g_hash_table_add(job->search.heard, tn_path_join(real, tn_index_names[0]));
+    job->search.has_index = true;
 }
 
 /* An index decides the splits, and so what a selection means. But it hides nothing that the
@@ -58,10 +58,10 @@ static bool add_beside_index(tn_job *job, tn_loading *loading, bool *is_loose,
     *is_loose = outcome == TN_FOREIGN || !own->layout->owns_directory;
     if (outcome != TN_LOADED)
         return outcome == TN_FOREIGN || find_broken(job, loading, &cause, error);
-    for (size_t i = 0; job->narrowed && i < own->split_count; i++)
+    for (size_t i = 0; job->scope.is_part && i < own->split_count; i++)
         tn_hear_split(job, own->dir, tn_testimony_of(own, &own->splits[i]), &own->splits[i]);
     uint64_t datasets = job->report->tallies[TFDSNAME_TALLY_DATASETS];
-    bool is_added = job->narrowed || tn_add_dataset(job, own, error);
+    bool is_added = job->scope.is_part || tn_add_dataset(job, own, error);
     job->report->tallies[TFDSNAME_TALLY_DATASETS] = datasets;
     return is_added;
 }
@@ -70,7 +70,7 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
 {
     g_autoptr(tfdsname_error) cause = NULL;
     loading->is_for_check = true;
-    loading->wants_all = !job->narrowed;
+    loading->wants_all = !job->scope.is_part;
     tn_outcome outcome = tn_load_dir(loading, &cause);
     if (loading->needs_config)
         return tn_pass(error, &cause);
@@ -98,7 +98,7 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
 bool tn_add_opened(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error **error)
 {
     job->report->root = g_strdup(dataset->dir);
-    job->is_one_dataset = true;
+    job->scope.is_open_dataset = true;
     if (dataset->layout->is_index)
         note_index(job, dataset->dir);
     g_auto(tn_loading) loading = {job->store, dataset->dir,

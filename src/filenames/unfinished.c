@@ -1,7 +1,8 @@
-/* The files that downloaders keep while they work. */
+#include "filenames/unfinished.h"
+
 #include "base/extensions.h"
 #include "base/path.h"
-#include "check/job.h"
+#include "filenames/shard_name.h"
 
 static bool is_random_word(const char *word, size_t length, const char *letters)
 {
@@ -42,14 +43,24 @@ bool tn_is_leftover(const char *path)
     return final && tn_is_shard_name(final);
 }
 
-void tn_find_leftovers(tn_job *job, const char *dir, const GArray *entries, bool is_owned)
+char *tn_replaced_shard(const char *path)
 {
-    for (guint i = 0; i < entries->len; i++) {
-        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        if (entry->kind != TN_FILE || (*entry->name != '.' && !is_owned))
-            continue;
-        g_autofree char *path = tn_path_join(dir, entry->name);
-        if (!tn_job_file(job, path) && tn_is_leftover(path))
-            tn_job_find(job, tn_finding_leftover_file(path));
-    }
+    const char *name = tn_path_name(path);
+    /* aria2 writes to the shard's own name, and keeps this file until it is done. */
+    g_autofree char *final = g_str_has_suffix(name, ".aria2") ? NULL : final_name(name);
+    return final ? g_strdup_printf("%.*s%s", (int)(name - path), path, final) : NULL;
+}
+
+bool tn_is_unfinished_shard(const char *name, const GArray *entries)
+{
+    if (!tn_is_leftover(name))
+        return false;
+    g_autofree char *final = tn_replaced_shard(name);
+    return !final || !tn_entries_find(entries, final);
+}
+
+bool tn_has_unfinished_job(const GArray *entries)
+{
+    const tn_entry *staging = tn_entries_find(entries, TN_JOB_STAGING);
+    return staging && staging->kind == TN_DIR && !tn_entries_find(entries, TN_JOB_SUCCESS);
 }
