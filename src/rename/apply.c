@@ -104,15 +104,6 @@ static bool place_files(const tfdsname_rename *self, bool new_names, tfdsname_er
     return sync_moves(self, new_names, error);
 }
 
-int tn_create_draft(const char *draft, const char *like, tfdsname_error **error)
-{
-    int fd = tn_remove_file(draft, error) ? tn_create(draft, error) : -1;
-    g_autofree char *access = fd >= 0 ? tn_access_of(like) : NULL;
-    if (access)
-        tn_set_access(draft, access);
-    return fd;
-}
-
 static bool write_draft(const char *draft, const char *like, GBytes *content,
                         tfdsname_error **error)
 {

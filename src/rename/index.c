@@ -6,17 +6,6 @@
 #include "base/json_writer.h"
 #include "base/path.h"
 #include "layout/index.h"
-#include "stream/crc32c.h"
-
-static uint32_t crc_of(GBytes *content)
-{
-    return tn_crc32c(0, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
-}
-
-bool tn_is_record_of(uint64_t size, const char *crc, GBytes *content)
-{
-    return size == g_bytes_get_size(content) && g_ascii_strtoull(crc, NULL, 16) == crc_of(content);
-}
 
 /* The record of dataset_info.json, if it matches the file as it is before this rename or undo. */
 static tn_json *true_metadata_record(const tfdsname_rename *self, const tn_json *files)
@@ -36,7 +25,7 @@ static tn_json *true_metadata_record(const tfdsname_rename *self, const tn_json 
 static bool record_content(tn_json_doc *doc, tn_json *file, GBytes *content, tfdsname_error **error)
 {
     g_autofree char *size = g_strdup_printf("%zu", g_bytes_get_size(content));
-    g_autofree char *crc = g_strdup_printf("%08x", crc_of(content));
+    g_autofree char *crc = g_strdup_printf("%08x", tn_content_crc(content));
     if (!tn_json_set(doc, file, "crc32c", crc, error) ||
         !tn_json_set(doc, file, "bytes", size, error))
         return false;
@@ -59,7 +48,9 @@ static bool move_records(const tfdsname_rename *self, const char *path, tn_json_
         g_hash_table_insert(moves, self->is_undo ? move->to : move->from,
                             self->is_undo ? move->from : move->to);
     }
-    g_autofree char *journal = tn_journal_path(".", TN_FINISHED, self->number);
+    /* A journal whose undo has begun is no longer counted among the finished ones. */
+    unsigned number = self->number + (self->stage != TN_FINISHED);
+    g_autofree char *journal = tn_journal_path(".", TN_FINISHED, number);
     uint32_t kept = 0;
     for (size_t i = 0; i < files->length; i++) {
         tn_json *file = &files->items[i];

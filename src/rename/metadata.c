@@ -1,9 +1,7 @@
 /* A rename's edits of dataset_info.json. Each sets one member, and all else keeps its value. */
 #include "base/error.h"
-#include "base/path.h"
 #include "name/version.h"
 #include "rename/rename.h"
-#include "storage/change.h"
 
 /* `other_key` is the snake_case spelling, which is kept if the file uses it. */
 static bool set_text(tfdsname_rename *self, tn_json_doc *doc, tn_json *object, const char *key,
@@ -36,19 +34,6 @@ static bool validate_split_names(GHashTable *map, const tfdsname_dataset *datase
                 error, TFDSNAME_ERROR_SYNTAX,
                 "no split expression could name '%s': use letters, numbers, _ and -, but not 'all'",
                 (char *)new);
-    }
-    return true;
-}
-
-bool tn_require_no_symlink(const tfdsname_rename *self, const char *name, tfdsname_error **error)
-{
-    g_autofree char *path = tn_path_join(self->dir, name);
-    struct stat status;
-    if (!tn_examine(path, &status, error))
-        return false;
-    if (S_ISLNK(status.st_mode)) {
-        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is a symlink, which an edit would lose", path);
-        return tn_hint(error, "put a copy of the file in its place");
     }
     return true;
 }

@@ -1,6 +1,5 @@
 /* The directories that a rename or an undo will write in, make and remove. */
 #include "base/error.h"
-#include "base/limits.h"
 #include "base/path.h"
 #include "rename/rename.h"
 #include "storage/change.h"
@@ -72,25 +71,4 @@ bool tn_require_staging_free(const tfdsname_rename *self, tfdsname_error **error
     tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s holds files of a rename whose journal is gone",
             staging);
     return tn_hint(error, "they may be shards; move them out first");
-}
-
-bool tn_read_content(const tfdsname_rename *self, const char *base, const char *relative,
-                     GBytes **content, tfdsname_error **error)
-{
-    *content = NULL;
-    g_autofree char *path = tn_path_join(base, relative);
-    tn_entry entry;
-    if (!tn_store_stat(self->store, path, &entry, error))
-        return false;
-    size_t length = 0;
-    char *bytes = entry.kind == TN_ABSENT
-                      ? NULL
-                      : tn_store_read(self->store, path, TN_MAX_JSON, &length, error);
-    *content = bytes ? g_bytes_new_take(bytes, length) : NULL;
-    return bytes || entry.kind == TN_ABSENT;
-}
-
-bool tn_same_content(GBytes *a, GBytes *b)
-{
-    return a && b ? g_bytes_equal(a, b) : a == b;
 }
