@@ -20,7 +20,7 @@ static void require_something_checked(tn_job *job)
 /* All that follows once the files are found. */
 static tfdsname_report *finish(tn_job *job, tfdsname_error **error)
 {
-    if (!tn_hear_above(job, error) || !tn_job_read(job, error))
+    if (!tn_collect_facts_above(job, error) || !tn_job_read(job, error))
         return NULL;
     require_something_checked(job);
     tn_job_judge(job);

@@ -9,7 +9,7 @@
 /* What one witness says. */
 typedef struct tn_fact {
     struct tn_fact *next;
-    tn_testimony by;
+    tn_fact_source by;
     uint64_t bytes;      /* or TFDSNAME_UNKNOWN */
     uint64_t examples;   /* the same */
     const char *digests; /* these two as in a tn_shard */

@@ -10,10 +10,11 @@
 typedef enum { TN_UNCOVERED, TN_SHARED, TN_OWNED } tn_cover;
 
 /* A dataset's manifest, as a witness of one of its splits. */
-static inline tn_testimony tn_testimony_of(const tfdsname_dataset *dataset, const tn_split *split)
+static inline tn_fact_source tn_fact_source_of(const tfdsname_dataset *dataset,
+                                               const tn_split *split)
 {
-    return (tn_testimony){split->manifest ? split->manifest : dataset->manifest, TN_NEEDED,
-                          .is_manifest = true, .is_index = dataset->layout->is_index};
+    return (tn_fact_source){split->manifest ? split->manifest : dataset->manifest, TN_NEEDED,
+                            .is_manifest = true, .is_index = dataset->layout->is_index};
 }
 
 /* find_targets.c: what the user named; without any, the data dirs. A target that can't be checked
@@ -56,16 +57,16 @@ void tn_add_listed_sets(tn_job *job, const tfdsname_sets *sets);
 void tn_find_rest_of_sets(tn_job *job, const tfdsname_sets *sets);
 
 /* find_evidence.c: the witnesses in a directory that was searched, whose groups start at `first`.
- * Of the scene, the caller sets the paths, any entries, and `has_manifest`. */
-void tn_hear_dir(tn_job *job, tn_scene scene, guint first);
+ * Of the scan, the caller sets the paths, any entries, and `has_manifest`. */
+void tn_collect_facts_in(tn_job *job, tn_scan scan, guint first);
 /* A manifest as a witness of one split, whose files are then checked or not as `by` needs. */
-void tn_hear_split(tn_job *job, const char *dir, tn_testimony by, const tn_split *split);
+void tn_collect_split_facts(tn_job *job, const char *dir, tn_fact_source by, const tn_split *split);
 /* The same for the files that it records beside its splits, an index's offsets among them. */
-void tn_hear_others(tn_job *job, const tfdsname_dataset *dataset);
+void tn_collect_other_facts(tn_job *job, const tfdsname_dataset *dataset);
 /* Notes a directory at which a search started. */
 void tn_note_root(tn_job *job, const char *dir);
 /* Once all files are known: the witnesses above those directories, and beside and above the files
  * that no search found. */
-bool tn_hear_above(tn_job *job, tfdsname_error **error);
+bool tn_collect_facts_above(tn_job *job, tfdsname_error **error);
 
 #endif

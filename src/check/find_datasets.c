@@ -320,7 +320,7 @@ static void expect_total_count(const checker *c, tn_group *group, const tn_split
 {
     if (!split->is_stated || !split->shards)
         return;
-    group->totals.stated_by = g_strdup(tn_testimony_of(c->dataset, split).path);
+    group->totals.stated_by = g_strdup(tn_fact_source_of(c->dataset, split).path);
     group->totals.fewest = split->stated_examples;
     group->totals.most =
         split->is_stated == TN_STATED_EXACTLY ? split->stated_examples : UINT64_MAX;
@@ -451,7 +451,7 @@ bool tn_add_dataset(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error
         survey_alternatives(&c);
     if (!check_splits(&c, error))
         return false;
-    tn_hear_others(job, dataset);
+    tn_collect_other_facts(job, dataset);
     find_blocked(&c);
     if (!find_bad_others(&c, error))
         return false;

@@ -4,7 +4,7 @@
 #include "check/find.h"
 #include "check/wildcards.h"
 #include "layout/index.h"
-#include "witness/scene.h"
+#include "witness/scan.h"
 
 /* A directory that is being checked, as the user spells it. */
 typedef struct {
@@ -13,33 +13,33 @@ typedef struct {
 } place;
 
 typedef struct {
-    tn_scene scene;
+    tn_scan scan;
     tn_job *job;
     guint first;        /* of the directory's groups */
     tn_group *group;    /* of the files that only witnesses name */
     GPtrArray *absent;  /* the files that they need and miss, or NULL */
     char *missed_by;    /* the first witness to miss one */
     GHashTable *places; /* unless it is searched: absolute directories, to arrays of place */
-} hearing;
+} collector;
 
 /* Takes the path that a check knows a file by. Returning true ends the search. */
 typedef bool spelling_fn(const char *path, bool is_whole, const void *data);
 
-static bool each_spelling(const hearing *h, const char *relative, spelling_fn *take,
+static bool each_spelling(const collector *self, const char *relative, spelling_fn *take,
                           const void *data)
 {
-    g_autofree char *path = tn_path_join(h->places ? h->scene.real : h->scene.dir, relative);
-    if (!h->places)
-        return take(path, h->scene.is_whole, data);
+    g_autofree char *path = tn_path_join(self->places ? self->scan.real : self->scan.dir, relative);
+    if (!self->places)
+        return take(path, self->scan.is_whole, data);
     const char *inside = path + strlen(path) - strlen(relative);
     for (const char *rest = inside; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL) {
         g_autofree char *dir =
-            rest == inside ? g_strdup(h->scene.real) : g_strndup(path, (size_t)(rest - path) - 1);
-        const GArray *places = g_hash_table_lookup(h->places, dir);
+            rest == inside ? g_strdup(self->scan.real) : g_strndup(path, (size_t)(rest - path) - 1);
+        const GArray *places = g_hash_table_lookup(self->places, dir);
         for (guint i = 0; places && i < places->len; i++) {
             place at = g_array_index(places, place, i);
             g_autofree char *spelled = tn_path_join(at.dir, rest);
-            if (take(spelled, at.is_whole || tn_would_be_matched(h->job, spelled), data))
+            if (take(spelled, at.is_whole || tn_would_be_matched(self->job, spelled), data))
                 return true;
         }
     }
@@ -51,66 +51,67 @@ static bool is_checked(const char *path, bool is_whole, const void *job)
     return is_whole || tn_job_file(job, path);
 }
 
-static bool wants(const tn_scene *scene, const char *relative)
+static bool wants(const tn_scan *scan, const char *relative)
 {
-    const hearing *h = (const hearing *)scene;
-    return each_spelling(h, relative, is_checked, h->job);
+    const collector *self = (const collector *)scan;
+    return each_spelling(self, relative, is_checked, self->job);
 }
 
 typedef struct {
-    hearing *h;
-    tn_testimony by;
+    collector *self;
+    tn_fact_source by;
     const tn_shard *shard;
     const tn_form *form;
     bool *is_there; /* in either form */
 } statement;
 
-static void note_absent(hearing *h, const char *witness, const char *path)
+static void note_absent(collector *self, const char *witness, const char *path)
 {
-    if (!h->absent) {
-        h->absent = tn_texts_new();
-        h->missed_by = g_strdup(witness);
+    if (!self->absent) {
+        self->absent = tn_texts_new();
+        self->missed_by = g_strdup(witness);
     }
-    g_ptr_array_add(h->absent, g_strdup(path));
+    g_ptr_array_add(self->absent, g_strdup(path));
 }
 
 static bool learn(const char *path, bool is_whole, const void *data)
 {
     const statement *said = data;
-    hearing *h = said->h;
-    tn_file *file = tn_job_file(h->job, path);
+    collector *self = said->self;
+    tn_file *file = tn_job_file(self->job, path);
     if (!file && is_whole) {
-        h->group = h->group ? h->group : tn_group_new(h->job);
-        h->group->is_miscellany = true;
-        file = tn_group_add(h->job, h->group, path, 0, TN_WITNESSED);
+        self->group = self->group ? self->group : tn_group_new(self->job);
+        self->group->is_miscellany = true;
+        file = tn_group_add(self->job, self->group, path, 0, TN_WITNESSED);
     }
     if (file)
-        tn_file_learn(h->job, file, said->by, said->shard, said->form);
+        tn_file_learn(self->job, file, said->by, said->shard, said->form);
     else if (is_whole && said->form == &said->shard->form && !*said->is_there &&
              said->by.presence != TN_OPTIONAL)
-        note_absent(h, said->by.path, path);
+        note_absent(self, said->by.path, path);
     *said->is_there |= file != NULL;
     return false;
 }
 
-static void tell(tn_scene *scene, tn_testimony by, const tn_shard *shard)
+static void add_fact(tn_scan *scan, tn_fact_source by, const tn_shard *shard)
 {
-    hearing *h = (hearing *)scene;
-    if (by.is_index && h->places && h->job->index.without_index_above)
+    collector *self = (collector *)scan;
+    if (by.is_index && self->places && self->job->index.without_index_above)
         return;
     bool is_there = false;
     if (shard->unpacked.path)
-        each_spelling(h, shard->unpacked.path, learn,
-                      &(statement){h, by, shard, &shard->unpacked, &is_there});
-    each_spelling(h, shard->form.path, learn, &(statement){h, by, shard, &shard->form, &is_there});
+        each_spelling(self, shard->unpacked.path, learn,
+                      &(statement){self, by, shard, &shard->unpacked, &is_there});
+    each_spelling(self, shard->form.path, learn,
+                  &(statement){self, by, shard, &shard->form, &is_there});
 }
 
-static bool has_only_loose(const tn_scene *scene, bool (*fits)(const char *path))
+static bool has_only_loose(const tn_scan *scan, bool (*fits)(const char *path))
 {
-    const hearing *h = (const hearing *)scene;
+    const collector *self = (const collector *)scan;
     bool has_some = false;
-    for (guint i = h->first; i < h->job->groups->len; i++) {
-        const tn_group *group = h->job->groups->pdata[i];
+    for (guint i = self->first; i < self->job->groups->len; i++) {
+        const tn_group *group = self->job->groups->pdata[i];
         if (group->is_declared)
             return false;
         for (guint k = 0; !has_some && k < group->files->len; k++)
@@ -119,69 +120,70 @@ static bool has_only_loose(const tn_scene *scene, bool (*fits)(const char *path)
     return has_some;
 }
 
-static hearing begin(tn_job *job, tn_scene scene)
+static collector begin(tn_job *job, tn_scan scan)
 {
-    scene.store = job->store;
-    scene.options = job->options;
-    scene.entries = scene.entries ? g_array_ref(scene.entries) : NULL;
-    scene.heard = job->search.heard;
-    scene.findings = g_ptr_array_new();
-    scene.wants = wants;
-    scene.tell = tell;
-    scene.has_only_loose = has_only_loose;
-    return (hearing){scene, job};
+    scan.store = job->store;
+    scan.options = job->options;
+    scan.entries = scan.entries ? g_array_ref(scan.entries) : NULL;
+    scan.used_indexes = job->search.used_indexes;
+    scan.findings = g_ptr_array_new();
+    scan.wants = wants;
+    scan.add_fact = add_fact;
+    scan.has_only_loose = has_only_loose;
+    return (collector){scan, job};
 }
 
-static void end(hearing *h)
+static void end(collector *self)
 {
-    for (guint i = 0; i < h->scene.findings->len; i++) {
-        tn_finding *finding = h->scene.findings->pdata[i];
-        if (h->scene.is_searched) {
-            tn_job_find(h->job, finding);
+    for (guint i = 0; i < self->scan.findings->len; i++) {
+        tn_finding *finding = self->scan.findings->pdata[i];
+        if (self->scan.is_searched) {
+            tn_job_find(self->job, finding);
             continue;
         }
-        tn_warn(tn_job_warnings(h->job), TFDSNAME_WARNING_UNREAD, "passed over evidence in %s: %p",
-                finding->path, &finding->message);
+        tn_warn(tn_job_warnings(self->job), TFDSNAME_WARNING_UNREAD,
+                "passed over evidence in %s: %p", finding->path, &finding->message);
         tn_finding_free(finding);
     }
-    if (h->absent)
-        tn_find_named_absent(h->job, h->absent, h->missed_by);
-    g_clear_pointer(&h->absent, g_ptr_array_unref);
-    g_free(h->missed_by);
-    g_ptr_array_unref(h->scene.findings);
-    g_clear_pointer(&h->scene.entries, g_array_unref);
+    if (self->absent)
+        tn_find_named_absent(self->job, self->absent, self->missed_by);
+    g_clear_pointer(&self->absent, g_ptr_array_unref);
+    g_free(self->missed_by);
+    g_ptr_array_unref(self->scan.findings);
+    g_clear_pointer(&self->scan.entries, g_array_unref);
 }
 
-void tn_hear_dir(tn_job *job, tn_scene scene, guint first)
+void tn_collect_facts_in(tn_job *job, tn_scan scan, guint first)
 {
-    scene.is_searched = true;
-    scene.is_whole = !job->scope.is_part;
-    scene.is_covered = g_hash_table_contains(job->search.covered, scene.dir);
-    hearing h = begin(job, scene);
-    h.first = first;
-    tn_hear_witnesses(&h.scene);
-    end(&h);
-    g_hash_table_add(job->search.searched, g_strdup(scene.dir));
+    scan.is_searched = true;
+    scan.is_whole = !job->scope.is_part;
+    scan.is_covered = g_hash_table_contains(job->search.covered, scan.dir);
+    collector self = begin(job, scan);
+    self.first = first;
+    tn_run_witnesses(&self.scan);
+    end(&self);
+    g_hash_table_add(job->search.searched, g_strdup(scan.dir));
 }
 
-void tn_hear_split(tn_job *job, const char *dir, tn_testimony by, const tn_split *split)
+void tn_collect_split_facts(tn_job *job, const char *dir, tn_fact_source by, const tn_split *split)
 {
-    hearing h = begin(job, (tn_scene){.dir = dir,
-                                      .is_searched = true,
-                                      .is_whole = !job->scope.is_part && by.presence == TN_NEEDED});
-    tn_tell_split(&h.scene, by, split);
-    end(&h);
+    collector self =
+        begin(job, (tn_scan){.dir = dir,
+                             .is_searched = true,
+                             .is_whole = !job->scope.is_part && by.presence == TN_NEEDED});
+    tn_scan_add_split(&self.scan, by, split);
+    end(&self);
 }
 
-void tn_hear_others(tn_job *job, const tfdsname_dataset *dataset)
+void tn_collect_other_facts(tn_job *job, const tfdsname_dataset *dataset)
 {
-    tn_testimony by = tn_testimony_of(dataset, &dataset->others);
-    tn_hear_split(job, dataset->dir, by, &dataset->others);
+    tn_fact_source by = tn_fact_source_of(dataset, &dataset->others);
+    tn_collect_split_facts(job, dataset->dir, by, &dataset->others);
     tn_form offsets = tn_offsets_as_shard(dataset).form;
     if (!offsets.path)
         return;
     g_autofree char *dir = tn_path_parent(dataset->offsets.form.path);
-    tn_hear_split(job, dir, by, &(tn_split){.listed = &offsets, .shards = 1});
+    tn_collect_split_facts(job, dir, by, &(tn_split){.listed = &offsets, .shards = 1});
 }
 
 void tn_note_root(tn_job *job, const char *dir)
@@ -191,7 +193,7 @@ void tn_note_root(tn_job *job, const char *dir)
 
 typedef struct {
     GHashTable *places;
-    GHashTable *above; /* the absolute directories to hear, to whether a whole one lies below */
+    GHashTable *above; /* the absolute directories to scan, to whether a whole one lies below */
 } survey;
 
 static void add_above(survey *s, const char *absolute, bool is_whole)
@@ -242,7 +244,7 @@ static int compare_deepest_first(const void *a, const void *b)
     return tn_compare_texts(b, a);
 }
 
-bool tn_hear_above(tn_job *job, tfdsname_error **error)
+bool tn_collect_facts_above(tn_job *job, tfdsname_error **error)
 {
     g_autoptr(GHashTable) places =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
@@ -274,10 +276,11 @@ bool tn_hear_above(tn_job *job, tfdsname_error **error)
         if (here && g_hash_table_contains(job->search.searched, dir) && here->len == 1)
             continue;
         bool absence_counts = g_hash_table_lookup(above, dirs[i]) || job->search.wildcards;
-        hearing h = begin(job, (tn_scene){.dir = dir, .real = dirs[i], .is_whole = absence_counts});
-        h.places = places;
-        tn_hear_witnesses(&h.scene);
-        end(&h);
+        collector self =
+            begin(job, (tn_scan){.dir = dir, .real = dirs[i], .is_whole = absence_counts});
+        self.places = places;
+        tn_run_witnesses(&self.scan);
+        end(&self);
         if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error))
             return false;
     }

@@ -29,11 +29,11 @@ static bool find_broken(tn_job *job, const tn_loading *loading, tfdsname_error *
            tn_find_bad_metadata(job, manifest, cause, error);
 }
 
-/* Keeps the witnesses from repeating a directory's index, or hearing it in place of another. */
+/* Keeps the witnesses from repeating a directory's index, or using it in place of another. */
 static void note_index(tn_job *job, const char *dir)
 {
     g_autofree char *real = tn_store_identity(dir);
-    g_hash_table_add(job->search.heard, tn_path_join(real, tn_index_names[0]));
+    g_hash_table_add(job->search.used_indexes, tn_path_join(real, tn_index_names[0]));
     job->search.has_index = true;
 }
 
@@ -59,7 +59,8 @@ static bool add_beside_index(tn_job *job, tn_loading *loading, bool *is_loose,
     if (outcome != TN_LOADED)
         return outcome == TN_FOREIGN || find_broken(job, loading, &cause, error);
     for (size_t i = 0; job->scope.is_part && i < own->split_count; i++)
-        tn_hear_split(job, own->dir, tn_testimony_of(own, &own->splits[i]), &own->splits[i]);
+        tn_collect_split_facts(job, own->dir, tn_fact_source_of(own, &own->splits[i]),
+                               &own->splits[i]);
     uint64_t datasets = job->report->tallies[TFDSNAME_TALLY_DATASETS];
     bool is_added = job->scope.is_part || tn_add_dataset(job, own, error);
     job->report->tallies[TFDSNAME_TALLY_DATASETS] = datasets;
@@ -86,7 +87,7 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
     if (dataset->layout->is_index)
         note_index(job, loading->dir);
     if (outcome == TN_LOADED && tn_only_lists_files(dataset)) {
-        tn_hear_others(job, dataset);
+        tn_collect_other_facts(job, dataset);
         loading->without_index = true;
         return tn_add_dataset_dir(job, loading, is_loose, error);
     }
@@ -114,6 +115,6 @@ bool tn_add_opened(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error 
     if (!real)
         return false;
     tn_note_root(job, dataset->dir);
-    tn_hear_dir(job, (tn_scene){.dir = dataset->dir, .real = real, .has_manifest = true}, 0);
+    tn_collect_facts_in(job, (tn_scan){.dir = dataset->dir, .real = real, .has_manifest = true}, 0);
     return true;
 }

@@ -41,7 +41,7 @@ static bool add_shard(tn_job *job, tn_group *group, const tn_claimed *from, cons
     if (split->template_text || (!file->format.container && is_certain))
         file->format.container = container;
     tn_shard shard = tn_shard_at(split, claim->index);
-    tn_file_learn(job, file, tn_testimony_of(dataset, split), &shard,
+    tn_file_learn(job, file, tn_fact_source_of(dataset, split), &shard,
                   claim->is_unpacked ? &shard.unpacked : &shard.form);
     return true;
 }

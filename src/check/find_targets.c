@@ -46,9 +46,9 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
     if (!job->scope.is_part)
         tn_find_leftovers(job, location->dir, loading.entries, true);
     tn_note_root(job, location->dir);
-    tn_hear_dir(
+    tn_collect_facts_in(
         job,
-        (tn_scene){
+        (tn_scan){
             .dir = location->dir, .real = real, .entries = loading.entries, .has_manifest = true},
         0);
     return true;

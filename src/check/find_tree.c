@@ -133,8 +133,8 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
         else if (!add_dir(job, path, below, false, error))
             return false;
     }
-    tn_hear_dir(
-        job, (tn_scene){.dir = dir, .real = real, .entries = entries, .has_manifest = has_manifest},
+    tn_collect_facts_in(
+        job, (tn_scan){.dir = dir, .real = real, .entries = entries, .has_manifest = has_manifest},
         first);
     return true;
 }

@@ -43,7 +43,7 @@ static tn_search search_new(tn_store *store)
                         .by_manifest = tn_text_set_new(),
                         .roots = tn_text_set_new(),
                         .searched = tn_text_set_new(),
-                        .heard = tn_text_set_new(),
+                        .used_indexes = tn_text_set_new(),
                         .expected = g_array_new(FALSE, FALSE, sizeof(tn_expected)),
                         .neighbours = tn_neighbours_on_disk(store)};
     g_array_set_clear_func(search.expected, expected_clear);
@@ -58,7 +58,7 @@ static void search_clear(tn_search *search)
     g_hash_table_unref(search->by_manifest);
     g_hash_table_unref(search->roots);
     g_hash_table_unref(search->searched);
-    g_hash_table_unref(search->heard);
+    g_hash_table_unref(search->used_indexes);
     g_clear_pointer(&search->wildcards, g_ptr_array_unref);
     g_array_unref(search->expected);
     tn_neighbours_free(search->neighbours);
@@ -184,7 +184,7 @@ tn_file *tn_group_add(tn_job *job, tn_group *group, const char *path, uint64_t i
     return file;
 }
 
-void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *shard,
+void tn_file_learn(tn_job *job, tn_file *file, tn_fact_source by, const tn_shard *shard,
                    const tn_form *form)
 {
     tn_fact **end = &file->facts;

@@ -63,15 +63,15 @@ typedef struct {
 
 /* The state of the first step. The first three tables start afresh with each searched target. */
 typedef struct {
-    GHashTable *visited;     /* directories, by identity */
-    GHashTable *covered;     /* directories, to their tn_cover */
-    GHashTable *accounted;   /* a dataset's files in directories that it shares */
-    GHashTable *by_manifest; /* the files and directories that manifests as targets stood for */
-    GHashTable *roots;       /* directories at which searches began, to whether those were whole */
-    GHashTable *searched;    /* directories whose witnesses have been read */
-    GHashTable *heard;       /* the real paths of indexes that no witness is to read again */
-    GPtrArray *wildcards;    /* a table for each pattern whose matches are all checked; or NULL */
-    GArray *expected;        /* of tn_expected */
+    GHashTable *visited;      /* directories, by identity */
+    GHashTable *covered;      /* directories, to their tn_cover */
+    GHashTable *accounted;    /* a dataset's files in directories that it shares */
+    GHashTable *by_manifest;  /* the files and directories that manifests as targets stood for */
+    GHashTable *roots;        /* directories at which searches began, to whether those were whole */
+    GHashTable *searched;     /* directories whose witnesses have been read */
+    GHashTable *used_indexes; /* the real paths of indexes that no witness is to read again */
+    GPtrArray *wildcards;     /* a table for each pattern whose matches are all checked; or NULL */
+    GArray *expected;         /* of tn_expected */
     tn_neighbours *neighbours;
     bool has_index; /* or configs, so two splits may speak of one file */
 } tn_search;
@@ -139,7 +139,7 @@ static inline tn_file *tn_job_file(const tn_job *job, const char *path)
 }
 
 /* Notes what a witness says of a shard, in the form that this file is. Its texts are copied. */
-void tn_file_learn(tn_job *job, tn_file *file, tn_testimony by, const tn_shard *shard,
+void tn_file_learn(tn_job *job, tn_file *file, tn_fact_source by, const tn_shard *shard,
                    const tn_form *form);
 
 #endif

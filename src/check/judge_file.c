@@ -52,7 +52,7 @@ static tn_finding *find_empty(const tn_file *file)
 
 static tn_finding *find_other_digest(const tn_file *file)
 {
-    const tn_testimony *by = file->read.refuted ? &file->read.refuted->by : NULL;
+    const tn_fact_source *by = file->read.refuted ? &file->read.refuted->by : NULL;
     if (!by)
         return NULL;
     if (by->is_manifest)

@@ -72,7 +72,7 @@ static bool add_files(tn_indexing *self, tfdsname_error **error)
     bool is_loose = self->dataset && self->dataset->layout->is_inferred;
     return (!is_loose || tn_add_loaded(job, self->dataset, error)) &&
            (self->patterns || tn_add_tree(job, self->dir, error)) && tn_add_others(self, error) &&
-           tn_hear_above(job, error) && tn_add_named_hidden(self, error);
+           tn_collect_facts_above(job, error) && tn_add_named_hidden(self, error);
 }
 
 /* The index is put in place before its offsets, so that the old one never lacks its own. If a kill

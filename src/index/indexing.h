@@ -62,7 +62,7 @@ bool tn_place_offsets(tn_indexing *self, tfdsname_error **error);
 /* Sets self->dataset or self->owner, unless the directory has no splits to give. */
 bool tn_choose_splits(tn_indexing *self, const tfdsname_options *options, tfdsname_error **error);
 
-/* Adds the directory's files to the check, and sets self->others. Once all witnesses are heard,
+/* Adds the directory's files to the check, and sets self->others. Once all witnesses are read,
  * the second adds the hidden files that they name. */
 bool tn_add_others(tn_indexing *self, tfdsname_error **error);
 bool tn_add_named_hidden(tn_indexing *self, tfdsname_error **error);

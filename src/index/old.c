@@ -18,7 +18,7 @@ static bool find_old(tn_indexing *self, const char *manifest, tfdsname_error **e
             self->old_path = g_strdup(path);
         if (entry.kind == TN_FILE && i && !manifest)
             self->outdated_path = g_strdup(path);
-        g_hash_table_add(self->job->search.heard, tn_path_join(real, tn_index_names[i]));
+        g_hash_table_add(self->job->search.used_indexes, tn_path_join(real, tn_index_names[i]));
     }
     return real != NULL;
 }
@@ -81,12 +81,13 @@ static bool is_documentation(const char *path)
 
 /* Makes the old index a witness. An update does not hold documentation to it, unless that is gone.
  */
-static bool hear_old(const tn_indexing *self, tfdsname_error **error)
+static bool collect_old(const tn_indexing *self, tfdsname_error **error)
 {
     const tfdsname_dataset *old = self->old;
     self->job->search.has_index = true;
     for (size_t i = 0; i < old->split_count; i++)
-        tn_hear_split(self->job, self->dir, tn_testimony_of(old, &old->splits[i]), &old->splits[i]);
+        tn_collect_split_facts(self->job, self->dir, tn_fact_source_of(old, &old->splits[i]),
+                               &old->splits[i]);
     g_autofree tn_form *forms = g_new(tn_form, old->others.shards);
     tn_split held = {.listed = forms};
     for (uint64_t i = 0; i < old->others.shards; i++) {
@@ -98,7 +99,7 @@ static bool hear_old(const tn_indexing *self, tfdsname_error **error)
         if (entry.kind != TN_FILE)
             forms[held.shards++] = old->others.listed[i];
     }
-    tn_hear_split(self->job, self->dir, tn_testimony_of(old, &old->others), &held);
+    tn_collect_split_facts(self->job, self->dir, tn_fact_source_of(old, &old->others), &held);
     return true;
 }
 
@@ -109,7 +110,7 @@ bool tn_hold_to_old(const tn_indexing *self, bool *is_whole, tfdsname_error **er
     *is_whole = true;
     if (!self->old || self->is_forced)
         return true;
-    if (!hear_old(self, error))
+    if (!collect_old(self, error))
         return false;
     if (!self->is_update)
         return true;

@@ -35,56 +35,56 @@ static bool is_from_tfds(const char *path)
            (tn_find_marked_index(path, length, &at) && at.total_end == length);
 }
 
-static void find_lost_metadata(tn_scene *scene)
+static void find_lost_metadata(tn_scan *scan)
 {
-    const char *name = tn_path_name(*tn_path_name(scene->dir) == '.' ? scene->real : scene->dir);
-    if (scene->has_manifest || !tn_version_is_exact(name))
+    const char *name = tn_path_name(*tn_path_name(scan->dir) == '.' ? scan->real : scan->dir);
+    if (scan->has_manifest || !tn_version_is_exact(name))
         return;
-    const tn_entry *manifest = tn_entries_find(tn_scene_entries(scene), TN_TFDS_MANIFEST);
-    g_autofree char *path = tn_path_join(scene->dir, TN_TFDS_MANIFEST);
+    const tn_entry *manifest = tn_entries_find(tn_scan_entries(scan), TN_TFDS_MANIFEST);
+    g_autofree char *path = tn_path_join(scan->dir, TN_TFDS_MANIFEST);
     tn_finding *finding = NULL;
-    if (!scene->is_whole)
-        finding = tn_judge_passed_over(scene->store, scene->dir);
+    if (!scan->is_whole)
+        finding = tn_judge_passed_over(scan->store, scan->dir);
     else if (!(manifest && manifest->kind == TN_DANGLING) &&
-             scene->has_only_loose(scene, is_from_tfds))
+             scan->has_only_loose(scan, is_from_tfds))
         finding = tn_fetching(
             TN_FETCH_PATH, tn_finding_new(TN_ERROR, "metadata", path,
                                           "this version has files but not TFDS's " TN_TFDS_MANIFEST
                                           ", so it can't be opened; copy that again"));
     if (finding)
-        tn_scene_find(scene, finding);
+        tn_scan_find(scan, finding);
 }
 
-static void find_bad_default(tn_scene *scene)
+static void find_bad_default(tn_scan *scan)
 {
     g_autofree char *config = NULL;
     tfdsname_error *cause = NULL;
-    g_autofree char *path = tn_path_join(scene->dir, TN_DEFAULT_CONFIG_PATH);
-    if (tn_entries_find(tn_scene_entries(scene), ".config") &&
-        !tn_default_config(scene->store, scene->dir, &config, &cause))
-        tn_scene_find(scene, tn_finding_unusable(path, cause));
+    g_autofree char *path = tn_path_join(scan->dir, TN_DEFAULT_CONFIG_PATH);
+    if (tn_entries_find(tn_scan_entries(scan), ".config") &&
+        !tn_default_config(scan->store, scan->dir, &config, &cause))
+        tn_scan_find(scan, tn_finding_unusable(path, cause));
 }
 
-static void find_unfinished(tn_scene *scene)
+static void find_unfinished(tn_scan *scan)
 {
-    for (guint i = 0; i < tn_scene_entries(scene)->len; i++) {
-        const tn_entry *entry = &g_array_index(scene->entries, tn_entry, i);
+    for (guint i = 0; i < tn_scan_entries(scan)->len; i++) {
+        const tn_entry *entry = &g_array_index(scan->entries, tn_entry, i);
         if (entry->kind != TN_DIR || !tn_is_unfinished(entry->name))
             continue;
-        g_autofree char *path = tn_path_join(scene->dir, entry->name);
-        tn_scene_find(scene, tn_finding_new(TN_WARNING, "leftover", path,
-                                            "TFDS did not finish writing this directory; delete it "
-                                            "if no job is still at work there"));
+        g_autofree char *path = tn_path_join(scan->dir, entry->name);
+        tn_scan_find(scan, tn_finding_new(TN_WARNING, "leftover", path,
+                                          "TFDS did not finish writing this directory; delete it "
+                                          "if no job is still at work there"));
     }
 }
 
-static void hear(tn_scene *scene)
+static void collect(tn_scan *scan)
 {
-    if (scene->is_whole) {
-        find_bad_default(scene);
-        find_unfinished(scene);
+    if (scan->is_whole) {
+        find_bad_default(scan);
+        find_unfinished(scan);
     }
-    find_lost_metadata(scene);
+    find_lost_metadata(scan);
 }
 
-const tn_witness tn_data_dir_witness = {.hear = hear};
+const tn_witness tn_data_dir_witness = {.collect = collect};

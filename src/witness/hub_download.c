@@ -18,17 +18,17 @@ typedef struct {
 } record;
 
 typedef struct {
-    tn_scene *scene;
+    tn_scan *scan;
     GHashTable *records; /* by the paths of their files; NULL if none is to be read */
     char *commit;        /* of the newest record */
     double newest;
 } download;
 
-static void hear_record(download *d, const char *relative, const char *subject)
+static void collect_record(download *d, const char *relative, const char *subject)
 {
-    tn_scene *scene = d->scene;
+    tn_scan *scan = d->scan;
     size_t length;
-    g_autofree char *text = tn_scene_read(scene, relative, TN_MIB, &length);
+    g_autofree char *text = tn_scan_read(scan, relative, TN_MIB, &length);
     if (!text)
         return;
     g_auto(GStrv) lines = g_strsplit(text, "\n", 4);
@@ -37,16 +37,16 @@ static void hear_record(download *d, const char *relative, const char *subject)
     char *end = NULL;
     double noted = count > 2 ? g_ascii_strtod(g_strstrip(lines[2]), &end) : 0;
     if (!algorithm || !end || end == lines[2] || *end) {
-        tn_scene_find_bad_line(scene, TN_WARNING, relative, algorithm ? 3 : 2,
-                               algorithm ? "is no time" : "is no digest");
+        tn_scan_find_bad_line(scan, TN_WARNING, relative, algorithm ? 3 : 2,
+                              algorithm ? "is no time" : "is no digest");
         return;
     }
-    g_autofree char *file = tn_path_join(scene->dir, subject);
+    g_autofree char *file = tn_path_join(scan->dir, subject);
     tfdsname_error *cause = NULL;
     double modified = 0;
     bool is_data = tn_hub_is_data(subject);
     if (!is_data && !tn_store_modified(file, &modified, &cause)) {
-        tn_scene_find(scene, tn_finding_unreadable(file, cause));
+        tn_scan_find(scan, tn_finding_unreadable(file, cause));
         return;
     }
     record *kept = g_malloc(sizeof *kept + strlen(lines[1]) + 1);
@@ -58,17 +58,18 @@ static void hear_record(download *d, const char *relative, const char *subject)
         d->commit = g_strdup(lines[0]);
         d->newest = noted;
     }
-    g_autofree char *path = tn_path_join(scene->dir, relative);
-    tn_tell_digest(scene, (tn_testimony){path, TN_OPTIONAL, .may_be_outdated = kept->may_be_edited},
-                   subject, algorithm, lines[1]);
+    g_autofree char *path = tn_path_join(scan->dir, relative);
+    tn_scan_add_digest(scan,
+                       (tn_fact_source){path, TN_OPTIONAL, .may_be_outdated = kept->may_be_edited},
+                       subject, algorithm, lines[1]);
 }
 
 /* What the names of unfinished downloads start with, for the files of a directory: the file's name
  * in old versions of the library, and since then the SHA-1 of its record's, in URL-safe Base64. */
-static GHashTable *unfinished_stems(tn_scene *scene, const char *dir)
+static GHashTable *unfinished_stems(tn_scan *scan, const char *dir)
 {
     GHashTable *stems = tn_text_set_new();
-    g_autoptr(GArray) entries = tn_scene_list(scene, dir);
+    g_autoptr(GArray) entries = tn_scan_list(scan, dir);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         if (entry->kind != TN_FILE)
@@ -99,70 +100,70 @@ static bool has_stem(GHashTable *stems, const char *name)
 }
 
 /* `dir` is "" for the download's root. */
-static void hear_records(download *d, const char *dir)
+static void collect_records(download *d, const char *dir)
 {
-    tn_scene *scene = d->scene;
+    tn_scan *scan = d->scan;
     g_autofree char *folder = *dir ? tn_path_join(RECORDS, dir) : g_strdup(RECORDS);
-    g_autoptr(GArray) entries = tn_scene_list(scene, folder);
+    g_autoptr(GArray) entries = tn_scan_list(scan, folder);
     g_autoptr(GHashTable) stems = NULL;
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *relative = tn_path_join(folder, entry->name);
         const char *below = relative + strlen(RECORDS "/");
         if (entry->kind == TN_DIR && !entry->is_link) {
-            hear_records(d, below);
+            collect_records(d, below);
         } else if (g_str_has_suffix(below, RECORD) && entry->kind != TN_DANGLING) {
             g_autofree char *subject = g_strndup(below, strlen(below) - strlen(RECORD));
-            if (d->records && tn_path_stays_inside(subject) && scene->wants(scene, subject))
-                hear_record(d, relative, subject);
-        } else if (scene->is_searched && scene->is_whole &&
+            if (d->records && tn_path_stays_inside(subject) && scan->wants(scan, subject))
+                collect_record(d, relative, subject);
+        } else if (scan->is_searched && scan->is_whole &&
                    g_str_has_suffix(below, TN_HUB_UNFINISHED)) {
-            g_autofree char *path = tn_path_join(scene->dir, relative);
-            stems = stems ? stems : unfinished_stems(scene, dir);
-            tn_scene_find(scene, tn_hub_unfinished(path, has_stem(stems, entry->name)));
+            g_autofree char *path = tn_path_join(scan->dir, relative);
+            stems = stems ? stems : unfinished_stems(scan, dir);
+            tn_scan_find(scan, tn_hub_unfinished(path, has_stem(stems, entry->name)));
         }
     }
 }
 
 /* Without any record, a lone listing is the one that was fetched from. */
-static char *only_commit(tn_scene *scene)
+static char *only_commit(tn_scan *scan)
 {
-    g_autoptr(GArray) trees = tn_scene_list(scene, FOLDER "/trees");
+    g_autoptr(GArray) trees = tn_scan_list(scan, FOLDER "/trees");
     const char *name = trees->len == 1 ? g_array_index(trees, tn_entry, 0).name : NULL;
     return name ? g_strndup(name, strcspn(name, ".")) : NULL;
 }
 
 /* A file that was fetched from another commit is held to its record alone. */
-static void hear_tree(const download *d)
+static void collect_tree(const download *d)
 {
-    g_autofree char *folder = tn_path_join(d->scene->dir, FOLDER);
-    g_autofree char *commit = d->commit ? g_strdup(d->commit) : only_commit(d->scene);
-    g_autoptr(tn_hub_tree) tree = commit ? tn_hub_tree_load(d->scene, folder, commit) : NULL;
+    g_autofree char *folder = tn_path_join(d->scan->dir, FOLDER);
+    g_autofree char *commit = d->commit ? g_strdup(d->commit) : only_commit(d->scan);
+    g_autoptr(tn_hub_tree) tree = commit ? tn_hub_tree_load(d->scan, folder, commit) : NULL;
     for (guint i = 0; tree && i < tree->files->len; i++) {
         const tn_tree_file *file = &g_array_index(tree->files, tn_tree_file, i);
         const record *noted = file->is_here ? g_hash_table_lookup(d->records, file->path) : NULL;
         if (!noted || tn_equal(noted->etag, file->etag))
-            tn_tell_tree_file(d->scene, tree, file,
-                              noted ? noted->may_be_edited : !tn_hub_is_data(file->path));
+            tn_scan_add_tree_file(d->scan, tree, file,
+                                  noted ? noted->may_be_edited : !tn_hub_is_data(file->path));
     }
 }
 
-static void hear(tn_scene *scene)
+static void collect(tn_scan *scan)
 {
-    if (tn_scene_kind(scene, FOLDER) != TN_DIR)
+    if (tn_scan_kind(scan, FOLDER) != TN_DIR)
         return;
-    bool has_trees = tn_scene_kind(scene, FOLDER "/trees") == TN_DIR;
+    bool has_trees = tn_scan_kind(scan, FOLDER "/trees") == TN_DIR;
     /* A quick check needs the records only to know which listing applies. */
     g_autoptr(GHashTable) records =
-        has_trees || !tn_is_quick(scene->options)
+        has_trees || !tn_is_quick(scan->options)
             ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)
             : NULL;
-    download d = {scene, records};
-    if (records || scene->is_searched)
-        hear_records(&d, "");
+    download d = {scan, records};
+    if (records || scan->is_searched)
+        collect_records(&d, "");
     if (has_trees)
-        hear_tree(&d);
+        collect_tree(&d);
     g_free(d.commit);
 }
 
-const tn_witness tn_hub_download_witness = {.hear = hear, .reaches_down = true};
+const tn_witness tn_hub_download_witness = {.collect = collect, .applies_below = true};

@@ -2,33 +2,33 @@
 #include "layout/index.h"
 
 #include "base/path.h"
-#include "witness/scene.h"
+#include "witness/scan.h"
 
-static void hear_one(tn_scene *scene, const char *name)
+static void collect_one(tn_scan *scan, const char *name)
 {
-    g_autofree char *real = tn_path_join(scene->real, name);
-    if (g_hash_table_contains(scene->heard, real) || tn_scene_kind(scene, name) == TN_ABSENT)
+    g_autofree char *real = tn_path_join(scan->real, name);
+    if (g_hash_table_contains(scan->used_indexes, real) || tn_scan_kind(scan, name) == TN_ABSENT)
         return;
-    g_autofree char *path = tn_path_join(scene->dir, name);
+    g_autofree char *path = tn_path_join(scan->dir, name);
     tfdsname_error *cause = NULL;
-    g_autoptr(tfdsname_dataset) index = tn_index_load(scene->store, scene->dir, path, &cause);
+    g_autoptr(tfdsname_dataset) index = tn_index_load(scan->store, scan->dir, path, &cause);
     if (!index) {
-        tn_scene_find(scene, tn_finding_unusable(path, cause));
+        tn_scan_find(scan, tn_finding_unusable(path, cause));
         return;
     }
-    const tn_testimony by = {path, TN_NEEDED, .is_manifest = true, .is_index = true};
+    const tn_fact_source by = {path, TN_NEEDED, .is_manifest = true, .is_index = true};
     for (size_t i = 0; i < index->split_count; i++)
-        tn_tell_split(scene, by, &index->splits[i]);
-    tn_tell_split(scene, by, &index->others);
+        tn_scan_add_split(scan, by, &index->splits[i]);
+    tn_scan_add_split(scan, by, &index->others);
     tn_shard offsets = tn_offsets_as_shard(index);
     if (offsets.form.path)
-        scene->tell(scene, by, &offsets);
+        scan->add_fact(scan, by, &offsets);
 }
 
-static void hear(tn_scene *scene)
+static void collect(tn_scan *scan)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(tn_index_names); i++)
-        hear_one(scene, tn_index_names[i]);
+        collect_one(scan, tn_index_names[i]);
 }
 
-const tn_witness tn_index_witness = {.hear = hear, .reaches_down = true};
+const tn_witness tn_index_witness = {.collect = collect, .applies_below = true};

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "layout/layout.h"
 #include "pattern/wildcard.h"
-#include "witness/scene.h"
+#include "witness/scan.h"
 
 static bool holds(const GArray *entries, const char *wildcard)
 {
@@ -17,19 +17,19 @@ static bool holds(const GArray *entries, const char *wildcard)
     return false;
 }
 
-static void hear(tn_scene *scene)
+static void collect(tn_scan *scan)
 {
     const tn_layout *layout;
-    for (size_t i = 0; scene->is_whole && (layout = tn_layout_at(i)); i++) {
+    for (size_t i = 0; scan->is_whole && (layout = tn_layout_at(i)); i++) {
         const tn_need *need = &layout->needs;
-        const GArray *entries = tn_scene_entries(scene);
-        bool lacks = need->name && !(need->may_be_above && scene->is_covered) &&
+        const GArray *entries = tn_scan_entries(scan);
+        bool lacks = need->name && !(need->may_be_above && scan->is_covered) &&
                      !tn_entries_find(entries, need->name);
         for (const char *const *sign = need->beside; lacks && *sign; sign++)
             lacks = holds(entries, *sign);
         if (lacks)
-            tn_scene_find_lost(scene, need->name, layout->library);
+            tn_scan_find_lost(scan, need->name, layout->library);
     }
 }
 
-const tn_witness tn_needs_witness = {.hear = hear};
+const tn_witness tn_needs_witness = {.collect = collect};

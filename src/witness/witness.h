@@ -8,23 +8,19 @@
 #include "witness/finding.h"
 
 /* What it means if a file that a witness names is absent. */
-typedef enum {
-    TN_OPTIONAL,
-    TN_EXPECTED, /* it is missing if another of its set is there; people fetch parts of a list */
-    TN_NEEDED
-} tn_presence;
+typedef enum { TN_OPTIONAL, TN_NEEDED } tn_presence;
 
-/* Who speaks of a shard, and with what weight. */
+/* Where a fact about a file comes from, and how far it holds. */
 typedef struct {
     const char *path; /* of the manifest, list or record */
     tn_presence presence;
     bool is_manifest;     /* it is a dataset's manifest or an index */
     bool is_index;        /* we computed its digest, so that vouches for no structure */
     bool may_be_outdated; /* the file holds no data, and may have been edited since */
-} tn_testimony;
+} tn_fact_source;
 
-/* A directory in which the witnesses are heard. */
-typedef struct tn_scene {
+/* A directory to search for checksum lists, manifests and other witnesses. */
+typedef struct tn_scan {
     tn_store *store;
     const tfdsname_options *options;
     const char *dir;
@@ -34,22 +30,23 @@ typedef struct tn_scene {
     bool is_whole;     /* all files of some directory in it are being checked, so absence counts */
     bool has_manifest; /* sound or not, if it is searched */
     bool is_covered;   /* by a manifest above it */
-    GHashTable *heard; /* the real paths of indexes that have spoken already, or are not to */
+    GHashTable
+        *used_indexes; /* the real paths of indexes that are already used, or are not to be */
     GPtrArray *findings;
 
     /* Whether a path from the directory is one of those being checked. */
-    bool (*wants)(const struct tn_scene *scene, const char *relative);
+    bool (*wants)(const struct tn_scan *scan, const char *relative);
     /* Takes what a witness says of a shard, whose paths stay inside the directory. */
-    void (*tell)(struct tn_scene *scene, tn_testimony by, const tn_shard *shard);
+    void (*add_fact)(struct tn_scan *scan, tn_fact_source by, const tn_shard *shard);
     /* Whether a loose file in or below it fits, and no dataset is there. */
-    bool (*has_only_loose)(const struct tn_scene *scene, bool (*fits)(const char *path));
-} tn_scene;
+    bool (*has_only_loose)(const struct tn_scan *scan, bool (*fits)(const char *path));
+} tn_scan;
 
 typedef struct {
-    void (*hear)(tn_scene *scene);
-    bool reaches_down; /* it is heard above what is being checked, too */
+    void (*collect)(tn_scan *scan);
+    bool applies_below; /* it is also read in the directories above the targets */
 } tn_witness;
 
-void tn_hear_witnesses(tn_scene *scene);
+void tn_run_witnesses(tn_scan *scan);
 
 #endif
