@@ -57,8 +57,8 @@ void tn_add_listed_sets(tn_job *job, const tfdsname_sets *sets);
 void tn_find_rest_of_sets(tn_job *job, const tfdsname_sets *sets);
 
 /* find_evidence.c: the witnesses in a directory that was searched, whose groups start at `first`.
- * Of the scan, the caller sets the paths, any entries, and `has_manifest`. */
-void tn_collect_facts_in(tn_job *job, tn_scan scan, guint first);
+ * Of the inspection, the caller sets the paths, any entries, and `has_manifest`. */
+void tn_collect_facts_in(tn_job *job, tn_inspection inspection, guint first);
 /* A manifest as a witness of one split, whose files are then checked or not as `by` needs. */
 void tn_collect_split_facts(tn_job *job, const char *dir, tn_fact_source by, const tn_split *split);
 /* The same for the files that it records beside its splits, an index's offsets among them. */

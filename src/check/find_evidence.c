@@ -4,7 +4,7 @@
 #include "check/find.h"
 #include "check/wildcards.h"
 #include "layout/index.h"
-#include "witness/scan.h"
+#include "witness/inspection.h"
 
 /* A directory that is being checked, as the user spells it. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 } place;
 
 typedef struct {
-    tn_scan scan;
+    tn_inspection inspection;
     tn_job *job;
     guint first;        /* of the directory's groups */
     tn_group *group;    /* of the files that only witnesses name */
@@ -28,13 +28,14 @@ typedef bool spelling_fn(const char *path, bool is_whole, const void *data);
 static bool each_spelling(const collector *self, const char *relative, spelling_fn *take,
                           const void *data)
 {
-    g_autofree char *path = tn_path_join(self->places ? self->scan.real : self->scan.dir, relative);
+    g_autofree char *path =
+        tn_path_join(self->places ? self->inspection.real : self->inspection.dir, relative);
     if (!self->places)
-        return take(path, self->scan.is_whole, data);
+        return take(path, self->inspection.is_whole, data);
     const char *inside = path + strlen(path) - strlen(relative);
     for (const char *rest = inside; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL) {
-        g_autofree char *dir =
-            rest == inside ? g_strdup(self->scan.real) : g_strndup(path, (size_t)(rest - path) - 1);
+        g_autofree char *dir = rest == inside ? g_strdup(self->inspection.real)
+                                              : g_strndup(path, (size_t)(rest - path) - 1);
         const GArray *places = g_hash_table_lookup(self->places, dir);
         for (guint i = 0; places && i < places->len; i++) {
             place at = g_array_index(places, place, i);
@@ -51,9 +52,9 @@ static bool is_checked(const char *path, bool is_whole, const void *job)
     return is_whole || tn_job_file(job, path);
 }
 
-static bool wants(const tn_scan *scan, const char *relative)
+static bool wants(const tn_inspection *inspection, const char *relative)
 {
-    const collector *self = (const collector *)scan;
+    const collector *self = (const collector *)inspection;
     return each_spelling(self, relative, is_checked, self->job);
 }
 
@@ -93,9 +94,9 @@ static bool learn(const char *path, bool is_whole, const void *data)
     return false;
 }
 
-static void add_fact(tn_scan *scan, tn_fact_source by, const tn_shard *shard)
+static void add_fact(tn_inspection *inspection, tn_fact_source by, const tn_shard *shard)
 {
-    collector *self = (collector *)scan;
+    collector *self = (collector *)inspection;
     if (by.is_index && self->places && self->job->index.without_index_above)
         return;
     bool is_there = false;
@@ -106,9 +107,9 @@ static void add_fact(tn_scan *scan, tn_fact_source by, const tn_shard *shard)
                   &(statement){self, by, shard, &shard->form, &is_there});
 }
 
-static bool has_only_loose(const tn_scan *scan, bool (*fits)(const char *path))
+static bool has_only_loose(const tn_inspection *inspection, bool (*fits)(const char *path))
 {
-    const collector *self = (const collector *)scan;
+    const collector *self = (const collector *)inspection;
     bool has_some = false;
     for (guint i = self->first; i < self->job->groups->len; i++) {
         const tn_group *group = self->job->groups->pdata[i];
@@ -120,24 +121,24 @@ static bool has_only_loose(const tn_scan *scan, bool (*fits)(const char *path))
     return has_some;
 }
 
-static collector begin(tn_job *job, tn_scan scan)
+static collector begin(tn_job *job, tn_inspection inspection)
 {
-    scan.store = job->store;
-    scan.options = job->options;
-    scan.entries = scan.entries ? g_array_ref(scan.entries) : NULL;
-    scan.used_indexes = job->search.used_indexes;
-    scan.findings = g_ptr_array_new();
-    scan.wants = wants;
-    scan.add_fact = add_fact;
-    scan.has_only_loose = has_only_loose;
-    return (collector){scan, job};
+    inspection.store = job->store;
+    inspection.options = job->options;
+    inspection.entries = inspection.entries ? g_array_ref(inspection.entries) : NULL;
+    inspection.used_indexes = job->search.used_indexes;
+    inspection.findings = g_ptr_array_new();
+    inspection.wants = wants;
+    inspection.add_fact = add_fact;
+    inspection.has_only_loose = has_only_loose;
+    return (collector){inspection, job};
 }
 
 static void end(collector *self)
 {
-    for (guint i = 0; i < self->scan.findings->len; i++) {
-        tn_finding *finding = self->scan.findings->pdata[i];
-        if (self->scan.is_searched) {
+    for (guint i = 0; i < self->inspection.findings->len; i++) {
+        tn_finding *finding = self->inspection.findings->pdata[i];
+        if (self->inspection.is_searched) {
             tn_job_find(self->job, finding);
             continue;
         }
@@ -149,29 +150,29 @@ static void end(collector *self)
         tn_find_named_absent(self->job, self->absent, self->missed_by);
     g_clear_pointer(&self->absent, g_ptr_array_unref);
     g_free(self->missed_by);
-    g_ptr_array_unref(self->scan.findings);
-    g_clear_pointer(&self->scan.entries, g_array_unref);
+    g_ptr_array_unref(self->inspection.findings);
+    g_clear_pointer(&self->inspection.entries, g_array_unref);
 }
 
-void tn_collect_facts_in(tn_job *job, tn_scan scan, guint first)
+void tn_collect_facts_in(tn_job *job, tn_inspection inspection, guint first)
 {
-    scan.is_searched = true;
-    scan.is_whole = !job->scope.is_part;
-    scan.is_covered = g_hash_table_contains(job->search.covered, scan.dir);
-    collector self = begin(job, scan);
+    inspection.is_searched = true;
+    inspection.is_whole = !job->scope.is_part;
+    inspection.is_covered = g_hash_table_contains(job->search.covered, inspection.dir);
+    collector self = begin(job, inspection);
     self.first = first;
-    tn_run_witnesses(&self.scan);
+    tn_run_witnesses(&self.inspection);
     end(&self);
-    g_hash_table_add(job->search.searched, g_strdup(scan.dir));
+    g_hash_table_add(job->search.searched, g_strdup(inspection.dir));
 }
 
 void tn_collect_split_facts(tn_job *job, const char *dir, tn_fact_source by, const tn_split *split)
 {
     collector self =
-        begin(job, (tn_scan){.dir = dir,
-                             .is_searched = true,
-                             .is_whole = !job->scope.is_part && by.presence == TN_NEEDED});
-    tn_scan_add_split(&self.scan, by, split);
+        begin(job, (tn_inspection){.dir = dir,
+                                   .is_searched = true,
+                                   .is_whole = !job->scope.is_part && by.presence == TN_NEEDED});
+    tn_inspection_add_split(&self.inspection, by, split);
     end(&self);
 }
 
@@ -193,7 +194,7 @@ void tn_note_root(tn_job *job, const char *dir)
 
 typedef struct {
     GHashTable *places;
-    GHashTable *above; /* the absolute directories to scan, to whether a whole one lies below */
+    GHashTable *above; /* the absolute directories to inspect, to whether a whole one lies below */
 } survey;
 
 static void add_above(survey *s, const char *absolute, bool is_whole)
@@ -277,9 +278,9 @@ bool tn_collect_facts_above(tn_job *job, tfdsname_error **error)
             continue;
         bool absence_counts = g_hash_table_lookup(above, dirs[i]) || job->search.wildcards;
         collector self =
-            begin(job, (tn_scan){.dir = dir, .real = dirs[i], .is_whole = absence_counts});
+            begin(job, (tn_inspection){.dir = dir, .real = dirs[i], .is_whole = absence_counts});
         self.places = places;
-        tn_run_witnesses(&self.scan);
+        tn_run_witnesses(&self.inspection);
         end(&self);
         if (!tn_job_progress(job, 0, TFDSNAME_UNKNOWN, error))
             return false;

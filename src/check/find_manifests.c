@@ -115,6 +115,7 @@ bool tn_add_opened(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error 
     if (!real)
         return false;
     tn_note_root(job, dataset->dir);
-    tn_collect_facts_in(job, (tn_scan){.dir = dataset->dir, .real = real, .has_manifest = true}, 0);
+    tn_collect_facts_in(
+        job, (tn_inspection){.dir = dataset->dir, .real = real, .has_manifest = true}, 0);
     return true;
 }

@@ -48,7 +48,7 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
     tn_note_root(job, location->dir);
     tn_collect_facts_in(
         job,
-        (tn_scan){
+        (tn_inspection){
             .dir = location->dir, .real = real, .entries = loading.entries, .has_manifest = true},
         0);
     return true;

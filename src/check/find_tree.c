@@ -134,7 +134,8 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
             return false;
     }
     tn_collect_facts_in(
-        job, (tn_scan){.dir = dir, .real = real, .entries = entries, .has_manifest = has_manifest},
+        job,
+        (tn_inspection){.dir = dir, .real = real, .entries = entries, .has_manifest = has_manifest},
         first);
     return true;
 }

@@ -130,7 +130,7 @@ typedef struct {
 } listed_sum;
 
 typedef struct {
-    tn_scan *scan;
+    tn_inspection *inspection;
     const char *name;
     const char *path;
     GArray *sums; /* of listed_sum */
@@ -188,12 +188,13 @@ static GPtrArray *take_paths(list *from)
         char *name = listed.sum.name;
         if (!name || !*name) {
             note_fault(from, TN_ERROR, listed.line, "is no checksum of a file");
-        } else if (strlen(from->scan->dir) + 1 + strlen(name) > TFDSNAME_TEXT_MAX) {
+        } else if (strlen(from->inspection->dir) + 1 + strlen(name) > TFDSNAME_TEXT_MAX) {
             note_fault(from, TN_ERROR, listed.line, "names a path that is over the limit of 4 KiB");
         } else {
             /* An editor's trailing spaces are more likely than a name that ends in one. */
             if (g_ascii_isspace(name[strlen(name) - 1]) &&
-                (!tn_path_stays_inside(name) || tn_scan_kind(from->scan, name) == TN_ABSENT))
+                (!tn_path_stays_inside(name) ||
+                 tn_inspection_kind(from->inspection, name) == TN_ABSENT))
                 g_strchomp(name);
             g_array_index(from->sums, listed_sum, paths->len) = listed;
             g_ptr_array_add(paths, tn_path_clean(name));
@@ -204,23 +205,24 @@ static GPtrArray *take_paths(list *from)
 
 static void find_unmatched(const list *from, tn_list_match match, const char *example)
 {
-    tn_scan_find(from->scan,
-                 tn_finding_new(TN_ERROR, "metadata", from->path,
-                                match == TN_LIST_AMBIGUOUS
-                                    ? "its paths, such as %s, fit the files here in two ways; "
-                                      "make them start at its directory"
-                                    : "none of its files, such as %s, is here; fetch them, or "
-                                      "move it to their directory",
-                                example));
+    tn_inspection_find(
+        from->inspection,
+        tn_finding_new(TN_ERROR, "metadata", from->path,
+                       match == TN_LIST_AMBIGUOUS
+                           ? "its paths, such as %s, fit the files here in two ways; "
+                             "make them start at its directory"
+                           : "none of its files, such as %s, is here; fetch them, or "
+                             "move it to their directory",
+                       example));
 }
 
 static void add_listed(list *from)
 {
     g_autoptr(GPtrArray) paths = take_paths(from);
-    tn_list_match match = tn_match_list_paths(from->scan, paths);
+    tn_list_match match = tn_match_list_paths(from->inspection, paths);
     if (match != TN_LIST_MATCHED) {
         /* A list above the target may well be about other files. */
-        if (from->scan->is_searched || match == TN_LIST_AMBIGUOUS)
+        if (from->inspection->is_searched || match == TN_LIST_AMBIGUOUS)
             find_unmatched(from, match, paths->pdata[0]);
         return;
     }
@@ -231,8 +233,8 @@ static void add_listed(list *from)
         if (!paths->pdata[i])
             note_fault(from, TN_ERROR, listed->line, "names a file outside its directory");
         else if (!is_itself)
-            tn_scan_add_digest(from->scan, (tn_fact_source){from->path, TN_NEEDED}, paths->pdata[i],
-                               listed->sum.algorithm, listed->sum.hex);
+            tn_inspection_add_digest(from->inspection, (tn_fact_source){from->path, TN_NEEDED},
+                                     paths->pdata[i], listed->sum.algorithm, listed->sum.hex);
         else if (paths->len == 1)
             note_fault(from, TN_ERROR, listed->line, "names only the list itself");
     }
@@ -245,7 +247,7 @@ static const checksum *sum_of_subject(const list *from, const char *subject)
     if (!subject || from->sums->len != 1)
         return NULL;
     const checksum *sum = &g_array_index(from->sums, listed_sum, 0).sum;
-    const tn_entry *entry = tn_entries_find(tn_scan_entries(from->scan), subject);
+    const tn_entry *entry = tn_entries_find(tn_inspection_entries(from->inspection), subject);
     return (entry && entry->kind != TN_DIR) || !sum->name || tn_equal(sum->name, "-") ||
                    tn_equal(tn_path_name(sum->name), subject)
                ? sum
@@ -253,36 +255,37 @@ static const checksum *sum_of_subject(const list *from, const char *subject)
 }
 
 /* `subject` is the NAME of NAME.sha256, or NULL. */
-static void collect_file(tn_scan *scan, const char *name, const char *algorithm,
+static void collect_file(tn_inspection *inspection, const char *name, const char *algorithm,
                          const char *subject)
 {
     /* In a store each of these costs a request, for a digest that a quick check does not use. */
-    if (subject && tn_is_quick(scan->options) && tn_scheme_length(scan->dir) &&
-        tn_scan_kind(scan, subject) == TN_FILE)
+    if (subject && tn_is_quick(inspection->options) && tn_scheme_length(inspection->dir) &&
+        tn_inspection_kind(inspection, subject) == TN_FILE)
         return;
     size_t length;
-    g_autofree char *text = tn_scan_read(scan, name, TN_MAX_CHECKSUM_LIST, &length);
+    g_autofree char *text = tn_inspection_read(inspection, name, TN_MAX_CHECKSUM_LIST, &length);
     if (!text)
         return;
-    g_autofree char *path = tn_path_join(scan->dir, name);
+    g_autofree char *path = tn_path_join(inspection->dir, name);
     g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(listed_sum));
-    list from = {scan, name, path, sums};
+    list from = {inspection, name, path, sums};
     parse_list(&from, &(lines){text, text + length}, algorithm);
     const checksum *sum = sum_of_subject(&from, subject);
     if (sum)
-        tn_scan_add_digest(scan, (tn_fact_source){path, TN_NEEDED}, subject, sum->algorithm,
-                           sum->hex);
+        tn_inspection_add_digest(inspection, (tn_fact_source){path, TN_NEEDED}, subject,
+                                 sum->algorithm, sum->hex);
     else
         add_listed(&from);
     if (from.fault.line)
-        tn_scan_find_bad_line(scan, from.fault.severity, name, from.fault.line, from.fault.why);
+        tn_inspection_find_bad_line(inspection, from.fault.severity, name, from.fault.line,
+                                    from.fault.why);
 }
 
-static void collect(tn_scan *scan)
+static void collect(tn_inspection *inspection)
 {
-    if (!scan->is_whole && tn_is_quick(scan->options))
+    if (!inspection->is_whole && tn_is_quick(inspection->options))
         return;
-    const GArray *entries = tn_scan_entries(scan);
+    const GArray *entries = tn_inspection_entries(inspection);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         const char *listed = algorithm_of_list(entry->name);
@@ -291,8 +294,8 @@ static void collect(tn_scan *scan)
             continue;
         g_autofree char *subject =
             beside ? g_strndup(entry->name, strlen(entry->name) - strlen(beside) - 1) : NULL;
-        if (listed || scan->is_searched || scan->wants(scan, subject))
-            collect_file(scan, entry->name, listed ? listed : beside, subject);
+        if (listed || inspection->is_searched || inspection->wants(inspection, subject))
+            collect_file(inspection, entry->name, listed ? listed : beside, subject);
     }
 }
 

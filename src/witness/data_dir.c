@@ -35,56 +35,58 @@ static bool is_from_tfds(const char *path)
            (tn_find_marked_index(path, length, &at) && at.total_end == length);
 }
 
-static void find_lost_metadata(tn_scan *scan)
+static void find_lost_metadata(tn_inspection *inspection)
 {
-    const char *name = tn_path_name(*tn_path_name(scan->dir) == '.' ? scan->real : scan->dir);
-    if (scan->has_manifest || !tn_version_is_exact(name))
+    const char *name =
+        tn_path_name(*tn_path_name(inspection->dir) == '.' ? inspection->real : inspection->dir);
+    if (inspection->has_manifest || !tn_version_is_exact(name))
         return;
-    const tn_entry *manifest = tn_entries_find(tn_scan_entries(scan), TN_TFDS_MANIFEST);
-    g_autofree char *path = tn_path_join(scan->dir, TN_TFDS_MANIFEST);
+    const tn_entry *manifest = tn_entries_find(tn_inspection_entries(inspection), TN_TFDS_MANIFEST);
+    g_autofree char *path = tn_path_join(inspection->dir, TN_TFDS_MANIFEST);
     tn_finding *finding = NULL;
-    if (!scan->is_whole)
-        finding = tn_judge_passed_over(scan->store, scan->dir);
+    if (!inspection->is_whole)
+        finding = tn_judge_passed_over(inspection->store, inspection->dir);
     else if (!(manifest && manifest->kind == TN_DANGLING) &&
-             scan->has_only_loose(scan, is_from_tfds))
+             inspection->has_only_loose(inspection, is_from_tfds))
         finding = tn_fetching(
             TN_FETCH_PATH, tn_finding_new(TN_ERROR, "metadata", path,
                                           "this version has files but not TFDS's " TN_TFDS_MANIFEST
                                           ", so it can't be opened; copy that again"));
     if (finding)
-        tn_scan_find(scan, finding);
+        tn_inspection_find(inspection, finding);
 }
 
-static void find_bad_default(tn_scan *scan)
+static void find_bad_default(tn_inspection *inspection)
 {
     g_autofree char *config = NULL;
     tfdsname_error *cause = NULL;
-    g_autofree char *path = tn_path_join(scan->dir, TN_DEFAULT_CONFIG_PATH);
-    if (tn_entries_find(tn_scan_entries(scan), ".config") &&
-        !tn_default_config(scan->store, scan->dir, &config, &cause))
-        tn_scan_find(scan, tn_finding_unusable(path, cause));
+    g_autofree char *path = tn_path_join(inspection->dir, TN_DEFAULT_CONFIG_PATH);
+    if (tn_entries_find(tn_inspection_entries(inspection), ".config") &&
+        !tn_default_config(inspection->store, inspection->dir, &config, &cause))
+        tn_inspection_find(inspection, tn_finding_unusable(path, cause));
 }
 
-static void find_unfinished(tn_scan *scan)
+static void find_unfinished(tn_inspection *inspection)
 {
-    for (guint i = 0; i < tn_scan_entries(scan)->len; i++) {
-        const tn_entry *entry = &g_array_index(scan->entries, tn_entry, i);
+    for (guint i = 0; i < tn_inspection_entries(inspection)->len; i++) {
+        const tn_entry *entry = &g_array_index(inspection->entries, tn_entry, i);
         if (entry->kind != TN_DIR || !tn_is_unfinished(entry->name))
             continue;
-        g_autofree char *path = tn_path_join(scan->dir, entry->name);
-        tn_scan_find(scan, tn_finding_new(TN_WARNING, "leftover", path,
+        g_autofree char *path = tn_path_join(inspection->dir, entry->name);
+        tn_inspection_find(inspection,
+                           tn_finding_new(TN_WARNING, "leftover", path,
                                           "TFDS did not finish writing this directory; delete it "
                                           "if no job is still at work there"));
     }
 }
 
-static void collect(tn_scan *scan)
+static void collect(tn_inspection *inspection)
 {
-    if (scan->is_whole) {
-        find_bad_default(scan);
-        find_unfinished(scan);
+    if (inspection->is_whole) {
+        find_bad_default(inspection);
+        find_unfinished(inspection);
     }
-    find_lost_metadata(scan);
+    find_lost_metadata(inspection);
 }
 
 const tn_witness tn_data_dir_witness = {.collect = collect};

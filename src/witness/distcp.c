@@ -2,7 +2,7 @@
  * unpickling runs code, so it is only searched. */
 #include "base/number.h"
 #include "base/path.h"
-#include "witness/scan.h"
+#include "witness/inspection.h"
 
 #define METADATA ".metadata"
 #define SUFFIX ".distcp"
@@ -37,7 +37,7 @@ static char *text_before(const guchar *start, const guchar *end)
     return NULL;
 }
 
-static void add_names(tn_scan *scan, const char *path, const guchar *bytes, size_t from,
+static void add_names(tn_inspection *inspection, const char *path, const guchar *bytes, size_t from,
                       size_t length)
 {
     const guchar *end = bytes + length;
@@ -48,17 +48,18 @@ static void add_names(tn_scan *scan, const char *path, const guchar *bytes, size
         tn_shard shard = tn_shard_of(name);
         /* The pickle also holds the name of the checkpoint's directory. */
         if (name && tn_is_rank_file(name))
-            scan->add_fact(scan, (tn_fact_source){path, TN_NEEDED}, &shard);
+            inspection->add_fact(inspection, (tn_fact_source){path, TN_NEEDED}, &shard);
     }
 }
 
 /* Gives false after an I/O error. */
-static bool search(tn_scan *scan, const char *path, bool *is_whole, tfdsname_error **error)
+static bool search(tn_inspection *inspection, const char *path, bool *is_whole,
+                   tfdsname_error **error)
 {
     tn_entry entry;
     g_auto(tn_reader) reader = {.fd = -1};
-    if (!tn_store_stat(scan->store, path, &entry, error) ||
-        !tn_reader_open(&reader, scan->store, path, entry.size, error))
+    if (!tn_store_stat(inspection->store, path, &entry, error) ||
+        !tn_reader_open(&reader, inspection->store, path, entry.size, error))
         return false;
     g_autofree guchar *bytes = g_malloc(OVERLAP + PIECE);
     *is_whole = false;
@@ -67,31 +68,32 @@ static bool search(tn_scan *scan, const char *path, bool *is_whole, tfdsname_err
         if (got <= 0 || (!kept && *bytes != PROTOCOL))
             return got >= 0;
         size_t length = kept + (size_t)got;
-        add_names(scan, path, bytes, kept - MIN(kept, strlen(SUFFIX) - 1), length);
+        add_names(inspection, path, bytes, kept - MIN(kept, strlen(SUFFIX) - 1), length);
         *is_whole = bytes[length - 1] == STOP;
         kept = MIN(length, OVERLAP);
         memmove(bytes, bytes + length - kept, kept);
     }
 }
 
-static void collect_metadata(tn_scan *scan, const char *name, bool has_files)
+static void collect_metadata(tn_inspection *inspection, const char *name, bool has_files)
 {
-    g_autofree char *path = tn_path_join(scan->dir, name);
+    g_autofree char *path = tn_path_join(inspection->dir, name);
     tfdsname_error *cause = NULL;
     bool is_whole;
-    if (!search(scan, path, &is_whole, &cause))
-        tn_scan_find(scan, tn_finding_unreadable(path, cause));
+    if (!search(inspection, path, &is_whole, &cause))
+        tn_inspection_find(inspection, tn_finding_unreadable(path, cause));
     else if (!is_whole && has_files)
-        tn_scan_find(scan, tn_finding_new(TN_ERROR, "metadata", path,
+        tn_inspection_find(inspection,
+                           tn_finding_new(TN_ERROR, "metadata", path,
                                           "it is no whole pickle, so PyTorch can't load the "
                                           "checkpoint; fetch it again"));
 }
 
-static void collect(tn_scan *scan)
+static void collect(tn_inspection *inspection)
 {
-    if (!scan->is_whole)
+    if (!inspection->is_whole)
         return;
-    const GArray *entries = tn_scan_entries(scan);
+    const GArray *entries = tn_inspection_entries(inspection);
     bool has_files = false;
     bool has_metadata = false;
     for (guint i = 0; i < entries->len; i++)
@@ -101,10 +103,10 @@ static void collect(tn_scan *scan)
         if (!is_metadata(entry->name) || (entry->kind != TN_FILE && !entry->fault))
             continue;
         has_metadata = true;
-        collect_metadata(scan, entry->name, has_files);
+        collect_metadata(inspection, entry->name, has_files);
     }
     if (has_files && !has_metadata)
-        tn_scan_find_lost(scan, METADATA, "PyTorch");
+        tn_inspection_find_lost(inspection, METADATA, "PyTorch");
 }
 
 const tn_witness tn_distcp_witness = {.collect = collect};

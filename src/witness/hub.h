@@ -2,7 +2,7 @@
 #ifndef TN_WITNESS_HUB_H
 #define TN_WITNESS_HUB_H
 
-#include "witness/scan.h"
+#include "witness/inspection.h"
 
 /* An ETag is the SHA-256 of a file in LFS or Xet, and otherwise Git's id. NULL if it is neither. */
 static inline const char *tn_etag_algorithm(const char *etag)

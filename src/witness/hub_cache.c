@@ -21,10 +21,10 @@ static bool is_in_repository(const char *real_blob)
 
 /* Follows links one at a time, as a link of the user's own may lead to a snapshot's, and a blob may
  * link on to a larger disk or to the store that repositories share. */
-static void collect_link(tn_scan *scan, const char *name)
+static void collect_link(tn_inspection *inspection, const char *name)
 {
     enum { MOST_LINKS = 40 };
-    g_autofree char *path = tn_path_join(scan->real, name);
+    g_autofree char *path = tn_path_join(inspection->real, name);
     for (int i = 0; i < MOST_LINKS; i++) {
         /* This fails at the file itself. Reading that reports any other cause. */
         g_autofree char *text = tn_store_read_link(path, NULL);
@@ -40,7 +40,8 @@ static void collect_link(tn_scan *scan, const char *name)
         path = tn_path_join(real_dir, tn_path_name(target));
         const char *algorithm = algorithm_of_blob(is_snapshot ? target : path);
         if (algorithm && (is_snapshot || is_in_repository(path))) {
-            tn_scan_add_digest(scan, (tn_fact_source){path}, name, algorithm, tn_path_name(path));
+            tn_inspection_add_digest(inspection, (tn_fact_source){path}, name, algorithm,
+                                     tn_path_name(path));
             return;
         }
     }
@@ -52,41 +53,46 @@ static char *etag_of_unfinished(const char *name)
     return g_str_has_suffix(name, TN_HUB_UNFINISHED) ? g_strndup(name, strcspn(name, ".")) : NULL;
 }
 
-static void collect_blob(tn_scan *scan, const char *name)
+static void collect_blob(tn_inspection *inspection, const char *name)
 {
-    g_autofree char *path = tn_path_join(scan->dir, name);
+    g_autofree char *path = tn_path_join(inspection->dir, name);
     g_autofree char *awaited = etag_of_unfinished(name);
     if (tn_etag_algorithm(name))
-        tn_scan_add_digest(scan, (tn_fact_source){path}, name, tn_etag_algorithm(name), name);
-    else if (awaited && scan->is_searched && scan->is_whole)
-        tn_scan_find(scan, tn_hub_unfinished(path, tn_scan_kind(scan, awaited) == TN_FILE));
+        tn_inspection_add_digest(inspection, (tn_fact_source){path}, name, tn_etag_algorithm(name),
+                                 name);
+    else if (awaited && inspection->is_searched && inspection->is_whole)
+        tn_inspection_find(
+            inspection,
+            tn_hub_unfinished(path, tn_inspection_kind(inspection, awaited) == TN_FILE));
 }
 
 /* In the shared store a file's name is no digest, but HASH.refs lists the blobs that link to it. */
-static void collect_shared_blob(tn_scan *scan, const char *name)
+static void collect_shared_blob(tn_inspection *inspection, const char *name)
 {
     g_autofree char *refs = g_strconcat(name, ".refs", NULL);
     size_t length;
-    g_autofree char *text = tn_entries_find(tn_scan_entries(scan), refs)
-                                ? tn_scan_read(scan, refs, TN_MIB, &length)
+    g_autofree char *text = tn_entries_find(tn_inspection_entries(inspection), refs)
+                                ? tn_inspection_read(inspection, refs, TN_MIB, &length)
                                 : NULL;
     if (!text)
         return;
     text[strcspn(text, "\r\n")] = '\0';
-    g_autofree char *path = tn_path_join(scan->dir, refs);
+    g_autofree char *path = tn_path_join(inspection->dir, refs);
     if (algorithm_of_blob(text))
-        tn_scan_add_digest(scan, (tn_fact_source){path}, name, algorithm_of_blob(text),
-                           tn_path_name(text));
+        tn_inspection_add_digest(inspection, (tn_fact_source){path}, name, algorithm_of_blob(text),
+                                 tn_path_name(text));
 }
 
 /* A file whose download was begun is needed, whatever it belongs with. */
-static void collect_snapshot(tn_scan *scan, const char *repository)
+static void collect_snapshot(tn_inspection *inspection, const char *repository)
 {
-    g_autoptr(tn_hub_tree) tree = tn_hub_tree_load(scan, repository, tn_path_name(scan->real));
+    g_autoptr(tn_hub_tree) tree =
+        tn_hub_tree_load(inspection, repository, tn_path_name(inspection->real));
     if (!tree)
         return;
     g_autofree char *dir = tn_path_join(repository, "blobs");
-    g_autoptr(GArray) blobs = scan->is_whole ? tn_store_list(scan->store, dir, NULL) : NULL;
+    g_autoptr(GArray) blobs =
+        inspection->is_whole ? tn_store_list(inspection->store, dir, NULL) : NULL;
     g_autoptr(GHashTable) begun = tn_text_set_new();
     for (guint i = 0; blobs && i < blobs->len; i++) {
         char *etag = etag_of_unfinished(g_array_index(blobs, tn_entry, i).name);
@@ -98,31 +104,33 @@ static void collect_snapshot(tn_scan *scan, const char *repository)
     for (guint i = 0; i < tree->files->len; i++) {
         tn_tree_file *file = &g_array_index(tree->files, tn_tree_file, i);
         file->is_needed |= !file->is_here && g_hash_table_contains(begun, file->etag);
-        tn_scan_add_tree_file(scan, tree, file, false);
+        tn_inspection_add_tree_file(inspection, tree, file, false);
     }
 }
 
-static void collect(tn_scan *scan)
+static void collect(tn_inspection *inspection)
 {
-    g_autofree char *parent = tn_path_parent(scan->real);
+    g_autofree char *parent = tn_path_parent(inspection->real);
     g_autofree char *repository = tn_path_parent(parent);
-    if (tn_equal(tn_path_name(parent), "snapshots") && tn_hub_is_commit(tn_path_name(scan->real)))
-        collect_snapshot(scan, repository);
+    if (tn_equal(tn_path_name(parent), "snapshots") &&
+        tn_hub_is_commit(tn_path_name(inspection->real)))
+        collect_snapshot(inspection, repository);
 
-    g_autofree char *inside = tn_path_join(scan->real, "blob");
-    bool has_blobs = tn_equal(tn_path_name(scan->real), "blobs") && is_in_repository(inside);
+    g_autofree char *inside = tn_path_join(inspection->real, "blob");
+    bool has_blobs = tn_equal(tn_path_name(inspection->real), "blobs") && is_in_repository(inside);
     bool is_shared = tn_equal(tn_path_name(parent), "blobs");
-    if (tn_is_quick(scan->options) && !(has_blobs && scan->is_searched))
+    if (tn_is_quick(inspection->options) && !(has_blobs && inspection->is_searched))
         return;
-    const GArray *entries = tn_scan_entries(scan);
+    const GArray *entries = tn_inspection_entries(inspection);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         if ((entry->kind != TN_FILE && !entry->fault) ||
-            !(has_blobs || is_shared || entry->is_link) || !scan->wants(scan, entry->name))
+            !(has_blobs || is_shared || entry->is_link) ||
+            !inspection->wants(inspection, entry->name))
             continue;
         (has_blobs        ? collect_blob
          : entry->is_link ? collect_link
-                          : collect_shared_blob)(scan, entry->name);
+                          : collect_shared_blob)(inspection, entry->name);
     }
 }
 

@@ -66,11 +66,11 @@ static void add_config(GPtrArray *groups, GArray *files, const tn_card_config *c
 }
 
 /* What is wrong with a card is reported when its layout loads it. */
-static void add_card_splits(GPtrArray *groups, GArray *files, tn_scan *scan)
+static void add_card_splits(GPtrArray *groups, GArray *files, tn_inspection *inspection)
 {
-    g_autofree char *path = tn_path_join(scan->dir, CARD);
+    g_autofree char *path = tn_path_join(inspection->dir, CARD);
     size_t length;
-    g_autofree char *text = tn_store_read(scan->store, path, TN_MAX_JSON, &length, NULL);
+    g_autofree char *text = tn_store_read(inspection->store, path, TN_MAX_JSON, &length, NULL);
     g_autoptr(tn_card) card = text ? tn_card_parse(text, length, NULL) : NULL;
     for (guint i = 0; card && i < card->configs->len; i++)
         add_config(groups, files, card->configs->pdata[i]);
@@ -143,10 +143,10 @@ static void mark_group(const GPtrArray *group)
     }
 }
 
-void tn_hub_mark_needed(tn_scan *scan, GArray *files)
+void tn_hub_mark_needed(tn_inspection *inspection, GArray *files)
 {
     g_autoptr(GPtrArray) groups = groups_new();
-    add_card_splits(groups, files, scan);
+    add_card_splits(groups, files, inspection);
     add_sets(groups, files);
     for (guint i = 0; i < groups->len; i++)
         mark_group(groups->pdata[i]);

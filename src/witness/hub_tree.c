@@ -42,12 +42,12 @@ static int compare_files(const void *a, const void *b)
     return strcmp(((const tn_tree_file *)a)->path, ((const tn_tree_file *)b)->path);
 }
 
-static bool read_files(tn_scan *scan, tn_hub_tree *tree, tfdsname_error **error)
+static bool read_files(tn_inspection *inspection, tn_hub_tree *tree, tfdsname_error **error)
 {
     static const char *const keys[] = {"files", NULL};
-    reading r = {tree, TFDSNAME_TEXT_MAX - MIN(strlen(scan->dir) + 1, TFDSNAME_TEXT_MAX)};
+    reading r = {tree, TFDSNAME_TEXT_MAX - MIN(strlen(inspection->dir) + 1, TFDSNAME_TEXT_MAX)};
     const tn_json_sink sink = {.depth = 1, .keys = keys, .take = take_file, .data = &r};
-    g_autoptr(tn_json_doc) doc = tn_store_read_json(scan->store, tree->path, &sink, error);
+    g_autoptr(tn_json_doc) doc = tn_store_read_json(inspection->store, tree->path, &sink, error);
     if (!doc)
         return false;
     uint64_t version;
@@ -60,7 +60,7 @@ static bool read_files(tn_scan *scan, tn_hub_tree *tree, tfdsname_error **error)
     return true;
 }
 
-tn_hub_tree *tn_hub_tree_load(tn_scan *scan, const char *folder, const char *commit)
+tn_hub_tree *tn_hub_tree_load(tn_inspection *inspection, const char *folder, const char *commit)
 {
     g_autoptr(tn_hub_tree) tree = g_new(tn_hub_tree, 1);
     g_autofree char *name = g_strconcat("trees/", commit, ".json", NULL);
@@ -69,25 +69,25 @@ tn_hub_tree *tn_hub_tree_load(tn_scan *scan, const char *folder, const char *com
                       g_string_chunk_new(4096)};
     tn_entry entry;
     tfdsname_error *cause = NULL;
-    if (!tn_store_stat(scan->store, tree->path, &entry, &cause) ||
-        (entry.kind == TN_FILE && !read_files(scan, tree, &cause))) {
-        tn_scan_find(scan, tn_finding_unusable(tree->path, cause));
+    if (!tn_store_stat(inspection->store, tree->path, &entry, &cause) ||
+        (entry.kind == TN_FILE && !read_files(inspection, tree, &cause))) {
+        tn_inspection_find(inspection, tn_finding_unusable(tree->path, cause));
         return NULL;
     }
-    g_auto(tn_finder) finder = {scan->store};
+    g_auto(tn_finder) finder = {inspection->store};
     bool lacks_some = false;
     for (guint i = 0; i < tree->files->len; i++) {
         tn_tree_file *file = &g_array_index(tree->files, tn_tree_file, i);
-        file->is_here = tn_scan_has_file(scan, &finder, file->path);
+        file->is_here = tn_inspection_has_file(inspection, &finder, file->path);
         lacks_some |= !file->is_here;
     }
-    if (lacks_some && scan->is_whole)
-        tn_hub_mark_needed(scan, tree->files);
+    if (lacks_some && inspection->is_whole)
+        tn_hub_mark_needed(inspection, tree->files);
     return tree->files->len ? g_steal_pointer(&tree) : NULL;
 }
 
-void tn_scan_add_tree_file(tn_scan *scan, const tn_hub_tree *tree, const tn_tree_file *file,
-                           bool may_be_edited)
+void tn_inspection_add_tree_file(tn_inspection *inspection, const tn_hub_tree *tree,
+                                 const tn_tree_file *file, bool may_be_edited)
 {
     if (!file->is_here && !file->is_needed)
         return;
@@ -98,5 +98,5 @@ void tn_scan_add_tree_file(tn_scan *scan, const tn_hub_tree *tree, const tn_tree
     shard.form.bytes = may_be_edited ? TFDSNAME_UNKNOWN : file->size;
     tn_fact_source by = {tree->path, file->is_needed ? TN_NEEDED : TN_OPTIONAL,
                          .may_be_outdated = may_be_edited};
-    scan->add_fact(scan, by, &shard);
+    inspection->add_fact(inspection, by, &shard);
 }

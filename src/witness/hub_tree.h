@@ -2,7 +2,7 @@
 #ifndef TN_WITNESS_HUB_TREE_H
 #define TN_WITNESS_HUB_TREE_H
 
-#include "witness/scan.h"
+#include "witness/inspection.h"
 
 typedef struct {
     const char *path; /* from the repository's root */
@@ -19,17 +19,17 @@ typedef struct {
     GStringChunk *strings;
 } tn_hub_tree;
 
-/* Reads the listing in `folder`, for a scan of the repository's root. NULL if there is none
+/* Reads the listing in `folder`, for an inspection of the repository's root. NULL if there is none
  * to use. */
-tn_hub_tree *tn_hub_tree_load(tn_scan *scan, const char *folder, const char *commit);
+tn_hub_tree *tn_hub_tree_load(tn_inspection *inspection, const char *folder, const char *commit);
 void tn_hub_tree_free(tn_hub_tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_hub_tree, tn_hub_tree_free)
 
 /* Sets `is_needed`. A listing has the whole repository, also if a part was fetched on purpose. */
-void tn_hub_mark_needed(tn_scan *scan, GArray *files);
+void tn_hub_mark_needed(tn_inspection *inspection, GArray *files);
 
 /* Adds the facts of one file. The size of one that may have been edited is left out. */
-void tn_scan_add_tree_file(tn_scan *scan, const tn_hub_tree *tree, const tn_tree_file *file,
-                           bool may_be_edited);
+void tn_inspection_add_tree_file(tn_inspection *inspection, const tn_hub_tree *tree,
+                                 const tn_tree_file *file, bool may_be_edited);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/extensions.h"
 #include "base/path.h"
 #include "shard/numbering.h"
-#include "witness/scan.h"
+#include "witness/inspection.h"
 
 #define CONFIG "config.json"
 #define PIPELINE "model_index.json"
@@ -37,20 +37,20 @@ static bool has_file(const GArray *entries, const char *name)
 }
 
 /* Other tools use these names too, and may allow more than JSON. So only a cut counts. */
-static tn_json_doc *read_uncut(tn_scan *scan, const char *name)
+static tn_json_doc *read_uncut(tn_inspection *inspection, const char *name)
 {
-    g_autofree char *path = tn_path_join(scan->dir, name);
+    g_autofree char *path = tn_path_join(inspection->dir, name);
     g_autoptr(tfdsname_error) cause = NULL;
-    tn_json_doc *doc = tn_store_read_any_json(scan->store, path, &cause);
+    tn_json_doc *doc = tn_store_read_any_json(inspection->store, path, &cause);
     bool is_cut = tn_reason_of(cause) == TN_NOT_ALL_THERE;
     if (is_cut || (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO))
-        tn_scan_find(scan, tn_finding_unusable(path, g_steal_pointer(&cause)));
+        tn_inspection_find(inspection, tn_finding_unusable(path, g_steal_pointer(&cause)));
     return doc;
 }
 
 /* A variant's index is called model.safetensors.index.fp16.json. Other tools number .bin files
  * too, so those must have the name that Transformers and Diffusers give them. */
-static void find_lost_index(tn_scan *scan, const GArray *entries, const char *suffix)
+static void find_lost_index(tn_inspection *inspection, const GArray *entries, const char *suffix)
 {
     g_autofree char *mark = g_strconcat(suffix, INDEX, NULL);
     g_autofree char *lost = NULL;
@@ -65,14 +65,14 @@ static void find_lost_index(tn_scan *scan, const GArray *entries, const char *su
             lost = g_strdup_printf("%.*s%s.json", (int)at.index - (at.index > 0), name, mark);
     }
     if (lost)
-        tn_scan_find_lost(scan, lost, "Transformers");
+        tn_inspection_find_lost(inspection, lost, "Transformers");
 }
 
-static bool index_omits(tn_scan *scan, const char *index, const char *name)
+static bool index_omits(tn_inspection *inspection, const char *index, const char *name)
 {
-    g_autofree char *path = tn_path_join(scan->dir, index);
+    g_autofree char *path = tn_path_join(inspection->dir, index);
     /* Its layout reports an index that does not load. */
-    g_autoptr(tn_json_doc) doc = tn_store_read_json(scan->store, path, NULL, NULL);
+    g_autoptr(tn_json_doc) doc = tn_store_read_json(inspection->store, path, NULL, NULL);
     const tn_json *map = doc ? tn_json_get(tn_json_root(doc), "weight_map") : NULL;
     if (!tn_json_is(map, TN_JSON_OBJECT))
         return false;
@@ -84,16 +84,17 @@ static bool index_omits(tn_scan *scan, const char *index, const char *name)
 }
 
 /* Saving a model in shards can leave the single file of an earlier save. */
-static void find_second_copies(tn_scan *scan, const GArray *entries)
+static void find_second_copies(tn_inspection *inspection, const GArray *entries)
 {
     for (guint i = 0; i < entries->len; i++) {
         const char *index = g_array_index(entries, tn_entry, i).name;
         if (!g_str_has_suffix(index, INDEX ".json"))
             continue;
         g_autofree char *name = g_strndup(index, strlen(index) - strlen(INDEX ".json"));
-        g_autofree char *path = tn_path_join(scan->dir, name);
-        if (is_weights(name) && has_file(entries, name) && index_omits(scan, index, name))
-            tn_scan_find(scan, tn_finding_new(TN_WARNING, "stray", path,
+        g_autofree char *path = tn_path_join(inspection->dir, name);
+        if (is_weights(name) && has_file(entries, name) && index_omits(inspection, index, name))
+            tn_inspection_find(inspection,
+                               tn_finding_new(TN_WARNING, "stray", path,
                                               "%s does not name it, but Transformers loads it in "
                                               "place of the shards; delete the copy that is stale",
                                               index));
@@ -101,21 +102,22 @@ static void find_second_copies(tn_scan *scan, const GArray *entries)
 }
 
 /* A part is a key with a library and a class, and has a folder of its name. */
-static void find_parts_without_weights(tn_scan *scan)
+static void find_parts_without_weights(tn_inspection *inspection)
 {
-    g_autoptr(tn_json_doc) doc = read_uncut(scan, PIPELINE);
+    g_autoptr(tn_json_doc) doc = read_uncut(inspection, PIPELINE);
     const tn_json *root = doc ? tn_json_root(doc) : NULL;
     for (size_t i = 0; tn_json_is(root, TN_JSON_OBJECT) && i < root->length; i++) {
         const char *name = root->items[2 * i].text;
         const tn_json *class = &root->items[2 * i + 1];
-        const tn_entry *folder = tn_entries_find(tn_scan_entries(scan), name);
+        const tn_entry *folder = tn_entries_find(tn_inspection_entries(inspection), name);
         if (!tn_json_is(class, TN_JSON_LIST) || !class->length || !tn_json_text(class->items) ||
             !folder || folder->kind != TN_DIR)
             continue;
-        g_autoptr(GArray) entries = tn_scan_list(scan, name);
-        g_autofree char *path = tn_path_join(scan->dir, name);
+        g_autoptr(GArray) entries = tn_inspection_list(inspection, name);
+        g_autofree char *path = tn_path_join(inspection->dir, name);
         if (has_file(entries, CONFIG) && !first_that(entries, is_weights))
-            tn_scan_find(scan, tn_finding_new(TN_WARNING, "metadata", path,
+            tn_inspection_find(inspection,
+                               tn_finding_new(TN_WARNING, "metadata", path,
                                               PIPELINE
                                               " names this part, which has a " CONFIG
                                               " but no weights; fetch them, unless the pipeline is "
@@ -123,19 +125,19 @@ static void find_parts_without_weights(tn_scan *scan)
     }
 }
 
-static void collect(tn_scan *scan)
+static void collect(tn_inspection *inspection)
 {
-    if (!scan->is_whole)
+    if (!inspection->is_whole)
         return;
-    const GArray *entries = tn_scan_entries(scan);
+    const GArray *entries = tn_inspection_entries(inspection);
     if (has_file(entries, CONFIG) && first_that(entries, is_weights)) {
-        tn_json_free(read_uncut(scan, CONFIG));
+        tn_json_free(read_uncut(inspection, CONFIG));
         for (size_t i = 0; i < G_N_ELEMENTS(shard_suffixes); i++)
-            find_lost_index(scan, entries, shard_suffixes[i]);
+            find_lost_index(inspection, entries, shard_suffixes[i]);
     }
-    find_second_copies(scan, entries);
+    find_second_copies(inspection, entries);
     if (has_file(entries, PIPELINE))
-        find_parts_without_weights(scan);
+        find_parts_without_weights(inspection);
 }
 
 const tn_witness tn_model_witness = {.collect = collect};

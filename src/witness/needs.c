@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "layout/layout.h"
 #include "pattern/wildcard.h"
-#include "witness/scan.h"
+#include "witness/inspection.h"
 
 static bool holds(const GArray *entries, const char *wildcard)
 {
@@ -17,18 +17,18 @@ static bool holds(const GArray *entries, const char *wildcard)
     return false;
 }
 
-static void collect(tn_scan *scan)
+static void collect(tn_inspection *inspection)
 {
     const tn_layout *layout;
-    for (size_t i = 0; scan->is_whole && (layout = tn_layout_at(i)); i++) {
+    for (size_t i = 0; inspection->is_whole && (layout = tn_layout_at(i)); i++) {
         const tn_need *need = &layout->needs;
-        const GArray *entries = tn_scan_entries(scan);
-        bool lacks = need->name && !(need->may_be_above && scan->is_covered) &&
+        const GArray *entries = tn_inspection_entries(inspection);
+        bool lacks = need->name && !(need->may_be_above && inspection->is_covered) &&
                      !tn_entries_find(entries, need->name);
         for (const char *const *sign = need->beside; lacks && *sign; sign++)
             lacks = holds(entries, *sign);
         if (lacks)
-            tn_scan_find_lost(scan, need->name, layout->library);
+            tn_inspection_find_lost(inspection, need->name, layout->library);
     }
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 } tn_fact_source;
 
 /* A directory to search for checksum lists, manifests and other witnesses. */
-typedef struct tn_scan {
+typedef struct tn_inspection {
     tn_store *store;
     const tfdsname_options *options;
     const char *dir;
@@ -35,18 +35,18 @@ typedef struct tn_scan {
     GPtrArray *findings;
 
     /* Whether a path from the directory is one of those being checked. */
-    bool (*wants)(const struct tn_scan *scan, const char *relative);
+    bool (*wants)(const struct tn_inspection *inspection, const char *relative);
     /* Takes what a witness says of a shard, whose paths stay inside the directory. */
-    void (*add_fact)(struct tn_scan *scan, tn_fact_source by, const tn_shard *shard);
+    void (*add_fact)(struct tn_inspection *inspection, tn_fact_source by, const tn_shard *shard);
     /* Whether a loose file in or below it fits, and no dataset is there. */
-    bool (*has_only_loose)(const struct tn_scan *scan, bool (*fits)(const char *path));
-} tn_scan;
+    bool (*has_only_loose)(const struct tn_inspection *inspection, bool (*fits)(const char *path));
+} tn_inspection;
 
 typedef struct {
-    void (*collect)(tn_scan *scan);
+    void (*collect)(tn_inspection *inspection);
     bool applies_below; /* it is also read in the directories above the targets */
 } tn_witness;
 
-void tn_run_witnesses(tn_scan *scan);
+void tn_run_witnesses(tn_inspection *inspection);
 
 #endif
