@@ -7,8 +7,8 @@
 #include "base/path.h"
 #include "layout/index.h"
 
-/* The record of dataset_info.json, if it matches the file as it is before this rename or undo. */
-static tn_json *true_metadata_record(const tfdsname_rename *self, const tn_json *files)
+/* Finds the record of dataset_info.json, if it matches the file before this rename or undo. */
+static bool find_metadata_record(const tfdsname_rename *self, const tn_json *files, size_t *found)
 {
     GBytes *content = tn_edit_source(self, &self->journal.metadata);
     for (size_t i = 0; i < files->length; i++) {
@@ -16,10 +16,13 @@ static tn_json *true_metadata_record(const tfdsname_rename *self, const tn_json 
         const char *crc = tn_json_text(tn_json_get(file, "crc32c"));
         uint64_t size;
         if (tn_equal(tn_indexed_path(file), TN_TFDS_MANIFEST) && crc &&
-            tn_json_count(tn_json_get(file, "bytes"), &size) && tn_is_record_of(size, crc, content))
-            return file;
+            tn_json_count(tn_json_get(file, "bytes"), &size) &&
+            tn_is_record_of(size, crc, content)) {
+            *found = i;
+            return true;
+        }
     }
-    return NULL;
+    return false;
 }
 
 static bool record_content(tn_json_doc *doc, tn_json *file, GBytes *content, tfdsname_error **error)
@@ -86,15 +89,17 @@ static bool edit_index(tfdsname_rename *self, const char *name, GBytes *content,
     if (!doc)
         return false;
     tn_json *files = tn_indexed_files(tn_json_root(doc));
-    tn_json *metadata = files ? true_metadata_record(self, files) : NULL;
-    if (!files || (self->is_undo && !metadata))
+    size_t metadata = 0;
+    bool is_metadata_true = files && find_metadata_record(self, files, &metadata);
+    if (!files || (self->is_undo && !is_metadata_true))
         return true;
-    if (!metadata)
+    if (!is_metadata_true)
         tn_warn(&self->warnings, TFDSNAME_WARNING_CHANGED,
                 TN_TFDS_MANIFEST " is not as %s records it, so a check will go on failing", path);
     return tn_require_no_symlink(self, name, error) &&
-           (!metadata ||
-            record_content(doc, metadata, tn_edit_target(self, &self->journal.metadata), error)) &&
+           (!is_metadata_true ||
+            record_content(doc, &files->items[metadata],
+                           tn_edit_target(self, &self->journal.metadata), error)) &&
            move_records(self, path, doc, files, error) &&
            tn_prepare_offsets(self, name, tn_json_root(current), doc, error) &&
            (*edited = tn_json_bytes(tn_json_root(doc), path, error)) != NULL;
