@@ -31,13 +31,13 @@ SAME = [
     ("paths many", 2),
     ("plan digits --split 'train[10%:]' --worker 1/3", 2),
     ('plan "$TFDS_DATA_DIR/clicks/1.0.0"', 2),
-    ("check --json", 3),
-    ("check many --json", 3),
-    ("check web_corpus --json", 4),
+    ("check digits:1.0.0 digits:1.2.0 --json", 10),
+    ("check many --quick --worker 0/500 --json", 6),
+    ("check web_corpus --quick --json", 7),
     ("check --deep digits:1.0.0 --json", 9),  # two list the directories above, for witnesses
     ('check --deep "$TFDS_DATA_DIR/loose" --json', 6),
-    ('check "$TFDS_DATA_DIR/loose/x.parquet"', 4),
-    ('check "$TFDS_DATA_DIR/many/1.0.0/many-train.tfrecord@5000"', 2),
+    ('check "$TFDS_DATA_DIR/loose/x.parquet"', 7),
+    ('check "$TFDS_DATA_DIR/many/1.0.0/many-train.tfrecord@5000" --quick --worker 99/500', 5),
     ('expand "$TFDS_DATA_DIR/many/1.0.0/many-train.tfrecord@*"', 1),
     ('expand "$TFDS_DATA_DIR/*/1.*/*-test*0-of*"', 1),
     ('expand "$TFDS_DATA_DIR/nothing*"', 1),
@@ -147,7 +147,7 @@ def counts_by_footer(program):
 
 
 def fetches_little(program, name):
-    answer, fetched = fetching(program, f"check --deep s3://bucket/formats/large/{name}")
+    answer, fetched = fetching(program, f"check s3://bucket/formats/large/{name}")
     sound = answer == (0, "checked 1 file by structure: no findings\n")
     return None if sound and 0 < fetched < LARGE // 4 else f"{fetched} bytes: {answer}"
 
@@ -166,12 +166,14 @@ def recipe(program):
 
 
 def same_layout(program, name):
-    """Listings, manifests and a server that fails take five runs. Only counting takes more."""
+    """Listings, manifests and a server that fails take five runs. Only reading shards takes more."""
     shards = sum(
         path.is_file() and path.suffix != ".json" for path in BUCKET.glob(f"layouts/{name}/**/*")
     )
     counting = 2 * shards if name in COUNTED else 0
-    for command, more in [("splits", counting), ("paths", 0), ("plan", counting), ("check", 0)]:
+    reading = 3  # two files by rclone cat, and the rest through one server
+    commands = {"splits": counting, "paths": 0, "plan": counting, "check --quick": reading}
+    for command, more in commands.items():
         line = f'{command} "$TFDS_DATA_DIR/{LAYOUT_DIRS.get(name, name)}"'
         if fault := same_answer(program, line, 5 + more, "s3://bucket/layouts", "layouts"):
             return f"{line}: {fault}"
