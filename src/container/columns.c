@@ -36,9 +36,9 @@ typedef enum {
 enum { MILLIS = 1, MICROS, NANOS };
 
 typedef struct {
-    logical_type type;
     uint64_t size; /* an integer's bits, a time's unit, or a decimal's precision */
     uint64_t scale;
+    logical_type type;
     bool is_signed;
 } annotation;
 
@@ -255,8 +255,8 @@ static void write_list(schema *s, const element *list, const element *repeated)
 {
     size_t length = strlen(list->name);
     bool is_named_as_element =
-        tn_equal(repeated->name, "array") || (strncmp(repeated->name, list->name, length) == 0 &&
-                                              tn_equal(repeated->name + length, "_tuple"));
+        strcmp(repeated->name, "array") == 0 || (strncmp(repeated->name, list->name, length) == 0 &&
+                                                 tn_equal(repeated->name + length, "_tuple"));
     element inner;
     if (repeated->children != 1 || is_named_as_element || !read_element(s, &inner)) {
         write_list_of(s, repeated, write_type);
