@@ -7,9 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import jobs_damage
 import jobs_examples
 import jobs_files
-import jobs_full
 import jobs_hub
 import jobs_loader
 import jobs_mix
@@ -25,7 +25,7 @@ GROUPS = (
     jobs_names,
     jobs_plans,
     jobs_files,
-    jobs_full,
+    jobs_damage,
     jobs_hub,
     jobs_stores,
 )
@@ -42,14 +42,14 @@ def run(bench, name, scale, round_count):
     with tempfile.TemporaryDirectory(dir=bench.build) as work, bench.running:
         job = JOBS[name](bench, Path(work), scale)
         if not job.ours:
-            print(f"{name:14}{scale:3}x  {job.peer_name} is not installed", flush=True)
+            print(f"{name:20}{scale:3}x  {job.peer_name} is not installed", flush=True)
             return True
         os.sync()
         sides = [side for side in (job.ours, job.peer) if side]
         rounds = [[side.measure() for side in sides] for _ in range(round_count)]
     seconds = [statistics.median(one[i][0] for one in rounds) for i in range(len(sides))]
     peak = max(one[0][1] for one in rounds)
-    row = f"{name:14}{scale:3}x{seconds[0] * 1000:10.2f} ms{peak:7.1f} MiB"
+    row = f"{name:20}{scale:3}x{seconds[0] * 1000:10.2f} ms{peak:7.1f} MiB"
     if job.peer:
         ratio = seconds[1] / seconds[0]
         row += f"  {job.peer_name:10}{seconds[1] * 1000:11.2f} ms"
@@ -83,7 +83,7 @@ parser.add_argument(
 args = parser.parse_args()
 bench = Bench(args.build.resolve(), args.tfds, args.peers, args.plan_dataset)
 print(f"TFDS {bench.tfds_version or 'is not installed: set TFDS_PYTHON'}; {os.cpu_count()} cores")
-print(f"{'job':13} size{'time':>13}{'peak':>11}  {'peer':10}{'time':>14}{'faster':>8}{'target':>8}")
+print(f"{'job':19} size{'time':>13}{'peak':>11}  {'peer':10}{'time':>14}{'faster':>8}{'target':>8}")
 agreed = [
     run(bench, name, scale, args.rounds)
     for name in args.only

@@ -31,7 +31,7 @@ def compared(bench, folder, ours, peer, module, target):
 
 def indexed_records(bench, work):
     inputs.records(work / "d", 256 * 10**6)
-    bench.tool("index", "--offsets", work / "d").output()
+    bench.tool("index", work / "d").output()
     return work / "d"
 
 
@@ -61,7 +61,7 @@ def parquet_rows(bench, work, scale):
 def first_example(bench, work, scale):
     """Of 10^7 lines in 1,000 files. It may take 32 MiB more than opening does."""
     inputs.copies(work / "d", b"".join(b"%d\n" % i for i in range(10_000)), "jsonl", 1000)
-    bench.tool("index", "--offsets", work / "d").output()
+    bench.tool("index", work / "d").output()
     ours, peer = side(bench, "first", work / "d"), side(bench, "only_open", work / "d")
     line = zlib.crc32(marshal.dumps(b"1", 2))
     agree = side(bench, "first", work / "d", "digest").output() == f"1 {line}\n"

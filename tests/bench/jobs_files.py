@@ -7,19 +7,19 @@ import subprocess
 import inputs
 from sides import Job
 
-DEEP_MIB = 64
+CHECK_MIB = 64
 
 
 def check(bench, work, scale):
     paths, count = inputs.records(work / "d", 10**9 * scale)
-    ours = bench.tool("check", "--deep", work / "d")
+    ours = bench.tool("check", work / "d")
     return Job(
         ours,
         bench.side(["cat", *paths]),
         "cat",
         1,
         f"({count:,} sound" in ours.run(None).stderr,
-        DEEP_MIB,
+        CHECK_MIB,
     )
 
 
@@ -32,7 +32,7 @@ def in_turn(bench, paths, *command):
 
 def shards_job(bench, paths, peer, peer_name, target):
     """Both sides must pass the shards, and both must refuse them while the last is cut."""
-    ours = bench.tool("check", "--deep", paths[0].parent)
+    ours = bench.tool("check", paths[0].parent)
     summary = f"{len(paths)} files by (structure|checksum): no findings"
     agree = bool(re.search(summary, ours.run(None).stderr))
     peer.output()
@@ -41,7 +41,7 @@ def shards_job(bench, paths, peer, peer_name, target):
     for side in (ours, peer):
         agree &= subprocess.run(side.command, capture_output=True).returncode != 0
     paths[-1].write_bytes(whole)
-    return Job(ours, peer, peer_name, target, agree, DEEP_MIB)
+    return Job(ours, peer, peer_name, target, agree, CHECK_MIB)
 
 
 def gzip(bench, work, scale):
@@ -65,9 +65,9 @@ def large_job(bench, work, name, parts):
     with (work / "d" / name).open("wb") as out:
         out.writelines(parts)
     bench.tool("index", work / "d").output()
-    ours = bench.tool("check", "--deep", work / "d")
+    ours = bench.tool("check", work / "d")
     agree = "1 file by checksum" in ours.run(None).stderr
-    return Job(ours, bench.side(["cat", work / "d" / name]), "cat", 1, agree, DEEP_MIB)
+    return Job(ours, bench.side(["cat", work / "d" / name]), "cat", 1, agree, CHECK_MIB)
 
 
 def repeated(part):
@@ -109,7 +109,7 @@ def index_job(bench, folder, examples):
     """The index is written elsewhere, or the check would have its checksums to verify too."""
     manifest = folder.with_name("tfdsname.json")
     ours = bench.tool("index", folder, "--manifest", manifest, "--force")
-    peer = bench.tool("check", "--deep", folder)
+    peer = bench.tool("check", folder)
     ours.output()
     counted = bench.tool("splits", folder, "--manifest", manifest, "--json").output()
     agree = json.loads(counted)["examples"] == examples
@@ -120,6 +120,16 @@ def index_job(bench, folder, examples):
 def index_tfrecord(bench, work, scale):
     _, count = inputs.records(work / "d", 10**9 * scale)
     return index_job(bench, work / "d", count)
+
+
+def index_jsonl(bench, work, scale):
+    paths = inputs.copies(work / "d", inputs.json_lines("cat"), "jsonl", 16 * scale)
+    return index_job(bench, work / "d", inputs.DOCUMENTS * len(paths))
+
+
+def index_tar(bench, work, scale):
+    paths = inputs.copies(work / "d", inputs.webdataset(), "tar", 16 * scale)
+    return index_job(bench, work / "d", 2000 * len(paths))
 
 
 def index_gzip(bench, work, scale):
@@ -137,4 +147,16 @@ def records(bench, work, scale):
 
 
 FIXED_SIZE = [large_tfrecord, large_jsonl, large_tar, large_npy]
-JOBS = [check, gzip, zstd, tar, parquet, index_tfrecord, index_gzip, records, *FIXED_SIZE]
+JOBS = [
+    check,
+    gzip,
+    zstd,
+    tar,
+    parquet,
+    index_tfrecord,
+    index_jsonl,
+    index_tar,
+    index_gzip,
+    records,
+    *FIXED_SIZE,
+]
