@@ -154,7 +154,7 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
                 tn_job_warnings(&job), TFDSNAME_WARNING_CHANGED,
                 "recorded files have changed, and an update accepts that only of documentation"),
             "if they were meant to change, record them with {force}");
-    return !tfdsname_report_passed(job.report) || write_index(&self, error)
+    return !is_whole || !tfdsname_report_passed(job.report) || write_index(&self, error)
                ? g_steal_pointer(&job.report)
                : NULL;
 }

@@ -120,7 +120,10 @@ bool tn_hold_to_old(const tn_indexing *self, bool *is_whole, tfdsname_error **er
     for (guint i = 0; i < job->files->len; i++) {
         tn_file *file = job->files->pdata[i];
         const tn_record *record = g_hash_table_lookup(records, tn_relative_path(self, file));
-        bool is_shard = !record || record->split->name || tn_is_shard_name(file->path);
+        /* An unpacked copy has no record of its own. */
+        if (!record)
+            continue;
+        bool is_shard = record->split->name || tn_is_shard_name(file->path);
         file->index.is_trusted = is_shard || file->size > MOST_BYTES_REREAD;
         *is_whole &= !file->finding && tn_expected_size(file) == file->size;
     }

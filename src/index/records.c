@@ -1,4 +1,5 @@
 /* From the files that a check has read to the records of an index. */
+#include "base/error.h"
 #include "base/path.h"
 #include "index/indexing.h"
 
@@ -39,9 +40,16 @@ static bool add_file(gatherer *g, const char *relative, uint64_t examples, bool 
 {
     const tn_file *file = file_of(g, relative);
     g_hash_table_add(g->added, (tn_file *)file);
-    const tn_record *kept = file->index.is_trusted ? g_hash_table_lookup(g->kept, relative) : NULL;
-    if (kept)
-        return tn_list_shard(g->index, "", tn_shard_at(kept->split, kept->index), error);
+    /* An old shard may be there only as its unpacked copy. */
+    const tn_record *kept =
+        !file || file->index.is_trusted ? g_hash_table_lookup(g->kept, relative) : NULL;
+    if (kept) {
+        tn_shard shard = tn_shard_at(kept->split, kept->index);
+        g_hash_table_add(g->added, (tn_file *)file_of(g, shard.unpacked.path));
+        return tn_list_shard(g->index, "", shard, error);
+    }
+    if (!file)
+        return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is missing", relative);
     g_autofree char *digests = g_strdup_printf("crc32c:%08x%c", file->index.crc, '\0');
     g_autofree char *unpacked =
         is_shard ? tn_unpacked_name(relative) : NULL; /* as its reader will */
@@ -105,8 +113,23 @@ static bool add_splits(gatherer *g, tfdsname_error **error)
     return true;
 }
 
+/* The record of a packed MDS or LitData shard stands for its unpacked copy too, which the library
+ * makes and deletes as it reads. */
+static void pass_over_unpacked(gatherer *g)
+{
+    for (guint i = 0; i < g->self->others->len; i++) {
+        const char *path = g->self->others->pdata[i];
+        g_autofree char *unpacked = tn_unpacked_name(path);
+        const tn_file *copy = file_of(g, unpacked);
+        /* If the copy is a shard already, its record stands for both. */
+        if (copy && !g_hash_table_add(g->added, (tn_file *)copy))
+            g_hash_table_add(g->added, (tn_file *)file_of(g, path));
+    }
+}
+
 static bool add_others(gatherer *g, tfdsname_error **error)
 {
+    pass_over_unpacked(g);
     size_t first = tn_listed(g->index);
     for (guint i = 0; i < g->self->others->len; i++) {
         const char *path = g->self->others->pdata[i];
