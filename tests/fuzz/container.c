@@ -200,8 +200,8 @@ static void try_as(const tn_container *container, const uint8_t *data, size_t si
 static void try_compressions(const uint8_t *data, size_t size)
 {
     ask(VERIFY, tn_format_of_path("x.json.gz"), data, size);
-    /* An empty frame with a window of 2 GiB, after which frames are skimmed and not decoded. */
-    static const uint8_t long_frame[] = {0x28, 0xb5, 0x2f, 0xfd, 0, 21 << 3, 1, 0, 0};
+    /* An empty frame with a window of 4 GiB, after which frames are skimmed and not decoded. */
+    static const uint8_t long_frame[] = {0x28, 0xb5, 0x2f, 0xfd, 0, 22 << 3, 1, 0, 0};
     g_autoptr(GByteArray) file = g_byte_array_new();
     g_byte_array_append(file, long_frame, sizeof long_frame);
     tn_format format = tn_format_of_path("x.zst");

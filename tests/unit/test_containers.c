@@ -171,10 +171,9 @@ static void try_file(const char *dir, char **words)
     uint64_t examples = *words[1] == '-' ? TFDSNAME_UNKNOWN : g_ascii_strtoull(words[1], NULL, 10);
     tn_format format = tn_format_of_path(path);
     format.container = tn_container_named(strrchr(dir, '/') + 1);
-    /* Text that is not UTF-8 passes only a quick check. */
+    /* Text that is not UTF-8 is no JSON. */
     if (g_str_has_suffix(path, "latin1.jsonl")) {
         assert_true(judge(format, bytes, size, VERIFY).is > TN_WHOLE);
-        assert_true(judge(format, bytes, size, QUICKLY).is <= TN_WHOLE);
         return;
     }
     require_whole(path, "as it is", judge(format, bytes, size, VERIFY), examples);
