@@ -1,15 +1,127 @@
 /* Parquet: a mark at both ends, and before the last a footer in Thrift's compact protocol. */
 #include "base/number.h"
 #include "container/columns.h"
-#include "container/pages.h"
+#include "container/container.h"
+#include "container/parts.h"
+#include "stream/crc32.h"
 
 enum { MARK = 4, TAIL = 8, USUAL_FOOTER = 4096 };
+enum { DATA = 0, DICTIONARY = 2, DATA_V2 = 3 };
+
+/* As the footer describes it. It is pages end to end. */
+typedef struct {
+    uint64_t start, end;
+    uint64_t values;
+} column_chunk;
+
+/* A header in Thrift, and a body that the header may give a CRC-32 of. Bodies are not decoded. */
+typedef struct {
+    uint64_t type;
+    uint64_t plain_size, stored_size;
+    uint64_t values; /* of a data page */
+    uint32_t crc;
+    bool has_crc;
+} page;
+
+/* Both versions of a data page's own header start with its values. */
+static uint64_t read_values(tn_thrift *in)
+{
+    uint64_t values = UINT64_MAX;
+    for (tn_field at = {0}; tn_thrift_field(in, &at);) {
+        if (tn_field_is(at, 1, TN_I32))
+            values = tn_thrift_integer(in);
+        else
+            tn_thrift_skip(in, at.type);
+    }
+    return values;
+}
+
+static bool read_page_header(tn_thrift *in, page *to)
+{
+    *to = (page){.type = UINT64_MAX, .plain_size = UINT64_MAX, .stored_size = UINT64_MAX};
+    uint64_t values = UINT64_MAX;
+    for (tn_field at = {0}; tn_thrift_field(in, &at);) {
+        if (tn_field_is(at, 1, TN_I32)) {
+            to->type = tn_thrift_integer(in);
+        } else if (tn_field_is(at, 2, TN_I32)) {
+            to->plain_size = tn_thrift_integer(in);
+        } else if (tn_field_is(at, 3, TN_I32)) {
+            to->stored_size = tn_thrift_integer(in);
+        } else if (tn_field_is(at, 4, TN_I32)) {
+            to->crc = (uint32_t)tn_thrift_integer(in);
+            to->has_crc = true;
+        } else if (tn_field_is(at, to->type == DATA_V2 ? 8 : 5, TN_STRUCT)) {
+            values = read_values(in);
+        } else {
+            tn_thrift_skip(in, at.type);
+        }
+    }
+    to->values = to->type == DATA || to->type == DATA_V2 ? values : 0;
+    return in->state == TN_THRIFT_SOUND &&
+           (to->type | to->plain_size | to->stored_size | to->values) <= INT32_MAX;
+}
+
+static tn_verdict read_chunk(tn_stream *stream, const column_chunk *chunk, uint64_t data_end)
+{
+    static const char overruns[] = "the pages of a column do not end where its footer says";
+    tn_verdict verdict = tn_whole(TFDSNAME_UNKNOWN);
+    verdict.is_checksummed = true;
+    /* Before 1.2.9, parquet-mr left the header of the dictionary page out of a chunk's size. */
+    uint64_t latest_end = chunk->end;
+    uint64_t values = 0;
+    uint64_t at = chunk->start;
+    for (; at < (values < chunk->values ? latest_end : chunk->end); at = stream->offset) {
+        page header;
+        if (!read_page_header(&(tn_thrift){stream, latest_end}, &header))
+            return tn_damage(TN_CORRUPT, at, "the header of a page is damaged");
+        if (at == chunk->start && header.type == DICTIONARY)
+            latest_end = MIN(chunk->end + (stream->offset - at), data_end);
+        uint64_t end = stream->offset + header.stored_size;
+        uint32_t crc = 0;
+        if (end > latest_end || !(header.has_crc ? tn_crc32_stored(stream, header.stored_size, &crc)
+                                                 : tn_seek(stream, end)))
+            return tn_damage(TN_CORRUPT, at, overruns);
+        if (crc != header.crc)
+            return tn_damage(TN_CORRUPT, at, "the CRC-32 of a page is wrong");
+        verdict.is_checksummed &= header.has_crc;
+        values = tn_add(values, header.values);
+    }
+    if (at != chunk->end && at != latest_end)
+        return tn_damage(TN_CORRUPT, at, overruns);
+    return values == chunk->values
+               ? verdict
+               : tn_damage(
+                     TN_CORRUPT, chunk->start,
+                     "the values in the pages of a column do not add up to its footer's total");
+}
+
+/* Holds each column_chunk to its pages, which must end by `data_end`. */
+static tn_verdict read_pages(tn_stream *stream, tn_parts *chunks, uint64_t data_end)
+{
+    tn_verdict all = tn_whole(TFDSNAME_UNKNOWN);
+    all.is_checksummed = !chunks->lacks_some;
+    tn_parts_begin_pass(chunks, stream);
+    for (size_t i = 0; i < tn_parts_count(chunks); i++) {
+        const column_chunk *chunk = tn_part(chunks, i);
+        /* Nothing forbids equal columns to share their pages. */
+        if (i && memcmp(chunk, chunk - 1, sizeof *chunk) == 0)
+            continue;
+        if ((i && chunk->start < stream->offset) || !tn_seek(stream, chunk->start))
+            return tn_damage(TN_CORRUPT, chunk->start,
+                             "its footer places two columns over each other");
+        tn_verdict verdict = read_chunk(stream, chunk, data_end);
+        if (verdict.is != TN_WHOLE)
+            return verdict;
+        all.is_checksummed &= verdict.is_checksummed;
+    }
+    return all;
+}
 
 typedef struct {
     tn_thrift in;
     uint64_t start;
     tn_verdict verdict;
-    tn_parts *chunks; /* gets each tn_column_chunk; NULL if the pages are not to be read */
+    tn_parts *chunks; /* gets each column_chunk; NULL if the pages are not to be read */
 } footer;
 
 static bool is_sound(const footer *f)
@@ -27,7 +139,7 @@ static void fail(footer *f, const char *what)
 
 static const char damaged[] = "its footer is damaged";
 
-static tn_column_chunk read_column_metadata(tn_thrift *in)
+static column_chunk read_column_metadata(tn_thrift *in)
 {
     uint64_t values = 0, size = 0, data = 0, dictionary = 0;
     for (tn_field at = {0}; tn_thrift_field(in, &at);) {
@@ -44,7 +156,7 @@ static tn_column_chunk read_column_metadata(tn_thrift *in)
     }
     /* Writers put 0 for a kind of page that the chunk lacks. */
     uint64_t start = data && dictionary ? MIN(data, dictionary) : MAX(data, dictionary);
-    return (tn_column_chunk){.start = start, .end = tn_add(start, size), .values = values};
+    return (column_chunk){.start = start, .end = tn_add(start, size), .values = values};
 }
 
 static void read_column_chunk(footer *f)
@@ -52,7 +164,7 @@ static void read_column_chunk(footer *f)
     /* A summary, such as _metadata, is all footer, and need not name the files that it means. */
     bool is_elsewhere = f->start == MARK;
     bool is_described = false, is_encrypted = false;
-    tn_column_chunk chunk = {0};
+    column_chunk chunk = {0};
     for (tn_field at = {0}; tn_thrift_field(&f->in, &at);) {
         is_elsewhere |= tn_field_is(at, 1, TN_BINARY); /* file_path */
         is_encrypted |= tn_field_is(at, 8, TN_STRUCT); /* crypto_metadata */
@@ -148,7 +260,7 @@ static tn_verdict read_end(tn_stream *stream, const char *opening)
         return tn_damage(TN_CORRUPT, size - TAIL, "the length of its footer does not fit the file");
     if (is_encrypted)
         return tn_whole(TFDSNAME_UNKNOWN);
-    g_auto(tn_parts) chunks = {.size = sizeof(tn_column_chunk)};
+    g_auto(tn_parts) chunks = {.size = sizeof(column_chunk)};
     footer f = {.in = {stream, size - TAIL},
                 .start = size - TAIL - length,
                 .chunks = opening && !stream->is_quick ? &chunks : NULL};
@@ -160,7 +272,7 @@ static tn_verdict read_end(tn_stream *stream, const char *opening)
                                                        : EVERYTHING);
     if (verdict.is != TN_WHOLE || !f.chunks)
         return verdict;
-    tn_verdict pages = tn_read_pages(stream, &chunks, f.start);
+    tn_verdict pages = read_pages(stream, &chunks, f.start);
     verdict.is_checksummed = pages.is_checksummed;
     /* After a fault of the compression or the store, reads fail, and that fault says more. */
     return pages.is == TN_WHOLE || stream->flow > TN_ENDED ? verdict : pages;
