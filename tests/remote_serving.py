@@ -210,7 +210,7 @@ def replaced(program):
         return length
 
     with session(program, lines_files(), sends=sends) as (store, folder, env):
-        status, output = shell(CHECK.replace("--deep", "--full"), folder, env)
+        status, output = shell(CHECK, folder, env)
     return None if status == 3 and "changed while" in output else f"{status} {output}"
 
 
@@ -224,7 +224,7 @@ def serving_of(program):
         "many directories": many_directories,
         "the socket": private_socket,
         "a stream that breaks": breaking,
-        "a file that grows": partial(resized, content=LINES[1:] * 2, wanted="longer"),
+        "a file that grows": partial(resized, content=b"     " + LINES * 2, wanted="longer"),
         "a file that shrinks": partial(resized, content=LINES[:-5], wanted="shorter"),
         "SIGKILL": killed,
         "a wrapper": wrapped,

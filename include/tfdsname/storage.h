@@ -42,7 +42,7 @@ void tfdsname_options_set_storage(tfdsname_options *options, tfdsname_list_fn *l
 typedef bool tfdsname_prefetch_fn(void *data, const char *const *paths, size_t count,
                                   tfdsname_error **error);
 
-/* Optional. It gets manifests and other small files, never the data of a shard. A check with the
+/* Optional. It gets manifests, never the data of a shard. A check with the
  * deep option set to true does not call it. */
 void tfdsname_options_set_prefetch(tfdsname_options *options, tfdsname_prefetch_fn *prefetch);
 

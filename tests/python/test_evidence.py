@@ -36,7 +36,8 @@ def test_only_a_quick_check_leaves_digests_unread():
     first = min(Path("d").glob("*.tar"))
     wrong = hashlib.sha256(b"other").hexdigest()
     Path("d/SHA256SUMS").write_text(f"{wrong}  {first.name}\n")
-    quick = tfdsname.check("./d", deep=False)
+    with pytest.warns(tfdsname.DatasetWarning, match="did not verify"):
+        quick = tfdsname.check("./d", deep=False)
     assert (quick.passed, quick.by_checksum, quick.bytes_unread > 0) == (True, 0, True)
     dataset = tfdsname.open_dataset("./d")
     for target, how in itertools.product(("./d", dataset), ({}, {"deep": True}, {"full": True})):

@@ -139,7 +139,8 @@ def test_index():
     with pytest.raises(tfdsname.InputError) as caught:
         tfdsname.index("jsonl")
     assert caught.value.code == Code.CONFLICT
-    assert tfdsname.index("jsonl", force=True).files == 8
+    with pytest.warns(tfdsname.DatasetWarning, match="split"):
+        assert tfdsname.index("jsonl", force=True).files == 8
 
 
 def test_index_writes_offsets_unless_told_not_to():
