@@ -166,7 +166,7 @@ def recipe(program):
 
 
 def same_layout(program, name):
-    """Listings, manifests and a server that fails take five runs. Only reading shards takes more."""
+    """Listings, manifests and a server that fails take five runs. Reading shards takes more."""
     shards = sum(
         path.is_file() and path.suffix != ".json" for path in BUCKET.glob(f"layouts/{name}/**/*")
     )
