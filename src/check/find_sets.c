@@ -16,7 +16,7 @@ enum { MOST_TRIED = 1000000 };
 typedef struct {
     tn_job *job;
     const tfdsname_sets *sets;
-    enum { FOUND, MATCHED, LISTED } origin;
+    enum { FOUND, MATCHED, LISTED, NAMED } origin;
     void *wildcards; /* that matched them */
     tn_neighbours *neighbours;
 } source;
@@ -138,6 +138,8 @@ static void find_gaps(const source *from, tn_group *group, const tn_set *set)
 {
     bool is_proven;
     g_autoptr(GArray) all = tn_set_holes(from->neighbours, set, &is_proven);
+    if (!is_proven && from->origin == NAMED)
+        return;
     group->missing = missing_to_report(from, set, all);
     if (!group->missing->len)
         return;
@@ -377,7 +379,7 @@ void tn_add_listed_sets(tn_job *job, const tfdsname_sets *sets)
  * Where some are there and unnamed, the user has picked a part. */
 void tn_find_rest_of_sets(tn_job *job, const tfdsname_sets *sets)
 {
-    const source from = {job, sets, FOUND, .neighbours = job->search.neighbours};
+    const source from = {job, sets, NAMED, .neighbours = job->search.neighbours};
     const tn_set *set;
     for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
         g_autoptr(GArray) missing = tn_set_missing(set);

@@ -148,8 +148,10 @@ static bool excuse_neighbours(tn_neighbours *neighbours, const sample *s, GArray
         if (share_one_count(numbers, own, set)) {
             uint64_t before = tn_series_sum(*missing);
             excuse(missing, numbers, 0, 1);
+            if (tn_series_sum(*missing) == before)
+                continue;
             /* Of a set that is dealt by a remainder, one directory reports each hole. */
-            if (tn_series_sum(*missing) < before && set->indexes.count > 2)
+            if (set->indexes.count > 2)
                 excuse(missing, NULL, set->first, stride_of(set));
             starts_low |= tn_number_count(numbers, 0) || tn_number_count(numbers, 1);
         } else if (like == TN_IN_SIBLINGS && is_in_partition) {

@@ -133,6 +133,16 @@ static void record(tn_indexing *self, tn_file *file, const char *relative)
 }
 
 /* A hidden file joins the check even if it is not recorded, so that a witness can name it. */
+/* Patterns may leave out a shard that is not there yet, but one that is still being written in
+ * place would be recorded as sound. */
+static tn_finding *find_leftover(const char *path)
+{
+    g_autofree char *replaced = tn_replaced_shard(path);
+    tn_finding *finding = tn_finding_leftover_file(path);
+    finding->severity = replaced ? TN_WARNING : TN_ERROR;
+    return finding;
+}
+
 bool tn_add_others(tn_indexing *self, tfdsname_error **error)
 {
     self->records_hidden |= old_has_all_hidden(self);
@@ -152,7 +162,7 @@ bool tn_add_others(tn_indexing *self, tfdsname_error **error)
         if (file && (self->records_hidden || !is_hidden(relative)))
             record(self, file, relative);
         if (self->patterns && tn_is_leftover(path))
-            tn_job_find(self->job, tn_finding_leftover_file(path));
+            tn_job_find(self->job, find_leftover(path));
     }
     return true;
 }

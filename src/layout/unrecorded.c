@@ -56,6 +56,10 @@ GPtrArray *tn_unrecorded_shards(tn_store *store, const tfdsname_dataset *index,
     for (size_t i = 0; i < index->split_count; i++)
         add_paths(recorded, &index->splits[i]);
     add_paths(recorded, &index->others);
+    /* A pattern such as * matches the index's own files too. */
+    g_autofree char *offsets = tn_offsets_path(tn_index_names[0]);
+    g_hash_table_add(recorded, offsets);
+    g_hash_table_add(recorded, (char *)tn_index_names[0]);
     GPtrArray *paths = tn_texts_new();
     for (size_t i = 0; i < now.dataset->split_count; i++) {
         const tn_split *split = &now.dataset->splits[i];

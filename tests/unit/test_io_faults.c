@@ -85,7 +85,7 @@ static char *checked(const char *target, const tfdsname_options *options)
                            tfdsname_report_tally(report, TFDSNAME_TALLY_BY_CHECKSUM),
                            tfdsname_report_tally(report, TFDSNAME_TALLY_DATASETS),
                            tfdsname_report_tally(report, TFDSNAME_TALLY_FILES),
-                           tfdsname_report_tally(report, TFDSNAME_TALLY_MARKED_FILES));
+                           tfdsname_report_tally(report, TFDSNAME_TALLY_BY_STRUCTURE));
 }
 
 static void fail_each_call(char *(*ask)(const char *, const tfdsname_options *), const char *target,
@@ -94,8 +94,7 @@ static void fail_each_call(char *(*ask)(const char *, const tfdsname_options *),
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
     tfdsname_options_add_data_dir(options, WRITTEN);
     tfdsname_options_set_splits_to_count(options, "all");
-    tfdsname_options_set_deep(options, true);
-    tfdsname_options_set_full(options, is_full);
+    tfdsname_options_set_deep(options, is_full);
     tfdsname_options_set_jobs(options, 1);
     atomic_store(&countdown, 0);
     g_autofree char *usual = ask(target, options);
