@@ -33,7 +33,7 @@ static char *first_difference(const char *columns, const char *usual)
         if (!type)
             return g_strdup_printf("lacks the column '%.200s'", *column);
         if (g_hash_table_add(known, *column) && !are_alike(type, wanted))
-            return g_strdup_printf("has the column '%.200s' as %.200s and not %.200s", *column,
+            return g_strdup_printf("has the column '%.200s' as %.100s and not %.100s", *column,
                                    type, wanted);
     }
     for (char **column = own; *column; column++) {
