@@ -141,7 +141,7 @@ def check_containers():
     texts = {source: (ROOT / source).read_text() for source in SOURCES}
     faults = []
     for home, definitions in texts.items():
-        header = f'#include "container/{home.stem}.h"'
+        header = f'#include "{home.parent.name}/{home.stem}.h"'
         for name in re.findall(r"^const tn_container (tn_\w+) =", definitions, re.MULTILINE):
             faults += [
                 f"{source} names {name}; give the rows of tn_container the fact that it needs"

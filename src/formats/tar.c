@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "container/container.h"
-#include "container/samples.h"
+#include "formats/samples.h"
 #include "stream/boundaries.h"
 
 enum {

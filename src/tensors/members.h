@@ -1,6 +1,6 @@
 /* The members of zip archives, which a quick check leaves unread. */
-#ifndef TN_CONTAINER_MEMBERS_H
-#define TN_CONTAINER_MEMBERS_H
+#ifndef TN_TENSORS_MEMBERS_H
+#define TN_TENSORS_MEMBERS_H
 
 #include "container/container.h"
 #include "container/parts.h"

@@ -2,7 +2,7 @@
  * it, so these leave no trace: whether a field may be null, the order of a struct's fields, the
  * groups that wrap a list's elements, how a decimal is stored, and the time zone, which the older
  * annotations can't express. */
-#include "container/columns.h"
+#include "formats/columns.h"
 
 #include "base/number.h"
 #include "base/text.h"

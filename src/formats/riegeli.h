@@ -1,6 +1,6 @@
 /* Riegeli's chunks, of which an ArrayRecord file is made too. */
-#ifndef TN_CONTAINER_RIEGELI_H
-#define TN_CONTAINER_RIEGELI_H
+#ifndef TN_FORMATS_RIEGELI_H
+#define TN_FORMATS_RIEGELI_H
 
 #include "container/container.h"
 

@@ -1,6 +1,6 @@
 /* The columns of a Parquet file, from the schema in its footer. */
-#ifndef TN_CONTAINER_COLUMNS_H
-#define TN_CONTAINER_COLUMNS_H
+#ifndef TN_FORMATS_COLUMNS_H
+#define TN_FORMATS_COLUMNS_H
 
 #include "stream/thrift.h"
 

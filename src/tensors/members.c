@@ -1,5 +1,5 @@
 /* A member of a zip archive is a local header that repeats its entry in the directory, and data. */
-#include "container/members.h"
+#include "tensors/members.h"
 
 #include "base/number.h"
 #include "stream/crc32.h"

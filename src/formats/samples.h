@@ -1,6 +1,6 @@
 /* How WebDataset groups the files of an archive into samples, and what goes wrong there. */
-#ifndef TN_CONTAINER_SAMPLES_H
-#define TN_CONTAINER_SAMPLES_H
+#ifndef TN_FORMATS_SAMPLES_H
+#define TN_FORMATS_SAMPLES_H
 
 #include "container/example.h"
 

@@ -1,7 +1,7 @@
 /* ArrayRecord: Riegeli whose last block, the postscript, points to a chunk that lists the others.
  */
 #include "base/number.h"
-#include "container/riegeli.h"
+#include "formats/riegeli.h"
 
 enum { BLOCK = TN_RIEGELI_BLOCK, POSTSCRIPT = 160, COPIES = 3, VERSION = 1, QUICK_ENTRIES = 4096 };
 /* A field's number and wire type, as protocol buffers write them. */

@@ -1,8 +1,8 @@
 /* The steps of verifying a zip archive, for formats that are made of several. */
-#ifndef TN_CONTAINER_ZIP_H
-#define TN_CONTAINER_ZIP_H
+#ifndef TN_TENSORS_ZIP_H
+#define TN_TENSORS_ZIP_H
 
-#include "container/members.h"
+#include "tensors/members.h"
 
 #define TN_ZIP_CUT "it ends without zip's central directory"
 

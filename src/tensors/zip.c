@@ -1,6 +1,6 @@
 /* zip: the members, a central directory that lists them, and an end record that points to that.
  * A quick check reads no member. */
-#include "container/zip.h"
+#include "tensors/zip.h"
 
 #include "base/number.h"
 #include "stream/crc32.h"

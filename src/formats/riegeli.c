@@ -1,5 +1,5 @@
 /* Riegeli: a fixed signature, and then chunks up to the end of the file. */
-#include "container/riegeli.h"
+#include "formats/riegeli.h"
 
 #include "base/number.h"
 

@@ -1,8 +1,8 @@
 /* Parquet: a mark at both ends, and before the last a footer in Thrift's compact protocol. */
 #include "base/number.h"
-#include "container/columns.h"
 #include "container/container.h"
 #include "container/parts.h"
+#include "formats/columns.h"
 #include "stream/crc32.h"
 
 enum { MARK = 4, TAIL = 8, USUAL_FOOTER = 4096 };

@@ -1,7 +1,7 @@
 /* A file of torch.distributed.checkpoint: its items end to end, each usually a zip archive from
  * torch.save. Only an archive's end says where it starts, so they are read from the last one back.
  */
-#include "container/zip.h"
+#include "tensors/zip.h"
 
 /* Judges what follows the last whole archive. */
 static tn_verdict read_rest(tn_stream *stream, uint64_t at, uint64_t length)

@@ -1,4 +1,4 @@
-#include "container/samples.h"
+#include "formats/samples.h"
 
 #include <stdint.h>
 #include <string.h>
