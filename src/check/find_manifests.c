@@ -81,7 +81,9 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
     *is_loose = outcome == TN_FOREIGN || !dataset->layout->owns_directory;
     if (outcome == TN_FOREIGN) {
         g_autofree char *table = tn_table_here(loading);
-        tn_warn_of_table(tn_job_warnings(job), table);
+        if (table)
+            tn_job_find(job, tn_finding_new(TN_ERROR, "unverified", loading->dir,
+                                            "nothing says which files belong to %s", table));
         return true;
     }
     if (dataset->layout->is_index)

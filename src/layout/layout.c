@@ -69,8 +69,6 @@ bool tn_heed_removals(tn_loading *loading, tfdsname_error **error)
             return require_none_removed(loading->dataset, own.dataset->manifest, error);
         }
     }
-    if (!loading->is_for_check)
-        tn_warn_if_in_table(loading->store, loading->dataset);
     return true;
 }
 

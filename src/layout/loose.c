@@ -260,17 +260,15 @@ tn_outcome tn_load_loose(tn_loading *loading, tfdsname_error **error)
     g_autofree char *table = NULL;
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = load(loading, &table, &cause);
-    if (outcome == TN_LOADED) {
-        tn_warn_of_table(&loading->dataset->warnings, table);
-        return TN_LOADED;
-    }
+    if (outcome == TN_LOADED)
+        return !table || tn_fail_table(error, table) ? TN_LOADED : TN_BROKEN;
     /* The usual hints name patterns, which would lead to a table's deleted rows. */
     bool needs_table = tfdsname_error_code(cause) != TFDSNAME_ERROR_IO && !tn_has_guess(cause);
     if (needs_table && !table && !tn_scheme_length(loading->dir))
         table = tn_table_around(loading->store, loading->dir, NULL);
     if (needs_table && table) {
-        tn_blame_table(&cause, table);
-        outcome = TN_BROKEN;
+        tn_fail_table(error, table);
+        return TN_BROKEN;
     }
     tn_pass(error, &cause);
     return outcome;

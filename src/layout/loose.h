@@ -77,10 +77,13 @@ char *tn_table_around(tn_store *store, const char *dir, tfdsname_error **error);
  * have a UUID in its name, as the writers of tables put one there. */
 bool tn_may_be_in_table(const char *dir, const char *path);
 
-/* These say that files may hold deleted rows. The first does nothing for a NULL `table`, and the
- * last edits the error that was just stored. */
-void tn_warn_of_table(tfdsname_error **warnings, const char *table);
-void tn_warn_if_in_table(tn_store *store, tfdsname_dataset *dataset);
-void tn_blame_table(tfdsname_error **error, const char *table);
+/* Fails with METADATA: the files lie in `table`, which is what tn_table_here() gave. */
+bool tn_fail_table(tfdsname_error **error, const char *table);
+
+/* For the loose files of `dir`, this fails if that is or lies in a table. For a wildcard's matches,
+ * it fails if one lies in a table that we can't follow, or was removed from one. The paths start at
+ * `dir`, which may be "" for those of a wildcard. */
+bool tn_require_no_table(tn_store *store, const char *dir, const GPtrArray *relative_paths,
+                         bool is_wildcard, tfdsname_error **error);
 
 #endif

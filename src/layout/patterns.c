@@ -69,6 +69,8 @@ static tn_outcome add_files(tn_loading *loading, const char *text, GPtrArray *fi
                 break;
         }
     }
+    if (matched->len && !tn_require_no_table(loading->store, "", files, true, error))
+        return TN_BROKEN;
     return require_whole_sets(matches, matched, error) ? TN_LOADED : TN_BROKEN;
 }
 
@@ -181,7 +183,6 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
     loading->dir = loading->dataset->dir;
     if (!add_split(loading, "train", files, NULL, error))
         return TN_BROKEN;
-    tn_warn_if_in_table(loading->store, loading->dataset);
     return tn_list_done(loading, format.name, error);
 }
 
