@@ -1,6 +1,4 @@
 /* TFRecord: each record is a length, its checksum, the data and its checksum. */
-#include <isa-l/crc.h>
-
 #include "base/limits.h"
 #include "base/number.h"
 #include "container/container.h"
@@ -11,21 +9,20 @@ enum { LENGTH = 8, CHECKSUM = 4, HEADER = LENGTH + CHECKSUM };
 
 static const char ends_in_record[] = "the file ends inside a record";
 
-static uint32_t masked(uint32_t running)
+static uint32_t masked(uint32_t crc)
 {
-    uint32_t crc = ~running;
     return (crc >> 15 | crc << 17) + 0xa282ead8U;
 }
 
-static bool crc_matches(uint32_t running, const guchar *stored)
+static bool crc_matches(uint32_t crc, const guchar *stored)
 {
-    return masked(running) == tn_load(stored, CHECKSUM);
+    return masked(crc) == tn_load(stored, CHECKSUM);
 }
 
 static bool starts(const guchar *bytes, size_t length)
 {
     return length >= HEADER &&
-           crc_matches(crc32_iscsi((guchar *)bytes, LENGTH, UINT32_MAX), bytes + LENGTH);
+           crc_matches(tn_crc32c(0, bytes, LENGTH), bytes + LENGTH);
 }
 
 static size_t find_start(const guchar *bytes, size_t length)
@@ -46,10 +43,11 @@ static bool read_data(tn_stream *stream, uint64_t length, uint32_t *crc, tn_exam
         shown = tn_peek(stream, 1, &bytes);
         if (!(shown = MIN(shown, length)))
             return false;
-        *crc = crc32_iscsi((guchar *)bytes, (int)shown, *crc);
+        uint32_t part = tn_crc32c(0, bytes, shown);
+        *crc = *crc ? tn_crc32c_join(*crc, part, shown) : part;
         if (kept && (kept->is_out_of_memory = !tn_append(&kept->spill, bytes, shown)))
             return false;
-        tn_take(stream, shown);
+        tn_take_summed(stream, shown, part);
     }
     return true;
 }
@@ -76,7 +74,7 @@ static tn_verdict read_record(tn_stream *stream, tn_example *example, bool passe
     tn_example *kept = fits ? NULL : example;
     if (kept)
         kept->spill.length = 0;
-    uint32_t crc = UINT32_MAX;
+    uint32_t crc = 0;
     if (!read_data(stream, length, &crc, kept) || !(bytes = tn_next(stream, CHECKSUM)))
         return kept && kept->is_out_of_memory ? tn_damage(TN_UNVERIFIED, 0, NULL) : cut;
     if (kept)
@@ -156,7 +154,7 @@ static tn_verdict verify(tn_stream *stream)
 
 static void store_checksum(guchar *to, const guchar *bytes, size_t length)
 {
-    uint32_t crc = GUINT32_TO_LE(masked(~tn_crc32c(0, bytes, length)));
+    uint32_t crc = GUINT32_TO_LE(masked(tn_crc32c(0, bytes, length)));
     memcpy(to, &crc, CHECKSUM);
 }
 

@@ -7,8 +7,14 @@ void tn_boundaries_begin(tn_boundaries *all, tn_stream *stream)
     all->stream = stream->on_examples && !stream->codec ? stream : NULL;
     all->summed = all->given = stream->offset;
     all->count = all->crc = 0;
-    all->is_undecided = false;
+    all->joined = (tn_boundary){.end = stream->offset};
     stream->boundaries = all->stream ? all : NULL;
+    const guchar *bytes;
+    size_t shown = tn_peek(stream, 0, &bytes);
+    all->replaces_tap = all->stream && stream->tap && stream->tap_crc &&
+                        stream->tapped >= stream->offset && stream->tapped - stream->offset <= shown;
+    if (all->replaces_tap)
+        all->tapped_crc = tn_crc32c(0, bytes, (size_t)(stream->tapped - stream->offset));
 }
 
 static void give(tn_boundaries *all)
@@ -18,12 +24,32 @@ static void give(tn_boundaries *all)
     all->count = 0;
 }
 
+static void join(tn_boundaries *all, tn_boundary next)
+{
+    all->joined.crc = tn_crc32c_join(all->joined.crc, next.crc, next.end - all->joined.end);
+    all->joined.end = next.end;
+}
+
+static void update_tap(tn_boundaries *all)
+{
+    tn_stream *stream = all->stream;
+    if (stream->offset <= stream->tapped)
+        return;
+    join(all, (tn_boundary){stream->offset, all->crc});
+    /* The tap and the joined checksum both cover the bytes of `tapped_crc`. XOR takes one copy out. */
+    *stream->tap_crc = ~tn_crc32c_join(~*stream->tap_crc ^ all->tapped_crc, all->joined.crc,
+                                       stream->offset - stream->tapped);
+    stream->tapped = stream->offset;
+}
+
 void tn_boundaries_end(tn_boundaries *all)
 {
     if (!all->stream)
         return;
     tn_boundaries_sum(all);
     give(all);
+    if (all->replaces_tap)
+        update_tap(all);
     all->stream->boundaries = NULL;
 }
 
@@ -33,8 +59,6 @@ void tn_boundaries_sum(tn_boundaries *all)
     size_t length = (size_t)(stream->offset - all->summed);
     const guchar *bytes = stream->view.bytes + stream->view.at - length;
     all->crc = tn_crc32c(all->crc, bytes, length);
-    if (all->is_undecided)
-        all->crc_after_candidate = tn_crc32c(all->crc_after_candidate, bytes, length);
     all->summed = stream->offset;
 }
 
@@ -46,6 +70,17 @@ void tn_boundaries_add(tn_boundaries *all, tn_boundary boundary)
     all->batch[all->count++] = boundary;
     if (all->count == G_N_ELEMENTS(all->batch))
         give(all);
+}
+
+void tn_take_summed(tn_stream *stream, size_t count, uint32_t crc)
+{
+    tn_boundaries *all = stream->boundaries;
+    if (all) {
+        tn_boundaries_sum(all);
+        all->crc = tn_crc32c_join(all->crc, crc, count);
+        all->summed += count;
+    }
+    tn_take(stream, count);
 }
 
 void tn_end_example(tn_stream *stream)
@@ -61,8 +96,7 @@ void tn_propose_end(tn_stream *stream)
         return;
     tn_boundaries_sum(all);
     all->candidate = (tn_boundary){stream->offset, all->crc};
-    all->crc_after_candidate = 0;
-    all->is_undecided = true;
+    all->crc = 0;
 }
 
 void tn_decide_end(tn_stream *stream, bool is_end)
@@ -70,9 +104,11 @@ void tn_decide_end(tn_stream *stream, bool is_end)
     tn_boundaries *all = stream->boundaries;
     if (!all)
         return;
-    all->is_undecided = false;
-    if (!is_end)
+    if (!is_end) {
+        all->crc = tn_crc32c_join(all->candidate.crc, all->crc, all->summed - all->candidate.end);
         return;
+    }
+    if (all->replaces_tap)
+        join(all, all->candidate);
     tn_boundaries_add(all, all->candidate);
-    all->crc = all->crc_after_candidate;
 }

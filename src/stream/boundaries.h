@@ -8,10 +8,13 @@
 typedef struct tn_boundaries {
     tn_stream *stream;
     uint64_t summed; /* the bytes before this offset are in the checksums */
-    uint32_t crc;    /* of the bytes since the latest boundary */
-    bool is_undecided;
+    uint32_t crc;    /* of the bytes since the latest boundary, or since an undecided candidate */
     tn_boundary candidate;
-    uint32_t crc_after_candidate;
+    /* A tap that is only a CRC32C sees no bytes meanwhile. At the end it gets the checksums of the
+     * examples, joined, which spares a second pass. */
+    bool replaces_tap;
+    uint32_t tapped_crc; /* from the start to where the tap stopped */
+    tn_boundary joined;  /* from the start to the latest boundary */
     /* The latest end that was given. A file that is read again gives only later ones. */
     uint64_t given;
     size_t count;
@@ -30,7 +33,10 @@ void tn_boundaries_sum(tn_boundaries *all);
 
 void tn_boundaries_add(tn_boundaries *all, tn_boundary boundary);
 
-/* These are for containers, and do nothing unless boundaries are being collected. */
+/* These are for containers, which call them whether or not boundaries are being collected. */
+
+/* As tn_take(), for bytes whose CRC32C the container has computed, so that nothing sums them again. */
+void tn_take_summed(tn_stream *stream, size_t count, uint32_t crc);
 
 /* An example ends at the stream's offset. */
 void tn_end_example(tn_stream *stream);

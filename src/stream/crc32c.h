@@ -3,17 +3,12 @@
 #define TN_STREAM_CRC32C_H
 
 #include <glib.h>
-#include <isa-l/crc.h>
 #include <stdint.h>
 
 /* Adds bytes to a plain CRC32C, which starts at 0. */
-static inline uint32_t tn_crc32c(uint32_t crc, const void *bytes, size_t length)
-{
-    for (size_t done = 0, step; done < length; done += step) {
-        step = MIN(length - done, (size_t)1 << 30); /* ISA-L counts in an int */
-        crc = ~crc32_iscsi((guchar *)bytes + done, (int)step, ~crc);
-    }
-    return crc;
-}
+uint32_t tn_crc32c(uint32_t crc, const void *bytes, size_t length);
+
+/* The CRC32C of two runs of bytes end to end, from that of each and the length of the second. */
+uint32_t tn_crc32c_join(uint32_t first, uint32_t second, uint64_t length);
 
 #endif

@@ -27,24 +27,6 @@ typedef struct {
     piece *pieces;
 } team;
 
-/* The product of two polynomials modulo CRC32C's, each with x^0 in its top bit. */
-static uint32_t multiply(uint32_t a, uint32_t b)
-{
-    uint32_t product = 0;
-    for (; a; a <<= 1, b = b >> 1 ^ (b & 1 ? 0x82f63b78U : 0))
-        product ^= a >> 31 ? b : 0;
-    return product;
-}
-
-/* What a CRC's register holds after that many more zero bytes. */
-static uint32_t after_zeros(uint32_t crc, uint64_t count)
-{
-    const uint32_t x_to_the_8th = 1U << (31 - 8);
-    for (uint32_t power = x_to_the_8th; count; count >>= 1, power = multiply(power, power))
-        crc = count & 1 ? multiply(crc, power) : crc;
-    return crc;
-}
-
 static void add_to_crc(void *data, const guchar *bytes, size_t length)
 {
     uint32_t *crc = data;
@@ -66,7 +48,7 @@ static void read_piece(void *data, size_t i)
     stream.bytes_read = CLAMP(t->whole->bytes_read, p->start, p->end);
     bool is_whole = tn_seek(&stream, p->start);
     stream.tap = t->whole->tap ? add_to_crc : NULL;
-    stream.tap_data = &p->crc;
+    stream.tap_data = stream.tap_crc = &p->crc;
     stream.tapped = p->tap_start;
     if (t->whole->boundaries) {
         stream.on_examples = keep_boundaries;
@@ -126,13 +108,12 @@ static void pass_boundaries_on(const piece *p, tn_boundaries *to, uint32_t *open
     uint64_t start = p->start;
     for (guint i = 0; i < p->boundaries->len; i++) {
         tn_boundary next = g_array_index(p->boundaries, tn_boundary, i);
-        if (*open)
-            next.crc ^= after_zeros(*open, next.end - start);
+        next.crc = tn_crc32c_join(*open, next.crc, next.end - start);
         tn_boundaries_add(to, next);
         *open = 0;
         start = next.end;
     }
-    *open = after_zeros(*open, p->end - start) ^ p->rest_crc;
+    *open = tn_crc32c_join(*open, p->rest_crc, p->end - start);
 }
 
 static bool read_group(tn_stream *stream, piece *pieces, size_t count, const tn_piecework *work,
@@ -172,7 +153,7 @@ bool tn_read_in_pieces(tn_stream *stream, uint64_t start, const tn_piecework *wo
             return false;
     }
     for (const piece *p = pieces; stream->tap && p < pieces + all->len; p++) {
-        *stream->tap_crc = after_zeros(*stream->tap_crc, p->end - p->tap_start) ^ p->crc;
+        *stream->tap_crc = tn_crc32c_join(*stream->tap_crc, p->crc, p->end - p->tap_start);
         stream->tapped = p->end;
     }
     return true;

@@ -17,6 +17,11 @@ static size_t waiting(const tn_window *window)
     return window->end - window->at;
 }
 
+static bool is_tapping(const tn_stream *stream)
+{
+    return stream->tap && !(stream->boundaries && stream->boundaries->replaces_tap);
+}
+
 static void compact(tn_window *window)
 {
     memmove(window->bytes, window->bytes + window->at, waiting(window));
@@ -65,7 +70,7 @@ static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
     stream->step = CLAMP(4 * stream->step, FIRST_STEP, TN_WINDOW);
     to->end += (size_t)MAX(got, 0);
     stream->transferred += (uint64_t)MAX(got, 0);
-    if (stream->tap && reader->offset > stream->tapped &&
+    if (is_tapping(stream) && reader->offset > stream->tapped &&
         reader->offset - stream->tapped <= (uint64_t)MAX(got, 0)) {
         size_t fresh = (size_t)(reader->offset - stream->tapped);
         stream->tap(stream->tap_data, to->bytes + to->end - fresh, fresh);
@@ -104,7 +109,7 @@ static void decode_more(tn_stream *stream)
         stream->flow = waiting(in) ? TN_GARBLED : TN_CUT;
 }
 
-size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes)
+void tn_stream_fill(tn_stream *stream, size_t wanted)
 {
     while (waiting(&stream->view) < wanted && stream->flow == TN_FLOWING) {
         if (stream->watch && stream->watch->poll)
@@ -118,8 +123,6 @@ size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes)
         else
             read_stored(stream, &stream->view, wanted - waiting(&stream->view));
     }
-    *bytes = stream->view.bytes + stream->view.at;
-    return waiting(&stream->view);
 }
 
 static void begin_decoder(tn_stream *stream)
@@ -172,7 +175,7 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
         stream->spares_bytes || stream->is_quick ? NEAR_WHEN_SPARING : NEAR_IN_STORE;
     uint64_t near = stream->reader.offset + (stream->reader.stream ? in_store : NEAR_ON_DISK);
     bool is_far = !stream->boundaries && (offset > near || (offset && !stream->view.end));
-    bool feeds_tap = stream->tap && !stream->looks_ahead;
+    bool feeds_tap = is_tapping(stream) && !stream->looks_ahead;
     bool has_left_tap = feeds_tap && stream->reader.offset > stream->tapped;
     if (offset < first || (!stream->codec && (feeds_tap ? has_left_tap : is_far))) {
         if (stream->flow > TN_ENDED)

@@ -109,9 +109,19 @@ void tn_stream_decode(tn_stream *stream, const tn_codec *codec);
 /* Makes the content the stored bytes again, from their start. */
 void tn_stream_undecode(tn_stream *stream);
 
+/* The part of tn_peek() that reads. */
+void tn_stream_fill(tn_stream *stream, size_t wanted);
+
 /* Shows at least `wanted` bytes, at most TN_WINDOW, unless the content ends first. Returns how many
  * there are at `*bytes`, which lasts until the next call that reads. */
-size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes);
+static inline size_t tn_peek(tn_stream *stream, size_t wanted, const guchar **bytes)
+{
+    /* Footers are read a byte at a time, so the usual case makes no call. */
+    if (stream->view.end - stream->view.at < wanted)
+        tn_stream_fill(stream, wanted);
+    *bytes = stream->view.bytes + stream->view.at;
+    return stream->view.end - stream->view.at;
+}
 
 /* Moves past bytes that were shown. */
 static inline void tn_take(tn_stream *stream, size_t count)
@@ -123,9 +133,8 @@ static inline void tn_take(tn_stream *stream, size_t count)
 /* Shows and takes exactly `count` bytes, at most TN_WINDOW; or gives NULL. */
 static inline const guchar *tn_next(tn_stream *stream, size_t count)
 {
-    const guchar *bytes = stream->view.bytes + stream->view.at;
-    /* Footers are read a byte at a time, so the usual case makes no call. */
-    if (stream->view.end - stream->view.at < count && tn_peek(stream, count, &bytes) < count)
+    const guchar *bytes;
+    if (tn_peek(stream, count, &bytes) < count)
         return NULL;
     tn_take(stream, count);
     return bytes;
