@@ -64,11 +64,24 @@ static uint64_t read_number(const guchar *at, size_t length)
     return at == end || !*at || *at == ' ' ? value : TFDSNAME_UNKNOWN;
 }
 
+/* Adds eight bytes at a time, in four sums of 16 bits, which a block can't overflow. */
+static unsigned sum_block(const guchar *block)
+{
+    const uint64_t low_bytes = UINT64_C(0x00ff00ff00ff00ff);
+    uint64_t sums = 0;
+    for (size_t i = 0; i < BLOCK; i += sizeof sums) {
+        uint64_t word = tn_load(block + i, sizeof word);
+        sums += (word & low_bytes) + (word >> 8 & low_bytes);
+    }
+    unsigned sum = 0;
+    for (; sums; sums >>= 16)
+        sum += sums & UINT16_MAX;
+    return sum;
+}
+
 static bool is_header(const guchar *block)
 {
-    unsigned sum = 0;
-    for (size_t i = 0; i < BLOCK; i++)
-        sum += block[i];
+    unsigned sum = sum_block(block);
     for (size_t i = SUM; i < SUM + SUM_BYTES; i++)
         sum = sum - block[i] + ' ';
     uint64_t stored = read_number(block + SUM, SUM_BYTES);

@@ -21,8 +21,7 @@ static bool crc_matches(uint32_t crc, const guchar *stored)
 
 static bool starts(const guchar *bytes, size_t length)
 {
-    return length >= HEADER &&
-           crc_matches(tn_crc32c(0, bytes, LENGTH), bytes + LENGTH);
+    return length >= HEADER && crc_matches(tn_crc32c(0, bytes, LENGTH), bytes + LENGTH);
 }
 
 static size_t find_start(const guchar *bytes, size_t length)

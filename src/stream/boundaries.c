@@ -12,7 +12,8 @@ void tn_boundaries_begin(tn_boundaries *all, tn_stream *stream)
     const guchar *bytes;
     size_t shown = tn_peek(stream, 0, &bytes);
     all->replaces_tap = all->stream && stream->tap && stream->tap_crc &&
-                        stream->tapped >= stream->offset && stream->tapped - stream->offset <= shown;
+                        stream->tapped >= stream->offset &&
+                        stream->tapped - stream->offset <= shown;
     if (all->replaces_tap)
         all->tapped_crc = tn_crc32c(0, bytes, (size_t)(stream->tapped - stream->offset));
 }
@@ -36,7 +37,8 @@ static void update_tap(tn_boundaries *all)
     if (stream->offset <= stream->tapped)
         return;
     join(all, (tn_boundary){stream->offset, all->crc});
-    /* The tap and the joined checksum both cover the bytes of `tapped_crc`. XOR takes one copy out. */
+    /* The tap and the joined checksum both cover the bytes of `tapped_crc`. XOR takes one copy out.
+     */
     *stream->tap_crc = ~tn_crc32c_join(~*stream->tap_crc ^ all->tapped_crc, all->joined.crc,
                                        stream->offset - stream->tapped);
     stream->tapped = stream->offset;

@@ -35,7 +35,8 @@ void tn_boundaries_add(tn_boundaries *all, tn_boundary boundary);
 
 /* These are for containers, which call them whether or not boundaries are being collected. */
 
-/* As tn_take(), for bytes whose CRC32C the container has computed, so that nothing sums them again. */
+/* As tn_take(), for bytes whose CRC32C the container has computed, so that nothing sums them again.
+ */
 void tn_take_summed(tn_stream *stream, size_t count, uint32_t crc);
 
 /* An example ends at the stream's offset. */

@@ -16,7 +16,7 @@ static void garbled(tn_thrift *in)
         in->state = TN_THRIFT_GARBLED;
 }
 
-static guchar read_byte(tn_thrift *in)
+static inline guchar read_byte(tn_thrift *in)
 {
     const guchar *byte =
         is_sound(in) && in->stream->offset < in->end ? tn_next(in->stream, 1) : NULL;
@@ -25,7 +25,7 @@ static guchar read_byte(tn_thrift *in)
     return byte ? *byte : 0;
 }
 
-static uint64_t read_varint(tn_thrift *in)
+static inline uint64_t read_varint(tn_thrift *in)
 {
     uint64_t value = 0;
     for (int shift = 0; shift < 64; shift += 7) {
@@ -43,13 +43,18 @@ uint64_t tn_thrift_integer(tn_thrift *in)
     return zigzag & 1 ? ~(zigzag >> 1) : zigzag >> 1;
 }
 
-bool tn_thrift_field(tn_thrift *in, tn_field *at)
+static inline bool read_field(tn_thrift *in, tn_field *at)
 {
     guchar byte = read_byte(in);
     at->type = byte & 15;
     if (at->type != STOP)
         at->id = byte >> 4 ? at->id + (byte >> 4) : tn_thrift_integer(in);
     return at->type != STOP;
+}
+
+bool tn_thrift_field(tn_thrift *in, tn_field *at)
+{
+    return read_field(in, at);
 }
 
 static uint64_t open_list(tn_thrift *in, int *type)
@@ -80,14 +85,23 @@ static int as_element(int type)
     return type == YES || type == NO ? BYTE : type;
 }
 
-static void skip(tn_thrift *in, int type, int depth)
+static void skip_other(tn_thrift *in, int type, int depth);
+
+/* Most of a footer is integers, and those cost no call. */
+static inline void skip(tn_thrift *in, int type, int depth)
 {
-    if (depth > MAX_DEPTH && is_sound(in)) {
+    if (depth > MAX_DEPTH && is_sound(in))
         in->state = TN_THRIFT_TOO_DEEP;
-    } else if (type == BYTE || type == DOUBLE || type == UUID) {
-        skip_bytes(in, type == BYTE ? 1 : type == DOUBLE ? 8 : 16);
-    } else if (type == I16 || type == TN_I32 || type == TN_I64) {
+    else if (type == I16 || type == TN_I32 || type == TN_I64)
         read_varint(in);
+    else
+        skip_other(in, type, depth);
+}
+
+static void skip_other(tn_thrift *in, int type, int depth)
+{
+    if (type == BYTE || type == DOUBLE || type == UUID) {
+        skip_bytes(in, type == BYTE ? 1 : type == DOUBLE ? 8 : 16);
     } else if (type == TN_BINARY) {
         skip_bytes(in, read_varint(in));
     } else if (type == TN_LIST || type == SET) {
@@ -100,7 +114,7 @@ static void skip(tn_thrift *in, int type, int depth)
             skip(in, as_element(types & 15), depth + 1);
         }
     } else if (type == TN_STRUCT) {
-        for (tn_field at = {0}; tn_thrift_field(in, &at);)
+        for (tn_field at = {0}; read_field(in, &at);)
             skip(in, at.type, depth + 1);
     } else if (type != YES && type != NO) {
         garbled(in);

@@ -107,7 +107,7 @@ def parquet(bench, work, scale):
 
 def index_job(bench, folder, examples):
     """The index is written elsewhere, or the check would have its checksums to verify too."""
-    manifest = folder.with_name("tfdsname.json")
+    manifest = folder.with_name("elsewhere.json")
     ours = bench.tool("index", folder, "--manifest", manifest, "--force")
     peer = bench.tool("check", folder)
     ours.output()

@@ -7,6 +7,7 @@
 #include <yaml.h>
 
 #include "base/library.h"
+#include "stream/crc32c.h"
 #include "stream/digest.h"
 #include "support.h"
 
@@ -147,6 +148,32 @@ static void every_algorithm_agrees_with_other_programs(void **state)
     assert_digests_of(3000001, lines);
 }
 
+static uint32_t crc32c_by_bits(const guchar *bytes, size_t length)
+{
+    uint32_t crc = UINT32_MAX;
+    for (size_t i = 0; i < 8 * length; i++)
+        crc = crc >> 1 ^ ((crc ^ bytes[i / 8] >> i % 8) & 1 ? 0x82f63b78 : 0);
+    return ~crc;
+}
+
+static void crc32c_is_the_same_however_it_is_split(void **state)
+{
+    guchar bytes[600];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (guchar)(i * i / 3);
+    uint32_t whole = crc32c_by_bits(bytes, sizeof bytes);
+    for (size_t cut = 0; cut <= sizeof bytes; cut++) {
+        size_t rest = sizeof bytes - cut;
+        uint32_t first = tn_crc32c(0, bytes, cut);
+        assert_int_equal(first, crc32c_by_bits(bytes, cut));
+        assert_int_equal(tn_crc32c(first, bytes + cut, rest), whole);
+        assert_int_equal(tn_crc32c_join(first, tn_crc32c(0, bytes + cut, rest), rest), whole);
+    }
+    for (uint64_t half = 1; half <= UINT64_MAX / 3; half *= 3)
+        assert_int_equal(tn_crc32c_join(tn_crc32c_join(whole, 0, half), 0, half),
+                         tn_crc32c_join(whole, 0, 2 * half));
+}
+
 static void an_unknown_algorithm_is_an_error(void **state)
 {
     assert_int_equal(tn_digest_digits("") + tn_digest_digits("sha") + tn_digest_digits("md55"), 0);
@@ -198,6 +225,7 @@ int main(void)
         cmocka_unit_test(a_refused_algorithm_is_an_error),
         cmocka_unit_test(threads_may_load_at_once),
         cmocka_unit_test(every_algorithm_agrees_with_other_programs),
+        cmocka_unit_test(crc32c_is_the_same_however_it_is_split),
         cmocka_unit_test(an_unknown_algorithm_is_an_error),
         cmocka_unit_test(an_absent_library_or_function_is_named),
         cmocka_unit_test(the_other_rows_load),
