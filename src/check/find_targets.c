@@ -23,7 +23,8 @@ static bool add_file(tn_job *job, const char *path, tfdsname_sets *named, tfdsna
 static bool add_reference(tn_job *job, const char *text, tn_location *location,
                           tfdsname_error **error)
 {
-    tn_warn_of_namesake(job->store, text, location);
+    if (!tn_require_one_meaning(job->store, text, location, true, error))
+        return false;
     *tn_job_warnings(job) = g_steal_pointer(&location->warnings);
     for (guint i = 0; !job->scope.is_part && i < location->passed_over->len; i++)
         tn_job_find(job, tn_judge_passed_over(job->store, location->passed_over->pdata[i]));

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "container/container.h"
 #include "layout/tfds.h"
 #include "name/grammar.h"
 #include "name/version.h"
@@ -14,6 +15,16 @@ bool tn_holds_tfds(tn_store *store, const char *dir, bool *holds, tfdsname_error
     bool known = tn_store_stat(store, path, &entry, error);
     *holds = known && entry.kind != TN_ABSENT;
     return known;
+}
+
+bool tn_is_tfds_shard(const char *path)
+{
+    static const char *const formats[] = {"tfrecord", "riegeli", "array_record", NULL};
+    const tn_container *container = tn_format_of_path(path).container;
+    tn_numbering at;
+    size_t length = strlen(path);
+    return (container && g_strv_contains(formats, container->name)) ||
+           (tn_find_marked_index(path, length, &at) && at.total_end == length);
 }
 
 bool tn_is_unfinished(const char *name)

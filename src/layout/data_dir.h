@@ -9,6 +9,9 @@
 /* Whether `dir` holds a file with the name of TFDS's manifest. */
 bool tn_holds_tfds(tn_store *store, const char *dir, bool *holds, tfdsname_error **error);
 
+/* Whether a file is named like a shard that TFDS writes. */
+bool tn_is_tfds_shard(const char *path);
+
 /* Whether TFDS gave a directory this name while it wrote it. */
 bool tn_is_unfinished(const char *name);
 

@@ -20,6 +20,7 @@ typedef struct {
 } reading;
 
 const char *const tn_index_names[] = {INDEX, FILE_LIST};
+const char tn_offsets_name[] = "tfdsname." OFFSETS;
 
 void tn_index_begin(tn_loading *loading)
 {
@@ -31,7 +32,7 @@ char *tn_offsets_path(const char *index)
     const char *name = tn_path_name(index);
     if (!tn_equal(name, INDEX) && !tn_equal(name, FILE_LIST))
         return g_strconcat(index, "." OFFSETS, NULL);
-    return g_strdup_printf("%.*stfdsname." OFFSETS, (int)(name - index), index);
+    return g_strdup_printf("%.*s%s", (int)(name - index), index, tn_offsets_name);
 }
 
 bool tn_starts_as_index(const guchar *bytes, size_t length)

@@ -13,6 +13,9 @@ void tn_index_begin(tn_loading *loading);
  * splits, which is only read. */
 extern const char *const tn_index_names[2];
 
+/* The name of the offsets beside it. */
+extern const char tn_offsets_name[];
+
 static inline bool tn_only_lists_files(const tfdsname_dataset *index)
 {
     return !index->split_count && index->others.listed;

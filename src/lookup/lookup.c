@@ -2,16 +2,23 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "layout/loose.h"
+#include "layout/unrecorded.h"
 #include "lookup/diagnose.h"
+#include "lookup/one_file.h"
 #include "lookup/scan.h"
 #include "name/repair.h"
 #include "name/version.h"
+
+#define WHERE_DATASETS_ARE \
+    "a dataset's directory is DATA_DIR/name[/config]/x.y.z; {list DATA_DIR} shows them"
 
 void tn_location_clear(tn_location *location)
 {
     g_free(location->dir);
     g_free(location->file_format);
     g_free(location->data_dir);
+    g_free(location->exact);
     g_clear_pointer(&location->passed_over, g_ptr_array_unref);
     tfdsname_error_free(location->warnings);
     *location = (tn_location){0};
@@ -22,16 +29,14 @@ static int compare_newest_first(const void *a, const void *b)
     return tfdsname_version_compare(*(char *const *)b, *(char *const *)a);
 }
 
-static void pass_over(const char *above, const GArray *entries, const GPtrArray *versions,
-                      const char *chosen, tn_location *location)
+static void warn_of_passed_over(const GArray *entries, const GPtrArray *versions,
+                                const char *chosen, tn_location *location)
 {
     for (int dangling = 0; dangling < 2; dangling++) {
         g_autoptr(GPtrArray) some = g_ptr_array_new();
         for (guint i = 0; i < versions->len; i++) {
-            if ((tn_entries_find(entries, versions->pdata[i])->kind == TN_DANGLING) != dangling)
-                continue;
-            g_ptr_array_add(some, versions->pdata[i]);
-            g_ptr_array_add(location->passed_over, tn_path_join(above, versions->pdata[i]));
+            if ((tn_entries_find(entries, versions->pdata[i])->kind == TN_DANGLING) == dangling)
+                g_ptr_array_add(some, versions->pdata[i]);
         }
         g_autofree char *names = tn_join_some(some, 5);
         if (some->len)
@@ -62,10 +67,12 @@ static bool find_version(tn_store *store, const char *above, const char *wanted,
         bool holds;
         if (!tn_holds_tfds(store, candidate, &holds, error))
             return false;
-        if (!holds)
+        if (!holds) {
+            g_ptr_array_add(location->passed_over, g_steal_pointer(&candidate));
             continue;
+        }
         g_ptr_array_set_size(versions, (int)i);
-        pass_over(above, entries, versions, candidate, location);
+        warn_of_passed_over(entries, versions, candidate, location);
         *dir = g_steal_pointer(&candidate);
         break;
     }
@@ -100,6 +107,30 @@ static bool find_in(tn_store *store, const tn_request *request, const char *data
     return find_version(store, above, request->version, dir, location, error);
 }
 
+/* Shards show that a higher version was built, so the one that was found is not the one meant. */
+static bool require_newest(tn_store *store, tn_location *location, tfdsname_error **error)
+{
+    for (guint i = location->passed_over->len; i-- > 0;) {
+        const char *dir = location->passed_over->pdata[i];
+        if (tfdsname_version_compare(tn_path_name(dir), tn_path_name(location->dir)) <= 0) {
+            g_ptr_array_remove_index(location->passed_over, i);
+            continue;
+        }
+        g_autoptr(GArray) entries = tn_store_list(store, dir, error);
+        if (!entries)
+            return false;
+        for (guint k = 0; k < entries->len; k++) {
+            if (!tn_is_tfds_shard(g_array_index(entries, tn_entry, k).name))
+                continue;
+            tn_fail(error, TFDSNAME_ERROR_METADATA,
+                    "the newer version %s has shards, but no " TN_TFDS_MANIFEST, dir);
+            return tn_hint(error, "copy that file again, or ask for an exact version, as in %s",
+                           location->exact);
+        }
+    }
+    return true;
+}
+
 /* Leaves location->dir NULL if the dataset is in no data dir. */
 static bool find_anywhere(tn_store *store, const char *text, const tn_request *request,
                           char **default_config, tn_location *location, tfdsname_error **error)
@@ -121,7 +152,11 @@ static bool find_anywhere(tn_store *store, const char *text, const tn_request *r
             location->data_dir = g_strdup(request->data_dirs->pdata[i]);
         }
     }
-    return true;
+    if (!location->dir)
+        return true;
+    location->exact =
+        tn_reference_text(request->name, request->config, tn_path_name(location->dir));
+    return require_newest(store, location, error);
 }
 
 /* Whether `text` is a reference that is found. If not, it searches for a hint, which is slow. */
@@ -155,6 +190,17 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
 {
     if (!error)
         return false;
+    g_autofree char *path = tn_path_clean(text);
+    tn_entry entry = {.kind = TN_ABSENT};
+    if (*text && strlen(text) <= TFDSNAME_TEXT_MAX && !tn_store_stat(store, path, &entry, error))
+        return false;
+    if (entry.kind != TN_ABSENT) {
+        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "'%s' %s", text,
+                entry.kind == TN_DIR ? "holds no " TN_TFDS_MANIFEST : "is not a directory");
+        tn_hint(error, WHERE_DATASETS_ARE);
+        tn_hint_for_path(store, path, error);
+        return false;
+    }
     g_autoptr(tfdsname_error) cause = NULL;
     tfdsname_error **as_reference = &cause;
     if (explain_reference(store, text, options, as_reference))
@@ -164,14 +210,6 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
         validate_repair(store, text, options, as_reference);
     else if (tfdsname_error_code(cause) != TFDSNAME_ERROR_NOT_FOUND)
         return tn_pass(error, as_reference);
-    g_autofree char *path = tn_path_clean(text);
-    tn_entry entry;
-    if (!tn_store_stat(store, path, &entry, error))
-        return false;
-    tn_kind kind = entry.kind;
-    const char *reason = kind == TN_ABSENT ? "does not exist"
-                         : kind == TN_DIR  ? "holds no " TN_TFDS_MANIFEST
-                                           : "is not a directory";
     g_autofree char *parent = tn_path_parent(path);
     bool in_real_dir = strchr(text, '/') && !strchr(text, '=') &&
                        tfdsname_error_code(*as_reference) == TFDSNAME_ERROR_SYNTAX;
@@ -180,19 +218,13 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
     in_real_dir &= entry.kind == TN_DIR;
     g_autofree char *fixed = in_real_dir ? tn_reference_repair(text) : NULL;
     if (tn_looks_like_path(text) || (in_real_dir && !fixed)) {
-        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "'%s' is not a reference, and as a path it %s",
-                text, reason);
-        tn_hint(
-            error,
-            "a dataset's directory is DATA_DIR/name[/config]/x.y.z; {list DATA_DIR} shows them");
-    } else {
-        tn_reword(as_reference, tfdsname_error_code(*as_reference), "%p; and as a path, '%s' %s",
-                  tn_message_of(*as_reference), text, reason);
-        tn_pass(error, as_reference);
+        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+                "'%s' is not a reference, and as a path it does not exist", text);
+        return tn_hint(error, WHERE_DATASETS_ARE);
     }
-    if (kind != TN_ABSENT)
-        tn_hint_for_path(store, path, error);
-    return false;
+    tn_reword(as_reference, tfdsname_error_code(*as_reference),
+              "%p; and as a path, '%s' does not exist", tn_message_of(*as_reference), text);
+    return tn_pass(error, as_reference);
 }
 
 /* Whether it stands for anything but itself. Text that does not parse is judged by its look. */
@@ -282,8 +314,58 @@ bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *optio
             location->meaning == TN_IS_MANIFEST ? tn_path_parent(path) : g_steal_pointer(&path);
     } else if (patterned) {
         location->meaning = TN_IS_PATTERN;
+    } else if (may_exist) {
+        if (!tn_find_by_prefix(store, path, &location->dir, error))
+            return false;
+        location->meaning = location->dir ? TN_IS_FILE : TN_IS_NOTHING;
     }
     return true;
+}
+
+/* Shards count even if they don't open. */
+static bool holds_shards(tn_store *store, const char *dir, bool for_check, bool *holds,
+                         tfdsname_error **error)
+{
+    g_auto(tn_loading) loading = {.store = store, .dir = dir};
+    g_autoptr(tfdsname_error) cause = NULL;
+    *holds = tn_load_dir(&loading, &cause) != TN_FOREIGN ||
+             tn_load_loose(&loading, &cause) != TN_FOREIGN;
+    if (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO)
+        return tn_pass(error, &cause);
+    /* A check also takes a directory above datasets. */
+    return *holds || !for_check || tn_holds_data(store, dir, holds, error);
+}
+
+/* `path` is where the text leads as a path. */
+static bool require_no_namesake(tn_store *store, const char *text, const char *path,
+                                const tn_location *location, bool for_check, tfdsname_error **error)
+{
+    tn_entry entry;
+    if (!tn_store_stat(store, path, &entry, error))
+        return false;
+    if (entry.kind != TN_DIR)
+        return true;
+    g_autofree char *here = tn_store_identity(path);
+    g_autofree char *in_data_dir = tn_path_join(location->data_dir, text);
+    g_autofree char *there = tn_store_identity(in_data_dir);
+    g_autofree char *found = tn_store_identity(location->dir);
+    bool holds = false;
+    if (!tn_equal(here, there) && !tn_equal(here, found) &&
+        !holds_shards(store, path, for_check, &holds, error))
+        return false;
+    if (!holds)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT, "'%s' is both the dataset %s and a directory of shards",
+            text, location->dir);
+    return tn_hint(error, "write ./%s for the directory, or %s for the dataset", text,
+                   tn_equal(location->exact, text) ? location->dir : location->exact);
+}
+
+bool tn_require_one_meaning(tn_store *store, const char *text, const tn_location *location,
+                            bool for_check, tfdsname_error **error)
+{
+    g_autofree char *path = tn_path_clean(text);
+    return require_no_namesake(store, text, path, location, for_check, error);
 }
 
 char *tn_anchor(const char *text, const char *dir, const tfdsname_options *options,
@@ -297,8 +379,6 @@ char *tn_anchor(const char *text, const char *dir, const tfdsname_options *optio
     if (!options->manifest &&
         !resolve_reference(store, text, options, &location, &wants_version, error))
         return NULL;
-    if (location.dir)
-        return g_strdup(text);
     /* With this start, no path is taken for a reference. */
     g_autofree char *start = *dir == '/' || tn_scheme_length(dir) || tn_equal(dir, ".")
                                  ? g_strdup(dir)
@@ -306,6 +386,11 @@ char *tn_anchor(const char *text, const char *dir, const tfdsname_options *optio
     g_autofree char *joined =
         g_strconcat(start, "/", text + (g_str_has_prefix(text, "./") ? 2 : 0), NULL);
     g_autofree char *path = tn_path_clean(joined);
+    if (location.dir)
+        return tn_scheme_length(path) ||
+                       require_no_namesake(store, text, path, &location, false, error)
+                   ? g_strdup(text)
+                   : NULL;
     bool patterned = !wants_version && !options->manifest && is_pattern(text);
     tn_entry entry = {.kind = TN_ABSENT};
     if (!tn_scheme_length(path) && strlen(path) <= TFDSNAME_TEXT_MAX &&
@@ -313,8 +398,12 @@ char *tn_anchor(const char *text, const char *dir, const tfdsname_options *optio
         return NULL;
     if (entry.kind == TN_ABSENT && patterned)
         return tfdsname_pattern_rebase(text, start, error);
+    g_autofree char *prefixed = NULL;
+    if (entry.kind == TN_ABSENT && !tn_scheme_length(path) && strlen(path) <= TFDSNAME_TEXT_MAX &&
+        !tn_find_by_prefix(store, path, &prefixed, error))
+        return NULL;
     /* A mistyped reference is better explained as one. */
-    if (entry.kind == TN_ABSENT && !tn_scheme_length(path) && !options->manifest &&
+    if (entry.kind == TN_ABSENT && !prefixed && !tn_scheme_length(path) && !options->manifest &&
         !tn_looks_like_path(text) && tn_kind_for_hint(store, text) == TN_ABSENT) {
         tn_fail_neither(store, text, options, error);
         return NULL;
@@ -337,38 +426,14 @@ bool tn_require_indexed_dir(tn_store *store, const char *dir, bool for_check,
     return tn_hint(error, "with {manifest}, name the directory that holds the indexed files");
 }
 
-void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *location)
-{
-    g_autofree char *path = tn_path_clean(text);
-    if (tn_kind_for_hint(store, path) == TN_ABSENT)
-        return;
-    g_autofree char *here = tn_store_identity(path);
-    g_autofree char *in_data_dir = tn_path_join(location->data_dir, path);
-    g_autofree char *there = tn_store_identity(in_data_dir);
-    if (!tn_equal(here, there))
-        tn_hint(tn_warn(&location->warnings, TFDSNAME_WARNING_AMBIGUOUS,
-                        "'%s' is taken for the dataset %s, not for ./%s", text, location->dir,
-                        path),
-                "write ./%s for the one here", path);
-}
-
-void tn_warn_of_twin(tn_store *store, const char *text, tn_location *location)
-{
-    bool holds = false;
-    if (tn_holds_tfds(store, text, &holds, NULL) && holds)
-        tn_warn_of_namesake(store, text, location);
-}
-
 bool tn_locate(tn_store *store, const char *text, const tfdsname_options *options,
                tn_location *location, tfdsname_error **error)
 {
     bool holds = false;
     if (!tn_resolve(store, text, options, location, error))
         return false;
-    if (location->meaning == TN_IS_REFERENCE) {
-        tn_warn_of_twin(store, text, location);
-        return true;
-    }
+    if (location->meaning == TN_IS_REFERENCE)
+        return tn_require_one_meaning(store, text, location, false, error);
     /* In a bucket, a directory's name may look like a pattern. */
     if (location->meaning == TN_IS_PATTERN && strlen(text) <= TFDSNAME_TEXT_MAX)
         location->dir = tn_path_clean(text);

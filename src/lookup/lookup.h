@@ -19,6 +19,7 @@ typedef struct {
     char *dir;              /* of a reference or a manifest; or else the path itself */
     char *file_format;      /* that the options or the kwargs ask for, or NULL */
     char *data_dir;         /* of a reference */
+    char *exact;            /* the same reference, with the version that was found */
     GPtrArray *passed_over; /* the directories of its higher versions that are no dataset */
     tfdsname_error *warnings;
 } tn_location;
@@ -26,8 +27,8 @@ typedef struct {
 void tn_location_clear(tn_location *location);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_location, tn_location_clear)
 
-/* Takes `text` for the first that fits: a reference that is found, a path that exists, a pattern.
- * It is no failure if none does. */
+/* Takes `text` for the first that fits: a reference that is found, a path that exists, a pattern,
+ * the prefix of a pair of files. It is no failure if none does. */
 bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *options,
                 tn_location *location, tfdsname_error **error);
 
@@ -48,10 +49,9 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
 bool tn_require_indexed_dir(tn_store *store, const char *dir, bool for_check,
                             tfdsname_error **error);
 
-/* Warns if a reference is also the path of something other than its own directories. */
-void tn_warn_of_namesake(tn_store *store, const char *text, tn_location *location);
-
-/* The same, but only if that is a dataset of TFDS too. */
-void tn_warn_of_twin(tn_store *store, const char *text, tn_location *location);
+/* Fails with CONFLICT if a reference that was found is also the path of a directory of shards,
+ * other than its own. */
+bool tn_require_one_meaning(tn_store *store, const char *text, const tn_location *location,
+                            bool for_check, tfdsname_error **error);
 
 #endif

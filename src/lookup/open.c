@@ -1,13 +1,14 @@
 /* The public ways to a dataset. */
 #include "base/error.h"
 #include "base/path.h"
-#include "layout/data_dir.h"
 #include "layout/interrupted.h"
 #include "layout/loose.h"
+#include "layout/unrecorded.h"
+#include "lookup/diagnose.h"
 #include "lookup/lookup.h"
+#include "lookup/one_file.h"
 #include "lookup/request.h"
 #include "lookup/tokens.h"
-#include "pattern/escape.h"
 #include "plan/counting.h"
 
 static void warn_if_blocked(const tfdsname_dataset *dataset, tfdsname_error **warnings)
@@ -17,34 +18,12 @@ static void warn_if_blocked(const tfdsname_dataset *dataset, tfdsname_error **wa
                 dataset->layout->library, dataset->dir, dataset->blocked);
 }
 
-/* Without a slash, such a name may be a reference that is mistyped or not yet built. */
-static bool could_be_reference(const char *text)
-{
-    g_autoptr(tfdsname_reference) reference =
-        strchr(text, '/') ? NULL : tfdsname_reference_parse(text, NULL);
-    return reference;
-}
-
 /* For TN_FOREIGN, `why` may get an error that says why. */
 static tn_outcome load_path(tn_loading *loading, const char *text, tn_meaning meaning,
                             tfdsname_error **why)
 {
-    if (meaning == TN_IS_FILE) {
-        g_autofree char *parent = tn_path_parent(loading->dir);
-        g_autoptr(GString) pattern = g_string_new(NULL);
-        tn_escape_pattern(pattern, text, strlen(text), 0);
-        bool is_tfds;
-        if (!tn_holds_tfds(loading->store, parent, &is_tfds, why))
-            return TN_BROKEN;
-        g_autoptr(GPtrArray) files = g_ptr_array_new();
-        g_ptr_array_add(files, (char *)loading->dir);
-        g_auto(tn_picked) picked = {tn_texts_new()};
-        if (!tn_format_name(text) && !tn_pick_last_resort(loading, "", files, &picked, why))
-            return TN_BROKEN;
-        return (tn_format_name(text) || picked.format) && !is_tfds
-                   ? tn_load_pattern(loading, pattern->str, why)
-                   : TN_FOREIGN;
-    }
+    if (meaning == TN_IS_FILE)
+        return tn_load_one_file(loading, why);
     tn_outcome outcome =
         meaning == TN_IS_PATTERN ? tn_load_pattern(loading, text, why) : TN_FOREIGN;
     /* In a bucket, a directory's name may look like a pattern. */
@@ -54,15 +33,12 @@ static tn_outcome load_path(tn_loading *loading, const char *text, tn_meaning me
     g_autoptr(tfdsname_error) cause = NULL;
     outcome = tn_store_preload(loading->store, loading->dir, &cause) ? tn_load_dir(loading, &cause)
                                                                      : TN_BROKEN;
-    if (outcome == TN_FOREIGN && meaning == TN_IS_DIR && !could_be_reference(text))
+    if (outcome == TN_FOREIGN && meaning == TN_IS_DIR)
         return tn_load_loose(loading, why);
-    if (outcome == TN_FOREIGN && meaning == TN_IS_DIR &&
-        tn_load_loose(loading, &cause) != TN_FOREIGN) {
-        if (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO)
-            return tn_pass(why, &cause), TN_BROKEN;
-        tn_fail(why, TFDSNAME_ERROR_NOT_FOUND, "a bare name is not taken for loose shards");
-        tn_hint(why, "write ./%s", text);
-    } else if (outcome != TN_FOREIGN) {
+    if (outcome == TN_LOADED && loading->dataset->layout->is_index && !loading->index &&
+        !tn_require_current(loading->store, loading->dataset, &cause))
+        outcome = TN_BROKEN;
+    if (outcome != TN_FOREIGN) {
         g_clear_pointer(why, tfdsname_error_free);
         tn_pass(why, &cause);
     }
@@ -97,6 +73,12 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
         tn_pass(error, &why);
         return NULL;
     }
+    if (why && location->dir) {
+        tn_fail(error, tfdsname_error_code(why), "can't open %s: %p", text, tn_message_of(why));
+        tn_copy_hint(error, why);
+        tn_hint_for_path(store, location->dir, error);
+        return NULL;
+    }
     tn_fail_neither(store, text, options, error);
     if (error && why && !tn_has_guess(*error)) {
         tn_reword(error, tfdsname_error_code(*error), "%p; %p", tn_message_of(*error),
@@ -115,8 +97,9 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
         return NULL;
     if (tn_options(options)->manifest && !tn_require_indexed_dir(store, location.dir, false, error))
         return NULL;
-    if (location.meaning == TN_IS_REFERENCE)
-        tn_warn_of_twin(store, text, &location);
+    if (location.meaning == TN_IS_REFERENCE &&
+        !tn_require_one_meaning(store, text, &location, false, error))
+        return NULL;
     g_autoptr(tfdsname_dataset) dataset =
         location.meaning == TN_IS_REFERENCE
             ? tn_tfds_load(store, location.dir, location.file_format, error)

@@ -1,7 +1,6 @@
 #include "witness/data_dir.h"
 
 #include "base/path.h"
-#include "container/container.h"
 #include "layout/data_dir.h"
 #include "layout/tfds.h"
 #include "name/version.h"
@@ -26,13 +25,7 @@ tn_finding *tn_judge_passed_over(tn_store *store, const char *dir)
 /* Other tools number their directories x.y.z too, so it takes files such as TFDS writes. */
 static bool is_from_tfds(const char *path)
 {
-    static const char *const formats[] = {"tfrecord", "riegeli", "array_record", NULL};
-    const tn_container *container = tn_format_of_path(path).container;
-    tn_numbering at;
-    size_t length = strlen(path);
-    return (container && g_strv_contains(formats, container->name)) ||
-           tn_equal(tn_path_name(path), TN_FEATURES_NAME) ||
-           (tn_find_marked_index(path, length, &at) && at.total_end == length);
+    return tn_is_tfds_shard(path) || tn_equal(tn_path_name(path), TN_FEATURES_NAME);
 }
 
 static void find_lost_metadata(tn_inspection *inspection)
