@@ -82,8 +82,9 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
     if (outcome == TN_FOREIGN) {
         g_autofree char *table = tn_table_here(loading);
         if (table)
-            tn_job_find(job, tn_finding_new(TN_ERROR, "unverified", loading->dir,
-                                            "nothing says which files belong to %s", table));
+            tn_warn(tn_job_warnings(job), TFDSNAME_WARNING_TABLE,
+                    "these files may hold deleted rows, as they were not chosen by the log of %s",
+                    table);
         return true;
     }
     if (dataset->layout->is_index)
