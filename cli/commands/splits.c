@@ -49,7 +49,7 @@ const command splits_command = {
     .operands = "DATASET",
     .summary = "list a dataset's splits",
     .details =
-        "Lists the splits in stored order, with the counts that a manifest or the footers give.\n" DATASET_HELP,
+        "Lists the splits in stored order, with the counts that a manifest or the files give.\n" DATASET_HELP,
     .examples = "tfdsname splits layouts/hf-parquet\n"
                 "tfdsname splits web_corpus/en --get split,examples",
     .least_operands = 1,

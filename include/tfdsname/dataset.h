@@ -12,25 +12,26 @@ typedef struct tfdsname_dataset tfdsname_dataset;
 
 /* Finds `text` as a reference, else as a path or a pattern, and reads its manifest, with the
  * look-up and storage options. Fails with SYNTAX, NOT_FOUND, CONFLICT, METADATA, INTERRUPTED, LIMIT
- * or IO; with ARGUMENT for an empty data dir; and with DAMAGED at a footer that it was asked to
- * count. */
+ * or IO; with ARGUMENT for an empty data dir; and as
+ * tfdsname_dataset_with_counts() does where it counts. */
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error);
 void tfdsname_dataset_free(tfdsname_dataset *dataset);
 
 /* A handle to the same shards, which also has the counts that only the files hold, for the splits
- * of an expression; NULL means "all". It reads sizes and footers, but no manifest, and leaves
- * `dataset` as it is. If there is nothing to count, or a node is set, the result is another
+ * of an expression; NULL means "all". It reads sizes, headers and footers. Files that have no count
+ * there are read in full if they are local and together hold at most 1 GiB; otherwise their splits
+ * stay uncounted. It leaves `dataset` as it is. If there is nothing to count, the result is another
  * reference to `dataset`. Free both, in any order.
  * It uses the storage, jobs, progress, split map and node options. Fails with SYNTAX or RANGE for
- * the expression, with NOT_FOUND or DAMAGED for a shard, or with CANCELLED, LIMIT or IO. An unknown
- * split is no failure here. Since 0.3. */
+ * the expression; with NOT_FOUND or DAMAGED for a shard; with CONFLICT if a manifest states another
+ * total; or with CANCELLED, LIMIT or IO. An unknown split is no failure here. Since 0.3. */
 tfdsname_dataset *tfdsname_dataset_with_counts(const tfdsname_dataset *dataset,
                                                const char *expression,
                                                const tfdsname_options *options,
                                                tfdsname_error **error);
 
-/* Whether paths or a check need each shard's number of examples: they do for a slice, and when
+/* Whether paths or a check need each shard's number of examples: they do for a slice or a node, and when
  * workers share by examples. A plan always does. An expression that does not parse counts as having
  * no slice. Since 0.3. */
 bool tfdsname_split_needs_counts(const char *expression, const tfdsname_options *options);

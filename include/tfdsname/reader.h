@@ -18,6 +18,14 @@ tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_o
                                      tfdsname_error **error);
 void tfdsname_reader_free(tfdsname_reader *reader);
 
+/* Does tfdsname_dataset_with_counts(), tfdsname_plan_new() and tfdsname_reader_new(), and fails as
+ * they do. But whole splits of JSON lines, TFRecord or tar that are neither shared nor shuffled are
+ * streamed without counts, at any size and in a store too; such a reader can't seek. Unless it is
+ * NULL, `warnings` gets NULL or a list to free. Since 0.4. */
+tfdsname_reader *tfdsname_reader_open(const tfdsname_dataset *dataset, const char *expression,
+                                      const tfdsname_options *options, tfdsname_error **warnings,
+                                      tfdsname_error **error);
+
 /* Lets a function stop a long skip or scan. A reader does not keep the options' progress function.
  * The data must outlive the reader. Since 0.3. */
 void tfdsname_reader_set_progress(tfdsname_reader *reader, tfdsname_progress_fn *progress,

@@ -1,15 +1,21 @@
 #include "plan/counting.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/progress.h"
 #include "container/container.h"
 #include "plan/expression.h"
 #include "plan/tokens.h"
+#include "shard/numbering.h"
+
+/* The most stored bytes that one call reads in full. */
+#define MOST_READ (1024 * (uint64_t)TN_MIB)
 
 typedef struct {
     char *path;
+    tn_format format;
     uint64_t bytes;
     char *companion; /* its path, if it is there */
     uint64_t companion_bytes;
@@ -18,16 +24,23 @@ typedef struct {
     tfdsname_error *error;
 } counted;
 
+/* The counting of one split. */
 typedef struct {
     tn_loop loop;
     tn_store *store;
     const tfdsname_dataset *dataset;
-    const tn_split *split;
+    tn_split *split;
     const tn_container *container; /* NULL if only sizes, or only tokens, can be had */
     counted *shards;
+    size_t unread; /* the shards that only a full read can count */
     tn_progress *progress;
     tn_watch watch;
 } counter;
+
+static bool needs_reading(const tn_container *container, const tn_format *format)
+{
+    return container && (!container->count || format->codec);
+}
 
 static bool fail_missing(const counter *c, const char *path, tfdsname_error **error)
 {
@@ -71,19 +84,25 @@ static bool find_sizes(const counter *c, counted *shard)
     return !(c->container || c->split->is_of_tokens) || fail_missing(c, shard->path, &shard->error);
 }
 
-static tn_verdict judge_examples(const tn_container *container, tn_stream *stream)
+static tn_verdict judge_examples(const tn_container *container, tn_format format, tn_stream *stream)
 {
     /* x.parquet.snappy is usually plain Parquet, but may be what its name says. */
-    if (tn_format_of_path(stream->reader.path).is_opaque && tn_sniff(stream) != container)
+    if (format.is_opaque && tn_sniff(stream) != container)
         return tn_damage(TN_UNVERIFIED, 0, NULL);
-    return stream->reader.size || container->emptiness != TN_EMPTY_IS_DAMAGE
-               ? container->count(stream)
-               : tn_damage(TN_TRUNCATED, 0, "it is empty");
+    format.container = container;
+    if (!stream->reader.size && tn_format_emptiness(&format) == TN_EMPTY_IS_DAMAGE)
+        return tn_damage(TN_TRUNCATED, 0, "it is empty");
+    if (!needs_reading(container, &format))
+        return container->count(stream);
+    if (!stream->reader.size)
+        return tn_whole(0);
+    const char *impostor = tn_name_impostor(stream);
+    return impostor ? tn_damage(TN_CORRUPT, 0, impostor) : tn_verify(stream, &format);
 }
 
 static void count_examples(const counter *c, counted *shard, tn_stream *stream)
 {
-    tn_verdict verdict = judge_examples(c->container, stream);
+    tn_verdict verdict = judge_examples(c->container, shard->format, stream);
     shard->examples = verdict.is == TN_WHOLE ? verdict.examples : TFDSNAME_UNKNOWN;
     shard->error = g_steal_pointer(&stream->error);
     if (!shard->error && verdict.is > TN_WHOLE) {
@@ -99,7 +118,31 @@ static void cut_into_examples(const counter *c, counted *shard, uint64_t tokens)
     shard->left_over = tokens % c->dataset->tokens;
 }
 
-static void count_shard(void *data, size_t i)
+static void count_file(counter *c, size_t i, unsigned threads)
+{
+    counted *shard = &c->shards[i];
+    g_auto(tn_stream) stream;
+    tn_stream_open(&stream, c->store, shard->path, shard->bytes, &c->watch);
+    stream.companion = (tn_companion){shard->companion, shard->companion_bytes};
+    stream.threads = threads;
+    tn_tokens tokens;
+    if (stream.error)
+        shard->error = g_steal_pointer(&stream.error);
+    else if (!c->split->is_of_tokens)
+        count_examples(c, shard, &stream);
+    else if (tn_find_tokens(&stream, c->dataset, c->split, i, &tokens, &shard->error))
+        cut_into_examples(c, shard, tokens.count);
+    /* A file that has changed would give other examples than on a node that has it whole. */
+    uint64_t listed = c->split->listed[i].bytes;
+    if (!shard->error && listed != TFDSNAME_UNKNOWN && listed != shard->bytes &&
+        (c->split->is_of_tokens || needs_reading(c->container, &shard->format)))
+        tn_fail(&shard->error, TFDSNAME_ERROR_DAMAGED,
+                "%s has %" PRIu64 " bytes, and the manifest says %" PRIu64, shard->path,
+                shard->bytes, listed);
+}
+
+/* Finds a shard's size, and its count if a header or a footer has that. */
+static void count_from_ends(void *data, size_t i)
 {
     counter *c = data;
     counted *shard = &c->shards[i];
@@ -108,26 +151,20 @@ static void count_shard(void *data, size_t i)
         return;
     }
     bool is_there = tn_scheme_length(shard->path) ? !shard->error : find_sizes(c, shard);
-    if (is_there && (c->container || c->split->is_of_tokens)) {
-        g_auto(tn_stream) stream;
-        tn_stream_open(&stream, c->store, shard->path, shard->bytes, &c->watch);
-        stream.companion = (tn_companion){shard->companion, shard->companion_bytes};
-        tn_tokens tokens;
-        if (stream.error)
-            shard->error = g_steal_pointer(&stream.error);
-        else if (!c->split->is_of_tokens)
-            count_examples(c, shard, &stream);
-        else if (tn_find_tokens(&stream, c->dataset, c->split, i, &tokens, &shard->error))
-            cut_into_examples(c, shard, tokens.count);
-        /* A file that has changed would give other examples than on a node that has it whole. */
-        uint64_t listed = c->split->listed[i].bytes;
-        if (!shard->error && listed != TFDSNAME_UNKNOWN && listed != shard->bytes &&
-            c->split->is_of_tokens)
-            tn_fail(&shard->error, TFDSNAME_ERROR_DAMAGED,
-                    "%s has %" PRIu64 " bytes, and the manifest says %" PRIu64, shard->path,
-                    shard->bytes, listed);
-    }
+    if (is_there &&
+        (c->container ? !needs_reading(c->container, &shard->format) : c->split->is_of_tokens))
+        count_file(c, i, 1);
     if (shard->error)
+        atomic_store(&c->loop.stop, true);
+}
+
+static void count_by_reading(void *data, size_t i)
+{
+    counter *c = data;
+    /* Threads that have no file of their own read pieces of the others' files. */
+    if (needs_reading(c->container, &c->shards[i].format))
+        count_file(c, i, (unsigned)MAX(tn_loop_threads(&c->loop) / c->unread, 1));
+    if (c->shards[i].error)
         atomic_store(&c->loop.stop, true);
 }
 
@@ -139,8 +176,40 @@ static void poll_progress(void *data)
         atomic_store(&c->loop.stop, true);
 }
 
-static bool take_counts(tn_split *split, counted *shards, tfdsname_error **error)
+static bool for_each_shard(counter *c, void (*work)(void *, size_t), tfdsname_error **error)
 {
+    c->loop.work = work;
+    atomic_store(&c->loop.next, 0);
+    tn_run_loop(&c->loop);
+    if (c->progress->is_cancelled)
+        return tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the counting was cancelled");
+    for (uint64_t i = 0; i < c->split->shards; i++) {
+        if (c->shards[i].error)
+            return tn_pass(error, &c->shards[i].error);
+    }
+    return true;
+}
+
+bool tn_require_stated(const tfdsname_dataset *dataset, const tn_split *split, uint64_t examples,
+                       tfdsname_error **error)
+{
+    uint64_t stated = split->stated_examples;
+    if (!split->is_stated || !split->shards || examples == stated ||
+        (examples > stated && split->is_stated == TN_STATED_AT_LEAST))
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+            "the files of the split '%s' hold %" PRIu64 " example%s, and %s says %" PRIu64,
+            split->name, examples, tn_plural(examples),
+            split->manifest ? split->manifest : dataset->manifest, stated);
+    return tn_hint(error, "%s; or, to take the files as they are, name them with a pattern",
+                   examples < stated ? "fetch the rest"
+                                     : "fetch the files and the metadata of one revision");
+}
+
+static bool take_counts(const counter *c, tfdsname_error **error)
+{
+    tn_split *split = c->split;
+    const counted *shards = c->shards;
     g_autofree uint64_t *starts = g_try_new0(uint64_t, split->shards + 1);
     g_autofree uint64_t *sizes = g_try_new0(uint64_t, split->shards + 1);
     if (!starts || !sizes)
@@ -148,15 +217,13 @@ static bool take_counts(tn_split *split, counted *shards, tfdsname_error **error
     bool is_counted = true;
     uint64_t bytes = 0;
     for (uint64_t i = 0; i < split->shards; i++) {
-        if (shards[i].error)
-            return tn_pass(error, &shards[i].error);
         sizes[i] = shards[i].bytes;
         bytes = tn_add(bytes, shards[i].bytes);
         starts[i + 1] = tn_add(starts[i], shards[i].examples);
         is_counted &= shards[i].examples != TFDSNAME_UNKNOWN;
     }
     /* Where the manifest counts the tokens, no file was looked at. */
-    if (!(split->is_of_tokens && split->tokens)) {
+    if (!(split->is_of_tokens && split->tokens) && !split->sizes) {
         split->bytes = bytes;
         split->sizes = g_steal_pointer(&sizes);
     }
@@ -166,55 +233,91 @@ static bool take_counts(tn_split *split, counted *shards, tfdsname_error **error
         split->starts = g_steal_pointer(&starts);
         split->is_from_footers = !split->is_of_tokens; /* which no index would count */
     }
+    return !is_counted || split->is_of_tokens ||
+           tn_require_stated(c->dataset, split, split->examples, error);
+}
+
+/* The container that can count a split's examples, or NULL. */
+static const tn_container *container_of(const tfdsname_dataset *dataset, const tn_split *split)
+{
+    const tn_container *container = tn_container_named(tn_split_format(dataset, split));
+    return container && container->has_examples && !split->is_of_tokens ? container : NULL;
+}
+
+static bool list_shards(counter *c, tfdsname_error **error)
+{
+    const tn_split *split = c->split;
+    if (!(c->shards = g_try_new0(counted, split->shards + 1)))
+        return tn_fail_memory(error, c->dataset->dir);
+    c->loop.is_remote = tn_scheme_length(c->dataset->dir);
+    for (uint64_t i = 0; i < split->shards; i++) {
+        counted *shard = &c->shards[i];
+        shard->path = tn_path_join(c->dataset->dir, split->listed[i].path);
+        shard->format = tn_format_of_path(shard->path);
+        shard->examples = TFDSNAME_UNKNOWN;
+        c->loop.is_remote |= tn_scheme_length(shard->path) != 0;
+        bool may_be_plain =
+            !shard->format.is_piece && c->container && c->container->compresses_inside;
+        c->unread += needs_reading(c->container, &shard->format);
+        if (shard->format.is_opaque && !may_be_plain)
+            c->container = NULL;
+    }
+    if (c->loop.is_remote && c->unread)
+        c->container = NULL;
+    c->unread = c->container ? c->unread : 0;
+    /* A store's listings are kept for one thread. */
+    for (uint64_t i = 0; i < split->shards && !c->progress->is_cancelled; i++) {
+        poll_progress(c);
+        if (tn_scheme_length(c->shards[i].path) && !(split->is_of_tokens && split->tokens))
+            find_sizes(c, &c->shards[i]);
+    }
     return true;
 }
 
-static bool count_split(tn_store *store, const tfdsname_dataset *dataset, tn_split *split,
-                        unsigned jobs, tn_progress *progress, uint64_t *left_over,
-                        tfdsname_error **error)
+static uint64_t unread_bytes(const counter *c)
 {
-    const tn_container *container = tn_container_named(tn_split_format(dataset, split));
-    g_autofree counted *shards = g_try_new0(counted, split->shards + 1);
-    if (!shards)
-        return tn_fail_memory(error, dataset->dir);
-    counter c = {
-        .loop = {.count = split->shards,
-                 .threads = jobs,
-                 .work = count_shard,
-                 .wait = progress->call ? poll_progress : NULL,
-                 .data = &c},
-        .store = store,
-        .dataset = dataset,
-        .split = split,
-        .container = container && container->count && !split->is_of_tokens ? container : NULL,
-        .shards = shards,
-        .progress = progress,
-        .watch.stop = &progress->is_cancelled,
-    };
-    for (uint64_t i = 0; i < split->shards && !progress->is_cancelled; i++) {
-        poll_progress(&c);
-        shards[i] = (counted){tn_path_join(dataset->dir, split->listed[i].path),
-                              .examples = TFDSNAME_UNKNOWN};
-        tn_format format = tn_format_of_path(shards[i].path);
-        bool may_be_plain = !format.is_piece && c.container && c.container->compresses_inside;
-        c.container = format.codec || (format.is_opaque && !may_be_plain) ? NULL : c.container;
-        /* A store's listings are kept for one thread. */
-        if (tn_scheme_length(shards[i].path) && !(split->is_of_tokens && split->tokens)) {
-            find_sizes(&c, &shards[i]);
-            c.loop.is_remote = true;
-        }
+    uint64_t bytes = 0;
+    for (uint64_t i = 0; c->unread && i < c->split->shards; i++) {
+        if (needs_reading(c->container, &c->shards[i].format))
+            bytes = tn_add(bytes, c->shards[i].bytes);
     }
-    tn_run_loop(&c.loop);
-    bool is_done = progress->is_cancelled
-                       ? tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the counting was cancelled")
-                       : take_counts(split, shards, error);
+    return bytes;
+}
+
+static void counter_clear(void *data)
+{
+    counter *c = data;
+    for (uint64_t i = 0; c->shards && i < c->split->shards; i++) {
+        g_free(c->shards[i].path);
+        g_free(c->shards[i].companion);
+        tfdsname_error_free(c->shards[i].error);
+    }
+    g_free(c->shards);
+}
+
+bool tn_has_fixed_list(const tfdsname_dataset *dataset, const tn_split *split)
+{
+    if (split->is_stated || dataset->is_indexed || tn_scheme_length(dataset->dir))
+        return true;
     for (uint64_t i = 0; i < split->shards; i++) {
-        *left_over = tn_add(*left_over, shards[i].left_over);
-        g_free(shards[i].path);
-        g_free(shards[i].companion);
-        tfdsname_error_free(shards[i].error);
+        const char *path = split->listed[i].path;
+        tn_numbering at;
+        if (split->listed[i].bytes == TFDSNAME_UNKNOWN &&
+            !(tn_find_total(path, strlen(path), &at) && tn_total_of(path, &at) == split->shards))
+            return false;
     }
-    return is_done;
+    return true;
+}
+
+static bool has_more_to_tell(const tfdsname_dataset *dataset, const tn_split *split)
+{
+    if (!split->listed || split->starts)
+        return false;
+    if (!split->sizes)
+        return split->bytes == TFDSNAME_UNKNOWN || container_of(dataset, split);
+    /* It may have been over the limit only together with other splits. */
+    return container_of(dataset, split) && split->bytes <= MOST_READ &&
+           !tn_scheme_length(dataset->dir);
 }
 
 /* The places of the splits that the terms name, and that have not been counted. */
@@ -222,8 +325,6 @@ static GArray *find_uncounted(const tfdsname_dataset *dataset, const GArray *ter
                               const tfdsname_options *options)
 {
     GArray *places = g_array_new(FALSE, FALSE, sizeof(size_t));
-    if (options->node.count) /* a node holds only some of the footers */
-        return places;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < terms->len; i++) {
         char *name = g_array_index(terms, tn_term, i).split;
@@ -234,9 +335,8 @@ static GArray *find_uncounted(const tfdsname_dataset *dataset, const GArray *ter
         const tn_split *split = &dataset->splits[i];
         bool is_named =
             g_hash_table_contains(names, "all") || g_hash_table_contains(names, split->name);
-        const tn_container *container = tn_container_named(tn_split_format(dataset, split));
-        bool has_more_to_tell = split->bytes == TFDSNAME_UNKNOWN || (container && container->count);
-        if (is_named && split->listed && !split->starts && !split->sizes && has_more_to_tell)
+        if (is_named && has_more_to_tell(dataset, split) &&
+            (!options->node.count || tn_has_fixed_list(dataset, split)))
             g_array_append_val(places, i);
     }
     return places;
@@ -247,11 +347,34 @@ static bool count_places(tn_store *store, tfdsname_dataset *dataset, const GArra
 {
     tn_progress progress;
     tn_progress_init(&progress, options);
-    uint64_t left_over = 0;
+    g_autoptr(GArray) counters = g_array_new(FALSE, TRUE, sizeof(counter));
+    g_array_set_clear_func(g_array_set_size(counters, places->len), counter_clear);
+    uint64_t to_read = 0;
     for (guint i = 0; i < places->len; i++) {
         tn_split *split = &dataset->splits[g_array_index(places, size_t, i)];
-        if (!count_split(store, dataset, split, options->jobs, &progress, &left_over, error))
+        counter *c = &g_array_index(counters, counter, i);
+        *c = (counter){.loop = {.count = split->shards,
+                                .threads = options->jobs,
+                                .wait = progress.call ? poll_progress : NULL,
+                                .data = c},
+                       .store = store,
+                       .dataset = dataset,
+                       .split = split,
+                       .container = container_of(dataset, split),
+                       .progress = &progress,
+                       .watch.stop = &progress.is_cancelled};
+        if (!list_shards(c, error) || !for_each_shard(c, count_from_ends, error))
             return false;
+        to_read = tn_add(to_read, unread_bytes(c));
+    }
+    uint64_t left_over = 0;
+    for (guint i = 0; i < counters->len; i++) {
+        counter *c = &g_array_index(counters, counter, i);
+        if ((c->unread && to_read <= MOST_READ && !for_each_shard(c, count_by_reading, error)) ||
+            !take_counts(c, error))
+            return false;
+        for (uint64_t k = 0; k < c->split->shards; k++)
+            left_over = tn_add(left_over, c->shards[k].left_over);
     }
     if (left_over)
         tn_warn(&dataset->warnings, TFDSNAME_WARNING_LEFT_OUT,
@@ -304,7 +427,8 @@ tfdsname_dataset *tfdsname_dataset_with_counts(const tfdsname_dataset *dataset,
 bool tfdsname_split_needs_counts(const char *expression, const tfdsname_options *options)
 {
     options = tn_options(options);
-    bool is_needed = options->worker_count && options->unit == TFDSNAME_BY_EXAMPLES;
+    bool is_needed =
+        options->node.count || (options->worker_count && options->unit == TFDSNAME_BY_EXAMPLES);
     g_autoptr(GArray) terms = expression ? tn_expression_parse(expression, NULL) : NULL;
     for (guint i = 0; terms && i < terms->len; i++)
         is_needed |= g_array_index(terms, tn_term, i).sliced;

@@ -76,10 +76,26 @@ static uint64_t mark_count(const tn_marks *marks)
     return marks->starts.length / sizeof(uint64_t);
 }
 
+/* Text has no framing that would show a cut, and no count or index vouches for this file. */
+static bool is_malformed(const tn_cursor *cursor, const tn_example *example)
+{
+    if (cursor->split->starts || !example || !cursor->container->writing.is_text)
+        return false;
+    tn_stream excerpt = tn_excerpt(example->bytes, example->length, cursor->stream.offset);
+    return cursor->container->verify(&excerpt).is > TN_WHOLE;
+}
+
 static bool scan_one(tn_cursor *cursor, tn_example *example, tfdsname_error **error)
 {
-    if (!judge(cursor, cursor->container->next(&cursor->stream, example), example, error))
+    tn_verdict verdict = cursor->container->next(&cursor->stream, example);
+    cursor->has_ended =
+        !cursor->split->starts && example && verdict.is == TN_WHOLE && !verdict.examples;
+    if (cursor->has_ended)
+        return true;
+    if (!judge(cursor, verdict, example, error))
         return false;
+    if (is_malformed(cursor, example))
+        return fail_as_damaged(cursor, "it is cut or malformed", error);
     tn_marks *marks = cursor->marks;
     /* A mark that there is no memory for only costs time. */
     if (++cursor->record == (mark_count(marks) + 1) * marks->stride)
@@ -216,7 +232,7 @@ bool tn_cursor_read(tn_cursor *cursor, uint64_t record, tn_example *example, tfd
 bool tn_cursor_finish(tn_cursor *cursor, tfdsname_error **error)
 {
     tn_stream *stream = &cursor->stream;
-    if (cursor->finds == TN_BY_SCAN) {
+    if (cursor->finds == TN_BY_SCAN && !cursor->has_ended) {
         tn_verdict rest = cursor->container->next(stream, NULL);
         /* The ending of a format that has one can be damaged itself. */
         if (rest.is > TN_WHOLE && cursor->container->writing.closing_zeros)
@@ -227,7 +243,7 @@ bool tn_cursor_finish(tn_cursor *cursor, tfdsname_error **error)
     uint64_t end = cursor->finds == TN_BY_TABLE ? tn_stream_length(stream) : 0;
     if (cursor->finds == TN_BY_TABLE && end > cursor->table.end)
         return fail_as_damaged(cursor, goes_on, error);
-    cursor->record--;
+    cursor->record -= cursor->record != 0;
     if (stream->flow > TN_ENDED)
         return fail_as_damaged(cursor, "the file ends too soon after it", error);
     if (!cursor->digests)

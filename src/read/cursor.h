@@ -45,6 +45,7 @@ typedef struct {
     tn_stream stream;
     tn_table table;
     uint64_t record;    /* the one that is being read, or the next */
+    bool has_ended;     /* a scan has found the end of a file that is not counted */
     const char *digest; /* that the file must have, if it is being verified */
     tn_digests *digests;
 } tn_cursor;
@@ -66,7 +67,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_cursor, tn_cursor_free)
 /* Its memory, apart from what a decoder or a store holds. */
 size_t tn_cursor_buffers(const tn_cursor *cursor);
 
-/* The example lasts until any cursor of the supply reads again, or this one is freed. */
+/* The example lasts until any cursor of the supply reads again, or this one is freed. In a split
+ * that is not counted, reading the record after the last sets `has_ended`, and gives none. */
 bool tn_cursor_read(tn_cursor *cursor, uint64_t record, tn_example *example,
                     tfdsname_error **error);
 

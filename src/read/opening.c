@@ -96,6 +96,15 @@ static bool pick_form(tn_cursor *cursor, tn_form *form, tn_entry *entry, tfdsnam
     return true;
 }
 
+/* A file that is counted is opened only if it has examples. */
+static bool may_be_empty(const tn_cursor *cursor)
+{
+    tn_format format = tn_format_of_path(cursor->path);
+    format.container = cursor->container;
+    return (cursor->container && cursor->container->pair.own) ||
+           (!cursor->split->starts && tn_format_emptiness(&format) != TN_EMPTY_IS_DAMAGE);
+}
+
 static bool judge_entry(const tn_cursor *cursor, const tn_form *form, const tn_entry *entry,
                         tfdsname_error **error)
 {
@@ -111,7 +120,7 @@ static bool judge_entry(const tn_cursor *cursor, const tn_form *form, const tn_e
     /* Records that have checksums are good up to the cut. */
     else if (entry->size < listed && !(container && container->framing))
         what = "the file is shorter than its manifest says";
-    else if (!entry->size && !(container && container->pair.own))
+    else if (!entry->size && !may_be_empty(cursor))
         what = "the file is empty";
     return !what || tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, what, error);
 }

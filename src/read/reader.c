@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "plan/counting.h"
 
 enum { ROWS_AHEAD = 1024 }; /* that are searched for one more in the same file */
 
@@ -63,6 +64,10 @@ void tfdsname_reader_free(tfdsname_reader *reader)
 static bool prepare_seeks(tfdsname_reader *reader, tfdsname_error **error)
 {
     const tfdsname_plan *plan = reader->plan;
+    for (size_t i = 0; i < plan->count; i++) {
+        if (plan->rows[i].take == TFDSNAME_UNKNOWN)
+            return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "only the reader of a plan can seek");
+    }
     if (!(reader->ends = g_try_new(uint64_t, plan->count + 1)))
         return tn_fail_memory(error, "the plan");
     uint64_t examples = 0, scanned = 0;
@@ -143,6 +148,18 @@ static bool finish_file(tfdsname_reader *reader, const tn_plan_row *row)
            tn_cursor_finish(reader->cursor, &reader->failure);
 }
 
+/* The last file of an uncounted split settles whether that has the examples that are stated. */
+static bool finish_uncounted(tfdsname_reader *reader, const tn_plan_row *row)
+{
+    const tfdsname_dataset *dataset = reader->plan->dataset;
+    const tn_split *split = &dataset->splits[row->split];
+    if (!tn_cursor_finish(reader->cursor, &reader->failure))
+        return false;
+    reader->given_of_split = (row->index ? reader->given_of_split : 0) + reader->given;
+    return row->index + 1 < split->shards ||
+           tn_require_stated(dataset, split, reader->given_of_split, &reader->failure);
+}
+
 /* Gives false at the end too. */
 static bool advance(tfdsname_reader *reader)
 {
@@ -151,12 +168,17 @@ static bool advance(tfdsname_reader *reader)
         return reader->feed.advance(reader->feed.state, reader);
     for (; reader->row < plan->count; reader->row++) {
         const tn_plan_row *row = &plan->rows[reader->row];
-        if (reader->given < row->take)
-            return (reader->cursor || enter_row(reader, row)) &&
-                   tn_cursor_read(reader->cursor, row->skip + reader->given, &reader->example,
-                                  &reader->failure);
+        if (reader->given < row->take) {
+            if ((!reader->cursor && !enter_row(reader, row)) ||
+                !tn_cursor_read(reader->cursor, row->skip + reader->given, &reader->example,
+                                &reader->failure))
+                return false;
+            if (!reader->cursor->has_ended)
+                return true;
+        }
         bool is_at_end = row->take && ends_file(plan, row);
-        if (is_at_end && !finish_file(reader, row))
+        if (is_at_end &&
+            !(row->take == TFDSNAME_UNKNOWN ? finish_uncounted : finish_file)(reader, row))
             return false;
         if (is_at_end || !is_followed(plan, row))
             close_cursor(reader);

@@ -46,5 +46,14 @@ def plan_mds(bench, work, scale):
     return Job(ours, None, "", None, ours.output().splitlines() == rows, most_mib=256)
 
 
-JOBS = [plan, plan_resumed, plan_mds]
-FIXED_SIZE = [plan_resumed, plan_mds]
+def count_parquet(bench, work, scale):
+    """Counting from footers, against reading as many bytes of each file."""
+    shard, rows = inputs.parquet()
+    paths = inputs.copies(work / "d", shard, "parquet", 2000)
+    ours = bench.tool("splits", work / "d", "--get", "examples", times=9)
+    peer = bench.side(["tail", "-qc", 4096, *paths], times=9)
+    return Job(ours, peer, "tail", 1 / 1.2, set(ours.output().split()) == {str(rows * len(paths))})
+
+
+JOBS = [plan, plan_resumed, plan_mds, count_parquet]
+FIXED_SIZE = [plan_resumed, plan_mds, count_parquet]
