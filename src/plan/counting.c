@@ -97,7 +97,14 @@ static tn_verdict judge_examples(const tn_container *container, tn_format format
     if (!stream->reader.size)
         return tn_whole(0);
     const char *impostor = tn_name_impostor(stream);
-    return impostor ? tn_damage(TN_CORRUPT, 0, impostor) : tn_verify(stream, &format);
+    if (impostor)
+        return tn_damage(TN_CORRUPT, 0, impostor);
+    /* What the reader refuses has no count. */
+    const tn_container *candidate = format.candidate;
+    if (candidate && candidate->shared.is_other && tn_unwrap(stream, &format) &&
+        candidate->shared.is_other(stream))
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
+    return tn_verify(stream, &format);
 }
 
 static void count_examples(const counter *c, counted *shard, tn_stream *stream)

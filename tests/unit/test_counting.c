@@ -63,6 +63,34 @@ static void counting_fails_with_its_cause(void **state)
     assert_error(&error, TFDSNAME_ERROR_CANCELLED, "counting");
 }
 
+static void a_store_is_streamed_but_never_read_to_count(void **state)
+{
+    g_autoptr(memory) store = memory_new();
+    memory_put_text(store, "mem://b/d/train-0.jsonl", "1\n2\n");
+    memory_put_text(store, "mem://b/d/train-1.jsonl", "3\n");
+    g_autoptr(tfdsname_dataset) dataset = tfdsname_dataset_open("mem://b/d", store->options, NULL);
+    g_autoptr(tfdsname_dataset) counted = with_counts(dataset, NULL, store->options);
+    assert_int_equal(tfdsname_dataset_examples(counted, 0), TFDSNAME_UNKNOWN);
+    assert_int_equal(tfdsname_dataset_bytes(counted, 0), 6);
+    tfdsname_error *error = NULL;
+    assert_null(tfdsname_reader_open(dataset, "train[1:]", store->options, NULL, &error));
+    assert_error(&error, TFDSNAME_ERROR_METADATA, "not counted");
+
+    tfdsname_reader *reader = tfdsname_reader_open(dataset, "train", store->options, NULL, NULL);
+    assert_non_null(reader);
+    assert_false(tfdsname_reader_seek(reader, 0, &error));
+    assert_error(&error, TFDSNAME_ERROR_ARGUMENT, "seek");
+    const void *bytes;
+    size_t length;
+    for (const char *line = "123"; *line; line++) {
+        assert_int_equal(tfdsname_reader_next(reader, &bytes, &length, NULL), 1);
+        assert_int_equal(length, 1);
+        assert_memory_equal(bytes, line, 1);
+    }
+    assert_int_equal(tfdsname_reader_next(reader, &bytes, &length, NULL), 0);
+    tfdsname_reader_free(reader);
+}
+
 static void slices_and_shares_of_examples_need_counts(void **state)
 {
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
@@ -79,6 +107,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counting_leaves_the_first_handle_alone),
         cmocka_unit_test(counting_fails_with_its_cause),
+        cmocka_unit_test(a_store_is_streamed_but_never_read_to_count),
         cmocka_unit_test(slices_and_shares_of_examples_need_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
