@@ -24,9 +24,9 @@ static tfdsname_reader *plain_reader(const arguments *args, tfdsname_options *op
 {
     g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options, false);
     tfdsname_error *warnings = NULL;
-    tfdsname_reader *reader =
-        dataset ? tfdsname_reader_open(dataset, value_of(args, OPT_SPLIT), options, &warnings, error)
-                : NULL;
+    tfdsname_reader *reader = dataset ? tfdsname_reader_open(dataset, value_of(args, OPT_SPLIT),
+                                                             options, &warnings, error)
+                                      : NULL;
     report_all(warnings);
     tfdsname_error_free(warnings);
     return reader;

@@ -31,9 +31,9 @@ tfdsname_dataset *tfdsname_dataset_with_counts(const tfdsname_dataset *dataset,
                                                const tfdsname_options *options,
                                                tfdsname_error **error);
 
-/* Whether paths or a check need each shard's number of examples: they do for a slice or a node, and when
- * workers share by examples. A plan always does. An expression that does not parse counts as having
- * no slice. Since 0.3. */
+/* Whether paths or a check need each shard's number of examples: they do for a slice or a node, and
+ * when workers share by examples. A plan always does. An expression that does not parse counts as
+ * having no slice. Since 0.3. */
 bool tfdsname_split_needs_counts(const char *expression, const tfdsname_options *options);
 
 /* Finds the directory of a TFDS dataset, even if the metadata is wrong. Unless it is NULL,

@@ -18,13 +18,13 @@ typedef struct {
 } tn_feed;
 
 struct tfdsname_reader {
-    tn_feed feed; /* if it has a state, there is neither a plan nor cursors */
+    tn_feed feed;        /* if it has a state, there is neither a plan nor cursors */
     tfdsname_plan *plan; /* a row that takes TFDSNAME_UNKNOWN is all of an uncounted file */
-    uint64_t *ends; /* the examples up to each row's end; NULL until the first seek */
+    uint64_t *ends;      /* the examples up to each row's end; NULL until the first seek */
     size_t row;
-    uint64_t given; /* of its examples */
+    uint64_t given;          /* of its examples */
     uint64_t given_of_split; /* by the rows before it, where the split is not counted */
-    bool is_sought; /* a seek led into this row */
+    bool is_sought;          /* a seek led into this row */
     tn_cursors *cursors;
     tn_cursor *cursor; /* of this row, or NULL */
     tn_example example;

@@ -4,7 +4,8 @@
 #include "plan/epoch.h"
 #include "read/reader.h"
 
-/* Gives the number of files, or 0 unless there are uncounted splits and a scan can read them all. */
+/* Gives the number of files, or 0 unless there are uncounted splits and a scan can read them all.
+ */
 static uint64_t files_to_stream(tn_selection *selection)
 {
     uint64_t files = 0;
