@@ -1,5 +1,6 @@
 #include "setup.h"
 
+#include "io/input.h"
 #include "rclone/remote.h"
 #include "sharing.h"
 
@@ -35,14 +36,34 @@ static bool add_split_map(tfdsname_options *options, const arguments *args, opti
     return true;
 }
 
+static void keep_path(char *path, size_t length, void *paths)
+{
+    g_ptr_array_add(paths, g_strndup(path, length));
+}
+
+static bool add_index_files(tfdsname_options *options, const char *name)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for_each_line(keep_path, paths);
+    tfdsname_options_add_index_files(options, name, (const char *const *)paths->pdata, paths->len);
+    return exit_status() == STATUS_YES;
+}
+
 static bool add_index_splits(tfdsname_options *options, const GPtrArray *pairs)
 {
+    unsigned lists = 0;
     for (guint i = 0; pairs && i < pairs->len; i++) {
         const char *pattern;
         g_autofree char *name = pair_from(OPT_INDEX_SPLIT, pairs->pdata[i], &pattern);
         if (!name)
             return false;
-        tfdsname_options_add_index_split(options, name, pattern);
+        if (strcmp(pattern, "-") != 0)
+            tfdsname_options_add_index_split(options, name, pattern);
+        else if (lists++)
+            return fail_usage("name the files of the others by patterns",
+                              "only one --split can read standard input");
+        else if (!add_index_files(options, name))
+            return false;
     }
     return true;
 }

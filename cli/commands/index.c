@@ -33,7 +33,8 @@ const command index_command = {
     .summary = "record each file's size, examples and checksum",
     .details = "Checks DIR and, if no finding is an error, writes DIR/tfdsname.json and the\n"
                "examples' offsets. Then its shards have slices and plans, and check sees a lost\n"
-               "file or a flipped bit in any copy. man tfdsname-index describes the files.",
+               "file or a flipped bit in any copy. --split NAME=- reads a list of files from\n"
+               "standard input. man tfdsname-index describes what is written.",
     .examples = "tfdsname index layouts/webdataset\n"
                 "tfdsname index layouts/safetensors\n"
                 "tfdsname index layouts/jsonl-gz --split 'fit=*-train.*' --manifest fit.json",

@@ -18,6 +18,13 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
                                         tfdsname_error **error);
 void tfdsname_dataset_free(tfdsname_dataset *dataset);
 
+/* Opens just these files, in this order, as the split "train". A path may be a file: URL, and is
+ * never a pattern. It uses the file format, tokens and storage options. Fails with ARGUMENT for no
+ * paths, NOT_FOUND for a missing file, CONFLICT for two formats, LIMIT or IO. Since 0.4. */
+tfdsname_dataset *tfdsname_dataset_open_files(const char *const *paths, size_t count,
+                                              const tfdsname_options *options,
+                                              tfdsname_error **error);
+
 /* A handle to the same shards, which also has the counts that only the files hold, for the splits
  * of an expression; NULL means "all". It reads sizes, headers and footers. Files that have no count
  * there are read in full if they are local and together hold at most 1 GiB; otherwise their splits

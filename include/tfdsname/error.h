@@ -56,7 +56,8 @@ bool tfdsname_error_is_warning(const tfdsname_error *error);
  * UNVERIFIED, UNREAD and CHANGED. A strict check fails on every other warning. Since 0.4. */
 bool tfdsname_error_is_notice(const tfdsname_error *error);
 
-/* One line of UTF-8 that names the cause, with control characters escaped. */
+/* One line of UTF-8 that names the cause, with control characters escaped. Here, in the hint and
+ * in the input, a URL's password is ***. */
 const char *tfdsname_error_message(const tfdsname_error *error);
 
 /* One line on what to do next, or NULL. */
@@ -74,7 +75,7 @@ typedef enum tfdsname_audience {
 const char *tfdsname_error_message_for(const tfdsname_error *error, tfdsname_audience audience,
                                        const char **hint);
 
-/* The text at fault as it was given, and the byte offset in it; or NULL and TFDSNAME_UNKNOWN. */
+/* The text at fault, and the byte offset in it; or NULL and TFDSNAME_UNKNOWN. */
 const char *tfdsname_error_input(const tfdsname_error *error);
 uint64_t tfdsname_error_offset(const tfdsname_error *error);
 

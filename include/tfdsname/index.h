@@ -22,6 +22,11 @@ enum {
 void tfdsname_options_add_index_split(tfdsname_options *options, const char *name,
                                       const char *pattern);
 
+/* The same for a list of files, in its order, such as a table's live ones. No path is a pattern.
+ * Each starts in the directory, or is any path or file: URL that leads into it. Since 0.4. */
+void tfdsname_options_add_index_files(tfdsname_options *options, const char *name,
+                                      const char *const *paths, size_t count);
+
 /* Checks `dir` and, only if the report passed, writes the tfdsname-index(5) of its files. It takes
  * the file format, config, manifest, jobs, progress and storage options.
  * Fails as tfdsname_dataset_open() does; with CANCELLED; with CONFLICT if there is an index

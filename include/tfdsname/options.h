@@ -34,8 +34,8 @@ void tfdsname_options_set_config(tfdsname_options *options, const char *config);
  * not. `dtype` is NULL, or NumPy's name for the tokens of files without a header. Since 0.3. */
 void tfdsname_options_set_tokens(tfdsname_options *options, uint64_t tokens, const char *dtype);
 
-/* Look-up. Where no manifest has the counts, reads them from the footers of the splits that this
- * split expression names. NULL, the default, opens no shard. Since 0.2. */
+/* Look-up. Opening then ends with tfdsname_dataset_with_counts() for this split expression. NULL,
+ * the default, counts nothing. Since 0.2. */
 void tfdsname_options_set_splits_to_count(tfdsname_options *options, const char *expression);
 
 /* Selection. Gives paths from the dataset's directory. */

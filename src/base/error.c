@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <locale.h>
 
+#include "base/passwords.h"
 #include "base/text.h"
 
 struct tfdsname_error {
@@ -43,7 +44,7 @@ void tn_error_set(tfdsname_error **error, tfdsname_code code, const char *input,
     *error = error_take(code, tn_vphrase(format, args));
     va_end(args);
     if (input) {
-        (*error)->input = g_strdup(input);
+        (*error)->input = tn_hide_passwords(input, &offset);
         (*error)->offset = offset;
     }
 }

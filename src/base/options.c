@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 const tfdsname_options *tn_options(const tfdsname_options *options)
 {
@@ -31,6 +32,7 @@ void tfdsname_options_free(tfdsname_options *options)
     g_free(options->dtype);
     g_free(options->counted);
     g_clear_pointer(&options->index_splits, g_ptr_array_unref);
+    g_clear_pointer(&options->index_files, g_hash_table_unref);
     g_clear_pointer(&options->resumes, g_ptr_array_unref);
     g_free(options->workers);
     g_free(options);
@@ -73,13 +75,36 @@ void tfdsname_options_set_splits_to_count(tfdsname_options *options, const char 
     options->counted = g_strdup(expression);
 }
 
-void tfdsname_options_add_index_split(tfdsname_options *options, const char *name,
-                                      const char *pattern)
+static void add_index_split(tfdsname_options *options, const char *name, const char *pattern)
 {
     if (!options->index_splits)
         options->index_splits = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(options->index_splits, g_strdup(name));
     g_ptr_array_add(options->index_splits, g_strdup(pattern));
+}
+
+void tfdsname_options_add_index_split(tfdsname_options *options, const char *name,
+                                      const char *pattern)
+{
+    add_index_split(options, name, tn_equal(pattern, TN_GIVEN_FILES) ? "./-" : pattern);
+}
+
+GHashTable *tn_file_lists_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                 (GDestroyNotify)g_ptr_array_unref);
+}
+
+void tfdsname_options_add_index_files(tfdsname_options *options, const char *name,
+                                      const char *const *paths, size_t count)
+{
+    add_index_split(options, name, TN_GIVEN_FILES);
+    GPtrArray *copies = tn_texts_new();
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(copies, g_strdup(paths[i]));
+    if (!options->index_files)
+        options->index_files = tn_file_lists_new();
+    g_hash_table_insert(options->index_files, g_strdup(name), copies);
 }
 
 void tfdsname_options_set_relative(tfdsname_options *options, bool relative)

@@ -30,6 +30,12 @@ typedef struct {
     uint64_t done[];
 } tn_resume;
 
+/* In place of the pattern of a split whose files were given one by one. An index stores it too. */
+#define TN_GIVEN_FILES "-"
+
+/* An empty table for `index_files`, whose values are arrays of texts. It frees both. */
+GHashTable *tn_file_lists_new(void);
+
 /* All zeros are the defaults. */
 struct tfdsname_options {
     char **data_dirs;
@@ -41,6 +47,7 @@ struct tfdsname_options {
     char *dtype;
     char *counted;           /* a split expression */
     GPtrArray *index_splits; /* name, pattern, name, pattern... */
+    GHashTable *index_files; /* from the name of a split whose pattern is TN_GIVEN_FILES to paths */
     bool relative;
     GHashTable *split_map;
     GHashTable *new_splits;

@@ -71,7 +71,7 @@ static const tn_user_term terms[] = {
     {"splits NAME=PATTERN",
      {"tfdsname_options_add_index_split()", "--split NAME=PATTERN", "splits={NAME: PATTERN}"}},
     {"give files",
-     {"give their paths, joined by ::, to tfdsname_dataset_open()",
+     {"give their paths to tfdsname_dataset_open_files()",
       "pipe their paths to tfdsname index DIR --split train=-",
       "give their paths as a list to tfdsname.open_dataset()"}},
     {"force", {"TFDSNAME_INDEX_FORCE", "--force", "force=True"}},

@@ -1,6 +1,14 @@
 #include "base/wording.h"
 
+#include "base/passwords.h"
 #include "base/text.h"
+
+/* Every line passes through here. */
+static char *safe_to_show(const char *raw)
+{
+    g_autofree char *hidden = tn_hide_passwords(raw, NULL);
+    return tn_escape(hidden);
+}
 
 /* One form in the making. */
 typedef struct {
@@ -71,14 +79,14 @@ static char *write_form(writer *w, const char *format)
             g_string_append(out, piece);
         }
     }
-    return tn_escape(out->str);
+    return safe_to_show(out->str);
 }
 
 tn_wording tn_vphrase(const char *format, va_list args)
 {
     if (!strchr(format, '{') && !strstr(format, "%p")) {
         g_autofree char *raw = g_strdup_vprintf(format, args);
-        return (tn_wording){1, {tn_escape(raw)}};
+        return (tn_wording){1, {safe_to_show(raw)}};
     }
     tn_wording made = {0};
     for (writer w = {.needed = 1}; w.form < w.needed; w.form++) {

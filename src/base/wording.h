@@ -27,7 +27,7 @@ typedef struct {
     char *forms[TN_FORMS];
 } tn_wording;
 
-/* Both escape control characters. */
+/* Both escape control characters, and hide the passwords of URLs. */
 tn_wording tn_phrase(const char *format, ...) G_GNUC_PRINTF(1, 2);
 tn_wording tn_vphrase(const char *format, va_list args) G_GNUC_PRINTF(1, 0);
 

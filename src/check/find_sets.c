@@ -47,6 +47,7 @@ static void add_member(const char *path, G_GNUC_UNUSED size_t length, tn_index i
 typedef struct {
     const tn_job *job;
     tn_listing least;
+    tn_listing most;
 } surveyor;
 
 static void survey_member(const char *path, G_GNUC_UNUSED size_t length,
@@ -55,6 +56,16 @@ static void survey_member(const char *path, G_GNUC_UNUSED size_t length,
     surveyor *s = data;
     const tn_file *file = tn_job_file(s->job, path);
     s->least = MIN(s->least, file ? file->listing : TN_UNLISTED);
+    s->most = MAX(s->most, file ? file->listing : TN_UNLISTED);
+}
+
+/* Where the user chose among a set's files, those that were left out prove no loss. */
+static bool has_chosen_files(const tn_job *job, const tn_set *set)
+{
+    surveyor s = {.job = job};
+    if (job->search.has_index)
+        tn_set_each(set, survey_member, &s);
+    return s.most == TN_IN_CHOSEN_SPLIT;
 }
 
 /* An index says itself what is missing of a set with a total. It excuses a hole only if the user
@@ -338,10 +349,12 @@ static void add_sets(const source *from)
                                             copy));
             continue;
         }
-        if (set->firsts && g_hash_table_add(judged_firsts, (void *)set->firsts))
+        bool is_excused = from->origin == FOUND && has_chosen_files(job, set);
+        if (!is_excused && set->firsts && g_hash_table_add(judged_firsts, (void *)set->firsts))
             find_gaps(from, tn_group_new(job), set->firsts);
         tn_group *group = tn_group_new(job);
-        judge_names(from, group, set, by_stem);
+        if (!is_excused)
+            judge_names(from, group, set, by_stem);
         add_files(from, group, i);
     }
     g_clear_pointer(&temporary.listed, g_hash_table_unref);

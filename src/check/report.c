@@ -68,7 +68,8 @@ const char *tfdsname_report_kind(const tfdsname_report *report, size_t i)
 
 const char *tfdsname_report_path(const tfdsname_report *report, size_t i)
 {
-    return finding_at(report, i)->path;
+    const tn_finding *finding = finding_at(report, i);
+    return finding->shown_path ? finding->shown_path : finding->path;
 }
 
 const char *tfdsname_report_message(const tfdsname_report *report, size_t i)

@@ -8,6 +8,7 @@
 static void indexing_clear(tn_indexing *self)
 {
     g_clear_pointer(&self->patterns, g_ptr_array_unref);
+    g_clear_pointer(&self->file_lists, g_hash_table_unref);
     g_clear_pointer(&self->others, g_ptr_array_unref);
     tfdsname_dataset_free(self->old);
     tfdsname_dataset_free(self->dataset);
@@ -137,6 +138,7 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
         .records_hidden = flags & TFDSNAME_INDEX_ALL,
         .is_update = flags & TFDSNAME_INDEX_UPDATE,
         .is_forced = flags & TFDSNAME_INDEX_FORCE,
+        .file_lists = options->index_files ? g_hash_table_ref(options->index_files) : NULL,
         .patterns = options->index_splits ? g_ptr_array_ref(options->index_splits) : NULL};
     bool is_whole;
     if (!require_dir(&self, error) || !tn_read_old(&self, options->manifest, error) ||

@@ -16,7 +16,8 @@ typedef struct {
     bool wants_offsets;
     bool is_update;
     bool is_forced;
-    GPtrArray *patterns; /* name, pattern, name, pattern...; or NULL for the layout's splits */
+    GPtrArray *patterns;    /* name, pattern, name, pattern...; or NULL for the layout's splits */
+    GHashTable *file_lists; /* as the options' index_files, or NULL */
 
     /* What an earlier run left. */
     char *old_path;        /* of an index that is there, or NULL */

@@ -23,12 +23,26 @@ static bool find_old(tn_indexing *self, const char *manifest, tfdsname_error **e
     return real != NULL;
 }
 
+/* A split that a list named keeps just its files. */
+static void keep_list(tn_indexing *self, const tn_split *split)
+{
+    GPtrArray *paths = tn_texts_new();
+    /* A relative path might have a second meaning. */
+    g_autofree char *dir = tn_store_identity(self->dir);
+    for (uint64_t i = 0; i < split->shards; i++)
+        g_ptr_array_add(paths, tn_path_join(dir, split->listed[i].path));
+    self->file_lists = self->file_lists ? self->file_lists : tn_file_lists_new();
+    g_hash_table_insert(self->file_lists, g_strdup(split->name), paths);
+}
+
 static void keep_patterns(tn_indexing *self)
 {
     for (size_t i = 0; i < self->old->split_count && self->old->splits[i].pattern; i++) {
         self->patterns = self->patterns ? self->patterns : tn_texts_new();
         g_ptr_array_add(self->patterns, g_strdup(self->old->splits[i].name));
         g_ptr_array_add(self->patterns, g_strdup(self->old->splits[i].pattern));
+        if (tn_equal(self->old->splits[i].pattern, TN_GIVEN_FILES))
+            keep_list(self, &self->old->splits[i]);
     }
 }
 

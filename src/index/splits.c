@@ -1,6 +1,7 @@
 /* Which splits an index records. */
 #include "base/error.h"
 #include "index/indexing.h"
+#include "layout/file_lists.h"
 
 /* Gives TN_FOREIGN, with an error, for a directory that has no splits to record. It sets
  * `has_shards` if that is because its shards don't open. */
@@ -19,7 +20,9 @@ static tn_outcome load(const tn_indexing *self, tn_loading *loading, bool *has_s
     }
     bool is_unreadable = outcome == TN_BROKEN && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO;
     if (self->patterns && !is_owned && !is_unreadable)
-        return tn_load_named_patterns(loading, self->patterns, error);
+        return self->file_lists
+                   ? tn_load_named_lists(loading, self->patterns, self->file_lists, error)
+                   : tn_load_named_patterns(loading, self->patterns, error);
     *has_shards = loading->needs_config;
     if (loading->needs_config)
         return tn_pass(error, &cause), TN_FOREIGN;

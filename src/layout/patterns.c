@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "layout/loose.h"
+#include "layout/named_files.h"
 #include "pattern/escape.h"
 #include "pattern/expand.h"
 
@@ -137,37 +138,6 @@ static bool settle_format(const tn_loading *loading, GPtrArray *files, settled *
     return agree(format, own, files->pdata[0], error);
 }
 
-/* The deepest directory that holds all of them; or "." if there is none. */
-static char *common_dir(const GPtrArray *files)
-{
-    const char *first = files->pdata[0];
-    size_t shared = strlen(first);
-    for (guint i = 1; i < files->len; i++) {
-        size_t same = 0;
-        while (same < shared && first[same] == ((char *)files->pdata[i])[same])
-            same++;
-        shared = same;
-    }
-    const char *slash = memrchr(first, '/', shared);
-    return slash && (size_t)(slash - first) >= tn_scheme_length(first)
-               ? g_strndup(first, MAX((size_t)(slash - first), 1))
-               : g_strdup(".");
-}
-
-/* `subdir` is as for tn_list_shard(). */
-static bool add_split(tn_loading *loading, const char *name, const GPtrArray *files,
-                      const char *subdir, tfdsname_error **error)
-{
-    g_autofree char *start = tn_path_join(loading->dataset->dir, "");
-    size_t first = tn_listed(loading);
-    for (guint i = 0; i < files->len; i++) {
-        if (!tn_list_shard(loading, subdir, tn_shard_of((char *)files->pdata[i] + strlen(start)),
-                           error))
-            return false;
-    }
-    return tn_list_split(loading, name, NULL, first, files->len, error);
-}
-
 tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) files = tn_texts_new();
@@ -177,11 +147,11 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
         return outcome;
     if (!settle_format(loading, files, &format, error))
         return TN_BROKEN;
-    g_autofree char *dir = common_dir(files);
+    g_autofree char *dir = tn_common_dir(files);
     loading->dir = dir;
     tn_loading_reset(loading, &tn_loose);
     loading->dir = loading->dataset->dir;
-    if (!add_split(loading, "train", files, NULL, error))
+    if (!tn_list_files(loading, "train", files, NULL, error))
         return TN_BROKEN;
     return tn_list_done(loading, format.name, error);
 }
@@ -189,11 +159,8 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
 static bool add_named(tn_loading *loading, const char *name, const char *text, settled *format,
                       tfdsname_error **error)
 {
-    if (!tn_is_selectable(name))
-        return tn_fail(
-            error, TFDSNAME_ERROR_SYNTAX,
-            "no split expression could name '%s': use letters, numbers, _ and -, but not 'all'",
-            name);
+    if (!tn_require_split_name(name, error))
+        return false;
     g_autoptr(GPtrArray) files = tn_texts_new();
     g_autofree char *start = tn_path_join(loading->dir, "");
     g_auto(GStrv) items = g_strsplit(text, "::", -1);
@@ -208,7 +175,7 @@ static bool add_named(tn_loading *loading, const char *name, const char *text, s
     }
     if (add_files(loading, whole->str, files, error) != TN_LOADED ||
         !settle_format(loading, files, format, error) ||
-        !add_split(loading, name, files, "", error))
+        !tn_list_files(loading, name, files, "", error))
         return false;
     tn_last_split(loading)->pattern = tn_keep_text(loading, text);
     return true;

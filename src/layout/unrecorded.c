@@ -36,6 +36,21 @@ static GHashTable *recorded_paths(const tfdsname_dataset *index)
     return paths;
 }
 
+/* No other file can join a split whose files were listed one by one. */
+static bool was_listed(const tn_split *split)
+{
+    return tn_equal(split->pattern, TN_GIVEN_FILES);
+}
+
+static bool were_all_listed(const tfdsname_dataset *index)
+{
+    for (size_t i = 0; i < index->split_count; i++) {
+        if (!was_listed(&index->splits[i]))
+            return false;
+    }
+    return index->split_count;
+}
+
 /* Loads the directory as the index's patterns, or else its own layout, give it now. */
 static tfdsname_dataset *load_now(tn_store *store, const tfdsname_dataset *index,
                                   tfdsname_error **error)
@@ -48,6 +63,8 @@ static tfdsname_dataset *load_now(tn_store *store, const tfdsname_dataset *index
                               .without_index = true};
     g_autoptr(GPtrArray) patterns = g_ptr_array_new();
     for (size_t i = 0; i < index->split_count && index->splits[i].pattern; i++) {
+        if (was_listed(&index->splits[i]))
+            continue;
         g_ptr_array_add(patterns, (char *)index->splits[i].name);
         g_ptr_array_add(patterns, (char *)index->splits[i].pattern);
     }
@@ -84,6 +101,8 @@ static GPtrArray *shards_outside(tn_store *store, const tfdsname_dataset *now, G
 GPtrArray *tn_unrecorded_shards(tn_store *store, const tfdsname_dataset *index,
                                 tfdsname_error **error)
 {
+    if (were_all_listed(index))
+        return tn_texts_new();
     g_autoptr(tfdsname_dataset) now = load_now(store, index, error);
     g_autoptr(GHashTable) recorded = recorded_paths(index);
     return now ? shards_outside(store, now, recorded) : NULL;

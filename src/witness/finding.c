@@ -1,6 +1,7 @@
 #include "witness/finding.h"
 
 #include "base/error.h"
+#include "base/passwords.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "pattern/escape.h"
@@ -15,7 +16,12 @@ tn_finding *tn_finding_new(tfdsname_severity severity, const char *kind, const c
     tn_wording message = tn_vphrase(format, args);
     va_end(args);
     tn_finding *finding = g_new(tn_finding, 1);
-    *finding = (tn_finding){severity, kind, g_strdup(path), message, NULL};
+    *finding =
+        (tn_finding){.severity = severity,
+                     .kind = kind,
+                     .path = g_strdup(path),
+                     .shown_path = strstr(path, "://") ? tn_hide_passwords(path, NULL) : NULL,
+                     .message = message};
     return finding;
 }
 
@@ -35,6 +41,7 @@ void tn_finding_free(void *data)
     if (!finding)
         return;
     g_free(finding->path);
+    g_free(finding->shown_path);
     tn_wording_clear(&finding->message);
     g_free(finding->map);
     g_clear_pointer(&finding->files, g_ptr_array_unref);

@@ -14,6 +14,7 @@ typedef struct {
     tfdsname_severity severity;
     const char *kind;
     char *path;
+    char *shown_path; /* without its password, if it is a URL; or else NULL */
     tn_wording message;
     char *map;
     tn_fetch fetch;

@@ -43,6 +43,21 @@ int count_from(PyObject *number, void *count)
     return 1;
 }
 
+const char **texts_from(PyObject *tuple)
+{
+    Py_ssize_t count = PyTuple_Size(tuple);
+    const char **texts = PyMem_Calloc((size_t)count + 1, sizeof *texts);
+    if (!texts)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; texts && i < count; i++) {
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "y", &texts[i])) {
+            PyMem_Free(texts);
+            return NULL;
+        }
+    }
+    return texts;
+}
+
 PyObject *from_result(char *text, PyObject *(*convert)(const char *), tfdsname_error **error)
 {
     PyObject *result = text ? convert(text) : raise_error(error);

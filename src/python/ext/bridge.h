@@ -64,6 +64,9 @@ PyObject *from_path(const char *path);
 PyObject *from_count(uint64_t count);
 int count_from(PyObject *number, void *count);
 
+/* The texts of a tuple of bytes, in an array for PyMem_Free(); or NULL after raising. */
+const char **texts_from(PyObject *tuple);
+
 /* Takes over `text`, or raises `*error` for NULL. */
 PyObject *from_result(char *text, PyObject *(*convert)(const char *), tfdsname_error **error);
 

@@ -13,6 +13,23 @@ FUNCTION(dataset_open)
     return dataset_capsule(dataset, &error);
 }
 
+FUNCTION(dataset_open_files)
+{
+    PyObject *tuple;
+    tfdsname_options *options;
+    tfdsname_dataset *dataset;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O!O&", &PyTuple_Type, &tuple, options_from, &options))
+        return NULL;
+    size_t count = (size_t)PyTuple_Size(tuple);
+    const char **paths = texts_from(tuple);
+    if (!paths)
+        return NULL;
+    WITHOUT_GIL(dataset = tfdsname_dataset_open_files(paths, count, options, &error));
+    PyMem_Free(paths);
+    return dataset_capsule(dataset, &error);
+}
+
 /* Gives the very capsule that it got if there was nothing to count. */
 FUNCTION(dataset_with_counts)
 {
@@ -93,10 +110,10 @@ static uint64_t digest_of(const tfdsname_dataset *dataset)
     uint64_t digest = 0xcbf29ce484222325;
     tfdsname_options *options = tfdsname_options_new();
     tfdsname_options_set_relative(options, true);
-    tfdsname_plan *plan = tfdsname_plan_new(dataset, NULL, options, NULL);
+    tfdsname_plan *plan = tfdsname_plan_new(dataset, "all", options, NULL);
     for (size_t i = 0; plan && i < tfdsname_plan_count(plan); i++)
         add_to_digest(&digest, tfdsname_plan_path(plan, i), tfdsname_plan_take(plan, i));
-    tfdsname_paths *paths = plan ? NULL : tfdsname_dataset_paths(dataset, NULL, options, NULL);
+    tfdsname_paths *paths = plan ? NULL : tfdsname_dataset_paths(dataset, "all", options, NULL);
     const char *path;
     for (size_t i = 0; paths && i < MOST_PATHS && (path = tfdsname_paths_next(paths, NULL)); i++)
         add_to_digest(&digest, path, 0);
@@ -238,6 +255,7 @@ FUNCTION(plan_row)
 
 PyMethodDef dataset_functions[] = {
     ENTRY(dataset_open),
+    ENTRY(dataset_open_files),
     ENTRY(dataset_describe),
     ENTRY(dataset_digest),
     ENTRY(dataset_warnings),

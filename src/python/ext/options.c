@@ -91,6 +91,21 @@ FUNCTION(options_add_index_split)
     return Py_NewRef(Py_None);
 }
 
+FUNCTION(options_add_index_files)
+{
+    tfdsname_options *options;
+    const char *name;
+    PyObject *tuple;
+    if (!PyArg_ParseTuple(args, "O&sO!", options_from, &options, &name, &PyTuple_Type, &tuple))
+        return NULL;
+    const char **paths = texts_from(tuple);
+    if (!paths)
+        return NULL;
+    tfdsname_options_add_index_files(options, name, paths, (size_t)PyTuple_Size(tuple));
+    PyMem_Free(paths);
+    return Py_NewRef(Py_None);
+}
+
 static PyObject *give_place(PyObject *args,
                             bool (*set)(tfdsname_options *, uint64_t, uint64_t, tfdsname_error **))
 {
@@ -199,9 +214,20 @@ FUNCTION(launcher_warnings)
 }
 
 PyMethodDef option_functions[] = {
-    ENTRY(options_new),        ENTRY(options_add_data_dir), ENTRY(options_set_manifest),
-    ENTRY(options_set_view),   ENTRY(options_map_split),    ENTRY(options_add_index_split),
-    ENTRY(options_add_worker), ENTRY(options_set_node),     ENTRY(options_set_shuffle),
-    ENTRY(options_set_batch),  ENTRY(options_add_resume),   ENTRY(launcher_rank),
-    ENTRY(launcher_warnings),  ENTRY(options_set_reading),  {0},
+    ENTRY(options_new),
+    ENTRY(options_add_data_dir),
+    ENTRY(options_set_manifest),
+    ENTRY(options_set_view),
+    ENTRY(options_map_split),
+    ENTRY(options_add_index_split),
+    ENTRY(options_add_worker),
+    ENTRY(options_set_node),
+    ENTRY(options_set_shuffle),
+    ENTRY(options_set_batch),
+    ENTRY(options_add_resume),
+    ENTRY(launcher_rank),
+    ENTRY(launcher_warnings),
+    ENTRY(options_set_reading),
+    ENTRY(options_add_index_files),
+    {0},
 };

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, cast
 
 from . import _core
-from ._dataset import Dataset, target_of
+from ._dataset import Dataset, listed_paths, target_of
 from ._errors import Code, bad_argument, warn
 from ._options import PLAIN, DataDirs, Options, Path, Place, Unit, Worker, options, view_of
+from ._passwords import repr_hides_passwords
 from ._reference import Reference
 from ._report import Finding as Finding  # where the pickles of 0.1.0 look for it
 from ._report import Level, Progress, Reading, Report, report_of
@@ -19,6 +20,7 @@ from ._storage import Storage, StorageOptions
 Target = Path | Reference | Pattern | Dataset
 
 
+@repr_hides_passwords
 class ShardSet(NamedTuple):
     pattern: str
     present: int
@@ -114,9 +116,15 @@ def check(
     return report_of(*results, strict=strict)
 
 
+def _files_of(files: Path | Pattern | Iterable[Path]) -> bytes | tuple[bytes, ...]:
+    if (paths := listed_paths(files)) is not None:
+        return paths
+    return os.fsencode(str(files) if isinstance(files, Pattern) else cast(Path, files))
+
+
 def index(
     dir: Path,
-    splits: Mapping[str, Path | Pattern] | None = None,
+    splits: Mapping[str, Path | Pattern | Iterable[Path]] | None = None,
     *,
     file_format: str | None = None,
     manifest: Path | None = None,
@@ -131,15 +139,13 @@ def index(
 ) -> Report:
     """Checks a directory fully and, if the report passed, writes its index.
 
-    The patterns of `splits` are relative to `dir`. `manifest` is another place for the index.
+    Each of `splits` is a pattern that starts in `dir`, or a list of files, as a table's library
+    gives them. `manifest` is another place for the index.
     `all` records hidden files too. `update` adds new files, and reads only those.
     Each example's place and checksum are written too, unless `offsets` is False. An update keeps
     an index without them, unless `offsets` is True.
     """
-    patterns = [
-        (name, str(pattern) if isinstance(pattern, Pattern) else pattern)
-        for name, pattern in (splits or {}).items()
-    ]
+    patterns = [(name, _files_of(files)) for name, files in (splits or {}).items()]
     storage = Storage(storage_options)
     handle = Options().handle(
         None,

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from . import _core
+from ._passwords import repr_hides_passwords
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 
@@ -91,6 +92,7 @@ class VersionText(Version, str):
 
 
 @functools.total_ordering
+@repr_hides_passwords
 class Url(os.PathLike[str]):
     """A path under a scheme://, whose two slashes pathlib would turn into one. It does no I/O."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import pickle
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, cast, overload
 
@@ -14,7 +14,6 @@ from ._errors import Note, emit
 from ._handle import Handle
 from ._opened import Opened, describe
 from ._options import (
-    PLAIN,
     DataDirs,
     Options,
     Path,
@@ -27,6 +26,7 @@ from ._options import (
     options,
     view_of,
 )
+from ._passwords import hide_passwords, repr_hides_passwords
 from ._records import Planned, Records, by_number, in_order
 from ._reference import Reference
 from ._report import Level, Progress, Reading, Report, report_of
@@ -42,6 +42,7 @@ class Split(NamedTuple):
     bytes: int | None
 
 
+@repr_hides_passwords
 class Shard(NamedTuple):
     """One file of a split. What is not known is None."""
 
@@ -52,6 +53,7 @@ class Shard(NamedTuple):
     """Of the whole file, such as "crc32c:HEX" or "sha1:HEX"."""
 
 
+@repr_hides_passwords
 class Row(NamedTuple):
     """Open `path`, skip so many examples, and take so many."""
 
@@ -62,6 +64,7 @@ class Row(NamedTuple):
     shard: int
 
 
+@repr_hides_passwords
 class _ListedFields(NamedTuple):
     reference: str
     name: str
@@ -95,20 +98,31 @@ def target_of(target: Path | Reference | Pattern) -> bytes:
     return text
 
 
+def listed_paths(given: object) -> tuple[bytes, ...] | None:
+    """None unless it is a list of paths, or something like one."""
+    is_one = isinstance(given, str | bytes | os.PathLike | Reference | Pattern)
+    if is_one or not isinstance(given, Iterable):
+        return None
+    if isinstance(given, set | frozenset):
+        raise TypeError("a set of paths has another order in each process; give sorted() of it")
+    return tuple(map(os.fsencode, given))
+
+
 def _or_all(split: str | None) -> str:
     """Once the library has warned that no split was named, that is the same as "all"."""
     return "all" if split is None else split
 
 
+@repr_hides_passwords
 class Dataset(Handle):
     """Splits of shards, in any layout. Name, config and version are the manifest's, or None."""
 
     __slots__ = ("_opened", "_splits", "config", "dir", "file_format", "layout", "name", "version")
-    _STATE_VERSION = 3
+    _STATE_VERSION = 4
 
     def __init__(
         self,
-        dataset: Path | Reference | Pattern,
+        dataset: Path | Reference | Pattern | Iterable[Path],
         *,
         data_dir: DataDirs = None,
         file_format: str | None = None,
@@ -119,23 +133,30 @@ class Dataset(Handle):
         storage_options: StorageOptions = None,
     ) -> None:
         view = view_of(config, tokens, dtype)
-        target = target_of(dataset)
         storage = Storage(storage_options)
         lookup = Options().handle(data_dir, file_format, manifest, storage=storage, view=view)
-        handle = _core.dataset_open(target, lookup)
+        if (paths := listed_paths(dataset)) is None:
+            target = target_of(cast(Path, dataset))
+            handle = _core.dataset_open(target, lookup)
+        else:
+            target, handle = None, _core.dataset_open_files(paths, lookup)
         about = describe(handle)
         index = None if manifest is None else os.fsdecode(manifest)
-        is_loose = about.layout == "loose"
-        text = os.fsdecode(target) if is_loose else about.dir
+        is_named = about.layout == "loose" and target is not None
+        text = os.fsdecode(target) if target and is_named else about.dir
+        is_remote = "://" in text or any(
+            is_url(path) and not path.startswith("file:")
+            for path in (about.dir, index or "", *map(os.fsdecode, paths or ()))
+        )
         source = Source(
             "" if is_absolute(about.dir) and is_absolute(index or "/") else os.getcwd(),
             text,
             about.file_format if about.layout == "tfds" else file_format,
-            is_loose and not os.path.exists(target),
+            is_named and not os.path.exists(text),
             index,
-            # The pickle of a local dataset needs no secret.
-            storage if "://" in text or is_url(about.dir) or is_url(index or "") else DEFAULT,
+            storage if is_remote else DEFAULT,  # the pickle of local files needs no secret
             view,
+            paths or (),
         )
         self._take(Opened(source, handle))
         emit(_core.dataset_warnings(handle))
@@ -236,28 +257,30 @@ class Dataset(Handle):
 
     def __repr__(self) -> str:
         source = self._opened.source
+        if source.paths:
+            return f"<Dataset of {len(source.paths)} files in {self.dir!r}>"
         return f"Dataset({source.text if source.is_pattern else self.dir!r})"
 
     def _key(self) -> tuple[Any, ...]:
         return (self._opened.source, self._opened.digests())
 
     def _state(self) -> tuple[Any, ...]:
-        view = self._opened.source.view
-        return self._opened.state() if view == PLAIN else (*self._opened.state(), tuple(view))
-
-    def _written_version(self) -> int:
-        """Release 0.2.0 loads version 2, which has no view."""
-        return 2 if self._opened.source.view == PLAIN else 3
+        source = self._opened.source
+        return (*self._opened.state(), tuple(source.view), source.paths)
 
     def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        return (state[:3], state[3:], {}, {}) if version == 1 else state
+        """Version 2 added the sizes and counts, 3 the view, and 4 the paths."""
+        if version == 1:
+            state = (state[:3], state[3:], {}, {})
+        return (*state, (), ())[:6]
 
     def _restore(self, *state: Any) -> None:
-        source = Source.restore(state[0])._replace(view=View(*state[4]) if state[4:] else PLAIN)
+        source = Source.restore(state[0])._replace(view=View(*state[4]), paths=state[5])
         opened = Opened.restore(source.absolute() if source.is_elsewhere() else source, *state[1:4])
         if not opened:
+            where = hide_passwords(source.text)
             raise pickle.UnpicklingError(
-                f"the metadata or shards of {source.text} changed since it was pickled"
+                f"the metadata or shards of {where} changed since it was pickled"
             )
         self._take(opened)
 
@@ -395,7 +418,7 @@ class Plan(Handle, Sequence[Row]):
 
 
 def open_dataset(
-    dataset: Path | Reference | Pattern,
+    dataset: Path | Reference | Pattern | Iterable[Path],
     *,
     data_dir: DataDirs = None,
     file_format: str | None = None,
@@ -407,6 +430,7 @@ def open_dataset(
 ) -> Dataset:
     """Finds a reference, or else a path or a pattern, and reads its manifest.
 
+    A list of paths is taken as given: just those files, in that order, are the split "train".
     `config` picks one of a directory's configs. With `tokens`, an example is that many consecutive
     tokens, and the files are counted at once. `dtype` names their type where no header does.
     """

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import TypeVar
 
+from ._passwords import hide_passwords
+
 Note = tuple[int, str, str | None, bytes | None, int | None]
 
 
@@ -68,10 +70,6 @@ class InputError(Error, ValueError):
     """A bad name, template, pattern, index, argument, metadata file or shard."""
 
 
-class _UnknownLauncherError(InputError, TypeError):
-    """Release 0.1.0 raised TypeError for any string as a worker."""
-
-
 class NotFoundError(Error, FileNotFoundError, LookupError):
     """No such dataset, split, format or file."""
 
@@ -89,6 +87,7 @@ _Kind = TypeVar("_Kind", bound=_Noted)
 
 def _build(kind: type[_Kind], note: Note) -> _Kind:
     code, message, hint, text, offset = note
+    message, hint = hide_passwords(message), hint and hide_passwords(hint)
     made = kind(f"{message}; {hint}" if hint else message)
     made.code, made.message, made.hint = Code(code), message, hint
     made.input = None if text is None else text.decode(errors="surrogateescape")
@@ -103,10 +102,6 @@ def from_note(note: Note) -> Error:
 
 def bad_argument(message: str, hint: str | None = None) -> Error:
     return from_note((Code.ARGUMENT, message, hint, None, None))
-
-
-def unknown_launcher(message: str, hint: str) -> Error:
-    return _build(_UnknownLauncherError, (Code.ARGUMENT, message, hint, None, None))
 
 
 def emit(notes: Iterable[Note]) -> None:

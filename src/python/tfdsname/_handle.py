@@ -31,10 +31,7 @@ class Handle:
         raise NotImplementedError
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return (self._written_version(), *self._state())
-
-    def _written_version(self) -> int:
-        return self._STATE_VERSION
+        return (self._STATE_VERSION, *self._state())
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         if state[0] not in range(1, self._STATE_VERSION + 1):

@@ -15,9 +15,10 @@ from . import _core
 from ._errors import Code, Error, Note, bad_argument, emit
 from ._handle import Handle
 from ._options import DataDirs, Options, Path, Place, Worker, _number, data_dirs, options
+from ._passwords import repr_hides_passwords
 from ._shards import Paths
-from ._source import absolute, is_absolute
-from ._storage import Storage, StorageOptions
+from ._source import absolute, is_absolute, is_url
+from ._storage import DEFAULT, Storage, StorageOptions
 
 # They are imported only for a mix, to keep the import of the package short.
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _END = 1 << 63
 
 
+@repr_hides_passwords
 class Draw(NamedTuple):
     """What is at one position. `example` is a number in the file."""
 
@@ -49,6 +51,7 @@ def is_first_of_job() -> bool:
     return True
 
 
+@repr_hides_passwords
 class Mix(Handle):
     """`sources` is a dataset, a dict from datasets to weights, or a list of datasets or of dicts.
 
@@ -132,7 +135,10 @@ class Mix(Handle):
         lookup = Options().handle(dirs, storage=storage)
         self._capsule = _core.mix_parse(text, os.fsencode(folder), lookup)
         sources, self.seed, lanes, self.has_passes, notes = _core.mix_describe(self._capsule)
-        self._made_from, self._storage, self.lanes = (text, folder, dirs), storage, lanes or None
+        self._made_from, self.lanes = (text, folder, dirs), lanes or None
+        places = [folder, *dirs, *(where for _, _, where, _ in sources)]
+        is_remote = b"://" in text or any(map(is_url, places))
+        self._storage = storage if is_remote else DEFAULT  # local files need no secret in a pickle
         self._names = tuple(name for name, _, _, _ in sources)
         self._formats = tuple(file_format for _, _, _, file_format in sources)
         self.sources = MappingProxyType({name: examples for name, examples, _, _ in sources})

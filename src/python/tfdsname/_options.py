@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from . import _core
-from ._errors import NotFoundError, bad_argument, emit, unknown_launcher
+from ._errors import NotFoundError, bad_argument, emit
 from ._storage import DEFAULT, Storage
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -69,7 +69,7 @@ class Options(NamedTuple):
         file_format: str | None = None,
         manifest: Path | None = None,
         *,
-        index_splits: Iterable[tuple[str, Path]] = (),
+        index_splits: Iterable[tuple[str, bytes | tuple[bytes, ...]]] = (),
         storage: Storage = DEFAULT,
         view: View = PLAIN,
     ) -> object:
@@ -96,8 +96,11 @@ class Options(NamedTuple):
             _core.options_add_data_dir(made, os.fsencode(one))
         if manifest is not None:
             _core.options_set_manifest(made, os.fsencode(manifest))
-        for name, pattern in index_splits:
-            _core.options_add_index_split(made, name, os.fsencode(pattern))
+        for name, files in index_splits:
+            if isinstance(files, bytes):
+                _core.options_add_index_split(made, name, files)
+            else:
+                _core.options_add_index_files(made, name, files)
         return made
 
 
@@ -116,7 +119,7 @@ def _place(name: str, place: Any, rank: int) -> tuple[int, int]:
         try:
             return _core.launcher_rank(place, rank)
         except NotFoundError as cause:
-            raise unknown_launcher(cause.message, f"{name} also takes (index, count)") from None
+            raise bad_argument(cause.message, f"{name} also takes (index, count)") from None
     if not isinstance(place, Iterable):
         raise TypeError(f"{name} must be (index, count) or a launcher's name, not {place!r}")
     index, count = place

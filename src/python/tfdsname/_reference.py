@@ -9,6 +9,7 @@ from typing import Any, cast
 from . import _core
 from ._handle import Handle
 from ._options import Path
+from ._passwords import repr_hides_passwords
 
 Value = str | int | float | bool
 
@@ -17,6 +18,7 @@ _WITHOUT_VERSION, _WITH_KWARGS = 1, 2
 
 
 @functools.total_ordering
+@repr_hides_passwords
 class Reference(Handle):
     """[namespace:]name[/config][:version][/key=value,...], ordered by name first."""
 

@@ -11,6 +11,7 @@ from . import _core
 from ._errors import emit
 from ._handle import Handle
 from ._options import Path, Worker, options
+from ._passwords import repr_hides_passwords
 from ._storage import Storage, StorageOptions
 
 Notation = Literal["pattern", "prefix", "braces", "glob", "regex"]
@@ -50,6 +51,7 @@ class Match(NamedTuple):
     shards: int | None
 
 
+@repr_hides_passwords
 class Template(Handle):
     """A template of file names, and values for its variables."""
 
@@ -134,6 +136,7 @@ class Template(Handle):
                 self._capsule = _core.template_with(self._capsule, field, os.fsencode(value))
 
 
+@repr_hides_passwords
 class Pattern(Handle):
     """name@N, name@*, braces, a::b and wildcards. Each iteration expands it anew."""
 

@@ -22,7 +22,7 @@ def is_absolute(path: str) -> bool:
 
 
 def absolute(cwd: str, path: str) -> str:
-    return path if is_url(path) else os.path.join(cwd, path)
+    return path if is_url(path) or path.startswith("file:/") else os.path.join(cwd, path)
 
 
 def as_path(path: Path) -> bytes:
@@ -44,9 +44,11 @@ class Source(NamedTuple):
     manifest: str | None = None
     storage: Storage = DEFAULT
     view: View = PLAIN
+    paths: tuple[bytes, ...] = ()
+    """The files, if they were given as a list. The text is then their directory."""
 
     def state(self) -> tuple[Any, ...]:
-        """Plain values, without the view. The storage's options come last, if there are any."""
+        """Plain values, without the view and paths. Any options of the storage come last."""
         return (*self[:5], self.storage.options) if self.storage.options else self[:5]
 
     @classmethod
@@ -61,12 +63,14 @@ class Source(NamedTuple):
             cwd="",
             text=(_absolute_pattern if self.is_pattern else absolute)(self.cwd, self.text),
             manifest=self.manifest and absolute(self.cwd, self.manifest),
+            paths=tuple(os.fsencode(absolute(self.cwd, os.fsdecode(path))) for path in self.paths),
         )
 
     def open(self) -> object:
-        return _core.dataset_open(
-            os.fsencode(self.text) if self.is_pattern else as_path(self.text),
-            Options().handle(
-                None, self.file_format, self.manifest, storage=self.storage, view=self.view
-            ),
+        lookup = Options().handle(
+            None, self.file_format, self.manifest, storage=self.storage, view=self.view
         )
+        if self.paths:
+            return _core.dataset_open_files(self.paths, lookup)
+        text = os.fsencode(self.text) if self.is_pattern else as_path(self.text)
+        return _core.dataset_open(text, lookup)
