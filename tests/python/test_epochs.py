@@ -96,10 +96,9 @@ def test_launchers_are_read_at_once(digits, monkeypatch):
         digits.plan(worker="torch")
 
 
-@pytest.mark.parametrize("kind", [TypeError, ValueError, tfdsname.Error])
 @pytest.mark.parametrize("name", ["horovod", ""])
-def test_an_unknown_launcher(kind, name):
-    with pytest.raises(kind, match="torch, mpi and slurm"):
+def test_an_unknown_launcher(name):
+    with pytest.raises(tfdsname.InputError, match="torch, mpi and slurm"):
         tfdsname.expand("x@2", worker=name)
 
 

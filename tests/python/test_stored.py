@@ -68,6 +68,12 @@ STATE_3_MAKERS = {
     ).plan("train[1:]"),
 }
 
+STATE_4_MAKERS = {
+    "Dataset-list": lambda: tfdsname.open_dataset(
+        [f"/proc/self/cwd/repository/{name}.jsonl" for name in "ba"]
+    ),
+}
+
 MIX_MAKERS = {
     "Mix": lambda: tfdsname.Mix({"digits:1.10.0": 2}, seed=7, lanes=3, data_dir=DATA_DIR),
     "Draw": lambda: tfdsname.Draw("s", 1, "x", 2),
@@ -133,6 +139,13 @@ def test_a_pickle_of_dataset_state_3_loads(name):
         assert [Path(path).name for path in loaded.paths()] == ["b.jsonl"]
 
 
+def test_a_pickle_of_dataset_state_4_loads():
+    write_repository()
+    loaded = load("pickles-state-4", "Dataset-list")
+    assert loaded == STATE_4_MAKERS["Dataset-list"]()
+    assert [Path(path).name for path in loaded.paths()] == ["b.jsonl", "a.jsonl"]
+
+
 @pytest.mark.parametrize("name", MIX_MAKERS)
 def test_a_pickle_of_a_mix_loads(name):
     assert load("mix-1", name)[:20] == MIX_MAKERS[name]()[:20]
@@ -150,5 +163,7 @@ def test_a_stored_pickle_refuses_changed_metadata(folder, length):
 if __name__ == "__main__":
     for key in sys.argv[2:] or MAKERS:
         Path(sys.argv[1], f"{key}.pickle").write_bytes(
-            pickle.dumps((MAKERS | STATE_2_MAKERS | STATE_3_MAKERS | MIX_MAKERS)[key]())
+            pickle.dumps(
+                (MAKERS | STATE_2_MAKERS | STATE_3_MAKERS | STATE_4_MAKERS | MIX_MAKERS)[key]()
+            )
         )

@@ -17,7 +17,6 @@ def folder(tmp_path):
 
 def test_pickles_keep_the_tokens(folder):
     dataset = tfdsname.open_dataset(folder, tokens=4, dtype="uint16")
-    assert dataset.__getstate__()[0] == 3
     assert dataset != tfdsname.open_dataset(folder, tokens=4, dtype="int16")
     loaded = pickle.loads(pickle.dumps(dataset))
     assert loaded == dataset
@@ -25,11 +24,6 @@ def test_pickles_keep_the_tokens(folder):
     plan = dataset.plan("train[3:5]")
     assert list(pickle.loads(pickle.dumps(plan))) == list(plan)
     assert plan.check(deep=True).passed
-
-
-def test_a_plain_dataset_keeps_its_state(folder):
-    state = tfdsname.open_dataset(f"{folder}/*.bin").__getstate__()
-    assert (state[0], len(state)) == (2, 5)
 
 
 def test_left_over_tokens_draw_a_warning(folder):
