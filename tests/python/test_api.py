@@ -111,9 +111,9 @@ def test_no_argument_is_silently_ignored():
 def test_a_path_object_is_never_a_reference():
     os.rename("written/clicks/1.0.0", "digits")
     assert tfdsname.open_dataset(Path("digits")).name == "clicks"
-    with pytest.warns(tfdsname.DatasetWarning) as caught:
-        assert tfdsname.open_dataset("digits").name == "digits"
-    assert [warning.message.code for warning in caught] == [Code.AMBIGUOUS]
+    with pytest.raises(tfdsname.Error) as caught:
+        tfdsname.open_dataset("digits")
+    assert caught.value.code == Code.CONFLICT
 
 
 def test_a_check_warns_of_files_that_it_cannot_judge():
