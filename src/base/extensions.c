@@ -8,11 +8,12 @@ static const struct {
 } table[] = {
     {TN_COMPRESSED | TN_MARKED, {"lz4", "lzma", "7z"}},
     {TN_COMPRESSED, {"br", "snappy"}},
-    {TN_DATA, {"h5"}},
+    {TN_DATA | TN_TRAINER_STATE, {"h5"}},
     {TN_DATA | TN_TOKENS, {"npy"}},
-    {TN_DATA | TN_MARKED, {"pt", "pth", "ckpt", "onnx"}},
+    {TN_DATA | TN_MARKED | TN_TRAINER_STATE, {"pt", "pth", "ckpt"}},
+    {TN_DATA | TN_MARKED, {"onnx"}},
     {TN_DATA | TN_WEIGHTS, {"safetensors", "gguf"}},
-    {TN_DATA | TN_WEIGHTS | TN_TOKENS, {"bin"}},
+    {TN_DATA | TN_WEIGHTS | TN_TOKENS | TN_TRAINER_STATE, {"bin"}},
     {TN_TEMPORARY, {"aria2", "gstmp", "incomplete", "partial", "crdownload", "tmp"}},
     {TN_COMPANION, {"lock", "metadata", "crc", "md5", "sha1", "sha256", "sha512"}},
 };

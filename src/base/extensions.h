@@ -10,6 +10,7 @@ enum {
     TN_COMPANION = 16, /* a lock or a checksum, which need not be there for each shard */
     TN_MARKED = 32,    /* a sound file is never empty, and does not start with zeros */
     TN_TOKENS = 64,    /* it may hold tokens without a header */
+    TN_TRAINER_STATE = 128, /* PyTorch or Keras may have saved it beside a model */
 };
 
 /* The roles of an extension without its dot, and of a path's last extension. */

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "check/find.h"
 #include "check/wildcards.h"
+#include "filenames/split_name.h"
 #include "filenames/unfinished.h"
 #include "layout/data_dir.h"
 #include "shard/numbering.h"
@@ -87,9 +88,10 @@ static char *split_of(const tn_set *set)
     char path[TFDSNAME_TEXT_MAX + 1];
     if (!tn_format_name(tn_set_first_path(set, path)))
         return NULL;
-    g_autofree char *place = NULL;
-    g_autofree char *split = tn_split_of_set(set, path, &place);
-    return strchr(path, '=') ? g_strconcat(place, "/", split, NULL) : NULL;
+    g_autofree char *table = tn_partitioned_dir(path);
+    tn_split_source named_by;
+    g_autofree char *split = table ? tn_split_of_path(path, &named_by) : NULL;
+    return table ? g_strconcat(table, "/", split, NULL) : NULL;
 }
 
 /* What sets that differ only in their total have in common. */

@@ -43,8 +43,7 @@ typedef struct {
 
 typedef struct tn_container {
     const char *name;
-    const char *extensions[4];      /* in lower case, up to a NULL */
-    const char *rare_extensions[4]; /* such files are loose shards only where no others are */
+    const char *extensions[4]; /* in lower case, up to a NULL */
     /* For a format of two files: how the names of its own and of the stream's companion end, and
      * the format of that. */
     struct {
@@ -56,7 +55,7 @@ typedef struct tn_container {
      * functions go back to the start, and may be NULL for a format that has a mark. */
     struct {
         const char *extension;
-        bool is_usual; /* so an uncompressed file with it is taken for one, as a last resort */
+        bool is_usual; /* so an uncompressed file with it is taken for one */
         bool (*is_ours)(tn_stream *stream);
         bool (*is_other)(tn_stream *stream); /* it is sound, but a reader must refuse it */
         const char *other, *remedy;          /* the message and the hint for that */
@@ -95,7 +94,7 @@ typedef struct tn_container {
     bool has_opaque_data; /* verify() skips it, as nothing there could reveal damage */
     size_t framing;       /* the bytes around each example, if each has a checksum; else 0 */
     tn_emptiness emptiness;
-    bool is_last_resort;       /* its files are loose shards only where no others are */
+    bool outranks_other_weights; /* so that those beside its files are no shards */
     bool may_be_split;         /* x.tar.001 is a piece of a file, and not a shard */
     bool compresses_inside;    /* so x.parquet.snappy may have no compression around it */
     bool may_hide_compression; /* its writers use one without a mark, and do not name it */
@@ -162,7 +161,6 @@ typedef struct {
     bool is_opaque;                /* that, or in a compression that we can't read */
     const tn_container *candidate; /* that it may be by a shared extension, as x.json.gz; or NULL */
     bool is_marked;      /* it can't be empty or start with zeros, whatever its container */
-    bool is_last_resort; /* it is a loose shard only where no other file is */
 } tn_format;
 
 tn_format tn_format_of_path(const char *path);
@@ -170,8 +168,11 @@ tn_format tn_format_of_path(const char *path);
 /* The name of the format that a path's extension stands for, or NULL. */
 const char *tn_format_name(const char *path);
 
-/* The same, but NULL for a file that is a loose shard only where no other is. */
-const char *tn_first_choice(const char *path);
+/* The same, from what tn_format_of_path() gave. */
+const char *tn_name_of_format(const tn_format *format);
+
+/* Whether that many bytes are the extension of a data format or a compression, in any case. */
+bool tn_is_format_extension(const char *text, size_t length);
 
 tn_emptiness tn_format_emptiness(const tn_format *format);
 

@@ -6,32 +6,49 @@
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 
-static const tn_codec *codec_named(const char *extension)
+/* What the tables say of one extension. */
+typedef struct {
+    char text[16];
+    const tn_codec *codec;
+    const tn_container *container;
+    const tn_container *candidate; /* that shares it with other formats */
+    unsigned roles;
+} meaning;
+
+static void look_up(meaning *found)
 {
-    for (const tn_codec *const *row = tn_codecs; *row; row++) {
-        if (g_strv_contains((*row)->extensions, extension))
-            return *row;
+    found->roles = tn_extension_roles(found->text);
+    for (const tn_codec *const *row = tn_codecs; !found->codec && *row; row++)
+        found->codec = g_strv_contains((*row)->extensions, found->text) ? *row : NULL;
+    for (const tn_container *const *row = tn_containers; *row; row++) {
+        if (!found->container && g_strv_contains((*row)->extensions, found->text))
+            found->container = *row;
+        if (!found->candidate && tn_equal((*row)->shared.extension, found->text))
+            found->candidate = *row;
     }
-    return NULL;
 }
 
-static const tn_container *container_for(const char *extension)
+/* The files of a dataset share a few extensions, so each thread remembers the latest. */
+static meaning meaning_of(const char *text, size_t length)
 {
-    for (const tn_container *const *row = tn_containers; *row; row++) {
-        if (g_strv_contains((*row)->extensions, extension) ||
-            g_strv_contains((*row)->rare_extensions, extension))
-            return *row;
+    static _Thread_local meaning recent[16];
+    meaning key = {0};
+    if (!length || length >= sizeof key.text)
+        return key;
+    for (size_t i = 0; i < length; i++)
+        key.text[i] = g_ascii_tolower(text[i]);
+    meaning *slot = &recent[(length + 3 * (guchar)key.text[0]) % G_N_ELEMENTS(recent)];
+    if (memcmp(slot->text, key.text, sizeof key.text) != 0) {
+        look_up(&key);
+        *slot = key;
     }
-    return NULL;
+    return *slot;
 }
 
-static const tn_container *candidate_for(const char *extension)
+bool tn_is_format_extension(const char *text, size_t length)
 {
-    for (const tn_container *const *row = tn_containers; *row; row++) {
-        if ((*row)->shared.extension && tn_equal((*row)->shared.extension, extension))
-            return *row;
-    }
-    return NULL;
+    meaning is = meaning_of(text, length);
+    return is.codec || is.container || is.candidate || is.roles & (TN_DATA | TN_COMPRESSED);
 }
 
 static bool names_part(const char *extension)
@@ -54,7 +71,8 @@ static bool is_split_suffix(const char *extension)
 static bool names_piece(const char *extension)
 {
     size_t length = strlen(extension);
-    if (tn_extension_roles(extension) || codec_named(extension) || container_for(extension))
+    meaning is = meaning_of(extension, length);
+    if (is.roles || is.codec || is.container)
         return false;
     return (length && strspn(extension, "0123456789") == length) || is_split_suffix(extension) ||
            names_part(extension);
@@ -63,23 +81,19 @@ static bool names_piece(const char *extension)
 /* Adds what one more extension says, from the last back. Gives whether that is a compression's. */
 static bool add_extension(tn_format *format, const char *word)
 {
-    const tn_codec *codec = codec_named(word);
-    const tn_container *container = container_for(word);
-    const tn_container *candidate = candidate_for(word);
-    unsigned roles = tn_extension_roles(word);
+    meaning is = meaning_of(word, strlen(word));
+    const tn_codec *codec = is.codec;
+    const tn_container *container = is.container;
+    const tn_container *candidate = is.candidate;
+    unsigned roles = is.roles;
     bool is_usual = candidate && candidate->shared.is_usual;
     /* Only one compression is undone. */
-    format->is_opaque |=
-        roles & TN_COMPRESSED ||
-        (codec && format->codec && (codec->is_last_resort || format->is_last_resort));
+    format->is_opaque |= roles & TN_COMPRESSED || (codec && format->codec && codec != format->codec);
     format->codec = format->codec ? format->codec : codec;
     format->container = container;
     format->candidate = format->codec || is_usual ? candidate : NULL;
     format->is_data = container || format->candidate || roles & TN_DATA;
     format->is_marked |= (codec && codec->has_mark) || roles & TN_MARKED;
-    format->is_last_resort |= is_usual || (codec && codec->is_last_resort) ||
-                              (container && (container->is_last_resort ||
-                                             g_strv_contains(container->rare_extensions, word)));
     return !container && (codec || roles & TN_COMPRESSED);
 }
 
@@ -95,7 +109,8 @@ tn_format tn_format_of_path(const char *path)
             piece = word;
             continue;
         }
-        bool is_known = tn_extension_roles(word) || codec_named(word);
+        meaning is = meaning_of(word, strlen(word));
+        bool is_known = is.roles || is.codec;
         size_t length = is_known ? strlen(word) : strspn(word, LETTERS "_");
         if (!length)
             continue;
@@ -104,7 +119,7 @@ tn_format tn_format_of_path(const char *path)
             break;
     }
     /* x.tar.pq is a piece, and x.pq is not. */
-    if (piece && candidate_for(piece) && !format.is_data && !format.codec) {
+    if (piece && meaning_of(piece, strlen(piece)).candidate && !format.is_data && !format.codec) {
         format = (tn_format){0};
         add_extension(&format, g_steal_pointer(&piece));
     }
@@ -117,7 +132,6 @@ tn_format tn_format_of_path(const char *path)
     format.is_piece = piece && !is_shard && is_archive;
     format.is_opaque |= format.is_piece;
     format.is_marked &= !format.is_piece;
-    format.is_last_resort |= format.is_opaque;
     return format;
 }
 
@@ -147,15 +161,15 @@ tn_emptiness tn_format_emptiness(const tn_format *format)
                                                     : TN_EMPTY_IS_DOUBTFUL;
 }
 
+const char *tn_name_of_format(const tn_format *format)
+{
+    const tn_container *container = format->container ? format->container : format->candidate;
+    bool may_be_plain = container && container->compresses_inside && !format->is_piece;
+    return container && (!format->is_opaque || may_be_plain) ? container->name : NULL;
+}
+
 const char *tn_format_name(const char *path)
 {
     tn_format format = tn_format_of_path(path);
-    const tn_container *container = format.container ? format.container : format.candidate;
-    bool may_be_plain = container && container->compresses_inside && !format.is_piece;
-    return container && (!format.is_opaque || may_be_plain) ? container->name : NULL;
-}
-
-const char *tn_first_choice(const char *path)
-{
-    return tn_format_of_path(path).is_last_resort ? NULL : tn_format_name(path);
+    return tn_name_of_format(&format);
 }

@@ -260,8 +260,7 @@ static bool starts(const guchar *bytes, size_t length)
 /* The rows are in the headers, which is all that `verify` reads. */
 const tn_container tn_arrow = {
     .name = "arrow",
-    .extensions = {"arrow", "feather"},
-    .rare_extensions = {"arrows"},
+    .extensions = {"arrow", "feather", "arrows"},
     .starts = starts,
     .verify = verify,
     .has_opaque_data = true,

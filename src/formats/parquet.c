@@ -301,8 +301,7 @@ static bool starts(const guchar *bytes, size_t length)
 
 const tn_container tn_parquet = {
     .name = "parquet",
-    .extensions = {"parquet"},
-    .rare_extensions = {"parq", "geoparquet"},
+    .extensions = {"parquet", "parq", "geoparquet"},
     .shared = {.extension = "pq", .is_usual = true}, /* split, Power Query and Faiss use it too */
     .starts = starts,
     .verify = verify,

@@ -31,7 +31,7 @@ static bool is_like_listed(GHashTable *skeletons, const tfdsname_dataset *datase
 {
     const char *name = tn_path_name(relative);
     g_autofree char *skeleton = tn_skeleton_of(relative);
-    bool has_same_format = *name != '_' && tn_equal(tn_first_choice(name), dataset->file_format);
+    bool has_same_format = *name != '_' && tn_equal(tn_format_name(name), dataset->file_format);
     /* Beside a model's shards lie other weights, such as an adapter's. */
     return g_hash_table_contains(skeletons, skeleton) ||
            (has_same_format && !dataset->layout->has_alternatives);

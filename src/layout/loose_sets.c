@@ -1,7 +1,12 @@
-/* Loose files, sorted into sets and those into splits. */
+/* Loose shards, sorted into sets, and those joined into splits. */
 #include "base/error.h"
 #include "base/path.h"
+#include "filenames/holes.h"
+#include "filenames/split_name.h"
+#include "filenames/words.h"
 #include "layout/loose.h"
+
+#define NAME_THEM "open a subdirectory or a pattern, or name the splits with {index splits}"
 
 bool tn_fail_missing(const tn_set *set, const GArray *missing, tfdsname_error **error)
 {
@@ -10,41 +15,136 @@ bool tn_fail_missing(const tn_set *set, const GArray *missing, tfdsname_error **
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
             "%" PRIu64 " of %" PRIu64 " shards %s missing: %.1000s", count,
             set->last - set->first + 1, count == 1 ? "is" : "are", pattern);
-    return tn_hint(
-        error,
-        "fetch them, or name the files that are there with a brace pattern, as {collapse} {prints} it");
+    return tn_hint(error, "fetch them, or name the files that are there with a brace pattern, as "
+                          "{collapse} {prints} it");
 }
 
-/* A set, and where it belongs. Names with two numbers make several sets, which are kin and join. */
+bool tn_fail_held_out(const char *held_out, const char *other, const char *split,
+                      tfdsname_error **error)
+{
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+            "%s is named as held-out data, but would share the split '%s' with %s", held_out, split,
+            other);
+    return tn_hint(error, "name the files of one split with a narrower pattern, or with braces");
+}
+
+/* A set, and where it belongs. Its members differ only in numbers, so the first speaks for all. */
 typedef struct {
     const tn_set *set;
-    GPtrArray *paths; /* relative, in order */
-    size_t skip;      /* the length of the dataset's directory in the set's paths */
+    GPtrArray *paths; /* relative, in order. They are the sorter's */
     char *split;
-    char *place;
     char *dir;
-    uint64_t last;     /* index */
-    const char *odd;   /* a path whose index is repeated, or past the total */
-    bool is_contested; /* the sets of its split's name do not join by themselves */
+    char *family; /* sets of one split join if this is equal */
 } placed;
+
+typedef struct {
+    tn_loading *loading;
+    char *start; /* of every path in the sets */
+    /* Compressions mix freely, so all paths in the sets end alike. This maps them to the real ones.
+     */
+    GHashTable *real;
+    GArray *sets; /* of placed */
+    placed *filling;
+    uint64_t last_index;
+    const char *odd; /* a path whose index is repeated, or past the total */
+} sorter;
 
 static void placed_clear(void *data)
 {
     placed *one = data;
     g_ptr_array_unref(one->paths);
     g_free(one->split);
-    g_free(one->place);
     g_free(one->dir);
+    g_free(one->family);
+}
+
+static void sorter_clear(sorter *s)
+{
+    g_free(s->start);
+    g_hash_table_unref(s->real);
+    g_array_unref(s->sets);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sorter, sorter_clear)
+
+static const char *first_of(const placed *one)
+{
+    return one->paths->pdata[0];
+}
+
+static bool add_paths(sorter *s, const GPtrArray *paths, tfdsname_sets *sets,
+                      tfdsname_error **error)
+{
+    const char *usual = tn_format_ending(tn_path_name(paths->pdata[0]));
+    g_autoptr(GString) path = g_string_new(s->start);
+    for (guint i = 0, start = (guint)path->len; i < paths->len; i++) {
+        const char *own = paths->pdata[i];
+        g_string_append_len(g_string_truncate(path, start), own,
+                            tn_format_ending(tn_path_name(own)) - own);
+        g_string_append(path, usual);
+        const char *twin = g_hash_table_lookup(s->real, path->str);
+        if (twin) {
+            tn_fail(error, TFDSNAME_ERROR_CONFLICT, "in %s, %s and %s are copies of one shard",
+                    s->loading->dir, twin, own);
+            return tn_hint(error, "move one away, or name the right ones with a pattern");
+        }
+        g_hash_table_insert(s->real, g_strdup(path->str), (char *)own);
+        if (!tfdsname_sets_add(sets, path->str, path->len, error))
+            return false;
+    }
+    return true;
 }
 
 static void add_member(const char *path, G_GNUC_UNUSED size_t length, tn_index index, void *data)
 {
-    placed *to = data;
-    g_ptr_array_add(to->paths, g_strdup(path + to->skip));
-    if (!to->odd && ((to->paths->len > 1 && index.value == to->last) ||
-                     (to->set->total != TFDSNAME_UNKNOWN && index.value > to->set->last)))
-        to->odd = to->paths->pdata[to->paths->len - 1];
-    to->last = index.value;
+    sorter *s = data;
+    placed *to = s->filling;
+    char *real = g_hash_table_lookup(s->real, path);
+    if (!s->odd && ((to->paths->len && index.value == s->last_index) ||
+                    (to->set->total != TFDSNAME_UNKNOWN && index.value > to->set->last)))
+        s->odd = real;
+    s->last_index = index.value;
+    g_ptr_array_add(to->paths, real);
+}
+
+/* Sets join below directories that name their split, in the partitions of one directory, or in one
+ * directory where their names differ only in numbers. A numbered directory names no split, so
+ * there only files that name none either join across directories. */
+static char *family_of(const char *path, const char *dir, tn_split_source source)
+{
+    if (source == TN_BY_DIRECTORY)
+        return g_strdup("");
+    g_autofree char *table = tn_partitioned_dir(path);
+    if (table)
+        return g_strconcat("=", table, NULL);
+    GString *family = g_string_new("/");
+    for (const char *end; source == TN_BY_DEFAULT && *dir; dir = end + (*end != '\0')) {
+        tn_append_shape(family, dir, end = strchrnul(dir, '/'));
+        g_string_append_c(family, '/');
+    }
+    g_string_append_printf(family, "%s/", dir);
+    const char *name = tn_path_name(path);
+    tn_append_shape(family, name, tn_format_ending(name));
+    return g_string_free(family, FALSE);
+}
+
+/* Digits that are part of a word, as in run1_train and run2_train, make one set and two splits. */
+static void place(sorter *s, const tn_set *set)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    s->filling = &(placed){set, members};
+    tn_set_each(set, add_member, s);
+    tn_split_source source;
+    g_autofree char *of_last = tn_split_of_path(members->pdata[members->len - 1], &source);
+    for (guint i = 0, end; i < members->len; i = end) {
+        const char *path = members->pdata[i];
+        placed one = {set, g_ptr_array_new(), tn_split_of_path(path, &source),
+                      g_strndup(path, MAX((size_t)(tn_path_name(path) - path), 1) - 1)};
+        one.family = family_of(path, one.dir, source);
+        for (end = tn_equal(one.split, of_last) ? members->len : i + 1; i < end; i++)
+            g_ptr_array_add(one.paths, members->pdata[i]);
+        g_array_append_val(s->sets, one);
+    }
 }
 
 static int compare_placed(const void *first, const void *second)
@@ -52,42 +152,77 @@ static int compare_placed(const void *first, const void *second)
     const placed *a = first;
     const placed *b = second;
     int order = strcmp(a->split, b->split);
-    return order ? order : strcmp(a->dir, b->dir);
+    order = order ? order : strcmp(a->dir, b->dir);
+    if (order)
+        return order;
+    bool is_random = tn_has_random_word(tn_path_name(first_of(a)));
+    order = is_random - tn_has_random_word(tn_path_name(first_of(b)));
+    return order ? order
+                 : (is_random ? tn_compare_texts : tn_compare_numbered)(a->paths->pdata,
+                                                                        b->paths->pdata);
 }
 
-/* A plan must never shrink or grow without a word. */
-static bool require_whole(tn_loading *loading, const placed *one, tfdsname_error **error)
+static bool require_no_holes(tn_neighbours *neighbours, const tn_set *set,
+                             tfdsname_error **warnings, tfdsname_error **error)
 {
-    g_autoptr(GArray) missing = tn_set_missing(one->set);
-    if (one->odd) {
+    bool is_proven;
+    g_autoptr(GArray) missing = tn_set_holes(neighbours, set, &is_proven);
+    if (!missing->len)
+        return true;
+    if (set->total != TFDSNAME_UNKNOWN)
+        return tn_fail_missing(set, missing, error);
+    g_autofree char *pattern = tn_set_pattern_of(set, missing);
+    if (!is_proven) {
+        tn_warn(warnings, TFDSNAME_WARNING_GAP, "the shards have a gap: %.1000s is not there",
+                pattern);
+        return true;
+    }
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "the shards' numbers have a hole: %.1000s is missing",
+            pattern);
+    return tn_hint(error, "fetch it, or name the files that are meant with a pattern or "
+                          "{index splits}");
+}
+
+static bool require_whole(const sorter *s, const tfdsname_sets *sets, tfdsname_error **error)
+{
+    if (s->odd) {
         tn_fail(error, TFDSNAME_ERROR_CONFLICT,
-                "in %s, %s has another file's index, or one past its total", loading->dir,
-                one->odd);
+                "in %s, %s has another file's index, or one past its total", s->loading->dir,
+                s->odd);
         return tn_hint(error,
                        "move the outdated files away, or name the right ones with a pattern");
     }
-    if (missing->len && one->set->total != TFDSNAME_UNKNOWN)
-        return tn_fail_missing(one->set, missing, error);
-    g_autofree char *pattern = missing->len ? tn_set_pattern_of(one->set, missing) : NULL;
-    if (pattern)
-        tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_GAP,
-                "the shards of '%s' have a gap: %.1000s is not there", one->split, pattern);
+    g_autoptr(tn_neighbours) neighbours = tn_neighbours_on_disk(s->loading->store);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    tfdsname_error **warnings = &s->loading->dataset->warnings;
+    const tn_set *set;
+    for (size_t i = 0; (set = tn_sets_at(sets, i)); i++) {
+        if (set->firsts && g_hash_table_add(seen, (void *)set->firsts) &&
+            !require_no_holes(neighbours, set->firsts, warnings, error))
+            return false;
+        if ((!set->is_by_first || set->firsts->is_gapless) &&
+            !require_no_holes(neighbours, set, warnings, error))
+            return false;
+    }
     return true;
 }
 
-static void warn_of_held_out(tn_loading *loading, const GArray *all)
+/* What is equal for a set and a second copy of it: one with another total, or in a single file. */
+static char *stem_of(const placed *one)
 {
-    for (guint i = 0; i < all->len; i++) {
-        const placed *one = &g_array_index(all, placed, i);
-        const char *path = one->paths->pdata[0];
-        if (!tn_equal(one->split, "train") || !tn_seems_held_out(path))
-            continue;
-        tn_hint(tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
-                        "in %s, %s is part of the split 'train', but is named like held-out data",
-                        loading->dir, path),
-                "name the splits with {index splits}");
-        return;
-    }
+    const tn_set *set = one->set;
+    const char *prefix = tn_set_prefix(set);
+    size_t length = set->indexes.count ? set->prefix_length
+                                       : (size_t)(tn_format_ending(prefix) - prefix);
+    g_autofree char *stem = g_strndup(prefix, MIN(length, set->prefix_length));
+    for (size_t end = strlen(stem); end && strchr("-._", stem[end - 1]);)
+        stem[--end] = '\0';
+    return g_steal_pointer(&stem);
+}
+
+static bool are_copies(const placed *a, const placed *b)
+{
+    return a->set->total != b->set->total || !a->set->indexes.count != !b->set->indexes.count;
 }
 
 static bool fail_two_sets(const placed *a, const placed *b, tfdsname_error **error)
@@ -96,165 +231,69 @@ static bool fail_two_sets(const placed *a, const placed *b, tfdsname_error **err
     g_autofree char *second = tn_set_pattern(b->set, 0);
     tn_fail(error, TFDSNAME_ERROR_CONFLICT,
             "two sets would both be the split '%s': %.500s and %.500s", a->split, first, second);
-    return tn_hint(error,
-                   "open a subdirectory or a pattern, or name the splits with {index splits}");
+    return tn_hint(error, NAME_THEM);
 }
 
-static bool are_kin(const placed *a, const placed *b)
+static bool require_joinable(const placed *sets, guint count, tfdsname_error **error)
 {
-    return a->set->firsts && a->set->firsts == b->set->firsts;
-}
-
-/* Whether two sets of one split's name are kin, or partitions of one directory. */
-static bool belong_together(const placed *a, const placed *b)
-{
-    return are_kin(a, b) || (tn_equal(a->place, b->place) && !tn_equal(a->dir, b->dir));
-}
-
-/* Marks all sets of each split that has two which do not belong together. Gives whether any has. */
-static bool mark_contested(GArray *all)
-{
-    placed *sets = &g_array_index(all, placed, 0);
-    bool has_some = false;
-    for (guint first = 0, end; first < all->len; first = end) {
-        bool is_contested = false;
-        for (end = first + 1; end < all->len && tn_equal(sets[first].split, sets[end].split); end++)
-            is_contested |= !belong_together(&sets[end - 1], &sets[end]);
-        for (guint i = first; i < end; i++)
-            sets[i].is_contested = is_contested;
-        has_some |= is_contested;
-    }
-    return has_some;
-}
-
-/* One that repeats a set with another total or compression is a second copy, and no second part. */
-static bool are_copies(const placed *a, const placed *b)
-{
-    const char *first = a->paths->pdata[0];
-    const char *second = b->paths->pdata[0];
-    return g_str_has_prefix(first, second) || g_str_has_prefix(second, first) ||
-           (a->set->total != b->set->total && a->set->prefix_length == b->set->prefix_length &&
-            !strncmp(tn_set_prefix(a->set), tn_set_prefix(b->set), a->set->prefix_length));
-}
-
-static bool differ_in_uuid(const placed *a, const placed *b)
-{
-    g_autofree char *first = tn_without_uuids(tn_path_name(a->paths->pdata[0]));
-    g_autofree char *second = tn_without_uuids(tn_path_name(b->paths->pdata[0]));
-    /* The sets of two writes need not start at one number. */
-    g_autofree char *first_skeleton = tn_skeleton_of(first);
-    g_autofree char *second_skeleton = tn_skeleton_of(second);
-    return tn_equal(a->dir, b->dir) && !tn_equal(first, tn_path_name(a->paths->pdata[0])) &&
-           tn_equal(first_skeleton, second_skeleton) && !are_copies(a, b);
-}
-
-static bool may_join(const placed *a, const placed *b)
-{
-    return differ_in_uuid(a, b) ||
-           (tn_equal(tn_split_of_dirs(a->paths->pdata[0]), a->split) &&
-            tn_equal(tn_split_of_dirs(b->paths->pdata[0]), b->split) && !are_copies(a, b));
-}
-
-static int compare_joined(const void *first, const void *second)
-{
-    const placed *a = first;
-    const placed *b = second;
-    int order = strcmp(a->split, b->split);
-    return order || !a->is_contested ? order : strcmp(a->paths->pdata[0], b->paths->pdata[0]);
-}
-
-/* The two rules for sets that would share a split's name: a directory such as val gives the split,
- * and writes that differ in a UUID join. In a table, such sets may be old and new rows. */
-static bool settle_contests(GArray *all, bool is_in_table, tfdsname_error **error)
-{
-    placed *sets = &g_array_index(all, placed, 0);
-    for (guint i = 0; !is_in_table && i < all->len; i++) {
-        const char *split = sets[i].is_contested ? tn_split_of_dirs(sets[i].paths->pdata[0]) : NULL;
-        if (split) {
-            g_free(sets[i].split);
-            sets[i].split = g_strdup(split);
+    g_autoptr(GHashTable) by_stem = tn_text_set_new();
+    bool is_held_out = tn_is_held_out(first_of(sets));
+    for (const placed *one = sets; count > 1 && one < sets + count; one++) {
+        if (tn_is_held_out(first_of(one)) != is_held_out) {
+            tn_fail_held_out(first_of(is_held_out ? sets : one), first_of(is_held_out ? one : sets),
+                             sets->split, error);
+            return tn_hint(error, NAME_THEM);
         }
+        if (!tn_equal(one->family, sets->family))
+            return fail_two_sets(sets, one, error);
+        g_autofree char *stem = stem_of(one);
+        const placed *rival = g_hash_table_lookup(by_stem, stem);
+        if (rival && are_copies(rival, one))
+            return fail_two_sets(rival, one, error);
+        g_hash_table_insert(by_stem, g_steal_pointer(&stem), (void *)one);
     }
-    g_array_sort(all, compare_placed);
-    mark_contested(all);
-    for (guint i = 1; i < all->len; i++) {
-        const placed *a = &sets[i - 1];
-        const placed *b = &sets[i];
-        if (tn_equal(a->split, b->split) && !belong_together(a, b) &&
-            (is_in_table || !may_join(a, b)))
-            return fail_two_sets(a, b, error);
-    }
-    g_array_sort(all, compare_joined);
     return true;
 }
 
-static bool add_splits(tn_loading *loading, GArray *all, tfdsname_error **error)
+static bool add_split(tn_loading *loading, const placed *sets, guint count, tfdsname_error **error)
 {
-    size_t first = 0;
-    for (guint i = 0; i < all->len; i++) {
-        placed *one = &g_array_index(all, placed, i);
-        placed *next = i + 1 < all->len && tn_equal(one->split, one[1].split) ? one + 1 : NULL;
-        bool is_kin = next && are_kin(one, next);
-        if (!require_whole(loading, one, error))
-            return false;
-        if (is_kin) {
-            g_ptr_array_extend_and_steal(one->paths, next->paths);
-            next->paths = one->paths;
-            one->paths = tn_texts_new();
+    size_t first = tn_listed(loading);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (guint i = 0; i < count; i++) {
+        /* Names with two numbers make several sets, whose files go by both numbers. */
+        const tn_set *firsts = sets[i].set->firsts;
+        g_ptr_array_extend(paths, sets[i].paths, NULL, NULL);
+        if (firsts && i + 1 < count && sets[i + 1].set->firsts == firsts)
             continue;
-        }
-        if (one->set->firsts)
-            g_ptr_array_sort(one->paths, tn_compare_numbered);
-        for (guint k = 0; k < one->paths->len; k++) {
-            if (!tn_list_shard(loading, "", tn_shard_of(one->paths->pdata[k]), error))
+        if (firsts)
+            g_ptr_array_sort(paths, tn_compare_numbered);
+        for (guint k = 0; k < paths->len; k++) {
+            if (!tn_list_shard(loading, "", tn_shard_of(paths->pdata[k]), error))
                 return false;
         }
-        if (!next &&
-            !tn_list_split(loading, one->split, NULL, first, tn_listed(loading) - first, error))
-            return false;
-        first = next ? first : tn_listed(loading);
+        g_ptr_array_set_size(paths, 0);
     }
-    return true;
+    return tn_list_split(loading, sets->split, NULL, first, tn_listed(loading) - first, error);
 }
 
-/* Credentials often reach no higher than the dataset, so a failure to look there only draws a
- * warning, and only where the answer decides whether sets join. */
-static char *table_above(tn_loading *loading, bool is_contested)
-{
-    g_autoptr(tfdsname_error) cause = NULL;
-    char *table = tn_table_around(loading->store, loading->dir, &cause);
-    if (cause && is_contested)
-        tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_TABLE,
-                "can't tell whether %s lies in a table, whose files may hold deleted rows: %p",
-                loading->dir, tn_message_of(cause));
-    return table;
-}
-
-bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, char **table, tfdsname_error **error)
+bool tn_list_sets(tn_loading *loading, const GPtrArray *paths, tfdsname_error **error)
 {
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
-    g_autofree char *start = tn_path_join(loading->dir, "");
-    for (guint i = 0; i < paths->len; i++) {
-        g_autofree char *path = g_strconcat(start, paths->pdata[i], NULL);
-        if (!tfdsname_sets_add(sets, path, strlen(path), error))
+    g_auto(sorter) s = {loading, tn_path_join(loading->dir, ""), tn_text_set_new(),
+                        g_array_new(FALSE, FALSE, sizeof(placed))};
+    g_array_set_clear_func(s.sets, placed_clear);
+    if (!add_paths(&s, paths, sets, error))
+        return false;
+    for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++)
+        place(&s, tn_sets_at(sets, i));
+    g_array_sort(s.sets, compare_placed);
+    const placed *all = &g_array_index(s.sets, placed, 0);
+    for (guint first = 0, end = 0; first < s.sets->len; first = end) {
+        while (end < s.sets->len && tn_equal(all[first].split, all[end].split))
+            end++;
+        if (!require_joinable(all + first, end - first, error) ||
+            !add_split(loading, all + first, end - first, error))
             return false;
     }
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(placed));
-    g_array_set_clear_func(all, placed_clear);
-    for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++) {
-        placed one = {tn_sets_at(sets, i), tn_texts_new(), strlen(start)};
-        tn_set_each(one.set, add_member, &one);
-        const char *first = one.paths->pdata[0];
-        one.split = tn_split_of_set(one.set, first, &one.place);
-        one.dir = g_strndup(first, MAX((size_t)(tn_path_name(first) - first), 1) - 1);
-        g_array_append_val(all, one);
-    }
-    g_array_sort(all, compare_placed);
-    bool is_contested = mark_contested(all);
-    if (!*table && (is_contested || tn_may_be_in_table(loading->dir, paths->pdata[0])))
-        *table = table_above(loading, is_contested);
-    if (is_contested && !settle_contests(all, *table != NULL, error))
-        return false;
-    warn_of_held_out(loading, all);
-    return add_splits(loading, all, error);
+    return require_whole(&s, sets, error);
 }

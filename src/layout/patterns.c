@@ -1,6 +1,7 @@
 /* The files that patterns name, as splits. */
 #include "base/error.h"
 #include "base/path.h"
+#include "filenames/split_name.h"
 #include "layout/loose.h"
 #include "layout/named_files.h"
 #include "pattern/escape.h"
@@ -32,8 +33,37 @@ static bool require_whole_sets(tfdsname_sets *matches, const GPtrArray *wildcard
     return true;
 }
 
-/* Adds the clean paths of the files that have the format asked for, or whose names show none. */
-static tn_outcome add_files(tn_loading *loading, const char *text, GPtrArray *files,
+/* Where the directories end that all of a wildcard's matches share. */
+static size_t literal_length(const char *wildcard)
+{
+    g_autoptr(GString) start = g_string_new(NULL);
+    tn_literal_start(wildcard, start);
+    return (size_t)(tn_path_name(start->str) - start->str);
+}
+
+/* What one wildcard takes into the split train is all held out, or none of it is. */
+static bool require_no_leak(const GPtrArray *matches, const GPtrArray *wildcards,
+                            tfdsname_error **error)
+{
+    bool has_held_out = false;
+    for (guint i = 0; !has_held_out && i < matches->len; i++)
+        has_held_out = tn_is_held_out(matches->pdata[i]);
+    for (guint w = 0; has_held_out && w < wildcards->len; w++) {
+        const char *of_kind[2] = {0};
+        size_t shared = literal_length(wildcards->pdata[w]);
+        for (guint i = 0; i < matches->len; i++) {
+            const char *path = matches->pdata[i];
+            if (tn_wildcard_fits_path(wildcards->pdata[w], path) && tn_is_shard_name(path))
+                of_kind[tn_is_held_out(path + MIN(shared, strlen(path)))] = path;
+            if (of_kind[false] && of_kind[true])
+                return tn_fail_held_out(of_kind[true], of_kind[false], "train", error);
+        }
+    }
+    return true;
+}
+
+/* Adds the clean paths of the files that a pattern names for a split. */
+static tn_outcome add_files(tn_loading *loading, const char *split, const char *text, GPtrArray *files,
                             tfdsname_error **error)
 {
     g_autoptr(tfdsname_pattern) pattern = tfdsname_pattern_parse(text, error);
@@ -46,11 +76,11 @@ static tn_outcome add_files(tn_loading *loading, const char *text, GPtrArray *fi
             : NULL;
     if (!paths || (unmatched->len && !tn_fail_no_match(unmatched->pdata[0], error)))
         return error && tfdsname_error_code(*error) == TFDSNAME_ERROR_IO ? TN_BROKEN : TN_FOREIGN;
-    g_autoptr(tfdsname_sets) matches = tfdsname_sets_new();
+    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
+    g_autoptr(GPtrArray) matches = tn_texts_new();
     for (tn_run run; tn_paths_next_run(paths, &run);) {
         for (;; tn_run_advance(&run, 1)) {
             g_autofree char *path = tn_path_clean(run.path);
-            const char *format = tn_first_choice(path);
             tn_entry entry;
             if (!tn_store_stat_link(loading->store, path, &entry, error))
                 return TN_BROKEN;
@@ -62,87 +92,45 @@ static tn_outcome add_files(tn_loading *loading, const char *text, GPtrArray *fi
                 tn_hint(error, "{check} says what else is wrong with the pattern's files");
                 return TN_FOREIGN;
             }
-            if (run.is_match)
-                tfdsname_sets_add(matches, run.path, run.length, NULL);
-            if (!loading->file_format || !format || tn_equal(format, loading->file_format))
-                g_ptr_array_add(files, g_steal_pointer(&path));
+            if (run.is_match) {
+                tfdsname_sets_add(sets, run.path, run.length, NULL);
+                g_ptr_array_add(matches, g_strdup(run.path));
+            }
+            g_ptr_array_add(files, g_steal_pointer(&path));
             if (run.count == 1)
                 break;
         }
     }
     if (matched->len && !tn_require_no_table(loading->store, "", files, true, error))
         return TN_BROKEN;
-    return require_whole_sets(matches, matched, error) ? TN_LOADED : TN_BROKEN;
+    return require_whole_sets(sets, matched, error) && (!tn_equal(split, "train") || require_no_leak(matches, matched, error)) ? TN_LOADED : TN_BROKEN;
 }
 
-/* The format of the files so far. */
-typedef struct {
-    const char *name;
-    bool is_shown; /* by a file that is a first choice */
-} settled;
-
-static bool agree(settled *format, settled own, const char *path, tfdsname_error **error)
-{
-    if (!format->name || tn_equal(own.name, format->name)) {
-        *format = (settled){own.name, own.is_shown || format->is_shown};
-        return true;
-    }
-    /* Files that are no first choice may be mixed, but then nothing is known of them. */
-    if (!own.is_shown && !format->is_shown) {
-        format->name = TN_UNKNOWN_FORMAT;
-        return true;
-    }
-    tn_fail(error, TFDSNAME_ERROR_CONFLICT,
-            "the files have two formats: %s is %s, and others are %s", path, own.name,
-            format->name);
-    return tn_hint(error, "narrow the pattern, or choose one with {file_format}");
-}
-
-/* Beside files of the format that was asked for, the others are no shards. */
-static bool settle_shown(const tn_loading *loading, GPtrArray *files, settled *format,
-                         tfdsname_error **error)
-{
-    for (guint i = files->len; i-- > 0;) {
-        const char *name = tn_format_name(files->pdata[i]);
-        if (loading->file_format && !tn_first_choice(files->pdata[i]))
-            g_ptr_array_remove_index(files, i);
-        else if (!agree(format, (settled){name ? name : TN_UNKNOWN_FORMAT, true}, files->pdata[i],
-                        error))
-            return false;
-    }
-    return true;
-}
-
-static bool settle_format(const tn_loading *loading, GPtrArray *files, settled *format,
+/* Leaves the shards in `files`. `format` is that of the earlier splits, or NULL. */
+static bool settle_format(const tn_loading *loading, GPtrArray *files, const char **format,
                           tfdsname_error **error)
 {
-    const char *asked = loading->file_format;
-    if (!files->len)
-        return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "none of the files is stored as '%s'",
-                       asked);
-    for (guint i = 0; i < files->len; i++) {
-        if (tn_first_choice(files->pdata[i]))
-            return settle_shown(loading, files, format, error);
-    }
-    g_auto(tn_picked) picked = {tn_texts_new()};
-    if (!tn_pick_last_resort(loading, "", files, &picked, error))
+    const char *own;
+    if (!tn_pick_shards(loading, "", files, true, &own, error))
         return false;
-    bool is_of_one = picked.format && !picked.rival;
-    if (is_of_one && (asked || tn_options(loading->options)->tokens)) {
-        g_ptr_array_set_size(files, 0);
-        for (guint i = 0; i < picked.paths->len; i++)
-            g_ptr_array_add(files, g_strdup(picked.paths->pdata[i]));
+    if (!own)
+        return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "none of the files is stored as '%s'",
+                       loading->file_format);
+    if (*format && !tn_equal(own, *format)) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                "the files have two formats: %s is %s, and others are %s", (char *)files->pdata[0],
+                own, *format);
+        return tn_hint(error, "narrow the pattern, or choose one with {file_format}");
     }
-    bool is_known = is_of_one && picked.paths->len == files->len;
-    settled own = {asked ? asked : is_known ? picked.format : TN_UNKNOWN_FORMAT};
-    return agree(format, own, files->pdata[0], error);
+    *format = own;
+    return true;
 }
 
 tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) files = tn_texts_new();
-    settled format = {0};
-    tn_outcome outcome = add_files(loading, text, files, error);
+    const char *format = NULL;
+    tn_outcome outcome = add_files(loading, "train", text, files, error);
     if (outcome != TN_LOADED)
         return outcome;
     if (!settle_format(loading, files, &format, error))
@@ -153,10 +141,10 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
     loading->dir = loading->dataset->dir;
     if (!tn_list_files(loading, "train", files, NULL, error))
         return TN_BROKEN;
-    return tn_list_done(loading, format.name, error);
+    return tn_list_done(loading, format, error);
 }
 
-static bool add_named(tn_loading *loading, const char *name, const char *text, settled *format,
+static bool add_named(tn_loading *loading, const char *name, const char *text, const char **format,
                       tfdsname_error **error)
 {
     if (!tn_require_split_name(name, error))
@@ -173,7 +161,7 @@ static bool add_named(tn_loading *loading, const char *name, const char *text, s
         tn_escape_pattern(whole, start, strlen(start), 0);
         g_string_append(whole, *item);
     }
-    if (add_files(loading, whole->str, files, error) != TN_LOADED ||
+    if (add_files(loading, name, whole->str, files, error) != TN_LOADED ||
         !settle_format(loading, files, format, error) ||
         !tn_list_files(loading, name, files, "", error))
         return false;
@@ -185,10 +173,10 @@ tn_outcome tn_load_named_patterns(tn_loading *loading, const GPtrArray *pairs,
                                   tfdsname_error **error)
 {
     tn_loading_reset(loading, &tn_loose);
-    settled format = {0};
+    const char *format = NULL;
     for (guint i = 0; i < pairs->len; i += 2) {
         if (!add_named(loading, pairs->pdata[i], pairs->pdata[i + 1], &format, error))
             return TN_BROKEN;
     }
-    return tn_heed_removals(loading, error) ? tn_list_done(loading, format.name, error) : TN_BROKEN;
+    return tn_heed_removals(loading, error) ? tn_list_done(loading, format, error) : TN_BROKEN;
 }

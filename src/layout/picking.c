@@ -1,117 +1,300 @@
-/* The formats that make loose shards only where no other does. */
+#include "layout/picking.h"
+
 #include "base/error.h"
 #include "base/extensions.h"
 #include "base/path.h"
-#include "container/container.h"
-#include "layout/loose.h"
+#include "filenames/shard_name.h"
+#include "filenames/words.h"
 
-bool tn_starts_as(tn_store *store, const char *path, uint64_t size, const tn_container *container,
-                  bool *starts, tfdsname_error **error)
+typedef struct {
+    const char *path;
+    tn_format named;
+    const char *format; /* TN_UNKNOWN_FORMAT for data of none that we read; NULL for no data */
+} candidate;
+
+typedef struct {
+    const tn_loading *loading;
+    const char *dir;
+    const tn_container *asked; /* or NULL */
+    candidate *files;
+    guint count;
+} picker;
+
+static bool is_unknown(const candidate *file)
 {
+    return tn_equal(file->format, TN_UNKNOWN_FORMAT);
+}
+
+static bool is_numbered(const char *name)
+{
+    const char *ending = tn_format_ending(name);
+    for (tn_word word = {name}; tn_next_name_word(&word, ending);) {
+        if (word.kind != TN_TEXT_WORD)
+            return true;
+    }
+    return ending > name && tn_is_digit(ending[-1]);
+}
+
+static const char *format_by_name(const picker *p, const candidate *file)
+{
+    const char *name = tn_path_name(file->path);
+    const char *shown = tn_name_of_format(&file->named);
+    if (shown || file->named.is_data)
+        return shown ? shown : TN_UNKNOWN_FORMAT;
+    if (strchr(name, '.'))
+        return NULL;
+    if (p->loading->file_format && is_numbered(name))
+        return p->loading->file_format;
+    return tn_names_total(name) ? TN_UNKNOWN_FORMAT : NULL;
+}
+
+static bool starts_as(const picker *p, const char *relative, const tn_container *container,
+                      bool *starts, tfdsname_error **error)
+{
+    g_autofree char *path = tn_path_join(p->dir, relative);
+    tn_entry entry;
+    *starts = false;
+    if (!tn_store_stat(p->loading->store, path, &entry, error))
+        return false;
+    if (entry.kind != TN_FILE)
+        return true;
     g_auto(tn_stream) stream;
-    tn_stream_open(&stream, store, path, size, NULL);
+    tn_stream_open(&stream, p->loading->store, path, entry.size, NULL);
     const guchar *bytes;
     size_t length = tn_peek(&stream, TN_SNIFFED, &bytes);
     *starts = container->starts(bytes, MIN(length, TN_SNIFFED));
     return !stream.error || tn_pass(error, &stream.error);
 }
 
-/* Adds the skeletons of the names that are those of pairs, with their formats. One whole pair
- * speaks for all that are named like it, so that a file whose companion is lost is not left out. */
-static bool find_pairs(const tn_loading *loading, const char *dir, const GPtrArray *files,
-                       GHashTable *pairs, tfdsname_error **error)
+/* The format that a file such as x.bin or x.pt shows by its companion or its first bytes. */
+static bool find_by_bytes(const picker *p, const candidate *file, const tn_container **found,
+                          tfdsname_error **error)
 {
-    for (guint i = 0; i < files->len; i++) {
-        const tn_container *container = tn_container_of_pair(files->pdata[i]);
-        g_autofree char *skeleton = container ? tn_skeleton_of(files->pdata[i]) : NULL;
-        if (!container || g_hash_table_contains(pairs, skeleton))
-            continue;
-        g_autofree char *own = tn_path_join(dir, files->pdata[i]);
-        g_autofree char *path = tn_companion_path(container, own);
-        tn_entry entry;
-        bool is_pair = tn_equal(loading->file_format, container->name);
-        if (!is_pair &&
-            (!tn_store_stat(loading->store, path, &entry, error) ||
-             (entry.kind == TN_FILE && !tn_starts_as(loading->store, path, entry.size,
-                                                     container->pair.format, &is_pair, error))))
-            return false;
-        if (is_pair)
-            g_hash_table_insert(pairs, g_steal_pointer(&skeleton), (void *)container);
-    }
-    return true;
-}
-
-static const tn_container *pair_named(GHashTable *pairs, const char *path)
-{
-    g_autofree char *skeleton = g_hash_table_size(pairs) ? tn_skeleton_of(path) : NULL;
-    return skeleton ? g_hash_table_lookup(pairs, skeleton) : NULL;
-}
-
-static bool require_whole_pairs(const tn_loading *loading, const char *dir, const GPtrArray *files,
-                                GHashTable *pairs, tfdsname_error **error)
-{
-    for (const tn_container *const *row = tn_containers; g_hash_table_size(pairs) && *row; row++) {
-        for (guint i = 0; (*row)->pair.format && i < files->len; i++) {
-            g_autofree char *other = tn_companion_path(*row, files->pdata[i]);
-            if (!other || !pair_named(pairs, other))
-                continue;
-            g_autofree char *path = tn_path_join(dir, other);
-            tn_entry entry;
-            if (!tn_store_stat(loading->store, path, &entry, error))
-                return false;
-            if (entry.kind == TN_ABSENT)
-                return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is missing, though %s is there",
-                               path, tn_path_name(files->pdata[i]));
-        }
-    }
-    return true;
-}
-
-/* The format that a file has as a shard, or NULL. */
-static const char *format_of(const tn_loading *loading, GHashTable *pairs, const char *path)
-{
-    const tn_container *pair = pair_named(pairs, path);
-    const char *format = pair ? pair->name : tn_format_name(path);
-    const tfdsname_options *options = tn_options(loading->options);
-    if (!format && options->dtype && tn_path_roles(path) & TN_TOKENS)
-        return TN_UNKNOWN_FORMAT;
-    return format && options->tokens && !tn_container_named(format)->find_tokens ? NULL : format;
-}
-
-/* As x.json may be JSON lines, if the user says so. */
-static bool has_shared_extension(const char *path, const char *asked)
-{
-    const tn_container *container = asked ? tn_container_named(asked) : NULL;
-    const char *dot = strrchr(path, '.');
-    return container && container->shared.extension && dot &&
-           !g_ascii_strcasecmp(dot + 1, container->shared.extension) && !tn_is_manifest(path);
-}
-
-bool tn_pick_last_resort(const tn_loading *loading, const char *dir, const GPtrArray *files,
-                         tn_picked *picked, tfdsname_error **error)
-{
-    const char *asked = loading->file_format;
-    g_autoptr(GHashTable) pairs = tn_text_set_new();
-    if (!find_pairs(loading, dir, files, pairs, error) ||
-        !require_whole_pairs(loading, dir, files, pairs, error))
+    const tn_container *pair = tn_container_of_pair(file->path);
+    g_autofree char *companion = pair ? tn_companion_path(pair, file->path) : NULL;
+    const tn_container *weights = tn_container_of_weights();
+    GHashTable *known = p->loading->known_shards;
+    bool is_pair = pair && (p->asked == pair || (!tn_options(p->loading->options)->dtype &&
+                                                 g_str_has_suffix(file->path, pair->pair.usual_end)));
+    bool is_weights = known && g_hash_table_contains(known, file->path);
+    if (pair && !is_pair && !is_weights &&
+        !starts_as(p, companion, pair->pair.format, &is_pair, error))
         return false;
-    for (guint i = 0; i < files->len; i++) {
-        const char *format = format_of(loading, pairs, files->pdata[i]);
-        if (!format || (asked && !tn_equal(format, asked)))
+    if (!is_pair && !is_weights && !starts_as(p, file->path, weights, &is_weights, error))
+        return false;
+    *found = is_pair ? pair : is_weights ? weights : NULL;
+    return true;
+}
+
+/* One file speaks for all that differ from it only in numbers, so a damaged one is not left out. */
+static bool identify_by_bytes(const picker *p, tfdsname_error **error)
+{
+    g_autoptr(GHashTable) by_skeleton = tn_text_set_new();
+    for (int is_second_pass = 0; is_second_pass < 2; is_second_pass++) {
+        for (candidate *file = p->files; file < p->files + p->count; file++) {
+            if (!is_unknown(file) || !file->named.is_data || file->named.is_opaque)
+                continue;
+            g_autofree char *skeleton = tn_skeleton_of(file->path);
+            const tn_container *found = g_hash_table_lookup(by_skeleton, skeleton);
+            if (!found && !is_second_pass && !find_by_bytes(p, file, &found, error))
+                return false;
+            if (found) {
+                file->format = found->name;
+                g_hash_table_insert(by_skeleton, g_steal_pointer(&skeleton), (void *)found);
+            }
+        }
+    }
+    return true;
+}
+
+static bool has_format(const picker *p, const char *format)
+{
+    for (guint i = 0; i < p->count; i++) {
+        if (tn_equal(p->files[i].format, format))
+            return true;
+    }
+    return false;
+}
+
+static bool has_extension(const candidate *file, const char *extension)
+{
+    const char *dot = strrchr(file->path, '.');
+    return dot && extension && !g_ascii_strcasecmp(dot + 1, extension);
+}
+
+/* Beside safetensors, other weights are a trainer's state or an older copy. */
+static void drop_other_weights(const picker *p)
+{
+    const tn_container *best = NULL;
+    for (guint i = 0; !best && !p->asked && i < p->count; i++) {
+        const tn_container *own = p->files[i].named.container;
+        best = own && own->outranks_other_weights ? own : NULL;
+    }
+    for (candidate *file = p->files; best && file < p->files + p->count; file++) {
+        if (tn_path_roles(file->path) & TN_TRAINER_STATE)
+            file->format = NULL;
+    }
+}
+
+/* Keeps the files of the format that was asked for, which x.json may be by the user's word. */
+static void keep_asked(const picker *p, bool are_named)
+{
+    const char *asked = p->loading->file_format;
+    bool is_shown = has_format(p, asked);
+    for (candidate *file = p->files; file < p->files + p->count; file++) {
+        bool may_be = p->asked && has_extension(file, p->asked->shared.extension) &&
+                      !tn_is_manifest(file->path) &&
+                      (!is_shown || is_numbered(tn_path_name(file->path)));
+        /* A shard in a compression that we don't read must not vanish in silence. */
+        bool is_unreadable = is_unknown(file) && p->asked && file->named.container == p->asked;
+        if (tn_equal(file->format, asked) || may_be || (are_named && !is_shown && is_unknown(file)))
+            file->format = asked;
+        else if (!is_unreadable)
+            file->format = NULL;
+    }
+}
+
+static bool may_hold_tokens(const candidate *file)
+{
+    const tn_container *container = file->format ? tn_container_named(file->format) : NULL;
+    return container ? container->find_tokens != NULL
+                     : file->format && tn_path_roles(file->path) & TN_TOKENS;
+}
+
+/* With tokens, only token files are shards, if there are any. */
+static void keep_tokens(const picker *p)
+{
+    bool has_some = false;
+    for (guint i = 0; !has_some && i < p->count; i++)
+        has_some = may_hold_tokens(&p->files[i]);
+    for (guint i = 0; has_some && i < p->count; i++) {
+        if (!may_hold_tokens(&p->files[i]))
+            p->files[i].format = NULL;
+    }
+}
+
+static bool is_metadata(const candidate *file)
+{
+    static const char *const names[] = {"stats", "statistics", "summary",  "labels", "classes",
+                                        "meta",  "metadata",   "manifest", "index",  "info",
+                                        "vocab", "tokenizer",  "config",   "schema", NULL};
+    const char *name = tn_path_name(file->path);
+    g_autofree char *stem = g_ascii_strdown(name, tn_format_ending(name) - name);
+    return g_strv_contains(names, stem);
+}
+
+static void drop_metadata(const picker *p)
+{
+    bool has_other = false;
+    for (guint i = 0; !has_other && i < p->count; i++)
+        has_other = p->files[i].format && !is_metadata(&p->files[i]);
+    for (candidate *file = p->files; has_other && file < p->files + p->count; file++) {
+        if (file->format && !tn_is_digit(tn_format_ending(file->path)[-1]) && is_metadata(file))
+            file->format = NULL;
+    }
+}
+
+/* Takes the companions out of the shards, and holds each half of a pair to the other. */
+static bool require_whole_pairs(const picker *p, const tn_container *pair, tfdsname_error **error)
+{
+    g_autoptr(GHashTable) skeletons = tn_text_set_new();
+    for (guint i = 0; i < p->count; i++) {
+        if (tn_equal(p->files[i].format, pair->name))
+            g_hash_table_add(skeletons, tn_skeleton_of(p->files[i].path));
+    }
+    for (candidate *file = p->files; file < p->files + p->count; file++) {
+        g_autofree char *other = tn_companion_path(pair, file->path);
+        bool is_own = tn_container_of_pair(file->path) == pair;
+        g_autofree char *skeleton = other ? tn_skeleton_of(is_own ? file->path : other) : NULL;
+        if (!other || !(g_hash_table_contains(skeletons, skeleton) ||
+                        (!is_own && g_str_has_suffix(other, pair->pair.usual_end))))
             continue;
-        if (!picked->format) {
-            picked->format = format;
-        } else if (!picked->rival && !tn_equal(format, picked->format)) {
-            picked->rival = files->pdata[i];
-            picked->rival_format = format;
-        }
-        g_ptr_array_add(picked->paths, g_strdup(files->pdata[i]));
-    }
-    for (guint i = 0, found = picked->paths->len; !found && i < files->len; i++) {
-        if (has_shared_extension(files->pdata[i], asked)) {
-            g_ptr_array_add(picked->paths, g_strdup(files->pdata[i]));
-            picked->format = asked;
+        file->format = is_own ? file->format : NULL;
+        g_autofree char *path = tn_path_join(p->dir, other);
+        tn_entry entry;
+        if (!tn_store_stat(p->loading->store, path, &entry, error))
+            return false;
+        if (entry.kind == TN_ABSENT) {
+            tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is missing, though %s is there", path,
+                    tn_path_name(file->path));
+            return tn_hint(error, "fetch it, or name the whole pairs with a pattern");
         }
     }
+    return true;
+}
+
+static bool fail_two_formats(const picker *p, const candidate *first, const candidate *other,
+                             tfdsname_error **error)
+{
+    const candidate *known = is_unknown(first) ? other : first;
+    const candidate *rest = known == first ? other : first;
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s%s two formats: %s is %s, and %s is %s",
+            *p->dir ? p->dir : "the files", *p->dir ? " holds" : " have", known->path,
+            known->format, rest->path, rest->format);
+    if (is_unknown(rest) && tn_name_of_format(&(tn_format){.container = rest->named.container}) ==
+                                known->format)
+        return tn_hint(error, "unpack or join that file, or name the others with a pattern");
+    return tn_hint(error, "choose one, as in {file_format %s}, or name the files with a pattern",
+                   known->format);
+}
+
+static bool require_one_format(const picker *p, const char **format, tfdsname_error **error)
+{
+    const candidate *first = NULL;
+    for (const candidate *file = p->files; file < p->files + p->count; file++) {
+        if (first && file->format && !tn_equal(file->format, first->format))
+            return fail_two_formats(p, first, file, error);
+        first = !first && file->format ? file : first;
+    }
+    *format = first ? first->format : NULL;
+    return true;
+}
+
+static bool pick(const picker *p, bool are_named, const char **format, tfdsname_error **error)
+{
+    const tfdsname_options *options = tn_options(p->loading->options);
+    if (!are_named)
+        drop_other_weights(p);
+    if (!identify_by_bytes(p, error))
+        return false;
+    for (guint i = 0; are_named && i < p->count; i++)
+        p->files[i].format = p->files[i].format ? p->files[i].format : TN_UNKNOWN_FORMAT;
+    if (p->loading->file_format)
+        keep_asked(p, are_named);
+    if (options->tokens)
+        keep_tokens(p);
+    if (!are_named)
+        drop_metadata(p);
+    for (const tn_container *const *row = tn_containers; *row; row++) {
+        if ((*row)->pair.own && has_format(p, (*row)->name) && !require_whole_pairs(p, *row, error))
+            return false;
+    }
+    if (!require_one_format(p, format, error))
+        return false;
+    if (tn_equal(*format, TN_UNKNOWN_FORMAT) && !are_named && !options->dtype)
+        *format = NULL;
+    return true;
+}
+
+bool tn_pick_shards(const tn_loading *loading, const char *dir, GPtrArray *paths, bool are_named,
+                    const char **format, tfdsname_error **error)
+{
+    g_autofree candidate *files = g_new(candidate, paths->len + 1);
+    const picker p = {loading, dir,
+                      loading->file_format ? tn_container_named(loading->file_format) : NULL, files,
+                      paths->len};
+    for (guint i = 0; i < p.count; i++) {
+        files[i] = (candidate){paths->pdata[i], tn_format_of_path(paths->pdata[i])};
+        files[i].format = format_by_name(&p, &files[i]);
+    }
+    if (!pick(&p, are_named, format, error))
+        return false;
+    guint kept = 0;
+    for (guint i = 0; i < p.count; i++) {
+        g_autofree char *path = g_steal_pointer(&paths->pdata[i]);
+        if (*format && files[i].format)
+            paths->pdata[kept++] = g_steal_pointer(&path);
+    }
+    g_ptr_array_set_size(paths, (int)kept);
     return true;
 }

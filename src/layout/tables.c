@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "container/container.h"
+#include "filenames/words.h"
 #include "layout/loose.h"
 
 extern const tn_layout tn_delta;
@@ -65,9 +66,8 @@ char *tn_table_around(tn_store *store, const char *dir, tfdsname_error **error)
 
 bool tn_may_be_in_table(const char *dir, const char *path)
 {
-    g_autofree char *masked = tn_without_uuids(tn_path_name(path));
     return tn_format_of_path(path).container == tn_container_named("parquet") &&
-           (!tn_scheme_length(dir) || !tn_equal(masked, tn_path_name(path)));
+           (!tn_scheme_length(dir) || tn_has_random_word(tn_path_name(path)));
 }
 
 bool tn_fail_table(tfdsname_error **error, const char *table)

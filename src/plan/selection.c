@@ -22,7 +22,6 @@ typedef struct {
     bool are_countable; /* each shows one and the same format that has examples */
     bool may_be_tokens;
     bool has_compressed;  /* in a way that we read */
-    bool has_last_resort; /* in a way that release 0.2.0 did not, so its index has no counts */
     const char *opaque;   /* the path of one whose compression we don't */
 } prospects;
 
@@ -37,7 +36,6 @@ static prospects prospects_of(const tn_split *split)
         first = i ? first : own;
         found.are_countable &= own && own == first && own->has_examples;
         found.may_be_tokens &= (tn_path_roles(path) & TN_TOKENS) != 0;
-        found.has_last_resort |= format.codec && format.codec->is_last_resort;
         found.has_compressed |= format.codec != NULL;
         if (format.is_opaque && !(own && own->compresses_inside && !split->sizes))
             found.opaque = path;
@@ -60,7 +58,7 @@ static bool hint_without_index(const tfdsname_dataset *dataset, const tn_split *
     if (names.opaque)
         tn_hint(error, "%s must be unpacked or joined first; whole splits can be shared by files",
                 names.opaque);
-    else if (is_indexed && (!container || names.has_last_resort) && names.are_countable)
+    else if (is_indexed && (!container || names.has_compressed) && names.are_countable)
         tn_hint(error, "its index is from before this format was known; write that again, with "
                        "{force} and the same options");
     else if (names.may_be_tokens)

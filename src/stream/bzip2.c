@@ -111,5 +111,4 @@ const tn_codec tn_bzip2 = {
     .end = end,
     .memory = memory,
     .has_mark = true,
-    .is_last_resort = true,
 };

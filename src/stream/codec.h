@@ -43,7 +43,6 @@ typedef struct {
     /* Whether checksums covered all that was decoded. NULL if they always do. */
     bool (*had_checksums)(const void *decoder);
     bool has_mark;       /* a file with one of its extensions must start with that */
-    bool is_last_resort; /* its files are loose shards only where no others are */
 } tn_codec;
 
 static inline size_t tn_length_without_zeros(const guchar *bytes, size_t length)

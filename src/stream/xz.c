@@ -124,5 +124,4 @@ const tn_codec tn_xz = {
     .memory = memory,
     .had_checksums = had_checksums,
     .has_mark = true,
-    .is_last_resort = true,
 };

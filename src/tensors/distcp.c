@@ -55,5 +55,4 @@ const tn_container tn_distcp = {
     .extensions = {"distcp"},
     .verify = verify,
     .emptiness = TN_EMPTY_IS_SOUND, /* a rank or thread with nothing to write leaves one */
-    .is_last_resort = true,
 };

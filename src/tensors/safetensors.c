@@ -172,6 +172,7 @@ const tn_container tn_safetensors = {
     .starts = starts,
     .verify = verify,
     .has_opaque_data = true,
+    .outranks_other_weights = true,
     .emptiness = TN_EMPTY_IS_DAMAGE,
     .names = TN_TENSORS,
 };
