@@ -26,8 +26,7 @@ static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
         if (g_hash_table_contains(job->search.accounted, path))
             continue;
         bool is_dangling = entry->kind == TN_DANGLING;
-        bool is_vital = tn_version_is_exact(entry->name) || tn_is_manifest(entry->name);
-        if (is_dangling && is_vital)
+        if (is_dangling && (tn_version_is_exact(entry->name) || tn_is_manifest(entry->name)))
             tn_group_add_listed(job, tn_group_new(job), path, 0, true);
         else if ((entry->kind == TN_FILE || is_dangling || entry->fault ||
                   stands_for_shard(job, entry, path)) &&

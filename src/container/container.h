@@ -95,9 +95,9 @@ typedef struct tn_container {
     size_t framing;       /* the bytes around each example, if each has a checksum; else 0 */
     tn_emptiness emptiness;
     bool outranks_other_weights; /* so that those beside its files are no shards */
-    bool may_be_split;         /* x.tar.001 is a piece of a file, and not a shard */
-    bool compresses_inside;    /* so x.parquet.snappy may have no compression around it */
-    bool may_hide_compression; /* its writers use one without a mark, and do not name it */
+    bool may_be_split;           /* x.tar.001 is a piece of a file, and not a shard */
+    bool compresses_inside;      /* so x.parquet.snappy may have no compression around it */
+    bool may_hide_compression;   /* its writers use one without a mark, and do not name it */
     tn_names names;
     /* A manifest's format does not prove that a file is one, as old PyTorch weights are no zip. */
     bool is_guess_by_name;
@@ -160,7 +160,7 @@ typedef struct {
     bool is_piece;                 /* of a split archive */
     bool is_opaque;                /* that, or in a compression that we can't read */
     const tn_container *candidate; /* that it may be by a shared extension, as x.json.gz; or NULL */
-    bool is_marked;      /* it can't be empty or start with zeros, whatever its container */
+    bool is_marked; /* it can't be empty or start with zeros, whatever its container */
 } tn_format;
 
 tn_format tn_format_of_path(const char *path);

@@ -88,7 +88,8 @@ static bool add_extension(tn_format *format, const char *word)
     unsigned roles = is.roles;
     bool is_usual = candidate && candidate->shared.is_usual;
     /* Only one compression is undone. */
-    format->is_opaque |= roles & TN_COMPRESSED || (codec && format->codec && codec != format->codec);
+    format->is_opaque |=
+        roles & TN_COMPRESSED || (codec && format->codec && codec != format->codec);
     format->codec = format->codec ? format->codec : codec;
     format->container = container;
     format->candidate = format->codec || is_usual ? candidate : NULL;

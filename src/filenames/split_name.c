@@ -165,8 +165,8 @@ char *tn_split_of_path(const char *relative, tn_split_source *source)
 /* The last word that tells decides, as a dataset may itself be called test. */
 static bool name_is_held_out(const char *name)
 {
-    static const char *const others[] = {"testset", "testing", "testdata", "devset",
-                                         "valset",  "validset", "evalset", NULL};
+    static const char *const others[] = {"testset", "testing",  "testdata", "devset",
+                                         "valset",  "validset", "evalset",  NULL};
     meaning last = OTHER;
     const char *end = name + strlen(name);
     for (tn_word word = {name}; tn_next_name_word(&word, end);) {

@@ -12,7 +12,7 @@ const tn_layout tn_loose = {.name = "loose", .is_inferred = true};
 typedef struct {
     tn_loading *loading;
     GHashTable *visited;
-    GPtrArray *paths;    /* of all files */
+    GPtrArray *paths; /* of all files */
     GPtrArray *links; /* to directories. They come last, so that a real name goes before an alias */
 } walker;
 

@@ -210,14 +210,13 @@ static bool require_whole(const sorter *s, const tfdsname_sets *sets, tfdsname_e
 /* What is equal for a set and a second copy of it: one with another total, or in a single file. */
 static char *stem_of(const placed *one)
 {
-    const tn_set *set = one->set;
-    const char *prefix = tn_set_prefix(set);
-    size_t length = set->indexes.count ? set->prefix_length
-                                       : (size_t)(tn_format_ending(prefix) - prefix);
-    g_autofree char *stem = g_strndup(prefix, MIN(length, set->prefix_length));
-    for (size_t end = strlen(stem); end && strchr("-._", stem[end - 1]);)
-        stem[--end] = '\0';
-    return g_steal_pointer(&stem);
+    char *stem = g_strndup(tn_set_prefix(one->set), one->set->prefix_length);
+    size_t end = one->set->indexes.count ? strlen(stem)
+                                         : (size_t)(tn_format_ending(tn_path_name(stem)) - stem);
+    while (end && strchr("-._", stem[end - 1]))
+        end--;
+    stem[end] = '\0';
+    return stem;
 }
 
 static bool are_copies(const placed *a, const placed *b)

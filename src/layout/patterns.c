@@ -63,8 +63,8 @@ static bool require_no_leak(const GPtrArray *matches, const GPtrArray *wildcards
 }
 
 /* Adds the clean paths of the files that a pattern names for a split. */
-static tn_outcome add_files(tn_loading *loading, const char *split, const char *text, GPtrArray *files,
-                            tfdsname_error **error)
+static tn_outcome add_files(tn_loading *loading, const char *split, const char *text,
+                            GPtrArray *files, tfdsname_error **error)
 {
     g_autoptr(tfdsname_pattern) pattern = tfdsname_pattern_parse(text, error);
     g_auto(tn_finder) finder = {loading->store, .with_dangling = true};
@@ -103,7 +103,10 @@ static tn_outcome add_files(tn_loading *loading, const char *split, const char *
     }
     if (matched->len && !tn_require_no_table(loading->store, "", files, true, error))
         return TN_BROKEN;
-    return require_whole_sets(sets, matched, error) && (!tn_equal(split, "train") || require_no_leak(matches, matched, error)) ? TN_LOADED : TN_BROKEN;
+    return require_whole_sets(sets, matched, error) &&
+                   (!tn_equal(split, "train") || require_no_leak(matches, matched, error))
+               ? TN_LOADED
+               : TN_BROKEN;
 }
 
 /* Leaves the shards in `files`. `format` is that of the earlier splits, or NULL. */

@@ -74,8 +74,9 @@ static bool find_by_bytes(const picker *p, const candidate *file, const tn_conta
     g_autofree char *companion = pair ? tn_companion_path(pair, file->path) : NULL;
     const tn_container *weights = tn_container_of_weights();
     GHashTable *known = p->loading->known_shards;
-    bool is_pair = pair && (p->asked == pair || (!tn_options(p->loading->options)->dtype &&
-                                                 g_str_has_suffix(file->path, pair->pair.usual_end)));
+    bool is_pair =
+        pair && (p->asked == pair || (!tn_options(p->loading->options)->dtype &&
+                                      g_str_has_suffix(file->path, pair->pair.usual_end)));
     bool is_weights = known && g_hash_table_contains(known, file->path);
     if (pair && !is_pair && !is_weights &&
         !starts_as(p, companion, pair->pair.format, &is_pair, error))
@@ -231,8 +232,8 @@ static bool fail_two_formats(const picker *p, const candidate *first, const cand
     tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s%s two formats: %s is %s, and %s is %s",
             *p->dir ? p->dir : "the files", *p->dir ? " holds" : " have", known->path,
             known->format, rest->path, rest->format);
-    if (is_unknown(rest) && tn_name_of_format(&(tn_format){.container = rest->named.container}) ==
-                                known->format)
+    if (is_unknown(rest) &&
+        tn_name_of_format(&(tn_format){.container = rest->named.container}) == known->format)
         return tn_hint(error, "unpack or join that file, or name the others with a pattern");
     return tn_hint(error, "choose one, as in {file_format %s}, or name the files with a pattern",
                    known->format);
