@@ -48,22 +48,26 @@ static const char *format_by_name(const picker *p, const candidate *file)
     return tn_names_total(name) ? TN_UNKNOWN_FORMAT : NULL;
 }
 
+bool tn_starts_as(tn_store *store, const char *path, uint64_t size, const tn_container *container,
+                  bool *starts, tfdsname_error **error)
+{
+    g_auto(tn_stream) stream;
+    tn_stream_open(&stream, store, path, size, NULL);
+    const guchar *bytes;
+    size_t length = tn_peek(&stream, TN_SNIFFED, &bytes);
+    *starts = container->starts(bytes, MIN(length, TN_SNIFFED));
+    return !stream.error || tn_pass(error, &stream.error);
+}
+
 static bool starts_as(const picker *p, const char *relative, const tn_container *container,
                       bool *starts, tfdsname_error **error)
 {
     g_autofree char *path = tn_path_join(p->dir, relative);
     tn_entry entry;
     *starts = false;
-    if (!tn_store_stat(p->loading->store, path, &entry, error))
-        return false;
-    if (entry.kind != TN_FILE)
-        return true;
-    g_auto(tn_stream) stream;
-    tn_stream_open(&stream, p->loading->store, path, entry.size, NULL);
-    const guchar *bytes;
-    size_t length = tn_peek(&stream, TN_SNIFFED, &bytes);
-    *starts = container->starts(bytes, MIN(length, TN_SNIFFED));
-    return !stream.error || tn_pass(error, &stream.error);
+    return tn_store_stat(p->loading->store, path, &entry, error) &&
+           (entry.kind != TN_FILE ||
+            tn_starts_as(p->loading->store, path, entry.size, container, starts, error));
 }
 
 /* The format that a file such as x.bin or x.pt shows by its companion or its first bytes. */

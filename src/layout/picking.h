@@ -2,6 +2,7 @@
 #ifndef TN_LAYOUT_PICKING_H
 #define TN_LAYOUT_PICKING_H
 
+#include "container/container.h"
 #include "layout/layout.h"
 
 /* The format of files whose names show none. */
@@ -13,5 +14,9 @@
  * for half a pair, or with IO. */
 bool tn_pick_shards(const tn_loading *loading, const char *dir, GPtrArray *paths, bool are_named,
                     const char **format, tfdsname_error **error);
+
+/* Reads a file's first bytes, to see whether it has a format's mark. */
+bool tn_starts_as(tn_store *store, const char *path, uint64_t size, const tn_container *container,
+                  bool *starts, tfdsname_error **error);
 
 #endif

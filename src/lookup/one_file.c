@@ -110,7 +110,8 @@ tn_outcome tn_load_one_file(tn_loading *loading, tfdsname_error **error)
     if (outcome != TN_LOADED)
         return outcome;
     tfdsname_dataset *dataset = loading->dataset;
-    if (!recorded && !asked && tn_equal(dataset->file_format, TN_UNKNOWN_FORMAT)) {
+    if (!recorded && !asked && !tn_options(loading->options)->tokens &&
+        tn_equal(dataset->file_format, TN_UNKNOWN_FORMAT)) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "it is a file of no known format");
         tn_hint(error, "name its format with {file_format}");
         return TN_FOREIGN;
