@@ -214,7 +214,7 @@ def check_terms():
             faults.append(f"{{{name}}} invents {unknown}")
     # As a %s, a message would reach every audience in C's words.
     quoting = [s for s in library if row_of(s) != "src/python" and s.name != "error.c"]
-    flattened = r"(?<!strstr\()(?<!tn_pass_over\(loading, )tfdsname_error_(message|hint)\("
+    flattened = r"(?<!strstr\()tfdsname_error_(message|hint)\("
     faults += [f"{line}: quote it with %p" for line in lines_that_match(flattened, quoting)]
     return "\n".join(faults)
 

@@ -112,10 +112,6 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
         tn_group_new(job)->is_declared = true; /* there was something to check */
     }
     bool has_manifest = first != job->groups->len;
-    if (loading.passed_over)
-        tn_job_find(job,
-                    tn_finding_new(TN_WARNING, "metadata", loading.passed_over,
-                                   "%s; the files are judged without it", loading.why_passed_over));
     if (is_loose && !job->scope.is_part && !job->options->config && cover != TN_OWNED)
         add_loose_files(job, dir, entries);
     if (!job->scope.is_part)

@@ -94,6 +94,14 @@ void tfdsname_dataset_free(tfdsname_dataset *dataset)
         g_atomic_rc_box_release_full(dataset, dataset_clear);
 }
 
+const char *tn_skip_split_name(const char *at)
+{
+    const char *end = tn_skip(at, TN_DASHED);
+    while (end > at && *end == '.' && tn_skip(end + 1, TN_DASHED) > end + 1)
+        end = tn_skip(end + 1, TN_DASHED);
+    return end;
+}
+
 const tn_split *tn_dataset_split(const tfdsname_dataset *dataset, const char *name,
                                  tfdsname_error **error)
 {

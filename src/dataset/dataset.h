@@ -50,11 +50,12 @@ struct tfdsname_dataset {
     const char *dir;
     const char *manifest; /* its path */
     const char *parts[TFDSNAME_PART_VERSION + 1];
-    const char *file_format; /* the one in use */
-    GPtrArray *formats;      /* the main one, then the alternatives */
-    const char *blocked;     /* why its own library refuses it, or NULL */
-    bool is_indexed;         /* its counts are all that tfdsname index could find */
-    uint64_t tokens;         /* in an example, if it was opened so; else 0 */
+    const char *file_format;  /* the one in use */
+    GPtrArray *formats;       /* the main one, then the alternatives */
+    const char *blocked;      /* why its own library refuses it, or NULL */
+    const char *absent_split; /* one that its manifest names, and that has no file here; or NULL */
+    bool is_indexed;          /* its counts are all that tfdsname index could find */
+    uint64_t tokens;          /* in an example, if it was opened so; else 0 */
     tn_split *splits;
     size_t split_count;
     tn_split others;      /* the files of no split, if `listed` there says that all are recorded */
@@ -79,6 +80,9 @@ tfdsname_dataset *tn_dataset_copy(const tfdsname_dataset *dataset, tfdsname_erro
 /* Takes over a split whose texts are the dataset's. Fails with METADATA, or as its template does.
  */
 bool tn_dataset_add(tfdsname_dataset *dataset, tn_split split, tfdsname_error **error);
+
+/* Skips a split's name: letters, numbers, `_` and `-`, with single dots between them. */
+const char *tn_skip_split_name(const char *at);
 
 /* A split by its name. Fails with NOT_FOUND, and lists the real ones. */
 const tn_split *tn_dataset_split(const tfdsname_dataset *dataset, const char *name,

@@ -4,48 +4,31 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "container/container.h"
-#include "layout/hub_card.h"
+#include "filenames/unfinished.h"
+#include "layout/hub_losses.h"
+#include "layout/hub_splits.h"
 #include "layout/loose.h"
-#include "pattern/glob.h"
 
 #define CARD "README.md"
-
-/* Of a split's gaps, this many names are tried against its patterns. */
-enum { MOST_TRIED = 100000 };
 
 /* What lasts from one config to the next. */
 typedef struct {
     tn_card *card;
-    tn_finder finder;
+    tn_hub_search search;
 } repository;
-
-/* The files of one split. */
-typedef struct {
-    GPtrArray *globs;
-    GPtrArray *paths;
-    guint present;
-    const char *absent; /* the first of the paths that is not there, or NULL */
-    char *pattern;      /* the first, from the dataset's directory */
-    char *unnamed;      /* a pattern for absent shards whose names end in a hash; or NULL */
-} matches;
 
 static void repository_free(void *data)
 {
     repository *repo = data;
     tn_card_free(repo->card);
-    tn_finder_clear(&repo->finder);
+    tn_hub_search_clear(&repo->search);
     g_free(repo);
 }
 
-static void matches_clear(matches *m)
+static GArray *find_files(const tn_loading *loading, char *const *glob, tfdsname_error **error)
 {
-    g_clear_pointer(&m->globs, g_ptr_array_unref);
-    g_clear_pointer(&m->paths, g_ptr_array_unref);
-    g_free(m->pattern);
-    g_free(m->unnamed);
+    return tn_glob_find(&((repository *)loading->memo)->search.globber, loading->dir, glob, error);
 }
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(matches, matches_clear)
 
 /* Whether datasets has a reader for one of a name's extensions. Of media, these are the common. */
 static bool is_read_by_datasets(const char *name)
@@ -63,15 +46,20 @@ static bool is_read_by_datasets(const char *name)
     return false;
 }
 
-/* Whether a wildcard takes a file. `is_lenient` adds the formats that only we know. */
-static bool is_data(const tn_loading *loading, char *const *glob, const char *path, bool is_lenient)
+static bool is_metadata(const tn_loading *loading, const char *name)
 {
     static const char *const ignored[] = {CARD, "config.json", "dataset_infos.json",
                                           "dummy_data.zip", NULL};
+    return g_strv_contains(ignored, name) || loading->is_manifest(name);
+}
+
+/* Whether a wildcard takes a file. `is_lenient` adds the formats that only we know. */
+static bool is_data(const tn_loading *loading, char *const *glob, const char *path, bool is_lenient)
+{
     const char *name = tn_path_name(path);
-    if (g_strv_contains(ignored, name) || loading->is_manifest(name))
+    if (is_metadata(loading, name))
         return tn_equal(name, glob[g_strv_length((char **)glob) - 1]);
-    return !(tn_path_roles(name) & (TN_TEMPORARY | TN_COMPANION)) &&
+    return !(tn_path_roles(name) & (TN_TEMPORARY | TN_COMPANION)) && !tn_is_leftover(name) &&
            (is_read_by_datasets(name) || (is_lenient && tn_format_of_path(name).is_data));
 }
 
@@ -92,41 +80,36 @@ static char *path_of_pattern(const tn_card_config *config, const char *pattern,
     return NULL;
 }
 
-static void add_path(matches *m, const char *path, bool is_present)
-{
-    char *copy = g_strdup(path);
-    g_ptr_array_add(m->paths, copy);
-    m->present += is_present;
-    m->absent = m->absent || is_present ? m->absent : copy;
-}
-
-static bool add_pattern(tn_loading *loading, const char *pattern, bool is_lenient, matches *m,
+static bool add_pattern(tn_loading *loading, const char *pattern, bool is_lenient, tn_matches *m,
                         tfdsname_error **error)
 {
     char **glob = tn_glob_parse(pattern, error);
     if (!glob)
         return false;
     g_ptr_array_add(m->globs, glob);
-    g_autoptr(GArray) found =
-        tn_glob_find(&((repository *)loading->memo)->finder, loading->dir, glob, error);
+    g_autoptr(GArray) found = find_files(loading, glob, error);
     if (!found)
         return false;
     bool is_literal = !tn_glob_has_wildcard(glob);
     if (is_literal && !found->len)
-        add_path(m, pattern, false);
+        tn_matches_add(m, pattern, false);
     for (guint i = 0; i < found->len; i++) {
         const tn_entry *entry = &g_array_index(found, tn_entry, i);
         if (is_literal || is_data(loading, glob, entry->name, is_lenient))
-            add_path(m, entry->name, entry->kind == TN_FILE);
+            tn_matches_add(m, entry->name, entry->kind == TN_FILE);
     }
     return m->paths->len <= TN_MAX_LISTED ||
            tn_fail(error, TFDSNAME_ERROR_LIMIT, "the shards are over the limit of 4 million");
 }
 
 static bool find_split(tn_loading *loading, const tn_card_config *config,
-                       const tn_card_split *split, matches *m, tfdsname_error **error)
+                       const tn_card_split *split, tn_matches *m, tfdsname_error **error)
 {
-    *m = (matches){g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev), tn_texts_new()};
+    *m = (tn_matches){g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev), tn_texts_new()};
+    if (!split->patterns->len) {
+        g_autofree char *like = g_strconcat("*", split->name, "*", NULL);
+        return (m->pattern = path_of_pattern(config, like, error)) != NULL;
+    }
     for (int is_lenient = 0; is_lenient < 2 && !m->paths->len; is_lenient++) {
         for (guint i = 0; i < split->patterns->len; i++) {
             g_autofree char *pattern = path_of_pattern(config, split->patterns->pdata[i], error);
@@ -138,62 +121,36 @@ static bool find_split(tn_loading *loading, const tn_card_config *config,
     return true;
 }
 
-static bool has_file(tn_loading *loading, const tn_card_config *config, bool *has,
-                     tfdsname_error **error)
+static bool infer_splits(tn_loading *loading, tn_card_config *config, tfdsname_error **error)
+{
+    g_autofree char *pattern = path_of_pattern(config, "**", error);
+    g_auto(GStrv) glob = pattern ? tn_glob_parse(pattern, error) : NULL;
+    g_autoptr(GArray) found = glob ? find_files(loading, glob, error) : NULL;
+    if (!found)
+        return false;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (guint i = 0; i < found->len; i++) {
+        const char *path = g_array_index(found, tn_entry, i).name;
+        for (char **above = glob; above[1] && strchr(path, '/'); above++)
+            path = strchr(path, '/') + 1;
+        if (!is_metadata(loading, tn_path_name(path)))
+            g_ptr_array_add(paths, (char *)path);
+    }
+    return tn_infer_splits(((repository *)loading->memo)->card, config, paths, error);
+}
+
+static bool has_file(tn_loading *loading, tn_card_config *config, bool *has, tfdsname_error **error)
 {
     *has = false;
+    if (config->needs_inference && !infer_splits(loading, config, error))
+        return false;
     for (guint i = 0; !*has && i < config->splits->len; i++) {
-        g_auto(matches) m = {0};
+        g_auto(tn_matches) m = {0};
         if (!find_split(loading, config, &g_array_index(config->splits, tn_card_split, i), &m,
                         error))
             return false;
         *has = m.present;
     }
-    return true;
-}
-
-static bool would_match(const matches *m, const char *path, unsigned *tried)
-{
-    for (guint i = 0; i < m->globs->len; i++, ++*tried) {
-        if (tn_glob_has_wildcard(m->globs->pdata[i]) && tn_glob_fits(m->globs->pdata[i], path))
-            return true;
-    }
-    return false;
-}
-
-/* A wildcard names only what is there, so a shard that it would have matched may be missing. */
-static bool find_gaps(const tn_loading *loading, matches *m, tfdsname_error **error)
-{
-    g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
-    g_autofree char *start = tn_path_join(loading->dir, "");
-    guint matched = m->paths->len;
-    for (guint i = 0; i < matched; i++) {
-        g_autofree char *path = g_strconcat(start, m->paths->pdata[i], NULL);
-        tfdsname_sets_add(sets, path, strlen(path), NULL);
-    }
-    unsigned tried = 0;
-    for (size_t i = 0, count = tfdsname_sets_finish(sets); i < count; i++) {
-        const tn_set *set = tn_sets_at(sets, i);
-        g_autoptr(GArray) missing = tn_set_missing(set);
-        for (guint k = 0; set->total != TFDSNAME_UNKNOWN && k < missing->len; k++) {
-            tn_series gap = g_array_index(missing, tn_series, k);
-            for (uint64_t n = 0; n < gap.count && (!n || tried < MOST_TRIED); n++) {
-                char path[TFDSNAME_TEXT_MAX + 1];
-                tn_set_path(set, (tn_index){gap.first + n * gap.step, gap.width}, 0, path);
-                if (!g_str_has_prefix(path, start) || !would_match(m, path + strlen(start), &tried))
-                    continue;
-                if (!loading->is_for_check)
-                    return tn_fail_missing(set, missing, error);
-                if (!set->hashed) {
-                    add_path(m, path + strlen(start), false);
-                } else if (!m->unnamed) {
-                    m->unnamed = tn_set_pattern_of(set, missing);
-                }
-            }
-        }
-    }
-    if (m->paths->len > matched)
-        g_ptr_array_sort(m->paths, tn_compare_texts);
     return true;
 }
 
@@ -207,15 +164,15 @@ static bool fail_two_formats(const tn_loading *loading, const char *path, const 
 }
 
 /* The format that a split's files are taken in; or NULL if they are all of others. A check takes
- * the first of several, and judges the rest as loose files. */
-static bool choose_format(const tn_loading *loading, const matches *m, const char **format,
-                          bool *is_shown, tfdsname_error **error)
+ * the first of several, and judges the rest as loose files. Sets `formats` to each file's own. */
+static bool choose_format(const tn_loading *loading, const tn_matches *m, const char **formats,
+                          const char **format, bool *is_shown, tfdsname_error **error)
 {
     const char *asked = loading->file_format;
     bool some_show = false;
     *format = NULL;
     for (guint i = 0; i < m->paths->len; i++) {
-        const char *own = tn_format_name(m->paths->pdata[i]);
+        const char *own = formats[i] = tn_format_name(m->paths->pdata[i]);
         some_show |= own != NULL;
         if (!own || (asked && !tn_equal(own, asked)))
             continue;
@@ -230,12 +187,13 @@ static bool choose_format(const tn_loading *loading, const matches *m, const cha
 }
 
 /* Sets `first_format`, unless an earlier split has. */
-static bool add_files(tn_loading *loading, const char *name, uint64_t examples, const matches *m,
+static bool add_files(tn_loading *loading, const char *name, uint64_t examples, const tn_matches *m,
                       const char **first_format, tfdsname_error **error)
 {
     const char *format;
     bool is_shown = false;
-    if (!choose_format(loading, m, &format, &is_shown, error))
+    g_autofree const char **formats = g_new0(const char *, m->paths->len);
+    if (!choose_format(loading, m, formats, &format, &is_shown, error))
         return false;
     if (!format)
         return true;
@@ -247,7 +205,7 @@ static bool add_files(tn_loading *loading, const char *name, uint64_t examples, 
     const char *left_out = NULL;
     for (guint i = 0; i < m->paths->len; i++) {
         const char *path = m->paths->pdata[i];
-        if (is_shown && !tn_equal(tn_format_name(path), format))
+        if (is_shown && !tn_equal(formats[i], format))
             left_out = left_out ? left_out : path;
         else if (!tn_list_shard(loading, NULL, tn_shard_of(path), error))
             return false;
@@ -256,9 +214,7 @@ static bool add_files(tn_loading *loading, const char *name, uint64_t examples, 
                        error))
         return false;
     if (left_out && !loading->file_format && !loading->is_for_check)
-        tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_LEFT_OUT,
-                "the split '%s' of %s has only its %s files, though the card names %s too", name,
-                loading->dir, format, left_out);
+        return fail_two_formats(loading, left_out, "of no known format", format, error);
     tn_last_split(loading)->absent = tn_keep_text(loading, m->unnamed);
     if (!left_out && !m->absent && !m->unnamed && examples != TFDSNAME_UNKNOWN) {
         tn_last_split(loading)->is_stated = TN_STATED_EXACTLY;
@@ -270,13 +226,14 @@ static bool add_files(tn_loading *loading, const char *name, uint64_t examples, 
 static bool add_split(tn_loading *loading, const tn_card_config *config, const tn_card_split *split,
                       const char *name, const char **format, tfdsname_error **error)
 {
-    g_auto(matches) m = {0};
+    g_auto(tn_matches) m = {0};
     if (!find_split(loading, config, split, &m, error))
         return tn_blame_manifest(loading, error), false;
     if (!m.present && !loading->wants_all) {
         tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_LEFT_OUT,
                 "%s lacks the split '%s' that its card names, as no file fits %s", loading->dir,
                 name, m.pattern);
+        loading->dataset->absent_split = tn_keep_text(loading, name);
         return true;
     }
     if (!m.paths->len) {
@@ -289,10 +246,13 @@ static bool add_split(tn_loading *loading, const tn_card_config *config, const t
     if (m.absent && !loading->is_for_check) {
         g_autofree char *path = tn_path_join(loading->dir, m.absent);
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is missing", path);
-        return tn_hint(error, "{check} says what else the card names that is not here");
+        return tn_hint(
+            error, "fetch it, or name the files with a pattern; {check} lists all that is missing");
     }
-    return find_gaps(loading, &m, error) &&
-           add_files(loading, name, split->examples, &m, format, error);
+    /* The card counts the rows that pass its filters. */
+    uint64_t examples = config->has_filters ? TFDSNAME_UNKNOWN : split->examples;
+    return tn_find_losses(loading, &((repository *)loading->memo)->search, &m, error) &&
+           add_files(loading, name, examples, &m, format, error);
 }
 
 /* Among several configs, a split is called CONFIG/SPLIT. */
@@ -334,16 +294,27 @@ static bool hint_configs(const GPtrArray *configs, tfdsname_error **error)
     return tn_hint(error, "choose one with {config NAME}; {list DIR} {prints} them all");
 }
 
-static bool require_patterns(const tn_loading *loading, const tn_card_config *config,
-                             tfdsname_error **error)
+static bool hint_pattern(tfdsname_error **error, const char *step)
 {
-    if (config->splits->len)
+    return tn_hint(error, "%s, or name the files with a pattern in place of the directory", step);
+}
+
+/* Filters change no file, so a check of all files need not apply them. */
+static bool require_no_filters(tn_loading *loading, const tn_card_config *config,
+                               tfdsname_error **error)
+{
+    if (!config->has_filters || loading->wants_all)
         return true;
-    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "the config '%s' of %s has no data_files",
-            config->name, loading->dir);
+    loading->needs_config = true;
+    tn_fail(error, TFDSNAME_ERROR_METADATA,
+            "%s gives the config '%s' filters, and only whole files can be read",
+            loading->dataset->manifest, config->name);
     return tn_hint(error,
-                   "open its files by their directory or a pattern, or choose another config "
-                   "with {config NAME}");
+                   "for all their rows, name the files with a pattern in place of the "
+                   "directory%s",
+                   ((repository *)loading->memo)->card->configs->len > 1
+                       ? "; or choose a config without filters"
+                       : "");
 }
 
 static bool choose_named(tn_loading *loading, const tn_card *card, GPtrArray *chosen,
@@ -359,20 +330,21 @@ static bool choose_named(tn_loading *loading, const tn_card *card, GPtrArray *ch
     if (!has_file(loading, config, &has, error))
         return tn_blame_manifest(loading, error), false;
     g_ptr_array_add(chosen, config);
-    return require_patterns(loading, config, error) &&
-           (has || loading->wants_all ||
-            tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
-                    "the files of the config '%s' are missing in %s", config->name, loading->dir));
+    if (has || loading->wants_all)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "the files of the config '%s' are missing in %s",
+            config->name, loading->dir);
+    return hint_pattern(error, "fetch them");
 }
 
-/* Two defaults are none. */
-static tn_card_config *default_of(const tn_card *card)
+/* Sets `count` to the number of defaults, and gives one of them. */
+static tn_card_config *default_of(const tn_card *card, guint *count)
 {
     tn_card_config *found = NULL;
+    *count = 0;
     for (guint i = 0; i < card->configs->len; i++) {
         tn_card_config *config = card->configs->pdata[i];
-        if (config->is_default && found)
-            return NULL;
+        *count += config->is_default;
         found = config->is_default ? config : found;
     }
     return found;
@@ -381,11 +353,10 @@ static tn_card_config *default_of(const tn_card *card)
 static bool choose_present(tn_loading *loading, const tn_card *card, GPtrArray *chosen,
                            tfdsname_error **error)
 {
-    tn_card_config *usual = loading->wants_all ? NULL : default_of(card);
+    guint defaults;
+    tn_card_config *usual = default_of(card, &defaults);
     bool has = false;
-    if (usual && !require_patterns(loading, usual, error))
-        return false;
-    if (usual && !has_file(loading, usual, &has, error))
+    if (defaults == 1 && !loading->wants_all && !has_file(loading, usual, &has, error))
         return tn_blame_manifest(loading, error), false;
     if (has) {
         g_ptr_array_add(chosen, usual);
@@ -397,11 +368,24 @@ static bool choose_present(tn_loading *loading, const tn_card *card, GPtrArray *
         if (has)
             g_ptr_array_add(chosen, card->configs->pdata[i]);
     }
-    if (chosen->len < 2 || loading->wants_all)
+    if (!chosen->len) {
+        tn_fail(error, loading->wants_all ? TFDSNAME_ERROR_CONFLICT : TFDSNAME_ERROR_NOT_FOUND,
+                "%s: none of its configs has a file here", loading->dataset->manifest);
+        return hint_pattern(error, "fetch those of one");
+    }
+    if (loading->wants_all || (chosen->len == 1 && !defaults))
         return true;
     loading->needs_config = true;
-    tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s has the files of %u configs, and of no default",
-            loading->dir, chosen->len);
+    if (defaults == 1)
+        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+                "%s has no file of its default config '%s', only of these", loading->dir,
+                usual->name);
+    else if (defaults)
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s has %u default configs, and the files of these",
+                loading->dir, defaults);
+    else
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s has the files of %u configs, and of no default",
+                loading->dir, chosen->len);
     return hint_configs(chosen, error);
 }
 
@@ -418,12 +402,12 @@ static tn_outcome read_card(tn_loading *loading, tfdsname_error **error)
     size_t length;
     g_autofree char *text = tn_store_read(loading->store, path, TN_MAX_JSON, &length, &cause);
     tn_card *card = text ? tn_card_parse(text, length, &cause) : NULL;
-    if (!card && tfdsname_error_code(cause) != TFDSNAME_ERROR_IO && !loading->config)
-        return tn_pass_over(loading, tfdsname_error_message(cause));
+    if (!card && tfdsname_error_code(cause) == TFDSNAME_ERROR_METADATA)
+        hint_pattern(&cause, "mend the card");
     if (!card)
         return tn_pass(error, &cause), tn_blame_manifest(loading, error);
     repository *repo = g_new(repository, 1);
-    *repo = (repository){card, {loading->store}};
+    *repo = (repository){card, {.globber.finder.store = loading->store}};
     loading->memo = repo;
     loading->free_memo = repository_free;
     return TN_LOADED;
@@ -448,10 +432,10 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
     if (loading->only_names)
         return TN_LOADED;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    if (!(loading->config ? choose_named : choose_present)(loading, card, chosen, error))
+    if (!(loading->config ? choose_named : choose_present)(loading, card, chosen, error) ||
+        !require_no_filters(loading, chosen->pdata[0], error))
         return TN_BROKEN;
-    return chosen->len ? load_configs(loading, chosen, error)
-                       : tn_pass_over(loading, "none of its configs has a file here");
+    return load_configs(loading, chosen, error);
 }
 
 const tn_layout tn_hub = {.name = "hub", .load = load, .has_configs = true, .others = {CARD}};

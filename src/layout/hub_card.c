@@ -24,6 +24,7 @@ enum {
     DATA_FILES,
     DATA_DIR,
     DEFAULT,
+    FILTERS,
     SPLIT,
     PATH,
     INFO,
@@ -34,7 +35,7 @@ enum {
     KEY_COUNT
 };
 static const char *const keys[KEY_COUNT] = {
-    "configs", "config_name",  "data_files", "data_dir", "default",      "split",
+    "configs", "config_name",  "data_files", "data_dir", "default",      "filters", "split",
     "path",    "dataset_info", "splits",     "name",     "num_examples", "<<"};
 
 typedef struct node {
@@ -223,10 +224,15 @@ static bool spend(reading *r, const node *list)
     return true;
 }
 
+static bool is_name(const char *name)
+{
+    return name && strnlen(name, MOST_NAME + 1) <= MOST_NAME && tn_is_all(name, TN_PRINTABLE);
+}
+
 static const char *need_name(const reading *r, const node *map, int key)
 {
     const char *name = member(map, key)->text;
-    if (name && strnlen(name, MOST_NAME + 1) <= MOST_NAME && tn_is_all(name, TN_PRINTABLE))
+    if (is_name(name))
         return name;
     tn_fail(r->error, TFDSNAME_ERROR_METADATA, "each of %s must have a name for %s",
             keys[key == SPLIT ? DATA_FILES : CONFIGS], keys[key]);
@@ -247,7 +253,7 @@ static bool add_split(reading *r, tn_card_config *config, const char *name, cons
                    config->name);
 }
 
-static int compare_splits(const void *a, const void *b)
+int tn_compare_card_splits(const void *a, const void *b)
 {
     return strcmp(((const tn_card_split *)a)->name, ((const tn_card_split *)b)->name);
 }
@@ -263,7 +269,7 @@ static bool add_splits(reading *r, tn_card_config *config, const node *files)
         if (!add_split(r, config, need_name(r, item, SPLIT), member(item, PATH)))
             return false;
     }
-    g_array_sort(config->splits, compare_splits);
+    g_array_sort(config->splits, tn_compare_card_splits);
     for (guint i = 1; i < config->splits->len; i++) {
         const tn_card_split *split = &g_array_index(config->splits, tn_card_split, i);
         if (tn_equal(split->name, split[-1].name))
@@ -309,6 +315,8 @@ static bool add_config(reading *r, const node *item)
                                .data_dir = dir->text && *dir->text ? dir->text : NULL,
                                .is_default = tn_equal(name, "default") ||
                                              is_true(member(item, DEFAULT)->text),
+                               .has_filters = item_count(member(item, FILTERS)),
+                               .needs_inference = !item_count(member(item, DATA_FILES)),
                                .splits = g_array_new(FALSE, FALSE, sizeof(tn_card_split))};
     g_array_set_clear_func(config->splits, split_clear);
     /* Of two with one name the last counts, as in datasets. */
@@ -316,25 +324,40 @@ static bool add_config(reading *r, const node *item)
     return add_splits(r, config, member(item, DATA_FILES));
 }
 
+/* Without data_files, only the counts say which splits a config should have. */
+static void add_counted_splits(tn_card_config *config, const node *splits)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < item_count(splits); i++) {
+        const char *name = member(item_at(splits, i), NAME)->text;
+        if (!is_name(name) || !g_hash_table_add(seen, (char *)name))
+            continue;
+        tn_card_split split = {name, g_ptr_array_new(), TFDSNAME_UNKNOWN};
+        g_array_append_val(config->splits, split);
+    }
+    g_array_sort(config->splits, tn_compare_card_splits);
+}
+
 static bool add_counts(reading *r, const node *info)
 {
     const char *name = member(info, CONFIG_NAME)->text;
     if (name && strnlen(name, MOST_NAME + 1) > MOST_NAME)
         return true;
-    const tn_card_config *config =
-        !name && r->card->configs->len == 1
-            ? r->card->configs->pdata[0]
-            : g_hash_table_lookup(r->card->by_name, name ? name : "default");
+    tn_card_config *config = !name && r->card->configs->len == 1
+                                 ? r->card->configs->pdata[0]
+                                 : g_hash_table_lookup(r->card->by_name, name ? name : "default");
     const node *splits = member(info, SPLITS);
     if (!spend(r, splits))
         return false;
+    if (config && !config->splits->len)
+        add_counted_splits(config, splits);
     for (guint i = 0; config && i < item_count(splits); i++) {
         tn_card_split wanted = {member(item_at(splits, i), NAME)->text};
         const char *count = member(item_at(splits, i), EXAMPLES)->text;
         guint at;
         guint64 examples;
         if (wanted.name && count && strnlen(count, MOST_NAME) < MOST_NAME &&
-            g_array_binary_search(config->splits, &wanted, compare_splits, &at) &&
+            g_array_binary_search(config->splits, &wanted, tn_compare_card_splits, &at) &&
             g_ascii_string_to_unsigned(count, 10, 0, INT64_MAX, &examples, NULL))
             g_array_index(config->splits, tn_card_split, at).examples = examples;
     }
@@ -350,8 +373,11 @@ static bool add_configs(reading *r, const node *root)
 {
     const node *configs = member(root, CONFIGS);
     bool names_files = false;
-    for (guint i = 0; i < item_count(configs); i++)
-        names_files |= item_count(member(item_at(configs, i), DATA_FILES)) > 0;
+    for (guint i = 0; i < item_count(configs); i++) {
+        const node *item = item_at(configs, i);
+        names_files |= item_count(member(item, DATA_FILES)) || item_count(member(item, DATA_DIR)) ||
+                       item_count(member(item, FILTERS));
+    }
     if (!names_files)
         return true;
     for (guint i = 0; i < item_count(configs); i++) {
@@ -402,6 +428,25 @@ static bool is_fence(const char *line, const char *end)
     return line == end || *line == '\r' || *line == '\n';
 }
 
+/* This must work on a head that does not parse. Dashes stand before it, and a NUL after it. */
+static bool has_configs_key(const char *head, size_t size)
+{
+    size_t length = strlen(keys[CONFIGS]);
+    const char *end = head + size;
+    for (const char *at = head; (at = memmem(at, (size_t)(end - at), keys[CONFIGS], length));
+         at += length) {
+        const char *before = at - 1;
+        while (before > head && *before && strchr(" \t\"'", *before))
+            before--;
+        const char *after = at + length + strspn(at + length, " \t\"'");
+        bool starts_line = *before == '\n' || *before == '\r';
+        if (*after == ':' ? starts_line || *before == '{' || *before == ','
+                          : at[-1] == '\n' && (*after == '\n' || *after == '\r'))
+            return true;
+    }
+    return false;
+}
+
 static bool read_card(tn_card *card, const char *text, size_t length, tfdsname_error **error)
 {
     const char *end = text + length;
@@ -416,8 +461,7 @@ static bool read_card(tn_card *card, const char *text, size_t length, tfdsname_e
            !((close[-1] == '\n' || close[-1] == '\r') && is_fence(close, end)))
         close += 3;
     size_t size = (size_t)((close ? close : end) - head);
-    if (!memmem(head, size, keys[CONFIGS], strlen(keys[CONFIGS])) ||
-        !memmem(head, size, keys[DATA_FILES], strlen(keys[DATA_FILES])))
+    if (!has_configs_key(head, size))
         return true;
     return close ? read_head(card, head, size, 1 + tn_count_byte(text, (size_t)(head - text), '\n'),
                              error)
@@ -432,12 +476,18 @@ tn_card *tn_card_parse(const char *text, size_t length, tfdsname_error **error)
                       .strings = g_string_chunk_new(4096)};
     g_autofree char *converted = NULL;
     if (tn_has_utf16_mark(text, length)) {
-        converted = g_convert(text, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
-        text = converted;
-        if (!text) {
+        /* Of a damaged text, the part before the damage shows whether it is a card. */
+        size_t sound = 0;
+        size_t size = 0;
+        converted = g_convert(text, (gssize)length, "UTF-8", "UTF-16", &sound, &size, NULL);
+        if (!converted)
+            converted = g_convert(text, (gssize)sound, "UTF-8", "UTF-16", NULL, &size, NULL);
+        if (!converted) {
             tn_fail(error, TFDSNAME_ERROR_METADATA, "it starts as UTF-16, but is not");
             return NULL;
         }
+        text = converted;
+        length = size;
     }
     return read_card(card, text, length, error) ? g_steal_pointer(&card) : NULL;
 }

@@ -15,14 +15,18 @@ typedef struct {
     const char *name;
     const char *data_dir; /* or NULL */
     bool is_default;
-    GArray *splits; /* of tn_card_split, sorted by name; empty without data_files */
+    bool has_filters;
+    bool needs_inference; /* it has no data_files, so its splits have no patterns yet */
+    GArray *splits;       /* of tn_card_split, sorted by name */
 } tn_card_config;
 
 typedef struct {
-    GPtrArray *configs;  /* sorted by name; empty unless one has data_files */
+    GPtrArray *configs;  /* sorted by name; empty unless one picks files or rows */
     GHashTable *by_name; /* the same */
     GStringChunk *strings;
 } tn_card;
+
+int tn_compare_card_splits(const void *a, const void *b);
 
 /* Takes a whole README.md, with a NUL after it. Fails with METADATA, or with IO if libyaml is
  * needed and absent. */

@@ -24,7 +24,7 @@ static bool add_saved(tn_loading *loading, const tn_json *state, const char *sub
     }
     /* _split may be the expression that selected the rows, such as test[:10%]. */
     const char *own = tn_json_text(tn_json_get(state, "_split"));
-    g_autofree char *word = own ? g_strndup(own, (size_t)(tn_skip(own, TN_DASHED) - own)) : NULL;
+    g_autofree char *word = own ? g_strndup(own, (size_t)(tn_skip_split_name(own) - own)) : NULL;
     return tn_list_split(loading,
                          name            ? name
                          : word && *word ? word
@@ -32,13 +32,11 @@ static bool add_saved(tn_loading *loading, const tn_json *state, const char *sub
                          NULL, first, files->length, error);
 }
 
-static bool add_dict(tn_loading *loading, tfdsname_error **error)
+static bool add_dict(tn_loading *loading, const tn_json *splits, tfdsname_error **error)
 {
-    g_autoptr(tn_json_doc) doc = tn_read_manifest(loading, DICT, NULL, error);
     const char *manifest = loading->dataset->manifest;
-    const tn_json *splits = doc ? tn_json_get(tn_json_root(doc), "splits") : NULL;
     if (!tn_json_is(splits, TN_JSON_LIST))
-        return doc && tn_json_fail("splits", "a list", splits, error);
+        return tn_json_fail("splits", "a list", splits, error);
     for (size_t i = 0; i < splits->length; i++) {
         const char *name = tn_json_text(&splits->items[i]);
         if (!name || !tn_path_stays_inside(name) || tn_scheme_length(name))
@@ -50,6 +48,34 @@ static bool add_dict(tn_loading *loading, tfdsname_error **error)
         loading->dataset->manifest = manifest;
     }
     return true;
+}
+
+static bool has_saved_split(tn_loading *loading)
+{
+    g_autoptr(GArray) entries = tn_loading_list(loading, "");
+    for (guint i = 0; i < entries->len; i++) {
+        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        if (*entry->name != '.' && tn_loading_is_dir(loading, entry) &&
+            (tn_loading_holds(loading, entry->name, STATE) ||
+             tn_loading_holds(loading, entry->name, "data-*.arrow")))
+            return true;
+    }
+    return false;
+}
+
+/* Other tools have a file of this name, so one that is not just a list of splits is known by the
+ * subdirectories beside it. */
+static tn_outcome load_dict(tn_loading *loading, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_error) cause = NULL;
+    g_autoptr(tn_json_doc) doc = tn_read_manifest(loading, DICT, NULL, &cause);
+    const tn_json *splits = doc ? tn_json_get(tn_json_root(doc), "splits") : NULL;
+    if ((tn_json_is(splits, TN_JSON_LIST) && tn_json_root(doc)->length == 1) ||
+        has_saved_split(loading))
+        return (doc ? add_dict(loading, splits, error) : tn_pass(error, &cause)) ? TN_LOADED
+                                                                                 : TN_BROKEN;
+    tn_loading_reset(loading, loading->dataset->layout);
+    return TN_FOREIGN;
 }
 
 /* The state of a DatasetDict's split need not have its name, which is the folder's. */
@@ -155,7 +181,7 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
 {
     tn_outcome outcome = TN_FOREIGN;
     if (tn_loading_has(loading, DICT))
-        outcome = add_dict(loading, error) ? TN_LOADED : TN_BROKEN;
+        outcome = load_dict(loading, error);
     if (outcome == TN_FOREIGN && tn_loading_has(loading, STATE))
         outcome = load_state(loading, error);
     if (outcome == TN_FOREIGN && tn_loading_has(loading, INFO))

@@ -25,8 +25,6 @@ void tn_loading_clear(tn_loading *loading)
     tn_loading_reset(loading, NULL);
     g_clear_pointer(&loading->entries, g_array_unref);
     g_clear_pointer(&loading->fault, tfdsname_error_free);
-    g_clear_pointer(&loading->passed_over, g_free);
-    g_clear_pointer(&loading->why_passed_over, g_free);
     if (loading->memo)
         loading->free_memo(g_steal_pointer(&loading->memo));
     g_clear_pointer(&loading->unfollowed, g_free);

@@ -21,15 +21,14 @@ typedef struct {
                         for, and their splits that have no file */
     bool only_names; /* of the configs; no split is needed */
     bool without_index;
-    bool is_covered; /* by another manifest, so that only layouts that stand alone count here */
+    bool excuses_holes; /* an index's patterns name the files, so their numbers may skip */
+    bool is_covered;    /* by another manifest, so that only layouts that stand alone count here */
     GHashTable
         *known_shards; /* relative paths that need not be read to be known for shards; or NULL */
     GArray *entries;   /* of `dir`, once they are listed. It holds a reference */
 
     tfdsname_dataset *dataset; /* after a failure, only its `manifest` and `layout` mean anything */
-    bool needs_config;         /* it failed only because several could be meant */
-    char *passed_over;         /* the path of a manifest that was of no use, or NULL; */
-    char *why_passed_over;     /* and a sentence on it, which the user must see */
+    bool needs_config;         /* it failed only for the choice of a config */
     void *memo;                /* what a layout keeps from one of its configs to the next */
     GDestroyNotify free_memo;
     struct tn_rows *rows; /* these two belong to listing.h */

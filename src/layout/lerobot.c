@@ -3,11 +3,12 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "filenames/unfinished.h"
 #include "layout/listing.h"
 
 #define INFO "meta/info.json"
 
-enum { MOST_DEPTH = 16, MOST_WIDTH = 64 };
+enum { MOST_DEPTH = 16, MOST_WIDTH = 64, MOST_HOLES = 100000 };
 
 /* One of the format strings of version 2, with what it needs. */
 typedef struct {
@@ -105,9 +106,11 @@ static bool find_parquet(tn_loading *loading, const char *subdir, int depth, GHa
     g_autoptr(GArray) entries = tn_loading_list(loading, subdir);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
+        g_autofree char *path = tn_path_join(subdir, entry->name);
+        if (!loading->is_for_check && tn_is_unfinished_shard(entry->name, entries))
+            return tn_fail_unfinished(loading, path, error);
         if (*entry->name == '.' || *entry->name == '_')
             continue;
-        g_autofree char *path = tn_path_join(subdir, entry->name);
         if (tn_loading_is_dir(loading, entry)) {
             if (!find_parquet(loading, path, depth + 1, found, error))
                 return false;
@@ -205,24 +208,45 @@ static bool expect_videos(tn_loading *loading, const tn_json *info, tfdsname_err
            (list_rows(loading, paths, error) && tn_list_others(loading, first, paths->len, error));
 }
 
-/* In version 3 the files of each chunk count from 0, and meta/info.json does not say how far. */
-static void warn_of_gap(tn_loading *loading, const GPtrArray *paths, GHashTable *found)
+/* The path with one less for the number after `word`; or NULL if that is 0, or there is none. */
+static char *one_before(const char *path, const char *word)
 {
-    for (guint i = 0; i < paths->len; i++) {
+    const char *digits = g_strrstr(path, word);
+    if (!digits)
+        return NULL;
+    digits += strlen(word);
+    const char *rest = tn_skip_digits(digits);
+    uint64_t number = tn_number(digits, rest);
+    int width = *digits == '0' ? (int)(rest - digits) : (int)MIN(rest - digits, 3);
+    return number ? g_strdup_printf("%.*s%0*" PRIu64 "%s", (int)(digits - path), path, width,
+                                    number - 1, rest)
+                  : NULL;
+}
+
+/* In version 3 the chunks and the files of each count from 0, and meta/info.json does not say how
+ * far. A check is given the absent files to report. */
+static bool expect_earlier_files(const tn_loading *loading, GHashTable *found,
+                                 tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) paths = in_order(found);
+    guint present = paths->len;
+    for (guint i = 0; i < paths->len && paths->len - present < MOST_HOLES; i++) {
         const char *path = paths->pdata[i];
         if (!g_str_has_prefix(tn_path_name(path), "file-"))
             continue;
-        const char *digits = tn_path_name(path) + strlen("file-");
-        const char *rest = tn_skip_digits(digits);
-        uint64_t number = tn_number(digits, rest);
-        g_autofree char *before =
-            g_strdup_printf("%.*s%03" PRIu64 "%s", (int)(digits - path), path, number - 1, rest);
-        if (number && !g_hash_table_contains(found, before)) {
-            tn_warn(&loading->dataset->warnings, TFDSNAME_WARNING_GAP,
-                    "the shards in %s have a gap: %s is not there", loading->dir, before);
-            return;
+        g_autofree char *before = one_before(path, "/file-");
+        before = before ? before : one_before(path, "/chunk-");
+        if (!before || g_hash_table_contains(found, before))
+            continue;
+        if (!loading->is_for_check) {
+            tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s is missing, though %s is there", before,
+                    path);
+            return tn_hint(error, "fetch it, or name the files that are there with a pattern");
         }
+        g_ptr_array_add(paths, before);
+        g_hash_table_add(found, g_steal_pointer(&before));
     }
+    return true;
 }
 
 static bool add_train(tn_loading *loading, const tn_json *info, const char *version,
@@ -234,7 +258,8 @@ static bool add_train(tn_loading *loading, const tn_json *info, const char *vers
     if ((tn_json_get(info, "total_frames") &&
          !tn_need_count(info, "total_frames", &frames, error)) ||
         !find_parquet(loading, "data", 1, found, error) ||
-        (is_by_episode && !expect_episodes(loading, info, found, error)))
+        (is_by_episode && !expect_episodes(loading, info, found, error)) ||
+        (!is_by_episode && !loading->excuses_holes && !expect_earlier_files(loading, found, error)))
         return false;
     g_autoptr(GPtrArray) paths = in_order(found);
     if (frames && !paths->len)
@@ -243,9 +268,9 @@ static bool add_train(tn_loading *loading, const tn_json *info, const char *vers
     if (!list_rows(loading, paths, error) ||
         !tn_list_split(loading, "train", NULL, 0, paths->len, error))
         return false;
-    tn_last_split(loading)->is_stated = TN_STATED_AT_LEAST;
+    tn_last_split(loading)->is_stated =
+        tn_json_get(info, "total_frames") ? TN_STATED_EXACTLY : TN_UNSTATED;
     tn_last_split(loading)->stated_examples = frames;
-    warn_of_gap(loading, paths, found);
     return !is_by_episode || expect_videos(loading, info, error);
 }
 

@@ -265,7 +265,7 @@ bool tn_list_split(tn_loading *loading, const char *name, const char *file_forma
 
 bool tn_is_selectable(const char *split)
 {
-    return tn_is_all(split, TN_DASHED) && !tn_equal(split, "all");
+    return *split && !*tn_skip_split_name(split) && !tn_equal(split, "all");
 }
 
 /* A lone split is selected by "all". */
@@ -278,8 +278,9 @@ static void warn_of_unselectable(tfdsname_dataset *dataset)
         tn_hint(tn_warn(&dataset->warnings, TFDSNAME_WARNING_AMBIGUOUS,
                         "no split expression selects just the split '%s' of %s, as %s", name,
                         dataset->dir,
-                        tn_equal(name, "all") ? "'all' means every split"
-                                              : "names there have only letters, numbers, _ and -"),
+                        tn_equal(name, "all")
+                            ? "'all' means every split"
+                            : "names there have only letters, numbers, _, - and inner dots"),
                 "open its files by a pattern, or rename it with {index splits}");
         return;
     }
@@ -298,13 +299,12 @@ tn_outcome tn_list_done(tn_loading *loading, const char *file_format, tfdsname_e
     return TN_BROKEN;
 }
 
-tn_outcome tn_pass_over(tn_loading *loading, const char *why)
+bool tn_fail_unfinished(const tn_loading *loading, const char *relative, tfdsname_error **error)
 {
-    if (!loading->passed_over) {
-        loading->passed_over = g_strdup(loading->dataset->manifest);
-        loading->why_passed_over = g_strdup(why);
-    }
-    return TN_FOREIGN;
+    g_autofree char *path = tn_path_join(loading->dir, relative);
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s shows a download or write that has not finished",
+            path);
+    return tn_hint(error, "let it finish, or name the whole files with a pattern");
 }
 
 tn_outcome tn_blame_manifest(const tn_loading *loading, tfdsname_error **error)

@@ -64,8 +64,8 @@ bool tn_is_selectable(const char *split);
 /* Ends the listing. Fails with NOT_FOUND if another format was asked for. */
 tn_outcome tn_list_done(tn_loading *loading, const char *file_format, tfdsname_error **error);
 
-/* Notes why the manifest is of no use, so that the user learns of it, and gives TN_FOREIGN. */
-tn_outcome tn_pass_over(tn_loading *loading, const char *why);
+/* Fails with NOT_FOUND, for the temporary file or directory of a write that has not finished. */
+bool tn_fail_unfinished(const tn_loading *loading, const char *relative, tfdsname_error **error);
 
 /* Puts the manifest's path before the message of an error that lacks it, and gives TN_BROKEN. */
 tn_outcome tn_blame_manifest(const tn_loading *loading, tfdsname_error **error);

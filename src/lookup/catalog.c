@@ -135,9 +135,6 @@ static tn_outcome add_configs(tfdsname_catalog *catalog, tn_store *store, const 
         return TN_BROKEN;
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = tn_load_dir(&loading, &cause);
-    if (loading.passed_over)
-        tn_fail(&cause, TFDSNAME_ERROR_METADATA, "%s: %s", loading.passed_over,
-                loading.why_passed_over);
     if (cause)
         return tn_pass(error, &cause), TN_BROKEN;
     if (outcome == TN_FOREIGN || !loading.dataset->configs->len)

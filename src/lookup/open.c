@@ -61,12 +61,6 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
     if (outcome != TN_FOREIGN && loading.dataset && loading.dataset->layout->may_be_renamed &&
         !tn_require_no_rename(store, loading.dir, error))
         return NULL;
-    if (loading.passed_over && outcome == TN_LOADED)
-        tn_warn(&loading.dataset->warnings, TFDSNAME_WARNING_IGNORED, "%s is ignored: %s",
-                loading.passed_over, loading.why_passed_over);
-    else if (loading.passed_over && why)
-        tn_reword(&why, tfdsname_error_code(why), "%p; and %s is ignored: %s", tn_message_of(why),
-                  loading.passed_over, loading.why_passed_over);
     if (outcome == TN_LOADED)
         return g_steal_pointer(&loading.dataset);
     if (outcome == TN_BROKEN) {

@@ -12,8 +12,18 @@ char **tn_glob_parse(const char *text, tfdsname_error **error);
 bool tn_glob_has_wildcard(char *const *glob);
 bool tn_glob_fits(char *const *glob, const char *path);
 
+/* Answers many patterns over one tree, without going through all of it for each. */
+typedef struct {
+    tn_finder finder;
+    GHashTable *trees; /* by directory, the names below it */
+    unsigned deep_searches;
+} tn_globber;
+
+void tn_globber_clear(tn_globber *globber);
+
 /* The tn_entry array of the files and dangling links that fit, sorted, and named by their paths
  * from `dir`. After the first wildcard, links to directories are not followed. */
-GArray *tn_glob_find(tn_finder *finder, const char *dir, char *const *glob, tfdsname_error **error);
+GArray *tn_glob_find(tn_globber *globber, const char *dir, char *const *glob,
+                     tfdsname_error **error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/number.h"
+#include "dataset/dataset.h"
 
 typedef struct {
     const char *text;
@@ -129,7 +130,7 @@ static bool read_slice(parser *p, tn_term *term)
 static bool read_term(parser *p, tn_term *term)
 {
     skip_spaces(p);
-    const char *end = tn_skip(p->at, TN_DASHED);
+    const char *end = tn_skip_split_name(p->at);
     if (end == p->at)
         return fault(p, offset_of(p), "expected the name of a split");
     term->offset = offset_of(p);
