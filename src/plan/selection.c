@@ -201,6 +201,11 @@ static bool add_term(tn_selection *selection, resolver *r)
         slice.whole = !r->term->sliced;
         if (r->term->sliced && !resolve_slice(r, &slice))
             return false;
+    } else if (selection->dataset->absent_split) {
+        tn_fail(r->error, TFDSNAME_ERROR_NOT_FOUND,
+                "%s names the split '%s', which has no file here", selection->dataset->manifest,
+                selection->dataset->absent_split);
+        return tn_hint(r->error, "fetch it, or select the other splits by name");
     }
     g_array_append_val(selection->slices, slice);
     return true;
