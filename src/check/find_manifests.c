@@ -45,6 +45,8 @@ static bool add_beside_index(tn_job *job, tn_loading *loading, bool *is_loose,
     loading->without_index = true;
     loading->file_format = NULL;
     loading->is_for_check = true;
+    for (size_t i = 0; loading->dataset && i < loading->dataset->split_count; i++)
+        loading->excuses_holes |= loading->dataset->splits[i].pattern != NULL;
     /* The config must outlive the index, which loading again frees. */
     g_autofree char *indexed =
         g_strdup(loading->dataset ? loading->dataset->parts[TFDSNAME_PART_CONFIG] : NULL);
@@ -72,6 +74,8 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
     g_autoptr(tfdsname_error) cause = NULL;
     loading->is_for_check = true;
     loading->wants_all = !job->scope.is_part;
+    loading->excuses_holes =
+        loading->without_index && job->options->index_splits && job->options->index_splits->len;
     tn_outcome outcome = tn_load_dir(loading, &cause);
     if (loading->needs_config)
         return tn_pass(error, &cause);

@@ -28,4 +28,17 @@ def hub_configs(bench, work, scale):
     return Job(ours, peer, "PyYAML", 10, ours.output() == peer.output())
 
 
-JOBS = [hub_configs]
+def hub_recursive_patterns(bench, work, scale):
+    """Patterns that start with **, beside the same ones with their directory spelled out."""
+    for name, start in (("any", "**"), ("exact", "data")):
+        lines = ["---", "configs:"]
+        for i in range(2000 * scale):
+            (work / name / f"data/c{i}").mkdir(parents=True)
+            (work / name / f"data/c{i}/train-0.jsonl").write_text("{}\n")
+            lines.append(f'- {{config_name: c{i}, data_files: "{start}/c{i}/train-*"}}')
+        (work / name / "README.md").write_text("\n".join([*lines, "---", ""]))
+    ours, peer = (bench.tool("list", work / n, "--get", "config,shards") for n in ("any", "exact"))
+    return Job(ours, peer, "without **", 0.5, ours.output() == peer.output())
+
+
+JOBS = [hub_configs, hub_recursive_patterns]

@@ -17,6 +17,19 @@ STEMS = ["train-0", "train-9", "train-10", "test-0", "Test", "a b", "é", "_a", 
 STARTS = ["", "./", "*/", "**/", "data/", "data/**/", "**/en/**/", "data/[de][en]/", "data/.old/"]
 STARTS += ["data/__x/", "b{1,2}/"]
 ENDS = ["*", "**", "*.jsonl", "train-*", "t???-*", "[!t]*", "[^t]*", "*-[0-5].jsonl", "a@2*"]
+WORDS = ["a", "train", "my_training2", "dev-1", "val", "contest", "x.test", "Test", "train_eval"]
+PLACES = ["", "", "x/", "data/", "train/", "a-valid/b/", "testing_2/", "pretrain/", ".test/"]
+
+
+def write_inferred(rng, top):
+    """Files for a config that has only a data_dir."""
+    places = rng.sample(PLACES, 2)
+    names = [rng.choice(places) + word for word in rng.sample(WORDS, 3)]
+    if rng.random() < 0.2:
+        names += [f"data/{split}-00000-of-00001" for split in ("train.clean", "other")]
+    for name in ["z", *names]:
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / f"{name}.jsonl").write_text('{"a": 1}\n')
 
 
 def write_repository(rng, top):
@@ -40,6 +53,9 @@ def write_repository(rng, top):
         configs.append({"config_name": name, "data_files": files})
         if rng.random() < 0.3:
             configs[-1]["data_dir"] = rng.choice(["data", "data/en/"])
+    for name in ("i", "train"):
+        write_inferred(rng, top / "more" / name)
+        configs.append({"config_name": name, "data_dir": f"more/{name}"})
     head = yaml.safe_dump({"configs": configs}, default_flow_style=rng.choice([False, None]))
     (top / "README.md").write_text(f"---\n{head}---\nText\n", newline=rng.choice(["\n", "\r\n"]))
 
