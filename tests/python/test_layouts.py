@@ -130,8 +130,11 @@ def test_changed_loose_files_are_noticed(text, change):
 
 
 def test_index():
+    Path("large").mkdir()
+    with open("large/train.jsonl", "wb") as file:
+        file.truncate(2**30 + 1)
     with pytest.raises(tfdsname.InputError, match=r"run tfdsname\.index\(\) on "):
-        tfdsname.open_dataset("./jsonl").plan()
+        tfdsname.open_dataset("./large").plan()
     report = tfdsname.index("jsonl", splits={"fit": "*-train.*"}, jobs=1)
     assert (report.passed, report.findings, report.files) == (True, [], 8)
     dataset = tfdsname.open_dataset("./jsonl")
@@ -196,7 +199,7 @@ def test_shards_are_described_as_the_files_are(folder):
 def test_shards_have_what_an_index_adds():
     loose = tfdsname.open_dataset("./jsonl")
     name = next(iter(loose.splits))
-    assert {shard[1::2] for shard in loose.shards(name)} == {(None, None)}
+    assert [shard[1::2] for shard in loose.shards(name)] == [(n, None) for n in (14, 26, 23, 15)]
     assert tfdsname.index("jsonl")
     files = json.loads(Path("jsonl/tfdsname.json").read_text())["splits"][0]["files"]
     assert tfdsname.open_dataset("./jsonl").shards(name, relative=True) == [
