@@ -17,22 +17,36 @@ static bool require_file(tn_store *store, const char *path, tfdsname_error **err
     return tn_hint(error, "a list holds the paths of files, and no directories or patterns");
 }
 
-/* A clean path. Spark escapes the characters of a file: URL, and Iceberg does not. */
-static char *plain_path(tn_store *store, const char *text, tfdsname_error **error)
+static const char *without_file_scheme(const char *text)
 {
     if (g_str_has_prefix(text, "file://localhost/"))
-        text += strlen("file://localhost");
-    else if (g_str_has_prefix(text, "file:///") ||
-             (g_str_has_prefix(text, "file:/") && !tn_scheme_length(text)))
-        text += strlen("file:");
-    else
-        return tn_path_clean(text);
-    g_autofree char *literal = tn_path_clean(text);
-    g_autofree char *decoded = g_uri_unescape_string(literal, "/");
-    tn_entry entry = {.kind = TN_FILE};
-    if (decoded && !tn_equal(decoded, literal) && !tn_store_stat(store, literal, &entry, error))
-        return NULL;
-    return entry.kind == TN_ABSENT ? g_steal_pointer(&decoded) : g_steal_pointer(&literal);
+        return text + strlen("file://localhost");
+    bool has_no_host = g_str_has_prefix(text, "file:///") ||
+                       (g_str_has_prefix(text, "file:/") && !tn_scheme_length(text));
+    return has_no_host ? text + strlen("file:") : text;
+}
+
+/* A clean path. In an absolute one, Spark escapes characters as %XX, deltalake does so only in the
+ * table's own directory, and Iceberg nowhere. So more and more of it is decoded until it exists. */
+static char *plain_path(tn_store *store, const char *text, tfdsname_error **error)
+{
+    g_autofree char *literal = tn_path_clean(without_file_scheme(text));
+    bool may_be_escaped = *literal == '/' && strlen(literal) <= TFDSNAME_TEXT_MAX;
+    for (const char *end = literal; may_be_escaped && strchr(literal, '%');) {
+        g_autofree char *start = g_uri_unescape_segment(literal, end, "/");
+        if (!start)
+            break;
+        g_autofree char *path = g_strconcat(start, end, NULL);
+        tn_entry entry;
+        if (!tn_store_stat(store, path, &entry, error))
+            return NULL;
+        if (entry.kind != TN_ABSENT)
+            return g_steal_pointer(&path);
+        if (!(end = strchr(end, '%')))
+            break;
+        end = strchrnul(end, '/');
+    }
+    return g_steal_pointer(&literal);
 }
 
 /* One whole pair, such as Megatron's, shows the format of all the files that are named as pairs. */

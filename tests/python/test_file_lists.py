@@ -40,6 +40,14 @@ def test_just_the_listed_files_open_and_pickle(spell, monkeypatch):
     assert examples(dataset) == EXAMPLES
 
 
+def test_only_the_start_of_a_path_may_be_escaped():
+    """So deltalake writes it."""
+    Path("a table/key=b%3Ac").mkdir(parents=True)
+    Path("a table/key=b%3Ac/0.jsonl").write_text("{}\n")
+    dataset = tfdsname.open_dataset([os.path.abspath("a%20table/key=b%3Ac/0.jsonl")])
+    assert list(dataset.paths()) == [os.path.abspath("a table/key=b%3Ac/0.jsonl")]
+
+
 def test_a_pickle_refuses_a_changed_file():
     stored = pickle.dumps(tfdsname.open_dataset(LIVE))
     Path(LIVE[0]).write_text("{}\n")

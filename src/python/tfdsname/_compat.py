@@ -75,7 +75,7 @@ def _ordering(holds: Callable[[Any, Any], bool]) -> Callable[..., bool]:
 
 
 class VersionText(Version, str):
-    """A reference's exact version: a Version in 0.1.0, and a str in TFDS 4.9.9.
+    """A reference's exact version: a str in TFDS 4.9.9, and a Version in TFDS 4.8.3.
 
     It compares with "latest" or "1.*.*" without raising, as a str does. Pickles hold its name.
     """

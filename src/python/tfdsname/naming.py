@@ -13,6 +13,7 @@ from typing import Any
 from . import _core
 from ._compat import AnyPath, Version, VersionText, to_path
 from ._errors import Code, InputError
+from ._passwords import repr_hides_passwords
 from ._shards import Match, Template
 
 __all__ = [
@@ -109,6 +110,7 @@ def parse_builder_name_kwargs(
     ) if builder_kwargs else kwargs
 
 
+@repr_hides_passwords
 @dataclasses.dataclass(order=True)
 class DatasetReference:
     """The parts of a reference, where it is stored, and other names for its splits."""
@@ -226,7 +228,7 @@ def _match_whole(template: Template, filename: str) -> Match | None:
 
 
 class _MissingVariableError(KeyError, ValueError):
-    """A KeyError in 0.1.0, with the variable as its argument, and a ValueError in TFDS 4.9.9."""
+    """A ValueError in TFDS 4.9.9, and in TFDS 4.8.3 a KeyError of the variable."""
 
     def __str__(self) -> str:
         return f"the template's variable {self.args[0]!r} has no value"
