@@ -163,6 +163,7 @@ class Opened:
             yield (path, *_core.dataset_shard(handle, place, index))
 
     def splits(self) -> list[SplitRow]:
-        if missing := [name for name in self._unsized if name not in self._counts]:
+        lacking = (name for name, _, *totals in self.description.splits if None in totals)
+        if missing := [name for name in lacking if name not in self._counts]:
             self.from_here()._with_splits_counted(missing)
         return [self._counts.get(row[0], (row,))[0] for row in self.description.splits]
