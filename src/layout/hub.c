@@ -3,10 +3,10 @@
 #include "base/extensions.h"
 #include "base/limits.h"
 #include "base/path.h"
+#include "card/inference.h"
 #include "container/container.h"
 #include "filenames/unfinished.h"
 #include "layout/hub_losses.h"
-#include "layout/hub_splits.h"
 #include "layout/loose.h"
 
 #define CARD "README.md"

@@ -3,7 +3,7 @@
 #include "base/extensions.h"
 #include "base/limits.h"
 #include "base/path.h"
-#include "layout/hub_card.h"
+#include "card/card.h"
 #include "pattern/glob.h"
 #include "sets/set.h"
 #include "witness/hub.h"

@@ -1,6 +1,6 @@
 /* The first of these rules that fits any file decides: names such as data/SPLIT-00000-of-00002.x;
  * a split's word in a directory's name; one in a file's name; and all files as train. */
-#include "layout/hub_splits.h"
+#include "card/inference.h"
 
 #include "base/error.h"
 #include "base/text.h"

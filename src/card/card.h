@@ -1,6 +1,6 @@
 /* The configs in the YAML head of a Hugging Face dataset card. */
-#ifndef TN_LAYOUT_HUB_CARD_H
-#define TN_LAYOUT_HUB_CARD_H
+#ifndef TN_CARD_CARD_H
+#define TN_CARD_CARD_H
 
 #include <glib.h>
 #include <tfdsname/error.h>

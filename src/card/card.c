@@ -1,6 +1,6 @@
 /* libyaml's events become a tree that has only the keys we use. An alias is a pointer into that
  * tree and a merge copies a few pointers, so neither makes it outgrow the text. */
-#include "layout/hub_card.h"
+#include "card/card.h"
 
 #include <tfdsname/common.h>
 #include <yaml.h>

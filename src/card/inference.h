@@ -1,8 +1,8 @@
 /* The splits that Hugging Face's datasets infers for a config without data_files. */
-#ifndef TN_LAYOUT_HUB_SPLITS_H
-#define TN_LAYOUT_HUB_SPLITS_H
+#ifndef TN_CARD_INFERENCE_H
+#define TN_CARD_INFERENCE_H
 
-#include "layout/hub_card.h"
+#include "card/card.h"
 
 /* Gives the config's splits their patterns, by the `paths` from its data_dir. A split that only
  * the card's counts name stays without any. Fails with METADATA. */
