@@ -19,12 +19,23 @@ static bool passes_check(const tfdsname_plan *plan, tfdsname_options *options)
     return passed;
 }
 
+/* Counting can take long, so it is left out where the plan is refused for want of a split. */
+static tfdsname_plan *count_and_plan(const tfdsname_dataset *dataset, const char *split,
+                                     const tfdsname_options *options, tfdsname_error **error)
+{
+    if (!split && tfdsname_dataset_split_count(dataset) > 1)
+        return tfdsname_plan_new(dataset, NULL, options, error);
+    g_autoptr(tfdsname_dataset) counted =
+        tfdsname_dataset_with_counts(dataset, split, options, error);
+    return counted ? tfdsname_plan_new(counted, split, options, error) : NULL;
+}
+
 tfdsname_plan *plan_from(const arguments *args, tfdsname_options *options)
 {
-    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options, true);
+    g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options, false);
     tfdsname_error *error = NULL;
     tfdsname_plan *plan =
-        dataset ? tfdsname_plan_new(dataset, value_of(args, OPT_SPLIT), options, &error) : NULL;
+        dataset ? count_and_plan(dataset, value_of(args, OPT_SPLIT), options, &error) : NULL;
     report(error);
     if (!plan)
         return NULL;

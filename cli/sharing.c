@@ -46,8 +46,11 @@ static bool add_workers(tfdsname_options *options, const GPtrArray *texts, tfdsn
             return false;
     }
     for (guint i = 0; texts && i < texts->len; i++) {
-        if (!strchr(texts->pdata[i], '/'))
-            report(tfdsname_launcher_review(texts->pdata[i], options, i));
+        const char *text = texts->pdata[i];
+        tfdsname_error *error =
+            strchr(text, '/') ? NULL : tfdsname_launcher_review(text, options, i);
+        if (error)
+            return report(error);
     }
     return true;
 }

@@ -6,6 +6,7 @@
 #include "setup.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_mix, tfdsname_mix_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_paths, tfdsname_paths_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_walk, tfdsname_walk_free)
 
 enum { POSITION, SOURCE, EPOCH, PATH, EXAMPLE };
@@ -115,9 +116,35 @@ static void report_warnings(const tfdsname_mix *mix)
     }
 }
 
+/* Whether the relative names of the sources' metadata files stand for one file each. */
+static bool has_distinct_metadata(const tfdsname_mix *mix, const tfdsname_options *options)
+{
+    g_autoptr(GHashTable) dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < tfdsname_mix_source_count(mix); i++) {
+        const tfdsname_dataset *dataset = tfdsname_mix_source_dataset(mix, i);
+        const char *dir = tfdsname_dataset_dir(dataset);
+        tfdsname_error *error = NULL;
+        g_autoptr(tfdsname_paths) paths = tfdsname_dataset_metadata_paths(dataset, options, &error);
+        if (!paths)
+            return report(error);
+        for (const char *path; (path = tfdsname_paths_next(paths, NULL));) {
+            const char *other = g_hash_table_lookup(dirs, path);
+            if (other && strcmp(other, dir) != 0)
+                return fail(TFDSNAME_ERROR_CONFLICT, "leave --relative out",
+                            "with --relative, a file of %s and one of %s are both named %s", other,
+                            dir, path);
+            g_hash_table_insert(dirs, g_strdup(path), (char *)dir);
+        }
+    }
+    return true;
+}
+
 static void print_paths(const arguments *args, const tfdsname_mix *mix, const tfdsname_walk *walk,
                         const tfdsname_options *options)
 {
+    if (given(args, OPT_WITH_METADATA) && given(args, OPT_RELATIVE) &&
+        !has_distinct_metadata(mix, options))
+        return;
     tfdsname_error *error = NULL;
     tfdsname_paths *paths = tfdsname_walk_paths(walk, options, &error);
     if (paths)

@@ -41,8 +41,8 @@ bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *
                             uint64_t *count, tfdsname_error **error);
 
 /* Looks for a node or workers that disagree with the launcher, so call it once all are set. `level`
- * says which call of tfdsname_options_add_worker(), from 0, took the launcher's rank. Returns a
- * list of warnings to free, or NULL. */
+ * says which call of tfdsname_options_add_worker(), from 0, took the launcher's rank. Returns NULL,
+ * or an ARGUMENT error to free if shares would be read twice or by nobody. */
 tfdsname_error *tfdsname_launcher_review(const char *launcher, const tfdsname_options *options,
                                          size_t level);
 

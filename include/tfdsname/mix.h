@@ -82,7 +82,7 @@ uint64_t tfdsname_walk_example(const tfdsname_walk *walk);
 uint64_t tfdsname_walk_window(const tfdsname_walk *walk, uint64_t *skip, uint64_t *take);
 
 /* Each file that the remaining positions read, once. It uses the progress option, and fails with
- * CANCELLED. */
+ * CANCELLED, or with CONFLICT if the relative option gave two of those files one name. */
 tfdsname_paths *tfdsname_walk_paths(const tfdsname_walk *walk, const tfdsname_options *options,
                                     tfdsname_error **error);
 

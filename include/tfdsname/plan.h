@@ -11,7 +11,8 @@ typedef struct tfdsname_plan tfdsname_plan;
 /* Checks the syntax of a split expression such as train[:10%]+test. */
 bool tfdsname_split_validate(const char *expression, tfdsname_error **error);
 
-/* Plans from the metadata alone, with the selection and sharing options. NULL means "all".
+/* Plans from the metadata alone, with the selection and sharing options. NULL means the
+ * only split, and fails with ARGUMENT if there are several, counted or not.
  * Fails with SYNTAX; NOT_FOUND for an unknown split; METADATA if shard lengths are not known, as
  * for Parquet before tfdsname_dataset_with_counts(); ARGUMENT for options that contradict each
  * other; RANGE, also if a node has nothing to pad with; or LIMIT, also if the rows don't fit in

@@ -128,13 +128,16 @@ static bool read_settings(tfdsname_mix *mix, const tn_json *root, tfdsname_error
     mix->window = TN_USUAL_WINDOW;
     if (tn_json_get(root, "window") && !mix->has_lanes)
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "'window' needs 'lanes'");
+    if (tn_json_get(root, "window") && !mix->has_seed) {
+        tn_fail(error, TFDSNAME_ERROR_METADATA, "'window' needs 'seed', or nothing is shuffled");
+        return tn_hint(error, "add a 'seed' to shuffle, or delete 'window' to keep this order");
+    }
     if (!read_number(root, "seed", 0, UINT64_MAX, &mix->seed, error) ||
         !read_number(root, "lanes", 1, TN_MAX_LANES, &mix->lanes, error) ||
         !read_number(root, "window", 1, INT64_MAX, &mix->window, error))
         return false;
-    /* Without a seed, a window decides no order. */
-    if (!mix->has_seed || !mix->has_lanes)
-        mix->window = mix->has_seed ? UINT64_MAX : TN_USUAL_WINDOW;
+    if (tn_mix_is_scattered(mix))
+        mix->window = UINT64_MAX;
     return true;
 }
 
@@ -318,6 +321,7 @@ bool tn_mix_describe(tfdsname_mix *mix, const tn_json *root, const char *dir,
     if (!read_sources(&d, root, error) || !read_phases(&d, root, error) ||
         !open_sources(&d, dir, options, error))
         return false;
+    mix->is_relative = options->relative;
     settle_phases(mix);
     return true;
 }

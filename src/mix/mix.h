@@ -32,6 +32,7 @@ struct tfdsname_mix {
     tn_phase *phases; /* the first is from 0, and neighbours differ */
     size_t phase_count;
     bool has_seed, has_lanes;
+    bool is_relative; /* each source's paths start at its own directory */
     uint64_t seed;
     uint64_t lanes;  /* at least 1 */
     uint64_t window; /* UINT64_MAX in a shuffle without lanes */

@@ -84,34 +84,54 @@ static void search_all(search *s)
     }
 }
 
+typedef struct {
+    const tfdsname_mix *mix;
+    GArray *paths;
+    GHashTable *owners; /* from each path to the first source that has it */
+} listing;
+
 /* Takes over the path, which may be NULL. */
-static void add_once(GArray *paths, GHashTable *seen, char *path)
+static bool add_once(const listing *list, const tn_mix_source *source, char *taken,
+                     tfdsname_error **error)
 {
-    if (!path || g_hash_table_contains(seen, path)) {
-        g_free(path);
-        return;
+    g_autofree char *path = taken;
+    if (!path)
+        return true;
+    const tn_mix_source *owner = g_hash_table_lookup(list->owners, path);
+    if (!owner) {
+        g_hash_table_insert(list->owners, path, (void *)source);
+        g_array_append_vals(list->paths, &(char *){g_steal_pointer(&path)}, 1);
+        return true;
     }
-    g_hash_table_add(seen, path);
-    g_array_append_val(paths, path);
+    if (!list->mix->is_relative || tn_equal(owner->plan->dataset->dir, source->plan->dataset->dir))
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+            "with {relative}, a file of '%.200s' and one of '%.200s' are both named %s",
+            owner->name, source->name, path);
+    return tn_hint(error, "leave {relative} out");
 }
 
-static GArray *list_paths(const search *s)
+static GArray *list_paths(const search *s, tfdsname_error **error)
 {
-    GArray *paths = tn_path_list_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t source = 0; source < s->source_count; source++) {
-        const tfdsname_plan *plan = s->walk->mix->sources[source].plan;
+    g_autoptr(GArray) paths = tn_path_list_new();
+    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+    const listing list = {s->walk->mix, paths, owners};
+    for (size_t place = 0; place < s->source_count; place++) {
+        const tn_mix_source *source = &list.mix->sources[place];
+        const tfdsname_plan *plan = source->plan;
         for (size_t i = 0; i < plan->count; i++) {
-            if (!s->is_drawn[source][i])
+            if (!s->is_drawn[place][i])
                 continue;
             const char *path = tfdsname_plan_path(plan, i);
             const tn_container *container = tn_container_named(
                 tn_split_format(plan->dataset, &plan->dataset->splits[plan->rows[i].split]));
-            add_once(paths, seen, g_strdup(path));
-            add_once(paths, seen, container ? tn_companion_path(container, path) : NULL);
+            if (!add_once(&list, source, g_strdup(path), error) ||
+                !add_once(&list, source, container ? tn_companion_path(container, path) : NULL,
+                          error))
+                return NULL;
         }
     }
-    return paths;
+    return g_steal_pointer(&paths);
 }
 
 tfdsname_paths *tfdsname_walk_paths(const tfdsname_walk *walk, const tfdsname_options *options,
@@ -132,6 +152,6 @@ tfdsname_paths *tfdsname_walk_paths(const tfdsname_walk *walk, const tfdsname_op
         tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the search for files was cancelled");
         return NULL;
     }
-    GArray *paths = list_paths(&s);
-    return tn_paths_of_list(paths, (tn_share){.stride = 1, .count = paths->len}, NULL);
+    GArray *paths = list_paths(&s, error);
+    return paths ? tn_paths_of_list(paths, (tn_share){.stride = 1, .count = paths->len}, NULL) : NULL;
 }

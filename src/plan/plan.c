@@ -143,9 +143,26 @@ static bool store_all(builder *b, tfdsname_error **error)
     return tn_fail_memory(error, b->selection.dataset->dir);
 }
 
+/* To take them all unasked would train on the held-out ones. */
+static bool fail_without_split(const tfdsname_dataset *dataset, tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < dataset->split_count; i++)
+        g_ptr_array_add(names, (char *)dataset->splits[i].name);
+    g_autofree char *list = tn_join_some(names, 20);
+    const char *example = tn_dataset_split(dataset, "train", NULL) ? "train" : names->pdata[0];
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "no split was named, and %s has %zu: %s", dataset->dir,
+            dataset->split_count, list);
+    return tn_hint(error, "name one, as with {split %s}, or give {split %s}", example, "all");
+}
+
 tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *expression,
                                  const tfdsname_options *options, tfdsname_error **error)
 {
+    if (!expression && dataset->split_count > 1) {
+        fail_without_split(dataset, error);
+        return NULL;
+    }
     g_autoptr(tfdsname_error) warnings = NULL;
     g_auto(builder) b = {.namer = {dataset, dataset->file_format, tn_options(options)->relative}};
     if (!tn_selection_init(&b.selection, dataset, expression, options, TFDSNAME_BY_EXAMPLES, true,

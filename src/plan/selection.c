@@ -13,7 +13,6 @@ typedef struct {
     const char *text;
     const tn_term *term;
     const tn_split *split;
-    tfdsname_error **warnings;
     tfdsname_error **error;
 } resolver;
 
@@ -123,6 +122,17 @@ static uint64_t round_half_even(double value)
     return whole + (rest > 0.5 || (rest == 0.5 && whole % 2));
 }
 
+/* TFDS takes such a bound for the start, so that the last 1% would be everything. */
+static bool fail_lost_sign(const resolver *r, const tn_bound *bound)
+{
+    tn_error_set(r->error, TFDSNAME_ERROR_RANGE, r->text, bound->offset,
+                 "this negative percent of the %" PRIu64
+                 " example%s in '%s' rounds to 0, which is the split's start and not its end",
+                 r->split->examples, tn_plural(r->split->examples), r->split->name);
+    return tn_hint(r->error, "give the slice's bounds as counts, such as %s[%s]", r->term->split,
+                   bound == &r->term->from ? "-1:" : ":-1");
+}
+
 static bool resolve_bound(const resolver *r, const tn_bound *bound, uint64_t *example)
 {
     const tn_split *split = r->split;
@@ -141,11 +151,7 @@ static bool resolve_bound(const resolver *r, const tn_bound *bound, uint64_t *ex
                    : round_half_even(ABS(bound->percent) * (double)split->examples / 100.0);
         size = MIN(size, split->examples);
         if (bound->percent < 0 && !size && split->examples)
-            tn_warn(
-                r->warnings, TFDSNAME_WARNING_LOST_SIGN,
-                "a negative percent of the %" PRIu64
-                " examples in '%s' rounds to 0, which means the start and not the end, as in TFDS",
-                split->examples, split->name);
+            return fail_lost_sign(r, bound);
     }
     if (size > split->examples)
         return tn_fail_at(r->error, TFDSNAME_ERROR_RANGE, r->text, bound->offset,
@@ -312,8 +318,7 @@ bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
     selection->by_examples |= selection->is_cut;
     if (selection->is_cut && !validate_epoch(options, node_only, error))
         return false;
-    resolver r = {selection, .text = expression ? expression : "all", .warnings = warnings,
-                  .error = error};
+    resolver r = {selection, .text = expression ? expression : "all", .error = error};
     g_autoptr(GArray) terms = tn_expression_parse(r.text, error);
     for (guint i = 0; terms && i < terms->len; i++) {
         r.term = &g_array_index(terms, tn_term, i);
@@ -322,11 +327,6 @@ bool tn_selection_init(tn_selection *selection, const tfdsname_dataset *dataset,
     }
     if (!terms || !review(selection, r.text, need_lengths, warnings, error))
         return false;
-    if (options->is_shuffled && !expression && dataset->split_count > 1)
-        tn_hint(tn_warn(warnings, TFDSNAME_WARNING_AMBIGUOUS,
-                        "no split was named, so the shuffle mixes all %zu splits of %s",
-                        dataset->split_count, dataset->dir),
-                "name the split to train on, or 'all' if that is meant");
     if (!selection->is_cut)
         return true;
     GArray *all = g_array_new(FALSE, FALSE, sizeof(tn_slice));

@@ -109,53 +109,75 @@ bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *
                    row->variables[rank][0], row->variables[rank][1], option);
 }
 
-/* The rank within a node repeats on each node, so only --node tells those processes apart. */
-static void warn_of_nodes(const char *launcher, uint64_t nodes, tfdsname_error **warnings)
+/* The rank within a node repeats on each node, so only the node's share tells those apart. A
+ * launcher that knows of one node may have been started once on each. */
+static bool review_nodes(const char *launcher, uint64_t nodes, tfdsname_error **error)
 {
     const launcher_row *row = find_launcher(launcher, TFDSNAME_NODE_IN_JOB);
     const char *variable = row ? row->variables[TFDSNAME_NODE_IN_JOB][1] : NULL;
     uint64_t started;
-    if (read_variable(variable, &started) && started > nodes)
-        tn_hint(tn_warn(warnings, TFDSNAME_WARNING_LAUNCHER,
-                        "{node} makes %" PRIu64 " share%s, but %s is %" PRIu64
-                        ", so several nodes get the same one",
-                        nodes, tn_plural(nodes), variable, started),
-                "use {node %s}", launcher);
+    if (!nodes || !read_variable(variable, &started) || started <= 1 || started == nodes)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+            "{node} makes %" PRIu64 " share%s, but %s is %" PRIu64 ", so %s", nodes,
+            tn_plural(nodes), variable, started,
+            started > nodes ? "several nodes get the same one" : "some are read by nobody");
+    return tn_hint(error, "use {node %s}, or {worker I/N} in place of the launcher's name",
+                   launcher);
 }
 
-tfdsname_error *tfdsname_launcher_review(const char *launcher, const tfdsname_options *options,
-                                         size_t level)
+static uint64_t shares_of(const tfdsname_options *options, size_t levels)
 {
-    options = tn_options(options);
-    tfdsname_error *warnings = NULL;
     uint64_t shares = 1;
-    for (size_t i = 0; i < options->worker_count; i++) {
-        if (i == level && shares > 1 && !options->node.count)
-            tn_hint(
-                tn_warn(
-                    &warnings, TFDSNAME_WARNING_LAUNCHER,
-                    "%s is the rank among all processes, so under another {worker} most of that share is read by nobody",
-                    launcher),
-                "give the outer share as {node}, which makes it the rank within the node");
+    for (size_t i = 0; i < MIN(levels, options->worker_count); i++)
         shares = tn_multiply(shares, options->workers[i].count);
-    }
-    if (options->node.count)
-        warn_of_nodes(launcher, options->node.count, &warnings);
-    shares = tn_multiply(shares, MAX(options->node.count, 1));
-    /* One launcher may start another, as in srun torchrun. The inner one knows all the processes.
-     */
+    return shares;
+}
+
+/* Each rank exists once, so it reads its part of only one of the outer shares. */
+static bool review_nesting(const char *launcher, const tfdsname_options *options, size_t level,
+                           tfdsname_error **error)
+{
+    if (level >= options->worker_count || shares_of(options, level) == 1 ||
+        options->workers[level].count == 1)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+            "%s is the rank among all processes%s, so under another {worker} most of that share "
+            "is read by nobody",
+            launcher, options->node.count ? " of the node" : "");
+    return options->node.count
+               ? tn_hint(error, "put the launcher first, or give {worker I/N} in its place")
+               : tn_hint(error, "give the outer share as {node}, which makes it the rank within "
+                                "the node, or {worker I/N} in place of the launcher's name");
+}
+
+/* One launcher may start another, as in srun torchrun. The inner one knows all the processes. */
+static bool review_others(const char *launcher, const tfdsname_options *options,
+                          tfdsname_error **error)
+{
+    uint64_t shares = tn_multiply(shares_of(options, SIZE_MAX), MAX(options->node.count, 1));
     for (const launcher_row *row = launchers; row < launchers + G_N_ELEMENTS(launchers); row++) {
         const char *const *variables = row->variables[TFDSNAME_RANK_IN_JOB];
         uint64_t size;
         bool is_another = !tn_equal(launcher, row->name) && g_getenv(variables[0]);
         if (!is_another || !read_variable(variables[1], &size) || size <= shares)
             continue;
-        tn_hint(tn_warn(&warnings, TFDSNAME_WARNING_LAUNCHER,
-                        "{worker %s} makes %" PRIu64 " shares, but %s is %" PRIu64
-                        ", so several processes get the same one",
-                        launcher, shares, variables[1], size),
-                "use {worker %s}", row->name);
-        break;
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                "{worker %s} makes %" PRIu64 " share%s, but %s is %" PRIu64
+                ", so several processes get the same one",
+                launcher, shares, tn_plural(shares), variables[1], size);
+        return tn_hint(error, "use {worker %s}, or {worker I/N}", row->name);
     }
-    return warnings;
+    return true;
+}
+
+tfdsname_error *tfdsname_launcher_review(const char *launcher, const tfdsname_options *options,
+                                         size_t level)
+{
+    options = tn_options(options);
+    tfdsname_error *error = NULL;
+    if (review_nesting(launcher, options, level, &error) &&
+        review_nodes(launcher, options->node.count, &error))
+        review_others(launcher, options, &error);
+    return error;
 }

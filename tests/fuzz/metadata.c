@@ -13,7 +13,7 @@ static void require_inside(const char *path)
 static void require_plan(const tfdsname_dataset *dataset)
 {
     tfdsname_error *error = NULL;
-    g_autoptr(tfdsname_plan) plan = tfdsname_plan_new(dataset, NULL, NULL, &error);
+    g_autoptr(tfdsname_plan) plan = tfdsname_plan_new(dataset, "all", NULL, &error);
     if (!succeeded(plan, &error))
         return;
     uint64_t examples = 0;

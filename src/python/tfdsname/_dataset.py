@@ -109,8 +109,14 @@ def listed_paths(given: object) -> tuple[bytes, ...] | None:
 
 
 def _or_all(split: str | None) -> str:
-    """Once the library has warned that no split was named, that is the same as "all"."""
+    """Once the library has accepted that no split was named, that is the same as "all"."""
     return "all" if split is None else split
+
+
+def _for_plan(opened: Opened, split: str | None, chosen: Options) -> object:
+    """The handle to plan with. Nothing is counted for a plan that lacks its split."""
+    is_refused = split is None and len(opened.description.splits) > 1
+    return opened.handle if is_refused else opened.counted(split, chosen)
 
 
 @repr_hides_passwords
@@ -250,7 +256,7 @@ class Dataset(Handle):
     def records(self, split: str | None = None, *, columns: Sequence[str] | None = None) -> Records:
         """The examples of a split expression, as a sequence. `columns` is for Parquet and Arrow."""
         names, opened = chosen_columns(columns), self._opened.with_absolute_paths()
-        counted = opened.counted(split, Options())
+        counted = _for_plan(opened, split, Options())
         plan = _core.plan_new(counted, split, Options().handle())
         emit(_core.plan_describe(plan)[2])
         return by_number(self, _or_all(split), Planned(opened, counted, plan, False, names))
@@ -334,7 +340,7 @@ class Plan(Handle, Sequence[Row]):
     def _make(self, dataset: Dataset, split: str | None, chosen: Options) -> list[Note]:
         here = dataset._opened.from_here()
         self._source, self._made_by, self._rows = (dataset, _or_all(split), chosen), here, None
-        self._capsule = _core.plan_new(here.counted(split, chosen), split, chosen.handle())
+        self._capsule = _core.plan_new(_for_plan(here, split, chosen), split, chosen.handle())
         self._length, self.examples, notes = _core.plan_describe(self._capsule)
         return notes
 

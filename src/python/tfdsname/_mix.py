@@ -279,13 +279,25 @@ class Mix(Handle):
 
     def _restore(self, *state: Any) -> None:
         text, folder, dirs, digests, storage_options, self._cwd, relative = state
-        self._open(text, folder, dirs, Storage(storage_options))
+        self._open(_without_idle_window(text), folder, dirs, Storage(storage_options))
         self._relative, self._slow = frozenset(relative), []
         try:
             self._require_same(_END, digests)
         except Error as cause:
             what = cause.message.partition(": ")[2]
             raise pickle.UnpicklingError(f"since the mix was pickled, {what}") from None
+
+
+def _without_idle_window(text: bytes) -> bytes:
+    """A pickle of release 0.3.0 may have a window and no seed, where it decides no order."""
+    import json
+
+    from ._description import encode
+
+    description = json.loads(text.decode(json.detect_encoding(text), "surrogateescape"))
+    if "seed" in description or description.pop("window", None) is None:
+        return text
+    return encode(description)
 
 
 def _starts_at_folder(source: Mapping[str, Any], folder: str, found: str) -> bool:
