@@ -174,7 +174,7 @@ def same_layout(program, name):
     reading = 3  # two files by rclone cat, and the rest through one server
     # A store is read in larger pieces, so the bytes that are left unread differ.
     quick = "check --quick --summary --get passed,warnings,files,by_structure"
-    commands = {"splits": counting, "paths": 0, "plan": counting, quick: reading}
+    commands = {"splits": counting, "paths": 0, "plan --split all": counting, quick: reading}
     for command, more in commands.items():
         line = f'{command} "$TFDS_DATA_DIR/{LAYOUT_DIRS.get(name, name)}"'
         if fault := same_answer(program, line, 5 + more, "s3://bucket/layouts", "layouts"):

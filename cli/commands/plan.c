@@ -47,6 +47,7 @@ const command plan_command = {
     .summary = "print which examples of which files to read",
     .details =
         "Prints a file, the examples to skip in it and those to take, one row a line.\n"
+        "A dataset with several splits needs --split, which may be all.\n"
         "In a pipe, the default is --get path,skip,take. Workers share by examples;\n"
         "man tfdsname-epochs describes nodes, shuffling, resuming and batches.\n" DATASET_HELP,
     .examples = "tfdsname plan layouts/hf-parquet --split 'train[:20%]'\n"

@@ -27,7 +27,7 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_PASSED_OVER = 101, /* a higher version lacks metadata, or is a broken link */
     TFDSNAME_WARNING_NOTATION = 102,    /* a pattern does not expand to its template's paths */
     TFDSNAME_WARNING_EMPTY = 103,       /* the selection, or this worker's share, is empty */
-    TFDSNAME_WARNING_LOST_SIGN = 104,   /* a negative percent rounded to 0, the split's start */
+    TFDSNAME_WARNING_LOST_SIGN = 104,   /* unused since 0.4 */
     TFDSNAME_WARNING_CUT_SHARD = 105,   /* the files hold more examples than were selected */
     TFDSNAME_WARNING_DROPPED = 106,     /* a remainder is in no worker's share */
     TFDSNAME_WARNING_DATA_DIR = 107,    /* a data dir holds no dataset, or seems a level off */
@@ -36,7 +36,7 @@ typedef enum tfdsname_code {
     TFDSNAME_WARNING_AMBIGUOUS = 110,   /* the text could also mean something else */
     TFDSNAME_WARNING_BLOCKED = 111,     /* the metadata says that TFDS refuses the dataset */
     TFDSNAME_WARNING_BROKEN_LINK = 112, /* a symlink leads nowhere, or will after an undo */
-    TFDSNAME_WARNING_LAUNCHER = 113,    /* a launcher's variables suggest other workers */
+    TFDSNAME_WARNING_LAUNCHER = 113,    /* unused since 0.4 */
     TFDSNAME_WARNING_UNVERIFIED = 114,  /* a check could not judge some files' contents */
     TFDSNAME_WARNING_GAP = 115,         /* the numbers of loose shards skip some */
     TFDSNAME_WARNING_REPEATED = 116,    /* padding makes some examples come twice */

@@ -40,6 +40,11 @@ tfdsname_paths *tfdsname_dataset_paths(const tfdsname_dataset *dataset, const ch
     if (!tn_selection_init(&selection, dataset, expression, options, TFDSNAME_BY_FILES, false,
                            &warnings, error))
         return NULL;
+    if (selection.options->is_shuffled && !expression && dataset->split_count > 1)
+        tn_hint(tn_warn(&warnings, TFDSNAME_WARNING_AMBIGUOUS,
+                        "no split was named, so the shuffle mixes all %zu splits of %s",
+                        dataset->split_count, dataset->dir),
+                "name the split to train on, or 'all' if that is meant");
     g_auto(tn_files) files = {0};
     if (!tn_files_init(&files, &selection, &warnings, error))
         return NULL;

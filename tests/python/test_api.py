@@ -167,7 +167,7 @@ def test_a_million_calls_leak_nothing():
                 tfdsname.parse("a-b")
             if i % 10 == 0:
                 tfdsname.collapse(dataset.paths())
-                list(dataset.plan(worker=(0, 2)))
+                list(dataset.plan("all", worker=(0, 2)))
                 template.describe("braces", 3)
             if i % 50 == 0:
                 tfdsname.check(tfdsname.list_datasets("clicks")[0].open())

@@ -27,10 +27,28 @@ def digits(in_a_copy_of_the_data):
     ],
 )
 def test_plans_agree_with_the_command(digits, keywords, flags):
-    plan = pickle.loads(pickle.dumps(digits.plan(**keywords)))
+    plan = pickle.loads(pickle.dumps(digits.plan("all", **keywords)))
     rows = "".join(f"{row.path}\t{row.skip}\t{row.take}\n" for row in plan)
-    assert rows == cli("plan", "digits", *flags.split()) != cli("plan", "digits")
+    whole = "plan", "digits", "--split=all"
+    assert rows == cli(*whole, *flags.split()) != cli(*whole)
     assert plan.examples == sum(row.take for row in plan)
+
+
+@pytest.mark.parametrize("method", ["plan", "records"])
+def test_one_of_several_splits_is_asked_for_before_any_counting(tmp_path, method):
+    for split in "train", "test":
+        (tmp_path / f"{split}-0.parquet").write_text("cut")
+    with pytest.raises(tfdsname.InputError, match="split='train', or give split='all'"):
+        getattr(tfdsname.open_dataset(tmp_path), method)()
+
+
+def test_a_pickled_mix_keeps_its_order_with_a_window_and_no_seed(digits):
+    with pytest.raises(tfdsname.InputError, match="delete 'window'"):
+        tfdsname.Mix("digits", lanes=2, window=8)
+    mix = tfdsname.Mix("digits", lanes=2)
+    text, *rest = mix._made_from
+    mix._made_from = (b'{"window": 8, ' + text[1:], *rest)  # as release 0.3.0 could store it
+    assert pickle.loads(pickle.dumps(mix))[:50] == mix[:50]
 
 
 def test_paths_agree_with_the_command(digits):
@@ -49,9 +67,9 @@ def test_a_node_needs_only_what_it_staged(digits):
     staged = tfdsname.open_dataset("./staged")
     assert tfdsname.check(staged, node=(1, 3))
     assert not tfdsname.check(staged, node=(0, 3))
-    plan = staged.plan(node=(1, 3), shuffle=3)
+    plan = staged.plan("all", node=(1, 3), shuffle=3)
     assert plan.check(deep=True).records >= plan.examples
-    assert not staged.plan(node=(0, 3)).check()
+    assert not staged.plan("all", node=(0, 3)).check()
 
 
 @pytest.mark.parametrize(
@@ -70,13 +88,13 @@ def test_a_node_needs_only_what_it_staged(digits):
 )
 def test_bad_values(digits, keywords, words):
     with pytest.raises(ValueError, match=words):
-        digits.plan(**keywords)
+        digits.plan("all", **keywords)
 
 
 def test_bad_types_and_pairs(digits):
     for name, value in [("shuffle", False), ("batch", 2.0), ("resume", (4, [8])), ("node", 0)]:
         with pytest.raises(TypeError, match=name):
-            digits.plan(**{name: value})
+            digits.plan("all", **{name: value})
     with pytest.raises(ValueError, match=r"node.*worker"):
         digits.paths(node=(0, 2), worker=(0, 2))
 
@@ -85,15 +103,14 @@ def test_launchers_are_read_at_once(digits, monkeypatch):
     variables = {"RANK": 5, "WORLD_SIZE": 6, "LOCAL_RANK": 2, "LOCAL_WORLD_SIZE": 3}
     for name, value in (variables | {"GROUP_RANK": 1, "GROUP_WORLD_SIZE": 2}).items():
         monkeypatch.setenv(name, str(value))
-    assert digits.plan(node="torch", worker="torch") == digits.plan(node=(1, 2), worker=(2, 3))
-    with pytest.warns(tfdsname.DatasetWarning) as caught:
-        digits.plan(worker=[(0, 2), "torch"])
-    assert (caught[0].filename, caught[0].message.code) == (__file__, Code.LAUNCHER)
-    pickled = pickle.dumps(digits.plan(worker=["torch", (0, 2)]))
+    assert digits.plan("all", node="torch", worker="torch") == digits.plan("all", node=(1, 2), worker=(2, 3))
+    with pytest.raises(tfdsname.InputError, match="read by nobody"):
+        digits.plan("all", worker=[(0, 2), "torch"])
+    pickled = pickle.dumps(digits.plan("all", worker=["torch", (0, 2)]))
     monkeypatch.delenv("RANK")
-    assert pickle.loads(pickled) == digits.plan(worker=[(5, 6), (0, 2)])
+    assert pickle.loads(pickled) == digits.plan("all", worker=[(5, 6), (0, 2)])
     with pytest.raises(ValueError, match="RANK"):
-        digits.plan(worker="torch")
+        digits.plan("all", worker="torch")
 
 
 @pytest.mark.parametrize("name", ["horovod", ""])

@@ -118,7 +118,7 @@ def test_weights_after_chdir():
 @pytest.mark.parametrize("change", ["added", "replaced"])
 def test_changed_loose_files_are_noticed(text, change):
     dataset, uncounted = tfdsname.open_dataset(text), tfdsname.open_dataset(text)
-    pickles = [pickle.dumps(thing) for thing in (uncounted, dataset.plan())]
+    pickles = [pickle.dumps(thing) for thing in (uncounted, dataset.plan("all"))]
     last = max(dataset.paths())
     shutil.copy(TRAIN[0], last.replace("part-2", "part-3") if change == "added" else last)
     for pickled in pickles:
@@ -126,7 +126,7 @@ def test_changed_loose_files_are_noticed(text, change):
             pickle.loads(pickled)
     os.chdir("..")
     with pytest.raises(tfdsname.InputError, match="changed since it was opened"):
-        uncounted.plan()
+        uncounted.plan("all")
 
 
 def test_index():
@@ -183,13 +183,13 @@ def test_counting_does_not_open_the_dataset_again():
     dataset = tfdsname.open_dataset("./parquet-parts")
     paths = list(dataset.paths())
     shutil.copy(TRAIN[0], max(paths).replace("part-2", "part-3"))
-    assert [row.path for row in dataset.plan()] == paths
+    assert [row.path for row in dataset.plan("all")] == paths
 
 
 @pytest.mark.parametrize("folder", ["hf-saved", "hf-parquet", "mds", "mds-zstd", "litdata"])
 def test_shards_are_described_as_the_files_are(folder):
     dataset = tfdsname.open_dataset(Path(folder))
-    for row in dataset.plan():
+    for row in dataset.plan("all"):
         path, examples, size, digest = dataset.shards(row.split)[row.shard]
         assert (path, examples) == (row.path, row.take)
         assert size == (None if folder == "litdata" else os.path.getsize(path))
@@ -213,9 +213,8 @@ def test_shards_have_what_an_index_adds():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("method", ["plan", "paths"])
-def test_a_shuffle_without_a_split_warns_once(method):
-    make = getattr(tfdsname.open_dataset("./hf-parquet"), method)
+def test_shuffled_paths_without_a_split_warn_once():
+    make = tfdsname.open_dataset("./hf-parquet").paths
     with pytest.warns(tfdsname.DatasetWarning, match="no split was named") as caught:
         unnamed = make(shuffle=1)
     assert [(one.message.code, one.filename) for one in caught] == [(Code.AMBIGUOUS, __file__)]

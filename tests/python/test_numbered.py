@@ -237,7 +237,7 @@ def test_tokens():
 def test_tables_say_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     dataset = tfdsname.open_dataset(LAYOUTS / "hf-parquet")
-    for read in (dataset.records, dataset.plan().records):
+    for read in (lambda: dataset.records("all"), dataset.plan("all").records):
         with pytest.raises(tfdsname.InputError, match="pip install pyarrow"):
             read()
 
@@ -247,7 +247,7 @@ def test_columns_are_only_for_tables():
     with pytest.raises(tfdsname.InputError, match="columns is for parquet and arrow, not mds"):
         dataset.records("train", columns=["id"])
     with pytest.raises(TypeError, match="list of names"):
-        dataset.plan().records(columns="id")
+        dataset.plan("all").records(columns="id")
 
 
 def row_of_litdata(item):

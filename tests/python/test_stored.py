@@ -54,7 +54,7 @@ STATE_2_MAKERS = {
     "Dataset": dataset,
     "Plan": MAKERS["Plan"],
     "Plan-epoch": lambda: dataset().plan(
-        node=(1, 2), shuffle=0, epoch=1, batch=2, resume=[(2, [1])]
+        "all", node=(1, 2), shuffle=0, epoch=1, batch=2, resume=[(2, [1])]
     ),
     "Plan-footers": lambda: tfdsname.open_dataset(
         "/proc/self/cwd/layouts/parquet-parts/*.parquet"

@@ -127,7 +127,7 @@ def test_a_store_gives_what_the_disk_does(store):
     assert list(dataset.plan("train[7:33]").records()) == local_records("train[7:33]")
     wanted = tfdsname.check(local, deep=True)
     assert wanted.records
-    assert tfdsname.check(dataset, deep=True, jobs=4) == dataset.plan().check(deep=True) == wanted
+    assert tfdsname.check(dataset, deep=True, jobs=4) == dataset.plan("all").check(deep=True) == wanted
     assert tfdsname.check(**where).files == tfdsname.check().files
 
 
@@ -180,7 +180,7 @@ def test_footers_and_pickles(store):
 @only("s3", "file")
 def test_files_that_end_around_a_block(store, count):
     dataset, made = lines(store, count)
-    assert list(dataset.plan().records()) == made
+    assert list(dataset.plan("all").records()) == made
 
 
 @only("watched")
@@ -207,7 +207,7 @@ def test_a_deep_check_holds_one_block(store):
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 @only("s3")
 def test_another_process_reads_a_plan(store, method):
-    plan = store.open("written/digits/1.10.0").plan()
+    plan = store.open("written/digits/1.10.0").plan("all")
     with multiprocessing.get_context(method).Pool(1) as pool:
         assert pool.apply_async(tfdsname.Plan.check, [plan], {"deep": True}).get(120).records
 
@@ -227,7 +227,7 @@ def test_a_mix_reads_from_a_store(store):
 @only("s3", "file")
 def test_both_sides_of_a_fork_read_on(store):
     dataset, made = lines(store, 2000)
-    records = dataset.plan().records()
+    records = dataset.plan("all").records()
     assert list(itertools.islice(records, 5)) == made[:5]
     child = multiprocessing.get_context("fork").Process(
         target=lambda: sys.exit(list(records) != made[5:]), daemon=True
@@ -333,7 +333,7 @@ def test_a_forbidden_place_fails(store, verb, end):
 
     Watched.hook = refuse
     with pytest.raises(StorageError, match="PermissionError: no entry") as caught:
-        list(store.open("written/digits/1.10.0").plan().records())
+        list(store.open("written/digits/1.10.0").plan("all").records())
     assert not any(secret in str(caught.value) for secret in (SECRET, "me:pass", "sig=abc"))
     if verb == "ls":
         with pytest.raises(StorageError, match="no entry"):
@@ -350,7 +350,7 @@ def test_secrets_are_only_in_the_pickles_that_need_them(store):
         "digits", data_dir=f"{store.url}/written", storage_options=TOKEN
     )
     dataset = pickle.loads(pickle.dumps(listed[0])).open()
-    assert SECRET not in repr([listed, dataset, dataset.plan(), dataset.paths()])
+    assert SECRET not in repr([listed, dataset, dataset.plan("all"), dataset.paths()])
     local = tfdsname.open_dataset("digits", storage_options=TOKEN)
     assert SECRET.encode() not in pickle.dumps(local)
     with pytest.raises(StorageError, match=r"refuses the token \*\*\*$"):
@@ -407,7 +407,7 @@ def test_an_archive_is_named_in_the_options():
     archive = shutil.make_archive("a", "zip", "written/digits/1.10.0")
     options = {"fo": f"file://{os.path.abspath(archive)}"}
     dataset = tfdsname.open_dataset("zip:///", storage_options=options)
-    assert list(dataset.plan().records()) == local_records()
+    assert list(dataset.plan("all").records()) == local_records()
     with pytest.raises(StorageError, match=r"chained.*storage_options"):
         tfdsname.list_datasets(data_dir=f"zip://written::{options['fo']}")
     for chain in (f"zip://::{options['fo']}", "simplecache::memory://top"):
