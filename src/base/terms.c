@@ -40,8 +40,7 @@ static const tn_user_term terms[] = {
     /* Sharing. */
     {"split %s", {"the expression \"%s\"", "--split %s", "split='%s'"}},
     {"worker", {"tfdsname_options_add_worker()", "--worker", "worker="}},
-    {"worker I/N",
-     {"an index and a count of your own", "--worker I/N", "worker=(index, count)"}},
+    {"worker I/N", {"an index and a count of your own", "--worker I/N", "worker=(index, count)"}},
     {"worker %s", {"the rank from %s", "--worker %s", "worker='%s'"}},
     {"node", {"tfdsname_options_set_node()", "--node", "node="}},
     {"node I/N",

@@ -153,5 +153,6 @@ tfdsname_paths *tfdsname_walk_paths(const tfdsname_walk *walk, const tfdsname_op
         return NULL;
     }
     GArray *paths = list_paths(&s, error);
-    return paths ? tn_paths_of_list(paths, (tn_share){.stride = 1, .count = paths->len}, NULL) : NULL;
+    return paths ? tn_paths_of_list(paths, (tn_share){.stride = 1, .count = paths->len}, NULL)
+                 : NULL;
 }

@@ -143,9 +143,11 @@ static bool store_all(builder *b, tfdsname_error **error)
     return tn_fail_memory(error, b->selection.dataset->dir);
 }
 
-/* To take them all unasked would train on the held-out ones. */
-static bool fail_without_split(const tfdsname_dataset *dataset, tfdsname_error **error)
+bool tn_require_split(const tfdsname_dataset *dataset, const char *expression,
+                      tfdsname_error **error)
 {
+    if (expression || dataset->split_count <= 1)
+        return true;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < dataset->split_count; i++)
         g_ptr_array_add(names, (char *)dataset->splits[i].name);
@@ -159,10 +161,8 @@ static bool fail_without_split(const tfdsname_dataset *dataset, tfdsname_error *
 tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *expression,
                                  const tfdsname_options *options, tfdsname_error **error)
 {
-    if (!expression && dataset->split_count > 1) {
-        fail_without_split(dataset, error);
+    if (!tn_require_split(dataset, expression, error))
         return NULL;
-    }
     g_autoptr(tfdsname_error) warnings = NULL;
     g_auto(builder) b = {.namer = {dataset, dataset->file_format, tn_options(options)->relative}};
     if (!tn_selection_init(&b.selection, dataset, expression, options, TFDSNAME_BY_EXAMPLES, true,

@@ -27,4 +27,9 @@ struct tfdsname_plan {
 /* Sets up a selection of just the plan's rows, in the dataset's order. */
 void tn_select_rows(tn_selection *selection, const tfdsname_plan *plan);
 
+/* Fails with ARGUMENT without an expression, if there are several splits. To take them all unasked
+ * would train on the held-out ones. */
+bool tn_require_split(const tfdsname_dataset *dataset, const char *expression,
+                      tfdsname_error **error);
+
 #endif

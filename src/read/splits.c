@@ -43,6 +43,8 @@ static tfdsname_plan *plan_whole_files(tn_selection *selection, uint64_t files,
 static tfdsname_plan *plan_of(const tfdsname_dataset *dataset, const char *expression,
                               const tfdsname_options *options, tfdsname_error **error)
 {
+    if (!tn_require_split(dataset, expression, error))
+        return NULL;
     if (!options->worker_count && !tn_is_epoch(options) &&
         !tfdsname_split_needs_counts(expression, options)) {
         g_autoptr(tfdsname_error) warnings = NULL;

@@ -103,7 +103,9 @@ def test_launchers_are_read_at_once(digits, monkeypatch):
     variables = {"RANK": 5, "WORLD_SIZE": 6, "LOCAL_RANK": 2, "LOCAL_WORLD_SIZE": 3}
     for name, value in (variables | {"GROUP_RANK": 1, "GROUP_WORLD_SIZE": 2}).items():
         monkeypatch.setenv(name, str(value))
-    assert digits.plan("all", node="torch", worker="torch") == digits.plan("all", node=(1, 2), worker=(2, 3))
+    assert digits.plan("all", node="torch", worker="torch") == digits.plan(
+        "all", node=(1, 2), worker=(2, 3)
+    )
     with pytest.raises(tfdsname.InputError, match="read by nobody"):
         digits.plan("all", worker=[(0, 2), "torch"])
     pickled = pickle.dumps(digits.plan("all", worker=["torch", (0, 2)]))

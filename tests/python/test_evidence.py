@@ -50,7 +50,9 @@ def test_a_required_level(how):
     shutil.copytree(DATA / "layouts/hf-saved", "d")
     dataset = tfdsname.open_dataset("./d")
     target = "./d" if how == "path" else dataset
-    check = dataset.plan("all").check if how == "plan" else lambda **kw: tfdsname.check(target, **kw)
+    check = (
+        dataset.plan("all").check if how == "plan" else lambda **kw: tfdsname.check(target, **kw)
+    )
     plain = check()
     assert (plain.passed, levels(plain), plain.bytes_unread) == (True, (0, plain.files, 0), 0)
     assert check(require="structure") == plain

@@ -127,7 +127,9 @@ def test_a_store_gives_what_the_disk_does(store):
     assert list(dataset.plan("train[7:33]").records()) == local_records("train[7:33]")
     wanted = tfdsname.check(local, deep=True)
     assert wanted.records
-    assert tfdsname.check(dataset, deep=True, jobs=4) == dataset.plan("all").check(deep=True) == wanted
+    assert (
+        tfdsname.check(dataset, deep=True, jobs=4) == dataset.plan("all").check(deep=True) == wanted
+    )
     assert tfdsname.check(**where).files == tfdsname.check().files
 
 

@@ -37,8 +37,16 @@ def test_a_mix_names_its_key():
 @pytest.mark.parametrize(
     ("call", "chosen", "message"),
     [
-        ("plan", {"split": "all", "pad": True, "drop_remainder": True}, "pad=True contradicts drop_remainder=True"),
-        ("plan", {"split": "all", "shuffle": 0, "by": "files"}, "shuffle= shares .* contradicts by='files'"),
+        (
+            "plan",
+            {"split": "all", "pad": True, "drop_remainder": True},
+            "pad=True contradicts drop_remainder=True",
+        ),
+        (
+            "plan",
+            {"split": "all", "shuffle": 0, "by": "files"},
+            "shuffle= shares .* contradicts by='files'",
+        ),
         ("paths", {"node": (0, 2), "worker": (0, 2)}, "by node= or by worker=, not by both"),
         ("check", {"node": (0, 2), "worker": (0, 2)}, "by node= or by worker=, not by both"),
     ],
