@@ -28,7 +28,8 @@ b
 $ printf '\\xfe\\xff\\0a' | tfdsname parse --get name
 a
 $ info=written/digits/2.0.0/dataset_info.json; tfdsname plan digits --split all >wanted
-$ iconv -f UTF-8 -t UTF-16 $info >wide; mv wide $info; tfdsname plan digits --split all | cmp - wanted
+$ iconv -f UTF-8 -t UTF-16 $info >wide; mv wide $info
+$ tfdsname plan digits --split all | cmp - wanted
 $ for one in jsonl-zst jsonl-gz; do tfdsname check --deep layouts/$one 2>log || echo $one; done
 $ cp -r layouts/mds/train sums; tfdsname check --deep sums 2>&1 | grep -c 'no findings'
 1

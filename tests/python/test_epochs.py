@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 import tfdsname
 from test_api import cli
-from tfdsname import Code
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfdsname.DatasetWarning")
 
