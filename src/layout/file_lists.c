@@ -49,48 +49,27 @@ static char *plain_path(tn_store *store, const char *text, tfdsname_error **erro
     return g_steal_pointer(&literal);
 }
 
-/* One whole pair, such as Megatron's, shows the format of all the files that are named as pairs. */
-static bool find_pair(tn_store *store, const char *path, const tn_container **pair,
-                      tfdsname_error **error)
-{
-    const tn_container *container = *pair ? NULL : tn_container_of_pair(path);
-    g_autofree char *companion = container ? tn_companion_path(container, path) : NULL;
-    tn_entry entry = {.kind = TN_ABSENT};
-    bool is_pair = false;
-    if ((companion && !tn_store_stat(store, companion, &entry, error)) ||
-        (companion && entry.kind == TN_FILE &&
-         !tn_starts_as(store, companion, entry.size, container->pair.format, &is_pair, error)))
-        return false;
-    *pair = is_pair ? container : *pair;
-    return true;
-}
-
-static bool agree(const char **format, const char *own, const char *path, tfdsname_error **error)
-{
-    if (!*format || tn_equal(*format, own))
-        return *format = own, true;
-    tn_fail(error, TFDSNAME_ERROR_CONFLICT, "the files have two formats: %s is %s, not %s", path,
-            own, *format);
-    return tn_hint(error, "list the files of one format");
-}
-
-/* `format` is that of the files so far, or the one that was asked for, or NULL. */
+/* `format` is that of the earlier splits, or the one that was asked for, or NULL. */
 static bool settle_format(const tn_loading *loading, const GPtrArray *files, const char **format,
                           tfdsname_error **error)
 {
-    const tn_container *pair = NULL;
-    for (guint i = 0; !loading->file_format && i < files->len; i++) {
-        if (!find_pair(loading->store, files->pdata[i], &pair, error))
-            return false;
-    }
-    for (guint i = 0; i < files->len; i++) {
-        const char *path = files->pdata[i];
-        const char *own = pair && tn_container_of_pair(path) ? pair->name : tn_format_name(path);
-        bool is_told = loading->file_format && !tn_format_of_path(path).container;
-        if (!is_told && !agree(format, own ? own : TN_UNKNOWN_FORMAT, path, error))
-            return false;
-    }
-    return true;
+    g_autoptr(GPtrArray) shards = tn_texts_new();
+    for (guint i = 0; i < files->len; i++)
+        g_ptr_array_add(shards, g_strdup(files->pdata[i]));
+    const char *own;
+    if (!tn_pick_shards(loading, "", shards, true, &own, error))
+        return false;
+    guint same = 0;
+    while (same < shards->len && tn_equal(shards->pdata[same], files->pdata[same]))
+        same++;
+    if (*format && !tn_equal(own, *format))
+        same = 0;
+    *format = *format ? *format : own;
+    if (same == files->len)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is listed, but is no shard of the format '%s'",
+            (char *)files->pdata[same], *format ? *format : TN_UNKNOWN_FORMAT);
+    return tn_hint(error, "list only the shards, of one format");
 }
 
 static bool require_some(size_t count, tfdsname_error **error)

@@ -14,7 +14,8 @@ tfdsname_dataset *tfdsname_dataset_open_files(const char *const *paths, size_t c
         return NULL;
     }
     g_autoptr(tn_store) store = tn_store_new(options);
-    g_auto(tn_loading) loading = {.store = store, .file_format = options->file_format};
+    g_auto(tn_loading) loading = {
+        .store = store, .file_format = options->file_format, .options = options};
     bool is_open = tn_validate_tokens(options, error) &&
                    tn_load_file_list(&loading, paths, count, error) == TN_LOADED &&
                    tn_take_as_tokens(store, loading.dataset, options, error) &&

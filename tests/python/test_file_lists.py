@@ -61,7 +61,7 @@ def test_a_pickle_refuses_a_changed_file():
         ([], tfdsname.InputError, "empty"),
         (["t/part-0*.jsonl"], tfdsname.NotFoundError, "missing"),
         (["t/x"], tfdsname.NotFoundError, "not a file"),
-        ([LIVE[0], "written/digits/1.10.0/dataset_info.json"], tfdsname.InputError, "two formats"),
+        ([LIVE[0], "written/digits/1.10.0/dataset_info.json"], tfdsname.InputError, "format"),
         (set(LIVE), TypeError, "order"),
     ],
 )
