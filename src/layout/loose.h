@@ -35,13 +35,6 @@ char *tn_table_here(tn_loading *loading);
 /* The subdirectory that holds that table's log, or NULL. */
 const char *tn_table_log(tn_loading *loading);
 
-/* Words for the table that a directory is or lies in. NULL without an error means none. */
-char *tn_table_around(tn_store *store, const char *dir, tfdsname_error **error);
-
-/* Whether a file is reason to look around. In a store, where each level costs a request, it must
- * have a UUID in its name, as the writers of tables put one there. */
-bool tn_may_be_in_table(const char *dir, const char *path);
-
 /* Fails with METADATA: the files lie in `table`, which is what tn_table_here() gave. */
 bool tn_fail_table(tfdsname_error **error, const char *table);
 

@@ -45,29 +45,14 @@ char *tn_table_here(tn_loading *loading)
                  : NULL;
 }
 
-char *tn_table_around(tn_store *store, const char *dir, tfdsname_error **error)
+/* In a store, each level above a file costs a request. So there we look only above Parquet files
+ * with a UUID in their names, as the writers of tables put one there. */
+static bool may_be_in_table(const char *path)
 {
-    g_autofree char *at = tn_store_real_path(dir, error);
-    while (at) {
-        tn_loading loading = {.store = store, .dir = at}; /* it comes to own only a fault */
-        g_autofree char *table = tn_table_here(&loading);
-        if (loading.fault) {
-            tn_pass(error, &loading.fault);
-            return NULL;
-        }
-        g_autofree char *parent = tn_path_parent(at);
-        if (table || tn_equal(parent, at) || tn_equal(parent, "."))
-            return g_steal_pointer(&table);
-        g_free(at);
-        at = g_steal_pointer(&parent);
-    }
-    return NULL;
-}
-
-bool tn_may_be_in_table(const char *dir, const char *path)
-{
+    if (!tn_scheme_length(path))
+        return true;
     return tn_format_of_path(path).container == tn_container_named("parquet") &&
-           (!tn_scheme_length(dir) || tn_has_random_word(tn_path_name(path)));
+           tn_has_random_word(tn_path_name(path));
 }
 
 bool tn_fail_table(tfdsname_error **error, const char *table)
@@ -156,7 +141,7 @@ bool tn_require_no_table(tn_store *store, const char *dir, const GPtrArray *rela
         g_autofree char *path = *dir && *relative != '/' && !tn_scheme_length(relative)
                                     ? tn_path_join(dir, relative)
                                     : g_strdup(relative);
-        if (tn_scheme_length(path) && !tn_may_be_in_table(path, path))
+        if (!may_be_in_table(path))
             continue;
         /* The walk of a directory has looked at all that is below it. */
         g_autofree char *own = is_wildcard ? tn_path_parent(path) : g_strdup(dir);
