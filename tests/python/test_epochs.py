@@ -35,10 +35,11 @@ def test_plans_agree_with_the_command(digits, keywords, flags):
 
 @pytest.mark.parametrize("method", ["plan", "records"])
 def test_one_of_several_splits_is_asked_for_before_any_counting(tmp_path, method):
+    (folder := tmp_path / "d").mkdir()
     for split in "train", "test":
-        (tmp_path / f"{split}-0.parquet").write_text("cut")
+        (folder / f"{split}-0.parquet").write_text("cut")
     with pytest.raises(tfdsname.InputError, match="split='train', or give split='all'"):
-        getattr(tfdsname.open_dataset(tmp_path), method)()
+        getattr(tfdsname.open_dataset(folder), method)()
 
 
 def test_a_pickled_mix_keeps_its_order_with_a_window_and_no_seed(digits):

@@ -52,7 +52,7 @@ def test_only_the_footers_that_are_needed_are_read():
     assert list(dataset.paths("fit[:1shard]", split_map={"fit": "train"})) == TRAIN[:1]
     assert list(dataset.paths("train", worker=(0, 1), by="examples")) == TRAIN
     assert tfdsname.check(dataset, "train[:1shard]").files == 1
-    for needs_it in (dataset.plan, lambda: dataset.splits):
+    for needs_it in (lambda: dataset.plan("all"), lambda: dataset.splits):
         with pytest.raises(tfdsname.InputError, match=VALIDATION) as caught:
             needs_it()
         assert caught.value.code == Code.DAMAGED
