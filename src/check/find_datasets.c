@@ -5,7 +5,7 @@
 #include "check/find_shards.h"
 #include "filenames/unfinished.h"
 #include "layout/interrupted.h"
-#include "layout/unrecorded.h"
+#include "lookup/unrecorded.h"
 #include "plan/plan.h"
 
 typedef struct {

@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "layout/loose.h"
-#include "layout/unrecorded.h"
 #include "lookup/diagnose.h"
 #include "lookup/one_file.h"
 #include "lookup/scan.h"
+#include "lookup/unrecorded.h"
 #include "name/repair.h"
 #include "name/version.h"
 

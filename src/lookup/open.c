@@ -3,12 +3,12 @@
 #include "base/path.h"
 #include "layout/interrupted.h"
 #include "layout/loose.h"
-#include "layout/unrecorded.h"
 #include "lookup/diagnose.h"
 #include "lookup/lookup.h"
 #include "lookup/one_file.h"
 #include "lookup/request.h"
 #include "lookup/tokens.h"
+#include "lookup/unrecorded.h"
 #include "plan/counting.h"
 
 static void warn_if_blocked(const tfdsname_dataset *dataset, tfdsname_error **warnings)

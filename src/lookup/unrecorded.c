@@ -1,4 +1,4 @@
-#include "layout/unrecorded.h"
+#include "lookup/unrecorded.h"
 
 #include "base/error.h"
 #include "base/path.h"

@@ -1,6 +1,6 @@
 /* Shards that came after a directory was indexed. */
-#ifndef TN_LAYOUT_UNRECORDED_H
-#define TN_LAYOUT_UNRECORDED_H
+#ifndef TN_LOOKUP_UNRECORDED_H
+#define TN_LOOKUP_UNRECORDED_H
 
 #include "layout/layout.h"
 
