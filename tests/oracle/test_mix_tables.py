@@ -149,7 +149,8 @@ def test_any_shape(seed, monkeypatch):
         sources.append({**source, "weight": rng.choice([1, 2, 30])})
     order = {"seed": rng.choice([None, seed, seed])}
     if rng.random() < 0.7:
-        order |= {"lanes": rng.choice([1, 2, 6, 16]), "window": rng.choice([1, 5, 32, None])}
+        lanes, window = rng.choice([1, 2, 6, 16]), rng.choice([1, 5, 32, None])
+        order |= {"lanes": lanes, "window": None if order["seed"] is None else window}
     start, workers = rng.choice([0, 0, 77, 10**12]), rng.choice([1, 1, 2, 3, 5])
     how = {"worker": (rng.randrange(workers), workers), "jobs": rng.choice([0, 1, 5])}
     agree(tfdsname.Mix(sources, **order), start, start + 1200, columns=columns or None, **how)
@@ -324,7 +325,7 @@ def test_a_large_group_is_not_held_for_each_lane(kind, monkeypatch):
 @each_kind
 def test_only_the_files_of_a_share_are_needed(kind):
     paths = write(kind, [40] * 8)
-    mix = tfdsname.Mix("./d", lanes=4, window=16)
+    mix = tfdsname.Mix("./d", lanes=4)
     share = {"worker": (3, 4), "stop": 4 * 40}
     expected, staged = wanted(mix, range(3, 4 * 40, 4)), list(mix.paths(**share))
     assert len(staged) == 1

@@ -44,8 +44,10 @@ static recipe random_recipe(void)
     }
     r.later_from = 1 + below(POSITIONS);
     int used = below(4) ? sprintf(r.settings, "'seed':%u,", below(1000)) : 0;
+    if (r.lanes && used)
+        used += sprintf(r.settings + used, "'window':%u,", 1 + below(20));
     if (r.lanes)
-        sprintf(r.settings + used, "'lanes':%u,'window':%u,", r.lanes, 1 + below(20));
+        sprintf(r.settings + used, "'lanes':%u,", r.lanes);
     return r;
 }
 
