@@ -183,7 +183,7 @@ static void use_datasets(GString *out, const handles *h)
     say_errors(out, tfdsname_dataset_warnings(h->dataset));
     say_plan(out, h->plan);
     g_autoptr(tfdsname_plan) plan = need(tfdsname_plan_new(
-        h->dataset, "train[0.9%:-33.3%]+VALID[-0.01%:]+test[1shard]", h->options, NULL));
+        h->dataset, "train[0.9%:-33.3%]+VALID[-10.1%:]+test[1shard]", h->options, NULL));
     say_plan(out, plan);
     g_autoptr(tfdsname_dataset) reals =
         need(dataset_of("{'name': 'd', 'splits': [{'name': 's', 'shardLengths': [1.5e1]}]}", NULL));
