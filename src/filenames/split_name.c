@@ -64,7 +64,8 @@ static const char *index_of(const char *name, const char *ending)
         return name + at.index;
     const char *apart = NULL;
     for (tn_word word = {name}; tn_next_name_word(&word, ending);)
-        apart = word.kind != TN_TEXT_WORD ? word.start : apart;
+        apart = word.kind == TN_NUMBER_WORD || (word.kind == TN_RANDOM_WORD && !apart) ? word.start
+                                                                                       : apart;
     while (!apart && ending > name && tn_is_digit(ending[-1]))
         ending--;
     return apart ? apart : ending;
