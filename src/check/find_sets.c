@@ -295,7 +295,7 @@ static void judge_names(const source *from, tn_group *group, const tn_set *set, 
     g_autofree char *stem = set->total == TFDSNAME_UNKNOWN ? NULL : stem_of(set);
     const tn_set *real = stem ? g_hash_table_lookup(by_stem, stem) : set;
     if (real == set) {
-        if (!set->is_by_first || set->firsts->is_gapless)
+        if (tn_set_has_own_gaps(set))
             find_gaps(from, group, set);
         find_repeats(group, set);
         find_past_total(group, set);

@@ -53,6 +53,12 @@ static inline const char *tn_set_suffix(const tn_set *set)
     return set->key + set->prefix_length + 2;
 }
 
+/* Otherwise its `firsts` has them. */
+static inline bool tn_set_has_own_gaps(const tn_set *set)
+{
+    return !set->is_by_first || !set->firsts || set->firsts->is_gapless;
+}
+
 /* Where the last component starts in the prefix. */
 size_t tn_set_name_start(const tn_set *set);
 
