@@ -41,7 +41,7 @@ static bool add_dangling(walker *w, const char *relative, tfdsname_error **error
     return true;
 }
 
-static bool require_finished(const char *dir, const GArray *entries, tfdsname_error **error)
+static bool require_finished(const walker *w, const char *relative, const GArray *entries, tfdsname_error **error)
 {
     const char *sign = tn_has_unfinished_job(entries) ? TN_JOB_STAGING : NULL;
     for (guint i = 0; !sign && i < entries->len; i++) {
@@ -49,12 +49,8 @@ static bool require_finished(const char *dir, const GArray *entries, tfdsname_er
         if (entry->kind == TN_FILE && tn_is_unfinished_shard(entry->name, entries))
             sign = entry->name;
     }
-    if (!sign)
-        return true;
-    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "a write to %s has not finished, as %s shows", dir,
-            sign);
-    return tn_hint(error, "let it finish or run it again, or name the files that are meant with a "
-                          "pattern or {index splits}");
+    g_autofree char *path = sign ? tn_path_join(relative, sign) : NULL;
+    return !sign || tn_fail_unfinished(w->loading, path, error);
 }
 
 static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsname_error **error)
@@ -80,7 +76,7 @@ static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsna
     g_autofree char *table = tn_table_here(&inner);
     if (inner.fault)
         return tn_pass(error, &inner.fault), TN_BROKEN;
-    if ((table && !tn_fail_table(error, table)) || !require_finished(dir, entries, error))
+    if ((table && !tn_fail_table(error, table)) || !require_finished(w, relative, entries, error))
         return TN_BROKEN;
     tn_outcome outcome = TN_LOADED;
     for (guint i = 0; outcome == TN_LOADED && i < entries->len; i++) {

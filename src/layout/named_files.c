@@ -24,7 +24,7 @@ bool tn_require_split_name(const char *name, tfdsname_error **error)
     if (!tn_is_selectable(name))
         return tn_fail(
             error, TFDSNAME_ERROR_SYNTAX,
-            "no split expression could name '%s': use letters, numbers, _ and -, but not 'all'",
+            "no split expression could name '%s': use letters, numbers, _, - and inner dots, but not 'all'",
             name);
     return true;
 }
