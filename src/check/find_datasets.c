@@ -321,9 +321,7 @@ static void expect_total_count(const checker *c, tn_group *group, const tn_split
     if (!split->is_stated || !split->shards)
         return;
     group->totals.stated_by = g_strdup(tn_fact_source_of(c->dataset, split).path);
-    group->totals.fewest = split->stated_examples;
-    group->totals.most =
-        split->is_stated == TN_STATED_EXACTLY ? split->stated_examples : UINT64_MAX;
+    group->totals.examples = split->stated_examples;
     group->totals.pattern = pattern_from(c, split, 0);
 }
 

@@ -17,11 +17,11 @@
 
 /* What a manifest says of all the files of a split together. */
 typedef struct {
-    char *pattern;         /* for those files */
-    uint64_t bytes;        /* that their examples have, or 0 */
-    uint64_t framing;      /* the bytes around those */
-    char *stated_by;       /* the manifest that gives the sum of their examples, or NULL */
-    uint64_t fewest, most; /* that it allows */
+    char *pattern;     /* for those files */
+    uint64_t bytes;    /* that their examples have, or 0 */
+    uint64_t framing;  /* the bytes around those */
+    char *stated_by;   /* the manifest that gives the sum of their examples, or NULL */
+    uint64_t examples; /* that sum */
 } tn_totals;
 
 /* A split or a set; or, without files, just a place for findings. */

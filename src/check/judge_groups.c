@@ -79,12 +79,12 @@ static tn_finding *find_total_count(const tn_group *group)
     uint64_t sum = 0;
     for (guint i = 0; i < group->files->len; i++)
         sum = tn_add(sum, ((const tn_file *)group->files->pdata[i])->read.examples);
-    if (sum == TFDSNAME_UNKNOWN || (sum >= group->totals.fewest && sum <= group->totals.most))
+    if (sum == TFDSNAME_UNKNOWN || sum == group->totals.examples)
         return NULL;
     return tn_finding_new(TN_ERROR, "count", group->totals.pattern,
                           "the files hold %" PRIu64 " example%s, and %s says %" PRIu64
                           "; fetch the files and the metadata of one revision",
-                          sum, tn_plural(sum), group->totals.stated_by, group->totals.fewest);
+                          sum, tn_plural(sum), group->totals.stated_by, group->totals.examples);
 }
 
 static char *map_of(const tn_group *group)

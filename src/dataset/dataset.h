@@ -22,9 +22,10 @@ typedef struct {
     const char *pattern;     /* that named its files when they were indexed, or NULL */
     const char *absent; /* for a check: a pattern for missing files of unknown names; or NULL */
     /* The sum that a manifest gives where the counts come from the files. A deep check compares. */
-    enum { TN_UNSTATED, TN_STATED_EXACTLY, TN_STATED_AT_LEAST } is_stated;
+    bool is_stated;
     uint64_t stated_examples;
     bool is_from_footers; /* its counts are not the manifest's */
+    bool gave_no_count;   /* its files were read to count them, and one gave no count */
     uint64_t shards;
     uint64_t examples; /* this and `bytes` may be TFDSNAME_UNKNOWN */
     uint64_t bytes;

@@ -41,7 +41,8 @@ static bool add_dangling(walker *w, const char *relative, tfdsname_error **error
     return true;
 }
 
-static bool require_finished(const walker *w, const char *relative, const GArray *entries, tfdsname_error **error)
+static bool require_finished(const walker *w, const char *relative, const GArray *entries,
+                             tfdsname_error **error)
 {
     const char *sign = tn_has_unfinished_job(entries) ? TN_JOB_STAGING : NULL;
     for (guint i = 0; !sign && i < entries->len; i++) {

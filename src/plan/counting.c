@@ -201,8 +201,7 @@ bool tn_require_stated(const tfdsname_dataset *dataset, const tn_split *split, u
                        tfdsname_error **error)
 {
     uint64_t stated = split->stated_examples;
-    if (!split->is_stated || !split->shards || examples == stated ||
-        (examples > stated && split->is_stated == TN_STATED_AT_LEAST))
+    if (!split->is_stated || !split->shards || examples == stated)
         return true;
     tn_fail(error, TFDSNAME_ERROR_CONFLICT,
             "the files of the split '%s' hold %" PRIu64 " example%s, and %s says %" PRIu64,
@@ -318,7 +317,7 @@ bool tn_has_fixed_list(const tfdsname_dataset *dataset, const tn_split *split)
 
 static bool has_more_to_tell(const tfdsname_dataset *dataset, const tn_split *split)
 {
-    if (!split->listed || split->starts)
+    if (!split->listed || split->starts || split->gave_no_count)
         return false;
     if (!split->sizes)
         return split->bytes == TFDSNAME_UNKNOWN || container_of(dataset, split);
@@ -377,9 +376,11 @@ static bool count_places(tn_store *store, tfdsname_dataset *dataset, const GArra
     uint64_t left_over = 0;
     for (guint i = 0; i < counters->len; i++) {
         counter *c = &g_array_index(counters, counter, i);
-        if ((c->unread && to_read <= MOST_READ && !for_each_shard(c, count_by_reading, error)) ||
+        bool is_tried = c->container && (!c->unread || to_read <= MOST_READ);
+        if ((c->unread && is_tried && !for_each_shard(c, count_by_reading, error)) ||
             !take_counts(c, error))
             return false;
+        c->split->gave_no_count = is_tried && !c->split->starts;
         for (uint64_t k = 0; k < c->split->shards; k++)
             left_over = tn_add(left_over, c->shards[k].left_over);
     }

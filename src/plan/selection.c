@@ -4,7 +4,9 @@
 #include "base/extensions.h"
 #include "base/limits.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "container/container.h"
+#include "plan/counting.h"
 #include "plan/epoch.h"
 #include "plan/expression.h"
 
@@ -20,8 +22,8 @@ typedef struct {
 typedef struct {
     bool are_countable; /* each shows one and the same format that has examples */
     bool may_be_tokens;
-    bool has_compressed;  /* in a way that we read */
-    const char *opaque;   /* the path of one whose compression we don't */
+    bool has_compressed; /* in a way that we read */
+    const char *opaque;  /* the path of one whose compression we don't */
 } prospects;
 
 static prospects prospects_of(const tn_split *split)
@@ -48,8 +50,7 @@ static bool hint_without_index(const tfdsname_dataset *dataset, const tn_split *
 {
     prospects names = prospects_of(split);
     bool is_indexed = dataset->is_indexed;
-    bool was_tried = container && (is_indexed || (container->count && split->sizes &&
-                                                  !split->starts && !names.has_compressed));
+    bool was_tried = container && (is_indexed || split->gave_no_count);
     if (container && !was_tried && !names.opaque)
         return false;
     if (split->starts)
@@ -90,10 +91,15 @@ static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *spli
         split->name);
     if (hint_without_index(dataset, split, container, error))
         return false;
-    bool has_unread_footers = container && container->count && split->bytes == TFDSNAME_UNKNOWN;
-    if (has_unread_footers && !for_node)
+    if (!for_node && split->bytes == TFDSNAME_UNKNOWN)
+        return tn_hint(error, "count them with tfdsname_dataset_with_counts()");
+    bool is_remote = tn_scheme_length(dataset->dir);
+    if (!for_node && error)
+        tn_reword(error, TFDSNAME_ERROR_METADATA, "%p, as that would read %s",
+                  tn_message_of(*error), is_remote ? "whole files from a store" : "over 1 GiB");
+    if (is_remote)
         return tn_hint(
-            error, "open it with tfdsname_options_set_splits_to_count(), or run {index %s}", dir);
+            error, "run {index %s} with {manifest FILE}, and then give that option here too", dir);
     return tn_hint(error, "run {index %s}, which records the counts, and then open that directory",
                    dir);
 }
@@ -101,7 +107,8 @@ static bool fail_uncounted(const tfdsname_dataset *dataset, const tn_split *spli
 static bool need_lengths_of(const tn_selection *selection, const tn_split *split,
                             tfdsname_error **error)
 {
-    bool for_node = selection->options->node.count;
+    bool for_node = selection->options->node.count && split->listed &&
+                    !tn_has_fixed_list(selection->dataset, split);
     bool needs_all_files = for_node && split->is_from_footers;
     if (split->starts && !needs_all_files)
         return true;

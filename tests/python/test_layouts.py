@@ -220,3 +220,13 @@ def test_shuffled_paths_without_a_split_warn_once():
     assert [(one.message.code, one.filename) for one in caught] == [(Code.AMBIGUOUS, __file__)]
     assert list(pickle.loads(pickle.dumps(unnamed))) == list(make("all", shuffle=1))
     assert list(make()) == list(make("all"))
+
+
+def test_a_small_split_is_counted_after_all_were_too_large():
+    Path("large").mkdir()
+    Path("large/test.jsonl").write_text("1\n2\n")
+    with open("large/train.jsonl", "wb") as file:
+        file.truncate(2**30)
+    dataset = tfdsname.open_dataset("./large")
+    assert dataset.splits["test"].examples is None
+    assert list(dataset.records("test")) == [b"1", b"2"]

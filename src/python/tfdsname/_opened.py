@@ -144,7 +144,11 @@ class Opened:
     def _hold_to(self, handle: object, row: SplitRow) -> None:
         name = row[0]
         counts = (row, _core.dataset_lengths_digest(handle, *_only(name)))
-        if self._counts.setdefault(name, counts) != counts:
+        earlier = self._counts.setdefault(name, counts)
+        # A split that was too much to read with others may be counted later, by itself.
+        if earlier[0] == (*row[:2], None, row[3]):
+            self._counts[name] = counts
+        elif earlier != counts and not (row[2] is None and earlier[0][1::2] == row[1::2]):
             raise self._changed()
         if name not in self._sizes:
             self._sizes[name] = self._sizes_digest(name)

@@ -6,8 +6,8 @@
 #include "card/inference.h"
 #include "container/container.h"
 #include "filenames/unfinished.h"
-#include "layout/hub_losses.h"
 #include "layout/loose.h"
+#include "manifests/hub_losses.h"
 
 #define CARD "README.md"
 
@@ -217,7 +217,7 @@ static bool add_files(tn_loading *loading, const char *name, uint64_t examples, 
         return fail_two_formats(loading, left_out, "of no known format", format, error);
     tn_last_split(loading)->absent = tn_keep_text(loading, m->unnamed);
     if (!left_out && !m->absent && !m->unnamed && examples != TFDSNAME_UNKNOWN) {
-        tn_last_split(loading)->is_stated = TN_STATED_EXACTLY;
+        tn_last_split(loading)->is_stated = true;
         tn_last_split(loading)->stated_examples = examples;
     }
     return true;

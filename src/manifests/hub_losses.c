@@ -1,4 +1,4 @@
-#include "layout/hub_losses.h"
+#include "manifests/hub_losses.h"
 
 #include "base/error.h"
 #include "base/path.h"

@@ -268,8 +268,7 @@ static bool add_train(tn_loading *loading, const tn_json *info, const char *vers
     if (!list_rows(loading, paths, error) ||
         !tn_list_split(loading, "train", NULL, 0, paths->len, error))
         return false;
-    tn_last_split(loading)->is_stated =
-        tn_json_get(info, "total_frames") ? TN_STATED_EXACTLY : TN_UNSTATED;
+    tn_last_split(loading)->is_stated = tn_json_get(info, "total_frames") != NULL;
     tn_last_split(loading)->stated_examples = frames;
     return !is_by_episode || expect_videos(loading, info, error);
 }

@@ -1,6 +1,6 @@
 /* What the names around a split's files prove to be missing or unfinished. */
-#ifndef TN_LAYOUT_HUB_LOSSES_H
-#define TN_LAYOUT_HUB_LOSSES_H
+#ifndef TN_MANIFESTS_HUB_LOSSES_H
+#define TN_MANIFESTS_HUB_LOSSES_H
 
 #include "filenames/neighbours.h"
 #include "layout/layout.h"
