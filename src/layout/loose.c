@@ -54,6 +54,22 @@ static bool require_finished(const walker *w, const char *relative, const GArray
     return !sign || tn_fail_unfinished(w->loading, path, error);
 }
 
+static tn_outcome fail_above(const char *dataset, tfdsname_error **error)
+{
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "it lies above the dataset %s", dataset);
+    tn_guess(error, "%s?", dataset);
+    return TN_FOREIGN;
+}
+
+static bool has_tfds_shard(const GArray *entries)
+{
+    for (guint i = 0; i < entries->len; i++) {
+        if (tn_is_tfds_shard(g_array_index(entries, tn_entry, i).name))
+            return true;
+    }
+    return false;
+}
+
 static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsname_error **error)
 {
     g_autofree char *dir =
@@ -67,11 +83,8 @@ static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsna
     bool is_dataset = false;
     if (!entries || (*relative && !tn_holds_dataset(&inner, &is_dataset, error)))
         return TN_BROKEN;
-    if (is_dataset) {
-        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "it lies above the dataset %s", dir);
-        tn_guess(error, "%s?", dir);
-        return TN_FOREIGN;
-    }
+    if (is_dataset)
+        return fail_above(dir, error);
     if (!*relative)
         inner.unfollowed = g_strdup(w->loading->unfollowed);
     g_autofree char *table = tn_table_here(&inner);
@@ -80,6 +93,7 @@ static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsna
     if ((table && !tn_fail_table(error, table)) || !require_finished(w, relative, entries, error))
         return TN_BROKEN;
     tn_outcome outcome = TN_LOADED;
+    guint found_before = w->paths->len;
     for (guint i = 0; outcome == TN_LOADED && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_path_join(relative, entry->name);
@@ -98,13 +112,15 @@ static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsna
             g_ptr_array_add(w->paths, g_steal_pointer(&path));
     }
     /* Last, as a dataset below it makes a better hint. */
-    if (outcome == TN_LOADED && (tn_version_is_exact(name) || tn_is_unfinished(name))) {
+    if (outcome != TN_LOADED || !(tn_version_is_exact(name) || tn_is_unfinished(name)))
+        return outcome;
+    if (tn_is_unfinished(name) || has_tfds_shard(entries)) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
                 "%s is named like a TFDS dataset that has no metadata", dir);
         tn_hint(error, "copy the metadata again, or name the files with a pattern");
         return TN_FOREIGN;
     }
-    return outcome;
+    return *relative && w->paths->len > found_before ? fail_above(dir, error) : TN_LOADED;
 }
 
 static tn_outcome walk_from(walker *w, const char *relative, tfdsname_error **error)

@@ -57,7 +57,7 @@ char *tn_store_read_link(const char *path, tfdsname_error **error)
 {
     char text[TFDSNAME_TEXT_MAX + 1];
     ssize_t length = readlink(path, text, sizeof text);
-    if (length < 0)
+    if (length < 0 && errno != EINVAL && !means_absent(errno))
         tn_fail_errno(error, "read", path);
     return length < 0 ? NULL : g_strndup(text, (size_t)length);
 }

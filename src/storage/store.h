@@ -46,7 +46,7 @@ bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_
 /* The same, but it tells TN_DANGLING from TN_ABSENT. */
 bool tn_store_stat_link(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
 
-/* The text of a local symlink. */
+/* The text of a local symlink; NULL without an error for anything else. */
 char *tn_store_read_link(const char *path, tfdsname_error **error);
 
 /* When a file was last changed, in seconds since 1970; or 0 in a store, which does not tell. */

@@ -25,17 +25,19 @@ static void collect_link(tn_inspection *inspection, const char *name)
 {
     enum { MOST_LINKS = 40 };
     g_autofree char *path = tn_path_join(inspection->real, name);
+    tfdsname_error *cause = NULL;
     for (int i = 0; i < MOST_LINKS; i++) {
-        /* This fails at the file itself. Reading that reports any other cause. */
-        g_autofree char *text = tn_store_read_link(path, NULL);
+        g_autofree char *text = tn_store_read_link(path, &cause);
         if (!text)
-            return;
+            break;
         g_autofree char *dir = tn_path_parent(path);
         g_autofree char *joined = *text == '/' ? g_strdup(text) : tn_path_join(dir, text);
         g_autofree char *target = tn_path_clean(joined);
         g_autofree char *target_dir = tn_path_parent(target);
         bool is_snapshot = g_str_has_prefix(text, "../") && strstr(path, "/snapshots/");
-        g_autofree char *real_dir = tn_store_identity(target_dir);
+        g_autofree char *real_dir = tn_store_real_path(target_dir, &cause);
+        if (!real_dir)
+            break;
         g_free(path);
         path = tn_path_join(real_dir, tn_path_name(target));
         const char *algorithm = algorithm_of_blob(is_snapshot ? target : path);
@@ -45,6 +47,8 @@ static void collect_link(tn_inspection *inspection, const char *name)
             return;
         }
     }
+    if (cause)
+        tn_inspection_find(inspection, tn_finding_unreadable(path, cause));
 }
 
 /* The ETag of ETAG.incomplete or ETAG.RANDOM.incomplete; NULL for another name. */

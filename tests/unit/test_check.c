@@ -143,7 +143,7 @@ static void test_missing_is_exactly_the_absent_part_of_a_share(void **state)
         unsigned rarity = 2 + below(30);
         for (const char *path; (path = tfdsname_paths_next(all, NULL));) {
             if (below(rarity))
-                memory_put_text(store, path, "x");
+                memory_put_text(store, path, "");
         }
         unsigned workers = 1 + below(5);
         tfdsname_options_add_worker(store->options, below(workers), workers, NULL);
@@ -158,7 +158,10 @@ static void test_missing_is_exactly_the_absent_part_of_a_share(void **state)
         g_autoptr(tfdsname_report) report =
             round % 2 ? tfdsname_check_dataset(dataset, NULL, store->options, NULL)
                       : tfdsname_check(&pattern, 1, NULL, store->options, NULL);
-        assert_int_equal(tfdsname_report_count(report), absent->len > 0);
+        size_t missing = 0;
+        for (size_t i = 0; i < tfdsname_report_count(report); i++)
+            missing += strcmp(tfdsname_report_kind(report, i), "missing") == 0;
+        assert_int_equal(missing, absent->len > 0);
         if (absent->len)
             assert_text(expanded(tfdsname_report_path(report, 0), NULL), absent->str);
     }

@@ -299,7 +299,8 @@ static sample sample_of(const format *f, const char *codec, unsigned flags, guin
         g_autofree char *json = g_strdup_printf("{'%s': [%s]}", f->list, list->str);
         put(&s, "index.json", g_strdelimit(json, "'", '"'), strlen(json));
     } else if (f->takes_offsets || (*codec && !f->tokens)) {
-        tfdsname_report_free(tfdsname_index_write(s.dir, flags, NULL, &error));
+        tfdsname_report_free(
+            tfdsname_index_write(s.dir, flags ? flags : TFDSNAME_INDEX_NO_OFFSETS, NULL, &error));
     }
     g_autoptr(tfdsname_dataset) dataset =
         error ? NULL : tfdsname_dataset_open(s.dir, options, &error);

@@ -111,7 +111,8 @@ static sample sample_of(const char *name, const size_t *lengths, guint count)
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
     tfdsname_options_add_index_split(options, "s", name);
     tfdsname_error *error = NULL;
-    g_autoptr(tfdsname_report) report = tfdsname_index_write(s.dir, 0, options, &error);
+    g_autoptr(tfdsname_report) report =
+        tfdsname_index_write(s.dir, TFDSNAME_INDEX_NO_OFFSETS, options, &error);
     s.dataset = report ? tfdsname_dataset_open(s.dir, NULL, &error) : NULL;
     if (!s.dataset)
         fail_msg("%s: %s", name, tfdsname_error_message(error));
