@@ -62,6 +62,7 @@ typedef enum {
     OPT_OFFSETS,
     OPT_NO_OFFSETS,
     OPT_CONFIG,
+    OPT_WHERE,
     OPT_TOKENS,
     OPT_DTYPE,
     OPT_FROM_POSITION,

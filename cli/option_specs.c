@@ -33,6 +33,8 @@ const option_spec option_specs[OPT_LIMIT] = {
     [OPT_FILE_FORMAT] = {"file-format", "FORMAT", "which of the dataset's formats to use"},
     [OPT_MANIFEST] = {"manifest", "FILE", "the directory's index is this file"},
     [OPT_CONFIG] = {"config", "NAME", "which of the directory's configs to use"},
+    [OPT_WHERE] = {"where", "KEY=VALUE", "only these partitions; also !=, <, <=, > and >=",
+                   .repeats = true},
     [OPT_TOKENS] = {"tokens", "N", "read files of tokens as examples of N consecutive ones"},
     [OPT_DTYPE] = {"dtype", "TYPE", "the tokens of files without a header, such as uint16"},
     [OPT_NEW_MANIFEST] = {"manifest", "FILE", "write this file, not DIR/tfdsname.json"},

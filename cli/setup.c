@@ -68,13 +68,23 @@ static bool add_index_splits(tfdsname_options *options, const GPtrArray *pairs)
     return true;
 }
 
+static bool add_conditions(tfdsname_options *options, const GPtrArray *conditions)
+{
+    tfdsname_error *error = NULL;
+    bool ok = true;
+    for (guint i = 0; ok && conditions && i < conditions->len; i++)
+        ok = tfdsname_options_add_where(options, conditions->pdata[i], &error);
+    report(error);
+    return ok;
+}
+
 tfdsname_options *options_from(const arguments *args)
 {
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
     use_rclone(options, given(args, OPT_ANONYMOUS));
     for (guint i = 0; given(args, OPT_DATA_DIR) && i < args->values[OPT_DATA_DIR]->len; i++)
         tfdsname_options_add_data_dir(options, args->values[OPT_DATA_DIR]->pdata[i]);
-    if (!set_sharing(options, args))
+    if (!set_sharing(options, args) || !add_conditions(options, args->values[OPT_WHERE]))
         return NULL;
     tfdsname_options_set_file_format(options, value_of(args, OPT_FILE_FORMAT));
     tfdsname_options_set_manifest(

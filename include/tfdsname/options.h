@@ -30,6 +30,11 @@ void tfdsname_options_set_manifest(tfdsname_options *options, const char *path);
 /* Look-up. Picks one of the configs of a directory; NULL is its default or only one. Since 0.3. */
 void tfdsname_options_set_config(tfdsname_options *options, const char *config);
 
+/* Look-up. Keeps only the files of the partitions that pass a condition, such as "lang=en" or
+ * "day>=9", and all earlier ones. Fails with SYNTAX or LIMIT. Since 0.4. */
+bool tfdsname_options_add_where(tfdsname_options *options, const char *condition,
+                                tfdsname_error **error);
+
 /* Look-up. Opens files of tokens as examples of `tokens` consecutive ones; 0, the default, does
  * not. `dtype` is NULL, or NumPy's name for the tokens of files without a header. Since 0.3. */
 void tfdsname_options_set_tokens(tfdsname_options *options, uint64_t tokens, const char *dtype);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -29,6 +30,7 @@ void tfdsname_options_free(tfdsname_options *options)
     g_clear_pointer(&options->new_splits, g_hash_table_unref);
     g_free(options->manifest);
     g_free(options->config);
+    g_clear_pointer(&options->where, g_ptr_array_unref);
     g_free(options->dtype);
     g_free(options->counted);
     g_clear_pointer(&options->index_splits, g_ptr_array_unref);
@@ -60,6 +62,41 @@ void tfdsname_options_set_config(tfdsname_options *options, const char *config)
 {
     g_free(options->config);
     options->config = g_strdup(config);
+}
+
+static void add_condition(tfdsname_options *options, tn_condition *condition)
+{
+    if (!options->where)
+        options->where = tn_conditions_new();
+    g_ptr_array_add(options->where, condition);
+}
+
+bool tfdsname_options_add_where(tfdsname_options *options, const char *condition,
+                                tfdsname_error **error)
+{
+    tn_condition *parsed = tn_condition_parse(condition, error);
+    if (parsed)
+        add_condition(options, parsed);
+    return parsed;
+}
+
+tn_narrowed_options *tn_options_with_where(const tfdsname_options *options, const GPtrArray *pairs)
+{
+    options = tn_options(options);
+    tn_narrowed_options *copy = g_memdup2(options, sizeof *options);
+    copy->where = NULL;
+    for (guint i = 0; options->where && i < options->where->len; i++)
+        add_condition(copy, tn_condition_copy(options->where->pdata[i]));
+    for (guint i = 0; pairs && i + 1 < pairs->len; i += 2)
+        add_condition(copy, tn_condition_equal(pairs->pdata[i], pairs->pdata[i + 1]));
+    return copy;
+}
+
+void tn_narrowed_options_free(tn_narrowed_options *options)
+{
+    if (options)
+        g_clear_pointer(&options->where, g_ptr_array_unref);
+    g_free(options);
 }
 
 void tfdsname_options_set_tokens(tfdsname_options *options, uint64_t tokens, const char *dtype)

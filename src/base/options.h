@@ -43,6 +43,7 @@ struct tfdsname_options {
     char *file_format;
     char *manifest;
     char *config;
+    GPtrArray *where; /* of tn_condition; NULL if there is none */
     uint64_t tokens; /* in an example, or 0 */
     char *dtype;
     char *counted;           /* a split expression */
@@ -74,6 +75,15 @@ struct tfdsname_options {
 
 /* `options`, or the defaults for NULL. */
 const tfdsname_options *tn_options(const tfdsname_options *options);
+
+/* A copy of options that owns only its conditions, and must not outlive them. */
+typedef tfdsname_options tn_narrowed_options;
+void tn_narrowed_options_free(tn_narrowed_options *options);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_narrowed_options, tn_narrowed_options_free)
+
+/* `options`, which may be NULL, with a test of equality for each of `pairs`: key, value, key,
+ * value... The values are as the user typed them. `pairs` may be NULL. */
+tn_narrowed_options *tn_options_with_where(const tfdsname_options *options, const GPtrArray *pairs);
 
 /* Whether a check was told to read everything, whatever that costs. */
 static inline bool tn_is_unbounded(const tfdsname_options *options)

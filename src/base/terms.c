@@ -28,6 +28,7 @@ static const tn_user_term terms[] = {
      "'manifest'"},
     {"config", {"tfdsname_options_set_config()", "--config", "config="}, "'config'"},
     {"config NAME", {"tfdsname_options_set_config()", "--config NAME", "config="}, "'config'"},
+    {"where", {"tfdsname_options_add_where()", "--where", "where="}, "'where'"},
     {"tokens", {"tfdsname_options_set_tokens()", "--tokens", "tokens="}, "'tokens'"},
     {"tokens N",
      {"the length of an example to tfdsname_options_set_tokens()", "--tokens N", "tokens="},
