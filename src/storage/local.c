@@ -89,27 +89,58 @@ static tn_entry entry_of(int dir, const struct dirent *found)
     return entry;
 }
 
-GArray *tn_local_list(const char *dir, tfdsname_error **error)
+/* Sets `stream` to NULL if there is no such directory. */
+static bool open_dir(const char *dir, DIR **stream, tfdsname_error **error)
 {
-    g_autoptr(GArray) entries = tn_entries_new();
-    DIR *stream = opendir(dir);
-    if (!stream)
-        return means_absent(errno) || tn_fail_errno(error, "list", dir) ? g_steal_pointer(&entries)
-                                                                        : NULL;
+    *stream = opendir(dir);
+    return *stream || means_absent(errno) || tn_fail_errno(error, "list", dir);
+}
+
+/* Passes over `.` and `..`. At the end it gives NULL, and errno is 0. */
+static const struct dirent *next_entry(DIR *stream)
+{
     for (;;) {
         errno = 0;
         const struct dirent *found = readdir(stream);
-        if (!found)
-            break;
-        if (tn_equal(found->d_name, ".") || tn_equal(found->d_name, ".."))
-            continue;
+        if (!found || !(tn_equal(found->d_name, ".") || tn_equal(found->d_name, "..")))
+            return found;
+    }
+}
+
+static bool close_dir(DIR *stream, const char *dir, tfdsname_error **error)
+{
+    if (!stream)
+        return true;
+    bool whole = !errno || tn_fail_errno(error, "list", dir);
+    closedir(stream);
+    return whole;
+}
+
+GArray *tn_local_list(const char *dir, tfdsname_error **error)
+{
+    g_autoptr(GArray) entries = tn_entries_new();
+    DIR *stream;
+    if (!open_dir(dir, &stream, error))
+        return NULL;
+    for (const struct dirent *found; stream && (found = next_entry(stream));) {
         tn_entry entry = entry_of(dirfd(stream), found);
         g_array_append_val(entries, entry);
     }
-    bool whole = !errno || tn_fail_errno(error, "list", dir);
-    closedir(stream);
+    if (!close_dir(stream, dir, error))
+        return NULL;
     tn_entries_sort(entries);
-    return whole ? g_steal_pointer(&entries) : NULL;
+    return g_steal_pointer(&entries);
+}
+
+bool tn_visit_names(const char *dir, void (*visit)(const char *name, void *data), void *data,
+                    tfdsname_error **error)
+{
+    DIR *stream;
+    if (!open_dir(dir, &stream, error))
+        return false;
+    for (const struct dirent *found; stream && (found = next_entry(stream));)
+        visit(found->d_name, data);
+    return close_dir(stream, dir, error);
 }
 
 bool tn_local_open(tn_reader *reader, tfdsname_error **error)

@@ -56,6 +56,10 @@ bool tn_store_modified(const char *path, double *time, tfdsname_error **error);
  * For the size of a file, ask tn_store_stat(). */
 GArray *tn_store_list(tn_store *store, const char *dir, tfdsname_error **error);
 
+/* Shows `visit` each name in a local directory, unsorted, and examines or keeps none of them. */
+bool tn_visit_names(const char *dir, void (*visit)(const char *name, void *data), void *data,
+                    tfdsname_error **error);
+
 /* Fails for an entry of `dir` that could not be examined, and so may be a file or a directory. */
 bool tn_entry_require_known(const tn_entry *entry, const char *dir, tfdsname_error **error);
 
