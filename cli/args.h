@@ -23,6 +23,7 @@ typedef enum {
     OPT_INVERT,
     OPT_COUNT,
     OPT_DATA_DIR,
+    OPT_NAMESPACE,
     OPT_ANONYMOUS,
     OPT_FILE_FORMAT,
     OPT_NO_LOOKUP,
@@ -93,7 +94,7 @@ typedef struct {
     int operand_count;
 } arguments;
 
-enum { MOST_OPTIONS = 28, ANY_NUMBER = G_MAXINT };
+enum { MOST_OPTIONS = 32, ANY_NUMBER = G_MAXINT };
 
 struct command {
     const char *name;

@@ -29,6 +29,8 @@ const option_spec option_specs[OPT_LIMIT] = {
     [OPT_COUNT] = {"count", NULL, "print only how many paths there are"},
     [OPT_DATA_DIR] = {"data-dir", "DIR",
                       "look here, not in $TFDS_DATA_DIR or ~/tensorflow_datasets", .repeats = true},
+    [OPT_NAMESPACE] = {"namespace", "NAME=DIR", "look for NAME:dataset in this data dir alone",
+                       .repeats = true},
     [OPT_ANONYMOUS] = {"anonymous", NULL, "read a public bucket, without credentials"},
     [OPT_FILE_FORMAT] = {"file-format", "FORMAT", "which of the dataset's formats to use"},
     [OPT_MANIFEST] = {"manifest", "FILE", "the directory's index is this file"},

@@ -17,7 +17,8 @@ static char *pair_from(option_id id, const char *text, const char **to)
     return g_strndup(text, (size_t)(equals - text));
 }
 
-static bool add_split_map(tfdsname_options *options, const arguments *args, option_id id)
+static bool add_pairs(tfdsname_options *options, const arguments *args, option_id id,
+ void (*add)(tfdsname_options *, const char *, const char *))
 {
     const GPtrArray *pairs = args->values[id];
     g_autoptr(GHashTable) meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -30,8 +31,7 @@ static bool add_split_map(tfdsname_options *options, const arguments *args, opti
         if (earlier && strcmp(earlier, to) != 0)
             return fail_usage(NULL, "--%s gives '%s' two meanings", option_specs[id].name, from);
         g_hash_table_insert(meanings, g_strdup(from), (char *)to);
-        (id == OPT_SPLIT_MAP ? tfdsname_options_map_split
-                             : tfdsname_options_rename_split)(options, from, to);
+        add(options, from, to);
     }
     return true;
 }
@@ -102,8 +102,8 @@ tfdsname_options *options_from(const arguments *args)
         return NULL;
     tfdsname_options_set_jobs(options, (unsigned)MIN(jobs, G_MAXUINT));
     tfdsname_options_set_relative(options, given(args, OPT_RELATIVE));
-    return add_split_map(options, args, OPT_SPLIT_MAP) &&
-                   add_split_map(options, args, OPT_SPLIT_PAIR)
+    return add_pairs(options, args, OPT_NAMESPACE, tfdsname_options_set_namespace) && add_pairs(options, args, OPT_SPLIT_MAP, tfdsname_options_map_split) &&
+                   add_pairs(options, args, OPT_SPLIT_PAIR, tfdsname_options_rename_split)
                ? g_steal_pointer(&options)
                : NULL;
 }

@@ -19,14 +19,14 @@ static void run(const arguments *args)
 const command dir_command = {
     .name = "dir",
     .operands = "DATASET",
-    .summary = "print a TFDS dataset's directory",
+    .summary = "print a dataset's directory",
     .details = "Finds the highest version that fits, in the default config if none is given.\n"
-               "DATASET is a reference, or a directory that holds dataset_info.json.",
+               "DATASET is a reference, or a dataset's own directory.",
     .examples = "tfdsname dir 'digits:1.*.*'\n"
                 "tfdsname dir --no-lookup --data-dir gs://b/tfds c4/en:3.0.1",
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {OPT_DATA_DIR, OPT_ANONYMOUS, OPT_NO_LOOKUP},
+    .options = {OPT_DATA_DIR, OPT_NAMESPACE, OPT_ANONYMOUS, OPT_NO_LOOKUP},
     .run = run,
 };

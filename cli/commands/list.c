@@ -64,15 +64,15 @@ static void run(const arguments *args)
 
 const command list_command = {
     .name = "list",
-    .operands = "[REFERENCE | DIR]",
-    .summary = "list the TFDS datasets in the data dir, or a directory's configs",
+    .operands = "[REFERENCE | NAMESPACE: | DIR]",
+    .summary = "list the datasets in the data dir, or a directory's configs",
     .details = "Lists all datasets, or those that agree with the parts of REFERENCE.\n"
                "For the directory of a Hugging Face repository, lists its configs.",
     .examples = "tfdsname list\n"
                 "tfdsname list 'digits:1.*.*' --get version,examples",
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {OPT_DATA_DIR, OPT_ANONYMOUS, OPT_JSON, OPT_GET},
+    .options = {OPT_DATA_DIR, OPT_NAMESPACE, OPT_ANONYMOUS, OPT_JSON, OPT_GET},
     .fields = fields,
     .run = run,
 };

@@ -1,4 +1,4 @@
-/* A catalog: the TFDS datasets in the data dirs, sorted by name, config and version. It never
+/* A catalog: the datasets in the data dirs, sorted by name, config and version. It never
  * changes once made. */
 #ifndef TFDSNAME_CATALOG_H
 #define TFDSNAME_CATALOG_H
@@ -14,6 +14,7 @@ enum { TFDSNAME_CATALOG_METADATA = 1 /* open each dataset too */ };
 
 /* Lists the datasets that agree with the parts of the reference `filter`, or all for NULL, with
  * the look-up and storage options. A filter that nothing fits fails with NOT_FOUND.
+ * Since 0.4, "lab:" stands for all that the namespace lab holds.
  * Since 0.3, it may instead be a directory that has configs, which are then listed. They have no
  * version, their name is the directory's, and their reference is its path. */
 tfdsname_catalog *tfdsname_catalog_new(const char *filter, unsigned flags,
@@ -30,7 +31,7 @@ const char *tfdsname_catalog_reference(const tfdsname_catalog *catalog, size_t i
 const char *tfdsname_catalog_get(const tfdsname_catalog *catalog, size_t i, tfdsname_part part);
 const char *tfdsname_catalog_dir(const tfdsname_catalog *catalog, size_t i);
 
-/* NULL without TFDSNAME_CATALOG_METADATA, or where the metadata could not be read. */
+/* NULL without TFDSNAME_CATALOG_METADATA, or where the dataset does not open. */
 const tfdsname_dataset *tfdsname_catalog_dataset(const tfdsname_catalog *catalog, size_t i);
 
 TFDSNAME_END_DECLS

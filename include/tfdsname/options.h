@@ -21,6 +21,10 @@ void tfdsname_options_free(tfdsname_options *options);
 /* Look-up. Without a data dir: $TFDS_DATA_DIR, else ~/tensorflow_datasets. */
 void tfdsname_options_add_data_dir(tfdsname_options *options, const char *dir);
 
+/* Look-up. Makes `place` the one data dir of references in the namespace `name`, whatever
+ * $TFDSNAME_NAMESPACES says. Since 0.4. */
+void tfdsname_options_set_namespace(tfdsname_options *options, const char *name, const char *place);
+
 /* Look-up. Picks one of a dataset's formats; NULL is its main or only one. */
 void tfdsname_options_set_file_format(tfdsname_options *options, const char *file_format);
 

@@ -25,6 +25,7 @@ void tfdsname_options_free(tfdsname_options *options)
     for (size_t i = 0; i < options->data_dir_count; i++)
         g_free(options->data_dirs[i]);
     g_free(options->data_dirs);
+    g_clear_pointer(&options->namespaces, g_ptr_array_unref);
     g_free(options->file_format);
     g_clear_pointer(&options->split_map, g_hash_table_unref);
     g_clear_pointer(&options->new_splits, g_hash_table_unref);
@@ -44,6 +45,14 @@ void tfdsname_options_add_data_dir(tfdsname_options *options, const char *dir)
 {
     options->data_dirs = g_renew(char *, options->data_dirs, options->data_dir_count + 1);
     options->data_dirs[options->data_dir_count++] = g_strdup(dir);
+}
+
+void tfdsname_options_set_namespace(tfdsname_options *options, const char *name, const char *place)
+{
+    if (!options->namespaces)
+        options->namespaces = tn_texts_new();
+    g_ptr_array_add(options->namespaces, g_strdup(name));
+    g_ptr_array_add(options->namespaces, g_strdup(place));
 }
 
 void tfdsname_options_set_file_format(tfdsname_options *options, const char *file_format)

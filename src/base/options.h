@@ -40,6 +40,7 @@ GHashTable *tn_file_lists_new(void);
 struct tfdsname_options {
     char **data_dirs;
     size_t data_dir_count;
+    GPtrArray *namespaces; /* name, place, name, place...; of two with one name, the last counts */
     char *file_format;
     char *manifest;
     char *config;

@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "dataset/dataset.h"
+#include "layout/loose.h"
 #include "lookup/diagnose.h"
+#include "lookup/find.h"
 #include "lookup/scan.h"
 
 struct tfdsname_catalog {
@@ -40,8 +42,28 @@ static bool add_data_dir(tfdsname_catalog *catalog, tn_store *store, const tn_re
     return true;
 }
 
-static bool read_metadata(tfdsname_catalog *catalog, tn_store *store, const char *file_format,
-                          tfdsname_error **error)
+/* A dataset with several configs and no default has no one set of counts. */
+static tfdsname_dataset *load_listed(tn_store *store, const char *dir, const char *config,
+                                     const char *file_format, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_error) cause = NULL;
+    tfdsname_dataset *dataset = NULL;
+    if (!tn_load_if_tfds(store, dir, file_format, &dataset, error) || dataset)
+        return dataset;
+    g_auto(tn_loading) loading = {store, dir, file_format, .config = config};
+    tn_outcome outcome = tn_load_dir(&loading, &cause);
+    if (outcome == TN_FOREIGN)
+        outcome = tn_load_loose(&loading, &cause);
+    if (outcome == TN_LOADED)
+        return g_steal_pointer(&loading.dataset);
+    /* People fetch parts of a repository, and not every data file is of a format that opens. */
+    if (!loading.needs_config && tfdsname_error_code(cause) != TFDSNAME_ERROR_NOT_FOUND)
+        tn_pass(error, &cause);
+    return NULL;
+}
+
+static bool read_metadata(tfdsname_catalog *catalog, tn_store *store, const char *card_config,
+                          const char *file_format, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) paths = tn_texts_new();
     for (guint i = 0; i < catalog->found->len; i++)
@@ -52,7 +74,7 @@ static bool read_metadata(tfdsname_catalog *catalog, tn_store *store, const char
     for (guint i = 0; i < catalog->found->len; i++) {
         end = tn_list_end(end);
         const char *dir = tfdsname_catalog_dir(catalog, i);
-        g_ptr_array_add(catalog->datasets, tn_tfds_load(store, dir, file_format, end));
+        g_ptr_array_add(catalog->datasets, load_listed(store, dir, card_config, file_format, end));
     }
     return true;
 }
@@ -82,21 +104,41 @@ static void warn_of_level(tfdsname_catalog *catalog)
     }
 }
 
+/* A config that has no directory is listed as look-up finds it, in a card. */
+static bool add_card_config(tfdsname_catalog *catalog, tn_store *store, const char *filter,
+                            const tn_request *request, tfdsname_error **error)
+{
+    g_auto(tn_location) location = {0};
+    g_auto(tn_misses) misses = {0};
+    if (request->config && !tn_find_reference(store, filter, request, &misses, &location, error))
+        return false;
+    if (!location.config)
+        return tn_fail_not_found(store, request, &misses, error);
+    g_ptr_array_add(catalog->found, tn_found_new(request->namespace, request->name, request->config,
+                                                 location.version, location.dir));
+    return true;
+}
+
 static bool add_datasets(tfdsname_catalog *catalog, tn_store *store, const char *filter,
                          unsigned flags, const tfdsname_options *options, tfdsname_error **error)
 {
     g_auto(tn_request) request = {0};
-    if (!tn_request_init(&request, filter, options, &catalog->warnings, error))
+    if (!tn_request_init_many(&request, filter, options, error))
         return false;
     for (guint i = 0; i < request.data_dirs->len; i++) {
         if (!add_data_dir(catalog, store, &request, request.data_dirs->pdata[i], error))
             return false;
     }
-    if (filter && !catalog->found->len)
-        return tn_fail_not_found(store, &request, NULL, error);
+    tn_found_set_namespace(catalog->found, request.namespace);
+    const char *card_config = catalog->found->len ? NULL : request.config;
+    if (request.name && !catalog->found->len &&
+        !add_card_config(catalog, store, filter, &request, error))
+        return false;
+    if (!tn_require_no_conditions(request.conditions, error))
+        return false;
     tn_found_sort(catalog->found);
     if (flags & TFDSNAME_CATALOG_METADATA &&
-        !read_metadata(catalog, store, request.file_format, error))
+        !read_metadata(catalog, store, card_config, request.file_format, error))
         return false;
     warn_of_level(catalog);
     return true;
@@ -143,7 +185,7 @@ static tn_outcome add_configs(tfdsname_catalog *catalog, tn_store *store, const 
     const char *name = tn_path_name(*tn_path_name(dir) == '.' ? real : dir);
     for (guint i = 0; i < loading.dataset->configs->len; i++)
         g_ptr_array_add(catalog->found,
-                        tn_found_new(name, loading.dataset->configs->pdata[i], NULL, dir));
+                        tn_found_new(NULL, name, loading.dataset->configs->pdata[i], NULL, dir));
     if (flags & TFDSNAME_CATALOG_METADATA) {
         if (!tn_store_preload(store, dir, error))
             return TN_BROKEN;

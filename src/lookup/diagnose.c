@@ -11,6 +11,13 @@
 
 enum { MOST_SHOWN = 12, MOST_PROBED = 200 };
 
+void tn_misses_clear(tn_misses *misses)
+{
+    g_free(misses->default_config);
+    g_free(misses->card_dir);
+    g_clear_pointer(&misses->card_configs, g_ptr_array_unref);
+}
+
 tn_kind tn_kind_for_hint(tn_store *store, const char *path)
 {
     tn_entry entry;
@@ -105,6 +112,10 @@ static bool hint_near_names(tn_store *store, const tn_request *request, tfdsname
     }
     g_ptr_array_sort_with_data(near, compare_by_typo, (char *)request->name);
     g_ptr_array_set_size(near, (int)MIN(near->len, 3));
+    for (guint i = 0; i < near->len; i++) {
+        g_autofree char *name = near->pdata[i];
+        near->pdata[i] = tn_spell_reference(request->namespace, name, NULL, NULL);
+    }
     g_autofree char *names = tn_join_some(near, 3);
     if (near->len)
         tn_guess(error, near->len == 1 ? "%s?" : "one of %s?", names);
@@ -170,9 +181,8 @@ static const char *data_dir_fault(tn_store *store, const char *data_dir)
     return entry.kind == TN_ABSENT ? "does not exist" : "is not a directory";
 }
 
-/* The directory of a version that fits the request. As look-up passed it over, it lacks metadata.
- */
-static char *version_without_metadata(tn_store *store, const tn_request *request,
+/* The directory of a version that fits the request. As look-up passed it over, it is no dataset. */
+static char *passed_over_version(tn_store *store, const tn_request *request,
                                       const char *default_config)
 {
     const char *config = request->config ? request->config : default_config;
@@ -194,12 +204,49 @@ static char *version_without_metadata(tn_store *store, const tn_request *request
 static const char set_data_dir[] =
     "name the directory that holds your datasets with {data_dir} or TFDS_DATA_DIR";
 
-bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *default_config,
+static bool fail_passed_over(tn_store *store, const char *wanted, const char *dir,
+                             tfdsname_error **error)
+{
+    static const struct {
+        const char *fault, *step;
+    } words[] = {
+        [TN_NO_DATA] = {"holds no manifest or data file", "copy or build this version again"},
+        [TN_LOST_METADATA] = {"holds no " TN_TFDS_MANIFEST,
+                              "copy that file again, or build this version again"},
+        [TN_BEING_WRITTEN] = {"is not completely written", "let its job finish, or run that again"},
+    };
+    tn_contents contents;
+    if (!tn_version_contents(store, dir, &contents, NULL) || contents == TN_DATASET)
+        contents = TN_NO_DATA;
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s can't be opened: %s is there, but %s", wanted, dir,
+            words[contents].fault);
+    return tn_hint(error, "%s", words[contents].step);
+}
+
+static bool fail_no_config(const tn_request *request, const tn_misses *misses,
+                           tfdsname_error **error)
+{
+    tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "the card of %s has no config '%s'", misses->card_dir,
+            request->config);
+    g_autofree char *all = tn_join_some(misses->card_configs, MOST_SHOWN);
+    g_autofree const char **configs = g_new0(const char *, misses->card_configs->len + 1);
+    for (guint i = 0; i < misses->card_configs->len; i++)
+        configs[i] = misses->card_configs->pdata[i];
+    const char *near = tn_closest(request->config, configs);
+    return near ? tn_guess(error, "%s? There are %s", near, all)
+                : tn_hint(error, "choose one of %s", all);
+}
+
+bool tn_fail_not_found(tn_store *store, const tn_request *request, const tn_misses *misses,
                        tfdsname_error **error)
 {
     if (!error)
         return false;
-    g_autofree char *wanted = tn_reference_text(request->name, request->config, request->version);
+    if (misses->card_dir)
+        return fail_no_config(request, misses, error);
+    const char *default_config = misses->default_config;
+    g_autofree char *wanted =
+        tn_spell_reference(request->namespace, request->name, request->config, request->version);
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "there is no dataset %s in ", wanted);
     g_autoptr(GPtrArray) found = tn_texts_new();
@@ -213,18 +260,16 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *d
         any_exists |= !fault;
         tn_scan(store, data_dir, request->name, found, NULL, NULL);
     }
+    tn_found_set_namespace(found, request->namespace);
     tn_found_sort(found);
     if (default_config)
         g_string_append_printf(message, " (its default config is %s)", default_config);
     else if (found->len && !request->config &&
              ((tn_found *)found->pdata[0])->parts[TFDSNAME_PART_CONFIG])
         g_string_append(message, " without a config");
-    g_autofree char *bare = version_without_metadata(store, request, default_config);
-    if (bare) {
-        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
-                "%s can't be opened: %s is there, but holds no " TN_TFDS_MANIFEST, wanted, bare);
-        return tn_hint(error, "copy that file again, or build this version again");
-    }
+    g_autofree char *bare = passed_over_version(store, request, default_config);
+    if (bare)
+        return fail_passed_over(store, wanted, bare, error);
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s", message->str);
 
     if (found->len) {
@@ -237,8 +282,10 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *d
             return false;
         if (tn_kind_for_hint(store, dir) == TN_DIR)
             return tn_hint(
-                error, "%s is there, but no finished version in it holds " TN_TFDS_MANIFEST, dir);
+                error, "%s is there, but no finished version in it holds a dataset", dir);
     }
+    if (!any_exists && request->namespace)
+        return tn_hint(error, "give the namespace its place with {namespace %s}", request->namespace);
     if (!any_exists)
         return tn_hint(error, set_data_dir);
     return hint_near_names(store, request, error) ? false

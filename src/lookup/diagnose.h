@@ -7,9 +7,18 @@
 /* The kind of a path where only advice depends on it: TN_ABSENT after a failure. */
 tn_kind tn_kind_for_hint(tn_store *store, const char *path);
 
-/* Fails with NOT_FOUND: no dataset fits the request. `default_config` is the one that was tried, or
- * NULL. */
-bool tn_fail_not_found(tn_store *store, const tn_request *request, const char *default_config,
+/* What a look-up met that was not the answer. Each may be NULL. */
+typedef struct {
+    char *default_config; /* the one that was tried */
+    char *card_dir;       /* a version that fits, whose card has only `card_configs` */
+    GPtrArray *card_configs;
+} tn_misses;
+
+void tn_misses_clear(tn_misses *misses);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_misses, tn_misses_clear)
+
+/* Fails with NOT_FOUND: no dataset fits the request. */
+bool tn_fail_not_found(tn_store *store, const tn_request *request, const tn_misses *misses,
                        tfdsname_error **error);
 
 /* Fails with `code` for a data dir that holds no dataset, or NOT_FOUND if there is none. */

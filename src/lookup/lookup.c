@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "layout/loose.h"
 #include "lookup/diagnose.h"
+#include "lookup/find.h"
 #include "lookup/one_file.h"
 #include "lookup/scan.h"
 #include "lookup/unrecorded.h"
@@ -18,145 +19,22 @@ void tn_location_clear(tn_location *location)
     g_free(location->dir);
     g_free(location->file_format);
     g_free(location->data_dir);
+    g_free(location->version);
     g_free(location->exact);
+    g_free(location->config);
+    g_clear_pointer(&location->conditions, g_ptr_array_unref);
     g_clear_pointer(&location->passed_over, g_ptr_array_unref);
     tfdsname_error_free(location->warnings);
     *location = (tn_location){0};
 }
 
-static int compare_newest_first(const void *a, const void *b)
+tn_narrowed_options *tn_options_at(const tn_location *location, const tfdsname_options *options)
 {
-    return tfdsname_version_compare(*(char *const *)b, *(char *const *)a);
-}
-
-static void warn_of_passed_over(const GArray *entries, const GPtrArray *versions,
-                                const char *chosen, tn_location *location)
-{
-    for (int dangling = 0; dangling < 2; dangling++) {
-        g_autoptr(GPtrArray) some = g_ptr_array_new();
-        for (guint i = 0; i < versions->len; i++) {
-            if ((tn_entries_find(entries, versions->pdata[i])->kind == TN_DANGLING) == dangling)
-                g_ptr_array_add(some, versions->pdata[i]);
-        }
-        g_autofree char *names = tn_join_some(some, 5);
-        if (some->len)
-            tn_warn(&location->warnings, TFDSNAME_WARNING_PASSED_OVER,
-                    "using %s; passed over %s, %s", chosen, names,
-                    dangling ? "whose symlink leads nowhere" : "without " TN_TFDS_MANIFEST);
-    }
-}
-
-/* Sets `dir` to the highest version in `above` that fits and holds metadata, if there is one. */
-static bool find_version(tn_store *store, const char *above, const char *wanted, char **dir,
-                         tn_location *location, tfdsname_error **error)
-{
-    g_autoptr(GArray) entries =
-        tn_store_preload(store, above, error) ? tn_store_list(store, above, error) : NULL;
-    if (!entries)
-        return false;
-    g_autoptr(GPtrArray) versions = g_ptr_array_new();
-    for (guint i = 0; i < entries->len; i++) {
-        const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        if (entry->kind != TN_FILE &&
-            tfdsname_version_matches(entry->name, wanted ? wanted : "*.*.*"))
-            g_ptr_array_add(versions, entry->name);
-    }
-    g_ptr_array_sort(versions, compare_newest_first);
-    for (guint i = 0; i < versions->len; i++) {
-        g_autofree char *candidate = tn_path_join(above, versions->pdata[i]);
-        bool holds;
-        if (!tn_holds_tfds(store, candidate, &holds, error))
-            return false;
-        if (!holds) {
-            g_ptr_array_add(location->passed_over, g_steal_pointer(&candidate));
-            continue;
-        }
-        g_ptr_array_set_size(versions, (int)i);
-        warn_of_passed_over(entries, versions, candidate, location);
-        *dir = g_steal_pointer(&candidate);
-        break;
-    }
-    return true;
-}
-
-/* The rules of look-up in one data dir. `dir` stays NULL if the dataset is not there. */
-static bool find_in(tn_store *store, const tn_request *request, const char *data_dir, char **dir,
-                    char **default_config, tn_location *location, tfdsname_error **error)
-{
-    g_autofree char *name_dir = tn_path_join(data_dir, request->name);
-    /* Without a config, the answer may be anywhere below the name. */
-    if (!request->config && !tn_store_preload(store, name_dir, error))
-        return false;
-    if (request->version && tn_version_is_exact(request->version)) {
-        g_autofree char *exact = tfdsname_reference_dir(request->reference, data_dir, error);
-        bool holds;
-        if (!exact || !tn_store_preload(store, exact, error) ||
-            !tn_holds_tfds(store, exact, &holds, error))
-            return false;
-        if (holds) {
-            *dir = g_steal_pointer(&exact);
-            return true;
-        }
-    }
-    g_autofree char *config = g_strdup(request->config);
-    if (!config && !tn_default_config(store, name_dir, &config, error))
-        return false;
-    if (!request->config && !*default_config)
-        *default_config = g_strdup(config);
-    g_autofree char *above = config ? tn_path_join(name_dir, config) : g_strdup(name_dir);
-    return find_version(store, above, request->version, dir, location, error);
-}
-
-/* Shards show that a higher version was built, so the one that was found is not the one meant. */
-static bool require_newest(tn_store *store, tn_location *location, tfdsname_error **error)
-{
-    for (guint i = location->passed_over->len; i-- > 0;) {
-        const char *dir = location->passed_over->pdata[i];
-        if (tfdsname_version_compare(tn_path_name(dir), tn_path_name(location->dir)) <= 0) {
-            g_ptr_array_remove_index(location->passed_over, i);
-            continue;
-        }
-        g_autoptr(GArray) entries = tn_store_list(store, dir, error);
-        if (!entries)
-            return false;
-        for (guint k = 0; k < entries->len; k++) {
-            if (!tn_is_tfds_shard(g_array_index(entries, tn_entry, k).name))
-                continue;
-            tn_fail(error, TFDSNAME_ERROR_METADATA,
-                    "the newer version %s has shards, but no " TN_TFDS_MANIFEST, dir);
-            return tn_hint(error, "copy that file again, or ask for an exact version, as in %s",
-                           location->exact);
-        }
-    }
-    return true;
-}
-
-/* Leaves location->dir NULL if the dataset is in no data dir. */
-static bool find_anywhere(tn_store *store, const char *text, const tn_request *request,
-                          char **default_config, tn_location *location, tfdsname_error **error)
-{
-    location->passed_over = tn_texts_new();
-    location->file_format = g_strdup(request->file_format);
-    for (guint i = 0; i < request->data_dirs->len; i++) {
-        g_autofree char *dir = NULL;
-        if (!find_in(store, request, request->data_dirs->pdata[i], &dir, default_config, location,
-                     error))
-            return false;
-        if (dir && location->dir) {
-            tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is in two data dirs, as %s and as %s", text,
-                    location->dir, dir);
-            return tn_hint(error, "give just one {data_dir}, or the directory itself");
-        }
-        if (dir) {
-            location->dir = g_steal_pointer(&dir);
-            location->data_dir = g_strdup(request->data_dirs->pdata[i]);
-        }
-    }
-    if (!location->dir)
-        return true;
-    location->exact =
-        tn_reference_text(request->name, request->config, tn_path_name(location->dir));
-    return require_newest(store, location, error);
+    tn_narrowed_options *narrowed = tn_options_with_where(options, location->conditions);
+    narrowed->file_format = location->file_format;
+    if (location->config)
+        narrowed->config = location->config;
+    return narrowed;
 }
 
 /* Whether `text` is a reference that is found. If not, it searches for a hint, which is slow. */
@@ -165,10 +43,10 @@ static bool explain_reference(tn_store *store, const char *text, const tfdsname_
 {
     g_auto(tn_request) request = {0};
     g_auto(tn_location) location = {0};
-    g_autofree char *default_config = NULL;
-    return tn_request_init(&request, text, options, NULL, error) &&
-           find_anywhere(store, text, &request, &default_config, &location, error) &&
-           (location.dir || tn_fail_not_found(store, &request, default_config, error));
+    g_auto(tn_misses) misses = {0};
+    return tn_request_init(&request, text, options, error) &&
+           tn_find_reference(store, text, &request, &misses, &location, error) &&
+           (location.dir || tn_fail_not_found(store, &request, &misses, error));
 }
 
 /* A corrected spelling only helps if it is on disk; otherwise, what is on disk helps more. */
@@ -196,7 +74,7 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
         return false;
     if (entry.kind != TN_ABSENT) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "'%s' %s", text,
-                entry.kind == TN_DIR ? "holds no " TN_TFDS_MANIFEST : "is not a directory");
+                entry.kind == TN_DIR ? "is no dataset's directory" : "is not a directory");
         tn_hint(error, WHERE_DATASETS_ARE);
         tn_hint_for_path(store, path, error);
         return false;
@@ -266,20 +144,25 @@ static bool resolve_reference(tn_store *store, const char *text, const tfdsname_
 {
     g_auto(tn_request) request = {0};
     g_autoptr(tfdsname_error) cause = NULL;
-    bool usable = tn_request_init(&request, text, options, &location->warnings, &cause);
+    bool usable = tn_request_init(&request, text, options, &cause);
     g_autoptr(tfdsname_error) fault = NULL;
     if (request.reference && leads_through_partition(store, text, &fault))
         return true;
     if (fault)
         return tn_pass(error, &fault);
+    *wants_version = request.version;
     if (!usable) {
-        bool may_be_path = *text && (tfdsname_error_code(cause) == TFDSNAME_ERROR_SYNTAX ||
+        bool may_be_path = *text && (tfdsname_error_code(cause) == TFDSNAME_ERROR_SYNTAX || tfdsname_error_code(cause) == TFDSNAME_ERROR_NOT_FOUND ||
                                      strlen(text) > TFDSNAME_TEXT_MAX);
         return may_be_path || tn_pass(error, &cause);
     }
-    *wants_version = request.version;
-    g_autofree char *default_config = NULL;
-    return find_anywhere(store, text, &request, &default_config, location, error);
+    g_auto(tn_misses) misses = {0};
+    if (!tn_find_reference(store, text, &request, &misses, location, error))
+        return false;
+    const char *config = tn_options(options)->config;
+    return !location->config || !config || tn_equal(config, location->config) ||
+           tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s names the config '%s', and {config} '%s'",
+                   text, location->config, config);
 }
 
 bool tn_resolve(tn_store *store, const char *text, const tfdsname_options *options,
@@ -346,7 +229,7 @@ static bool require_no_namesake(tn_store *store, const char *text, const char *p
     if (entry.kind != TN_DIR)
         return true;
     g_autofree char *here = tn_store_identity(path);
-    g_autofree char *in_data_dir = tn_path_join(location->data_dir, text);
+    g_autofree char *in_data_dir = tn_path_join(location->data_dir ? location->data_dir : location->dir, text);
     g_autofree char *there = tn_store_identity(in_data_dir);
     g_autofree char *found = tn_store_identity(location->dir);
     bool holds = false;
@@ -426,6 +309,15 @@ bool tn_require_indexed_dir(tn_store *store, const char *dir, bool for_check,
     return tn_hint(error, "with {manifest}, name the directory that holds the indexed files");
 }
 
+/* A version's directory, or another that opens as a dataset or has a manifest. */
+static bool is_own_dir(tn_store *store, const char *dir, bool *is_own, tfdsname_error **error)
+{
+    if (tn_version_is_exact(tn_path_name(dir)))
+        return tn_is_dataset_dir(store, dir, is_own, error);
+    return tn_holds_tfds(store, dir, is_own, error) &&
+           (*is_own || holds_shards(store, dir, false, is_own, error));
+}
+
 bool tn_locate(tn_store *store, const char *text, const tfdsname_options *options,
                tn_location *location, tfdsname_error **error)
 {
@@ -439,7 +331,7 @@ bool tn_locate(tn_store *store, const char *text, const tfdsname_options *option
         location->dir = tn_path_clean(text);
     if (location->dir && location->meaning != TN_IS_MANIFEST &&
         !(tn_store_preload(store, location->dir, error) &&
-          tn_holds_tfds(store, location->dir, &holds, error)))
+          is_own_dir(store, location->dir, &holds, error)))
         return false;
     return holds || tn_fail_neither(store, text, options, error);
 }

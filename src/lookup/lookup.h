@@ -18,7 +18,10 @@ typedef struct {
     tn_meaning meaning;
     char *dir;              /* of a reference or a manifest; or else the path itself */
     char *file_format;      /* that the options or the kwargs ask for, or NULL */
-    char *data_dir;         /* of a reference */
+    char *data_dir;         /* of a reference, unless a cache holds it */
+    char *config; /* that a reference picks from a card, or NULL */
+    GPtrArray *conditions; /* of a reference: key, value, key, value... */
+    char *version; /* that was found, or NULL if it has none */
     char *exact;            /* the same reference, with the version that was found */
     GPtrArray *passed_over; /* the directories of its higher versions that are no dataset */
     tfdsname_error *warnings;
@@ -26,6 +29,9 @@ typedef struct {
 
 void tn_location_clear(tn_location *location);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_location, tn_location_clear)
+
+/* The options with what a reference adds to them. They borrow from both arguments. */
+tn_narrowed_options *tn_options_at(const tn_location *location, const tfdsname_options *options);
 
 /* Takes `text` for the first that fits: a reference that is found, a path that exists, a pattern,
  * the prefix of a pair of files. It is no failure if none does. */

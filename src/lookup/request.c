@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "lookup/namespaces.h"
+#include "name/grammar.h"
 
 /* No shell expands the ~ of data_dir=~/x, and TFDS does. */
 static char *clean_data_dir(const char *dir)
@@ -39,8 +41,7 @@ static bool add_data_dir(GPtrArray *dirs, GHashTable *seen, const char *dir, tfd
     return true;
 }
 
-static bool apply_kwarg(tn_request *request, const char *key, const char *value,
-                        tfdsname_error **warnings, tfdsname_error **error)
+static bool apply_kwarg(tn_request *request, const char *key, const char *value, tfdsname_error **error)
 {
     if (tn_equal(key, "file_format")) {
         if (request->file_format && !tn_equal(request->file_format, value))
@@ -57,35 +58,66 @@ static bool apply_kwarg(tn_request *request, const char *key, const char *value,
         g_ptr_array_set_size(request->data_dirs, 0);
         return add_data_dir(request->data_dirs, NULL, value, error);
     } else {
-        tn_warn(warnings, TFDSNAME_WARNING_IGNORED,
-                "%s=%s is ignored: it does not change where the files are", key, value);
+        g_ptr_array_add(request->conditions, g_strdup(key));
+        g_ptr_array_add(request->conditions, g_strdup(value));
     }
     return true;
 }
 
-static bool apply_reference(tn_request *request, tfdsname_error **warnings, tfdsname_error **error)
+static const char *kwarg_of(const tfdsname_reference *reference, const char *key)
+{
+    for (size_t i = 0; i < tfdsname_reference_kwarg_count(reference); i++) {
+        if (tn_equal(tfdsname_reference_kwarg_key(reference, i), key))
+            return tfdsname_reference_kwarg_text(reference, i);
+    }
+    return NULL;
+}
+
+static bool apply_namespace(tn_request *request, const tfdsname_options *options,
+                            tfdsname_error **error)
+{
+    g_autofree char *place = NULL;
+    if (!tn_namespace_place(options, request->namespace, &place, error))
+        return false;
+    const char *own = kwarg_of(request->reference, "data_dir");
+    if (!place)
+        return request->data_dirs->len || own ||
+               tn_fail_undefined_namespace(options, request->namespace, error);
+    g_ptr_array_set_size(request->data_dirs, 0);
+    if (!add_data_dir(request->data_dirs, NULL, place, error))
+        return false;
+    g_autofree char *clean = own ? clean_data_dir(own) : NULL;
+    return !own || has_data_dir(request, clean) ||
+           tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                   "data_dir=%s contradicts the namespace '%s', which is %s", own,
+                   request->namespace, place);
+}
+
+static bool apply_reference(tn_request *request, const tfdsname_options *options,
+                            tfdsname_error **error)
 {
     const tfdsname_reference *reference = request->reference;
+    request->namespace = tfdsname_reference_get(reference, TFDSNAME_PART_NAMESPACE);
     request->name = tfdsname_reference_get(reference, TFDSNAME_PART_NAME);
     request->config = tfdsname_reference_get(reference, TFDSNAME_PART_CONFIG);
     request->version = tfdsname_reference_get(reference, TFDSNAME_PART_VERSION);
-    const char *namespace = tfdsname_reference_get(reference, TFDSNAME_PART_NAMESPACE);
-    if (namespace)
-        tn_warn(warnings, TFDSNAME_WARNING_IGNORED,
-                "the namespace '%s' is ignored: it is not part of the path", namespace);
+    if (request->namespace && !apply_namespace(request, options, error))
+        return false;
     for (size_t i = 0; i < tfdsname_reference_kwarg_count(reference); i++) {
         if (!apply_kwarg(request, tfdsname_reference_kwarg_key(reference, i),
-                         tfdsname_reference_kwarg_text(reference, i), warnings, error))
+                         tfdsname_reference_kwarg_text(reference, i), error))
             return false;
     }
     return true;
 }
 
 bool tn_request_init(tn_request *request, const char *text, const tfdsname_options *options,
-                     tfdsname_error **warnings, tfdsname_error **error)
+                     tfdsname_error **error)
 {
     options = tn_options(options);
-    *request = (tn_request){.data_dirs = tn_texts_new(), .file_format = options->file_format};
+    *request = (tn_request){.data_dirs = tn_texts_new(),
+                            .file_format = options->file_format,
+                            .conditions = tn_texts_new()};
     g_autoptr(GHashTable) seen = options->data_dir_count > 1 ? tn_text_set_new() : NULL;
     for (size_t i = 0; i < options->data_dir_count; i++) {
         if (!add_data_dir(request->data_dirs, seen, options->data_dirs[i], error))
@@ -94,7 +126,7 @@ bool tn_request_init(tn_request *request, const char *text, const tfdsname_optio
     if (text) {
         g_autofree char *trimmed = g_strstrip(g_strdup(text));
         request->reference = tfdsname_reference_parse(trimmed, error);
-        if (!request->reference || !apply_reference(request, warnings, error))
+        if (!request->reference || !apply_reference(request, options, error))
             return false;
     }
     const char *variable = g_getenv("TFDS_DATA_DIR");
@@ -103,8 +135,37 @@ bool tn_request_init(tn_request *request, const char *text, const tfdsname_optio
                         variable && *variable ? variable : "~/tensorflow_datasets", error);
 }
 
+bool tn_is_whole_namespace(const char *text)
+{
+    g_autofree char *name = g_str_has_suffix(text, ":") ? g_strndup(text, strlen(text) - 1) : NULL;
+    return name && tn_part_validate(name, TFDSNAME_PART_NAMESPACE, NULL);
+}
+
+bool tn_request_init_many(tn_request *request, const char *text, const tfdsname_options *options,
+                          tfdsname_error **error)
+{
+    if (!text || !tn_is_whole_namespace(text))
+        return tn_request_init(request, text, options, error);
+    /* A reference needs a name. */
+    g_autofree char *named = g_strconcat(text, "any", NULL);
+    bool is_usable = tn_request_init(request, named, options, error);
+    request->name = NULL;
+    return is_usable;
+}
+
+bool tn_require_no_conditions(const GPtrArray *conditions, tfdsname_error **error)
+{
+    if (!conditions || !conditions->len)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+            "%s=%s selects a partition, and this takes only whole datasets",
+            (char *)conditions->pdata[0], (char *)conditions->pdata[1]);
+    return tn_hint(error, "leave that kwarg out");
+}
+
 void tn_request_clear(tn_request *request)
 {
     g_clear_pointer(&request->reference, tfdsname_reference_free);
     g_clear_pointer(&request->data_dirs, g_ptr_array_unref);
+    g_clear_pointer(&request->conditions, g_ptr_array_unref);
 }

@@ -6,17 +6,31 @@
 #include "storage/store.h"
 
 typedef struct {
-    tfdsname_reference *reference; /* NULL for "everything" */
-    const char *name;
+    tfdsname_reference *reference;
+    const char *namespace;
+    const char *name; /* NULL for all in the namespace, or in the data dirs */
     const char *config;
     const char *version;
     GPtrArray *data_dirs; /* clean, and no two the same */
     const char *file_format;
+    GPtrArray *conditions; /* the kwargs that look-up has no use for: key, value, key, value... */
 } tn_request;
 
-/* `text` may be NULL. Fails as tfdsname_reference_parse(), or with CONFLICT. */
+/* `text` may be NULL. Fails as tfdsname_reference_parse(), with CONFLICT, or with NOT_FOUND for a
+ * namespace that is not defined. */
 bool tn_request_init(tn_request *request, const char *text, const tfdsname_options *options,
-                     tfdsname_error **warnings, tfdsname_error **error);
+                     tfdsname_error **error);
+
+/* Whether text such as "lab:" stands for all that a namespace holds. */
+bool tn_is_whole_namespace(const char *text);
+
+/* As tn_request_init(), but it takes such text too. */
+bool tn_request_init_many(tn_request *request, const char *text, const tfdsname_options *options,
+                          tfdsname_error **error);
+
+/* Fails with ARGUMENT if there are conditions, for what takes only whole datasets. */
+bool tn_require_no_conditions(const GPtrArray *conditions, tfdsname_error **error);
+
 void tn_request_clear(tn_request *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_request, tn_request_clear)
 

@@ -6,18 +6,23 @@
 #include "name/reference.h"
 #include "name/version.h"
 
-tn_found *tn_found_new(const char *name, const char *config, const char *version, const char *dir)
+char *tn_spell_reference(const char *namespace, const char *name, const char *config, const char *version)
 {
-    g_autofree char *reference = version ? tn_reference_text(name, config, version) : g_strdup(dir);
-    const char *texts[] = {name, config, version, reference, dir};
+    g_autofree char *rest = tn_reference_text(name, config, version);
+    return namespace ? g_strconcat(namespace, ":", rest, NULL) : g_steal_pointer(&rest);
+}
+
+tn_found *tn_found_new(const char *namespace, const char *name, const char *config, const char *version, const char *dir)
+{
+    g_autofree char *reference = version ? tn_spell_reference(namespace, name, config, version) : g_strdup(dir);
+    const char *texts[] = {namespace, name, config, version, reference, dir};
     size_t size = sizeof(tn_found);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         size += texts[i] ? strlen(texts[i]) + 1 : 0;
     tn_found *found = g_malloc(size);
     char *at = (char *)(found + 1);
-    const char **places[] = {&found->parts[TFDSNAME_PART_NAME], &found->parts[TFDSNAME_PART_CONFIG],
+    const char **places[] = {&found->parts[TFDSNAME_PART_NAMESPACE], &found->parts[TFDSNAME_PART_NAME], &found->parts[TFDSNAME_PART_CONFIG],
                              &found->parts[TFDSNAME_PART_VERSION], &found->reference, &found->dir};
-    found->parts[TFDSNAME_PART_NAMESPACE] = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         *places[i] = texts[i] ? at : NULL;
         at = texts[i] ? g_stpcpy(at, texts[i]) + 1 : at;
@@ -41,10 +46,10 @@ static bool visit(scanner *scan, const char *dir, const char *name, const char *
                   const char *leaf)
 {
     bool holds = false;
-    if (tn_version_is_exact(leaf) && !tn_holds_tfds(scan->store, dir, &holds, next_problem(scan)))
+    if (tn_version_is_exact(leaf) && !tn_is_dataset_dir(scan->store, dir, &holds, next_problem(scan)))
         return false;
     if (holds)
-        g_ptr_array_add(scan->found, tn_found_new(name, config, leaf, dir));
+        g_ptr_array_add(scan->found, tn_found_new(NULL, name, config, leaf, dir));
     return !holds;
 }
 
@@ -115,6 +120,15 @@ bool tn_scan(tn_store *store, const char *data_dir, const char *name, GPtrArray 
     if (entries && entries->len)
         scan_names(&scan, top, entries);
     return entries != NULL;
+}
+
+void tn_found_set_namespace(GPtrArray *found, const char *namespace)
+{
+    for (guint i = 0; namespace && i < found->len; i++) {
+        g_autofree tn_found *plain = found->pdata[i];
+        found->pdata[i] = tn_found_new(namespace, plain->parts[TFDSNAME_PART_NAME],
+            plain->parts[TFDSNAME_PART_CONFIG], plain->parts[TFDSNAME_PART_VERSION], plain->dir);
+    }
 }
 
 static int compare_found(const void *first, const void *second)

@@ -46,6 +46,7 @@ bool tn_mix_describe(tfdsname_mix *mix, const tn_json *root, const char *dir,
 /* What a description says of a source. All but `dataset` may be NULL or 0. */
 typedef struct {
     const char *dataset, *split, *config, *manifest, *file_format, *data_dir, *dtype;
+    const tn_json *namespaces; /* an object of texts */
     uint64_t tokens;
 } tn_wanted_source;
 

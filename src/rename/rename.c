@@ -5,6 +5,7 @@
 #include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/path.h"
+#include "layout/data_dir.h"
 #include "lookup/request.h"
 #include "name/version.h"
 #include "rename/index.h"
@@ -26,7 +27,7 @@ tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *op
     self->shown = tn_texts_new();
     self->edits = tn_texts_new();
     g_auto(tn_request) request = {0};
-    tn_request_init(&request, dataset, options, NULL, NULL);
+    tn_request_init(&request, dataset, options, NULL);
     const char *remote = tn_scheme_length(dataset) ? dataset : NULL;
     for (guint i = 0; request.reference && i < request.data_dirs->len; i++)
         remote =
@@ -36,8 +37,17 @@ tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *op
                 "only a local dataset can be renamed, and %s is not local", remote);
         return NULL;
     }
-    if (!tn_locate(self->store, dataset, options, location, error))
+    bool is_tfds;
+    if (!tn_locate(self->store, dataset, options, location, error) ||
+        !tn_require_no_conditions(location->conditions, error) ||
+        !tn_holds_tfds(self->store, location->dir, &is_tfds, error))
         return NULL;
+    if (!is_tfds) {
+        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
+                "only a TFDS dataset can be renamed, and %s holds no " TN_TFDS_MANIFEST, location->dir);
+        tn_hint(error, "no other layout records its name, so just move the directory");
+        return NULL;
+    }
     self->warnings = g_steal_pointer(&location->warnings);
     if (location->data_dir) {
         g_autofree char *start = tn_path_join(location->data_dir, "");

@@ -37,9 +37,11 @@ static void find_lost_metadata(tn_inspection *inspection)
     const tn_entry *manifest = tn_entries_find(tn_inspection_entries(inspection), TN_TFDS_MANIFEST);
     g_autofree char *path = tn_path_join(inspection->dir, TN_TFDS_MANIFEST);
     tn_finding *finding = NULL;
-    if (!inspection->is_whole)
-        finding = tn_judge_passed_over(inspection->store, inspection->dir);
-    else if (!(manifest && manifest->kind == TN_DANGLING) &&
+    bool is_dataset = false; /* after a failure, the finding gives the cause */
+    if (!inspection->is_whole) {
+        tn_is_dataset_dir(inspection->store, inspection->dir, &is_dataset, NULL);
+        finding = is_dataset ? NULL : tn_judge_passed_over(inspection->store, inspection->dir);
+    } else if (!(manifest && manifest->kind == TN_DANGLING) &&
              inspection->has_only_loose(inspection, is_from_tfds))
         finding = tn_fetching(
             TN_FETCH_PATH, tn_finding_new(TN_ERROR, "metadata", path,

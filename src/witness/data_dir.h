@@ -1,4 +1,4 @@
-/* What the shape of TFDS's data dir says of the directories in it. */
+/* What the shape of a data dir says of the directories in it. */
 #ifndef TN_WITNESS_DATA_DIR_H
 #define TN_WITNESS_DATA_DIR_H
 

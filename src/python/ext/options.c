@@ -50,6 +50,17 @@ FUNCTION(options_add_data_dir)
     return give_path(args, tfdsname_options_add_data_dir);
 }
 
+FUNCTION(options_set_namespace)
+{
+    tfdsname_options *options;
+    const char *name;
+    const char *place;
+    if (!PyArg_ParseTuple(args, "O&sy", options_from, &options, &name, &place))
+        return NULL;
+    tfdsname_options_set_namespace(options, name, place);
+    return Py_NewRef(Py_None);
+}
+
 FUNCTION(options_set_manifest)
 {
     return give_path(args, tfdsname_options_set_manifest);
@@ -216,6 +227,7 @@ FUNCTION(launcher_warnings)
 PyMethodDef option_functions[] = {
     ENTRY(options_new),
     ENTRY(options_add_data_dir),
+    ENTRY(options_set_namespace),
     ENTRY(options_set_manifest),
     ENTRY(options_set_view),
     ENTRY(options_map_split),

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 from . import _core
 from ._dataset import Dataset, listed_paths, target_of
 from ._errors import Code, bad_argument, warn
-from ._options import PLAIN, DataDirs, Options, Path, Place, Unit, Worker, options, view_of
+from ._options import PLAIN, DataDirs, Namespaces, Options, Path, Place, Unit, Worker, options, view_of
 from ._passwords import repr_hides_passwords
 from ._reference import Reference
 from ._report import Finding as Finding  # where the pickles of 0.1.0 look for it
@@ -67,6 +67,7 @@ def check(
     drop_remainder: bool = False,
     split_map: Mapping[str, str] | None = None,
     data_dir: DataDirs = None,
+    namespaces: Namespaces = None,
     file_format: str | None = None,
     manifest: Path | None = None,
     config: str | None = None,
@@ -86,7 +87,7 @@ def check(
     view = view_of(config, tokens, dtype)
 
     def reading(storage: Storage) -> _core._Reading:
-        handle = chosen.handle(data_dir, file_format, manifest, storage=storage, view=view)
+        handle = chosen.handle(data_dir, file_format, manifest, namespaces=namespaces, storage=storage, view=view)
         return Reading(deep, full, require, jobs, progress).using(handle)
 
     how = reading(Storage(storage_options))
@@ -100,7 +101,7 @@ def check(
         raise bad_argument("the list of targets is empty, so there is nothing to check")
     datasets = [one for one in targets if isinstance(one, Dataset)]
     texts = tuple(target_of(cast(Path, one)) for one in targets if not isinstance(one, Dataset))
-    has_lookup = manifest is not None or (data_dir is not None and not texts)
+    has_lookup = manifest is not None or ((data_dir, namespaces) != (None, None) and not texts)
     if any(has_lookup or file_format not in (None, one.file_format) for one in datasets):
         raise TypeError("an open dataset has its directory, manifest and file format already")
     if datasets and view != PLAIN:

@@ -14,7 +14,7 @@ from ._errors import Note, emit
 from ._handle import Handle
 from ._opened import Opened, describe
 from ._options import (
-    DataDirs,
+    DataDirs, Namespaces,
     Options,
     Path,
     Place,
@@ -131,6 +131,7 @@ class Dataset(Handle):
         dataset: Path | Reference | Pattern | Iterable[Path],
         *,
         data_dir: DataDirs = None,
+        namespaces: Namespaces = None,
         file_format: str | None = None,
         manifest: Path | None = None,
         config: str | None = None,
@@ -140,7 +141,7 @@ class Dataset(Handle):
     ) -> None:
         view = view_of(config, tokens, dtype)
         storage = Storage(storage_options)
-        lookup = Options().handle(data_dir, file_format, manifest, storage=storage, view=view)
+        lookup = Options().handle(data_dir, file_format, manifest, namespaces=namespaces, storage=storage, view=view)
         if (paths := listed_paths(dataset)) is None:
             target = target_of(cast(Path, dataset))
             handle = _core.dataset_open(target, lookup)
@@ -427,6 +428,7 @@ def open_dataset(
     dataset: Path | Reference | Pattern | Iterable[Path],
     *,
     data_dir: DataDirs = None,
+    namespaces: Namespaces = None,
     file_format: str | None = None,
     manifest: Path | None = None,
     config: str | None = None,
@@ -443,6 +445,7 @@ def open_dataset(
     return Dataset(
         dataset,
         data_dir=data_dir,
+        namespaces=namespaces,
         file_format=file_format,
         manifest=manifest,
         config=config,
@@ -456,6 +459,7 @@ def list_datasets(
     reference: Path | Reference | None = None,
     *,
     data_dir: DataDirs = None,
+    namespaces: Namespaces = None,
     storage_options: StorageOptions = None,
 ) -> list[Listed]:
     """The datasets that agree with the parts of a reference, or all. It reads no metadata.
@@ -464,7 +468,7 @@ def list_datasets(
     """
     text = None if reference is None else target_of(reference)
     storage = Storage(storage_options)
-    rows, notes = _core.catalog(text, Options().handle(data_dir, storage=storage))
+    rows, notes = _core.catalog(text, Options().handle(data_dir, namespaces=namespaces, storage=storage))
     emit(notes)
     found = [Listed(*row[:3], row[3] or "", row[4]) for row in rows]
     for one in found:

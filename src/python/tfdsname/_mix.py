@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, overload
 from . import _core
 from ._errors import Code, Error, Note, bad_argument, emit
 from ._handle import Handle
-from ._options import DataDirs, Options, Path, Place, Worker, _number, data_dirs, options
+from ._options import DataDirs, Namespaces, Options, Path, Place, Worker, _number, data_dirs, options
 from ._passwords import repr_hides_passwords
 from ._shards import Paths
 from ._source import absolute, is_absolute, is_url
@@ -84,32 +84,33 @@ class Mix(Handle):
         window: int | None = None,
         phases: Iterable[Mapping[str, Any]] | None = None,
         data_dir: DataDirs = None,
+        namespaces: Namespaces = None,
         storage_options: StorageOptions = None,
     ) -> None:
         from ._description import from_arguments
 
         listed = phases if phases is None or isinstance(phases, Mapping) else list(phases)
         text = from_arguments(sources, seed=seed, lanes=lanes, window=window, phases=listed)
-        self._create(text, "", data_dir, Storage(storage_options))
+        self._create(text, "", data_dir, namespaces, Storage(storage_options))
 
     @classmethod
     def load(
-        cls, path: Path, *, data_dir: DataDirs = None, storage_options: StorageOptions = None
+        cls, path: Path, *, data_dir: DataDirs = None, namespaces: Namespaces = None, storage_options: StorageOptions = None
     ) -> Mix:
         """From a JSON file. Relative paths start at its directory."""
         from ._description import from_file
 
         made, name, storage = cls.__new__(cls), os.fsdecode(path), Storage(storage_options)
-        made._create(from_file(name, storage), os.path.dirname(name), data_dir, storage)
+        made._create(from_file(name, storage), os.path.dirname(name), data_dir, namespaces, storage)
         return made
 
-    def _create(self, text: bytes, folder: str, data_dir: DataDirs, storage: Storage) -> None:
+    def _create(self, text: bytes, folder: str, data_dir: DataDirs, namespaces: Namespaces, storage: Storage) -> None:
         import json
 
         from ._description import encode
 
         cwd, dirs = os.getcwd(), tuple(map(os.fsdecode, data_dirs(data_dir)))
-        found, notes = self._open(text, absolute(cwd, folder), dirs, storage)
+        found, notes = self._open(text, absolute(cwd, folder), dirs, storage, namespaces)
         # The library gets only absolute paths, and those that were relative are shown so again.
         description = json.loads(text.decode(json.detect_encoding(text), "surrogateescape"))
         relative = set()
@@ -129,10 +130,10 @@ class Mix(Handle):
         emit(note for note in notes if note[0] != Code.SLOW)
 
     def _open(
-        self, text: bytes, folder: str, dirs: tuple[str, ...], storage: Storage
+        self, text: bytes, folder: str, dirs: tuple[str, ...], storage: Storage, namespaces: Namespaces = None
     ) -> tuple[list[str], list[Note]]:
         """Gives the sources' directories, and the warnings."""
-        lookup = Options().handle(dirs, storage=storage)
+        lookup = Options().handle(dirs, namespaces=namespaces, storage=storage)
         self._capsule = _core.mix_parse(text, os.fsencode(folder), lookup)
         sources, self.seed, lanes, self.has_passes, notes = _core.mix_describe(self._capsule)
         self._made_from, self.lanes = (text, folder, dirs), lanes or None

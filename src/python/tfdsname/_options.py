@@ -13,6 +13,7 @@ from ._storage import DEFAULT, Storage
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 DataDirs = Path | Iterable[Path] | None
+Namespaces = Mapping[str, Path] | None
 Place = tuple[int, int] | str
 Worker = Place | Sequence[Place] | None
 Resume = Iterable[tuple[int, int | Iterable[int]]] | None
@@ -70,6 +71,7 @@ class Options(NamedTuple):
         manifest: Path | None = None,
         *,
         index_splits: Iterable[tuple[str, bytes | tuple[bytes, ...]]] = (),
+        namespaces: Namespaces = None,
         storage: Storage = DEFAULT,
         view: View = PLAIN,
     ) -> object:
@@ -94,6 +96,10 @@ class Options(NamedTuple):
             _core.options_map_split(made, old, new)
         for one in data_dirs(data_dir):
             _core.options_add_data_dir(made, os.fsencode(one))
+        if not isinstance(namespaces, Mapping | None):
+            raise TypeError(f"namespaces must map names to data dirs, not be {namespaces!r}")
+        for name, place in (namespaces or {}).items():
+            _core.options_set_namespace(made, name, os.fsencode(place))
         if manifest is not None:
             _core.options_set_manifest(made, os.fsencode(manifest))
         for name, files in index_splits:
