@@ -18,7 +18,7 @@ static char *pair_from(option_id id, const char *text, const char **to)
 }
 
 static bool add_pairs(tfdsname_options *options, const arguments *args, option_id id,
- void (*add)(tfdsname_options *, const char *, const char *))
+                      void (*add)(tfdsname_options *, const char *, const char *))
 {
     const GPtrArray *pairs = args->values[id];
     g_autoptr(GHashTable) meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -102,7 +102,8 @@ tfdsname_options *options_from(const arguments *args)
         return NULL;
     tfdsname_options_set_jobs(options, (unsigned)MIN(jobs, G_MAXUINT));
     tfdsname_options_set_relative(options, given(args, OPT_RELATIVE));
-    return add_pairs(options, args, OPT_NAMESPACE, tfdsname_options_set_namespace) && add_pairs(options, args, OPT_SPLIT_MAP, tfdsname_options_map_split) &&
+    return add_pairs(options, args, OPT_NAMESPACE, tfdsname_options_set_namespace) &&
+                   add_pairs(options, args, OPT_SPLIT_MAP, tfdsname_options_map_split) &&
                    add_pairs(options, args, OPT_SPLIT_PAIR, tfdsname_options_rename_split)
                ? g_steal_pointer(&options)
                : NULL;

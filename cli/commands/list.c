@@ -47,8 +47,10 @@ static void run(const arguments *args)
         report(error);
         return;
     }
+    /* The reference of a directory's config is its path. */
     bool are_configs =
-        tfdsname_catalog_count(catalog) && !tfdsname_catalog_get(catalog, 0, TFDSNAME_PART_VERSION);
+        tfdsname_catalog_count(catalog) &&
+        g_str_equal(tfdsname_catalog_reference(catalog, 0), tfdsname_catalog_dir(catalog, 0));
     if (!for_scripts(args))
         printer_init(&records, args, get_field,
                      are_configs ? "config,file_format,shards,examples,bytes"

@@ -207,8 +207,8 @@ const command mix_command = {
     .least_operands = 1,
     .most_operands = 1,
     .options = {OPT_FROM_POSITION, OPT_TO_POSITION, OPT_WORKER, OPT_MIX_NODE, OPT_MIX_SUMMARY,
-                OPT_PATHS, OPT_WITH_METADATA, OPT_RELATIVE, OPT_DATA_DIR, OPT_NAMESPACE, OPT_ANONYMOUS, OPT_JSON,
-                OPT_GET},
+                OPT_PATHS, OPT_WITH_METADATA, OPT_RELATIVE, OPT_DATA_DIR, OPT_NAMESPACE,
+                OPT_ANONYMOUS, OPT_JSON, OPT_GET},
     .fields = fields,
     .run = run,
 };

@@ -72,8 +72,8 @@ const command rename_command = {
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {OPT_TO, OPT_SPLIT_PAIR, OPT_NEW_TEMPLATE, OPT_DRY_RUN, OPT_DATA_DIR, OPT_NAMESPACE, OPT_JSON,
-                OPT_GET},
+    .options = {OPT_TO, OPT_SPLIT_PAIR, OPT_NEW_TEMPLATE, OPT_DRY_RUN, OPT_DATA_DIR, OPT_NAMESPACE,
+                OPT_JSON, OPT_GET},
     .fields = fields,
     .run = run,
 };

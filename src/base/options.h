@@ -45,7 +45,7 @@ struct tfdsname_options {
     char *manifest;
     char *config;
     GPtrArray *where; /* of tn_condition; NULL if there is none */
-    uint64_t tokens; /* in an example, or 0 */
+    uint64_t tokens;  /* in an example, or 0 */
     char *dtype;
     char *counted;           /* a split expression */
     GPtrArray *index_splits; /* name, pattern, name, pattern... */

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "check/find.h"
+#include "layout/data_dir.h"
 #include "lookup/diagnose.h"
 #include "lookup/lookup.h"
 #include "witness/data_dir.h"
@@ -20,14 +21,8 @@ static bool add_file(tn_job *job, const char *path, tfdsname_sets *named, tfdsna
     return tfdsname_sets_add(named, path, strlen(path), error);
 }
 
-static bool add_reference(tn_job *job, const char *text, tn_location *location,
-                          tfdsname_error **error)
+static bool add_tfds(tn_job *job, const tn_location *location, tfdsname_error **error)
 {
-    if (!tn_require_one_meaning(job->store, text, location, true, error))
-        return false;
-    *tn_job_warnings(job) = g_steal_pointer(&location->warnings);
-    for (guint i = 0; !job->scope.is_part && i < location->passed_over->len; i++)
-        tn_job_find(job, tn_judge_passed_over(job->store, location->passed_over->pdata[i]));
     bool is_loose;
     g_auto(tn_loading) loading = {job->store,
                                   location->dir,
@@ -35,8 +30,7 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
                                   .config = job->options->config,
                                   .without_index = true,
                                   .is_covered = true};
-    if (!tn_prefetch_manifests(job->store, location->dir, error) ||
-        !(loading.entries = tn_store_list(job->store, location->dir, error)) ||
+    if (!(loading.entries = tn_store_list(job->store, location->dir, error)) ||
         !tn_add_dataset_dir(job, &loading, &is_loose, error))
         return false;
     if (is_loose)
@@ -53,6 +47,27 @@ static bool add_reference(tn_job *job, const char *text, tn_location *location,
             .dir = location->dir, .real = real, .entries = loading.entries, .has_manifest = true},
         0);
     return true;
+}
+
+static bool add_reference(tn_job *job, const char *text, tn_location *location,
+                          tfdsname_error **error)
+{
+    bool is_tfds;
+    if (!tn_require_one_meaning(job->store, text, location, true, error) ||
+        !tn_prefetch_manifests(job->store, location->dir, error) ||
+        !tn_holds_tfds(job->store, location->dir, &is_tfds, error) ||
+        (is_tfds && !tn_is_tfds_dataset(job->store, location->dir, &is_tfds, error)))
+        return false;
+    *tn_job_warnings(job) = g_steal_pointer(&location->warnings);
+    for (guint i = 0; !job->scope.is_part && i < location->passed_over->len; i++)
+        tn_job_find(job, tn_judge_passed_over(job->store, location->passed_over->pdata[i]));
+    const tfdsname_options *options = job->options;
+    g_autoptr(tn_narrowed_options) narrowed = tn_options_at(location, options);
+    job->options = narrowed;
+    bool is_added = is_tfds && !narrowed->where ? add_tfds(job, location, error)
+                                                : tn_add_tree(job, location->dir, error);
+    job->options = options;
+    return is_added;
 }
 
 /* A shell's wildcard names a manifest along with what it covers, which is checked only once. */
@@ -95,6 +110,47 @@ static bool add_pattern(tn_job *job, const char *text, tfdsname_sets *named, tfd
            tn_add_loaded(job, loading.dataset, error);
 }
 
+static bool add_data_dir(tn_job *job, const char *dir, tfdsname_error **error)
+{
+    tn_entry entry;
+    if (!tn_store_preload(job->store, dir, error) || !tn_store_stat(job->store, dir, &entry, error))
+        return false;
+    if (entry.kind != TN_DIR)
+        return tn_fail_no_datasets(job->store, dir, TFDSNAME_ERROR_NOT_FOUND, error);
+    if (!job->report->root)
+        job->report->root = g_strdup(dir);
+    return tn_add_tree(job, dir, error);
+}
+
+static bool add_cache(tn_job *job, const tn_request *request, tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) downloads =
+        tn_cache_list(request->cache, job->store, NULL, tn_job_warnings(job), error);
+    for (guint i = 0; downloads && i < downloads->len; i++) {
+        tfdsname_error *cause = NULL;
+        tn_add_tree(job, ((tn_cached *)downloads->pdata[i])->dir, &cause);
+        if (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_CANCELLED)
+            return tn_pass(error, &cause);
+        *tn_job_warnings(job) = cause;
+    }
+    return downloads;
+}
+
+static bool add_namespace(tn_job *job, const char *text, tfdsname_error **error)
+{
+    g_auto(tn_request) request = {0};
+    if (!tn_request_init_many(&request, text, job->options, error) ||
+        (request.cache && !add_cache(job, &request, error)))
+        return false;
+    for (guint i = 0; i < request.data_dirs->len; i++) {
+        if (!add_data_dir(job, request.data_dirs->pdata[i], error))
+            return false;
+    }
+    if (request.cache || request.data_dirs->len > 1)
+        g_clear_pointer(&job->report->root, g_free);
+    return true;
+}
+
 static bool add_target(tn_job *job, const char *text, targets_so_far *so_far,
                        tfdsname_error **error)
 {
@@ -103,6 +159,8 @@ static bool add_target(tn_job *job, const char *text, targets_so_far *so_far,
     g_auto(tn_location) location = {0};
     if (!tn_resolve(job->store, text, job->options, &location, error))
         return false;
+    if (location.meaning == TN_IS_NOTHING && tn_is_whole_namespace(text))
+        return add_namespace(job, text, error);
     if (job->options->manifest && !tn_require_indexed_dir(job->store, location.dir, true, error))
         return false;
     if (is_added_by_manifest(job, &location)) {
@@ -133,18 +191,6 @@ static bool add_target(tn_job *job, const char *text, targets_so_far *so_far,
     }
 }
 
-static bool add_data_dir(tn_job *job, const char *dir, tfdsname_error **error)
-{
-    tn_entry entry;
-    if (!tn_store_preload(job->store, dir, error) || !tn_store_stat(job->store, dir, &entry, error))
-        return false;
-    if (entry.kind != TN_DIR)
-        return tn_fail_no_datasets(job->store, dir, TFDSNAME_ERROR_NOT_FOUND, error);
-    if (!job->report->root)
-        job->report->root = g_strdup(dir);
-    return tn_add_tree(job, dir, error);
-}
-
 static GPtrArray *manifests_first(const char *const *targets, size_t count)
 {
     GPtrArray *ordered = g_ptr_array_new();
@@ -158,7 +204,7 @@ static GPtrArray *manifests_first(const char *const *targets, size_t count)
 bool tn_add_targets(tn_job *job, const char *const *targets, size_t count, tfdsname_error **error)
 {
     g_auto(tn_request) request = {0};
-    if (!tn_request_init(&request, NULL, job->options, NULL, error))
+    if (!tn_request_init(&request, NULL, job->options, error))
         return false;
     bool are_data_dirs = !count;
     g_autoptr(GPtrArray) ordered =

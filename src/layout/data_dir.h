@@ -11,7 +11,8 @@
 /* Whether `dir` holds a file with the name of TFDS's manifest. */
 bool tn_holds_tfds(tn_store *store, const char *dir, bool *holds, tfdsname_error **error);
 
-/* Whether that file is there, and is TFDS's by its content or by the shards beside it. It may be damaged. */
+/* Whether that file is there, and is TFDS's by its content or by the shards beside it. It may be
+ * damaged. */
 bool tn_is_tfds_dataset(tn_store *store, const char *dir, bool *is_tfds, tfdsname_error **error);
 
 /* Sets `dataset` to TFDS's in `dir`, or to NULL if the directory is of another layout. */

@@ -85,7 +85,7 @@ static void warn_of_level(tfdsname_catalog *catalog)
     for (guint i = 0; i < catalog->datasets->len; i++) {
         const tfdsname_dataset *dataset = catalog->datasets->pdata[i];
         const tn_found *found = catalog->found->pdata[i];
-        if (!dataset ||
+        if (!dataset || dataset->layout != &tn_tfds ||
             tn_equal(dataset->parts[TFDSNAME_PART_NAME], found->parts[TFDSNAME_PART_NAME]))
             continue;
         g_autofree char *above = tn_path_parent(found->dir);
@@ -104,6 +104,26 @@ static void warn_of_level(tfdsname_catalog *catalog)
     }
 }
 
+static bool add_cache(tfdsname_catalog *catalog, tn_store *store, const tn_request *request,
+                      tfdsname_error **error)
+{
+    g_autoptr(GPtrArray) downloads =
+        tn_cache_list(request->cache, store, request->name ? request->reference : NULL,
+                      tn_list_end(&catalog->warnings), error);
+    for (guint i = 0; downloads && i < downloads->len; i++) {
+        const tn_cached *one = downloads->pdata[i];
+        if (request->version &&
+            !(one->version && tfdsname_version_matches(one->version, request->version)))
+            continue;
+        g_autofree char *plain =
+            tn_spell_reference(request->namespace, one->name, NULL, one->version);
+        g_autofree char *reference = g_strjoin("/", plain, one->kwarg, NULL);
+        g_ptr_array_add(catalog->found, tn_found_new(request->namespace, one->name, NULL,
+                                                     one->version, one->dir, reference));
+    }
+    return downloads;
+}
+
 /* A config that has no directory is listed as look-up finds it, in a card. */
 static bool add_card_config(tfdsname_catalog *catalog, tn_store *store, const char *filter,
                             const tn_request *request, tfdsname_error **error)
@@ -114,8 +134,9 @@ static bool add_card_config(tfdsname_catalog *catalog, tn_store *store, const ch
         return false;
     if (!location.config)
         return tn_fail_not_found(store, request, &misses, error);
-    g_ptr_array_add(catalog->found, tn_found_new(request->namespace, request->name, request->config,
-                                                 location.version, location.dir));
+    g_ptr_array_add(catalog->found,
+                    tn_found_new(request->namespace, request->name, request->config,
+                                 location.version, location.dir, location.version ? NULL : filter));
     return true;
 }
 
@@ -130,6 +151,10 @@ static bool add_datasets(tfdsname_catalog *catalog, tn_store *store, const char 
             return false;
     }
     tn_found_set_namespace(catalog->found, request.namespace);
+    if (request.cache && !request.config && !add_cache(catalog, store, &request, error))
+        return false;
+    if (request.name && !catalog->found->len && tn_has_error(catalog->warnings))
+        return tn_pass_error(error, &catalog->warnings);
     const char *card_config = catalog->found->len ? NULL : request.config;
     if (request.name && !catalog->found->len &&
         !add_card_config(catalog, store, filter, &request, error))
@@ -184,8 +209,8 @@ static tn_outcome add_configs(tfdsname_catalog *catalog, tn_store *store, const 
     g_autofree char *real = tn_store_identity(dir);
     const char *name = tn_path_name(*tn_path_name(dir) == '.' ? real : dir);
     for (guint i = 0; i < loading.dataset->configs->len; i++)
-        g_ptr_array_add(catalog->found,
-                        tn_found_new(NULL, name, loading.dataset->configs->pdata[i], NULL, dir));
+        g_ptr_array_add(catalog->found, tn_found_new(NULL, name, loading.dataset->configs->pdata[i],
+                                                     NULL, dir, dir));
     if (flags & TFDSNAME_CATALOG_METADATA) {
         if (!tn_store_preload(store, dir, error))
             return TN_BROKEN;

@@ -15,6 +15,7 @@ void tn_misses_clear(tn_misses *misses)
 {
     g_free(misses->default_config);
     g_free(misses->card_dir);
+    tfdsname_error_free(misses->in_cache);
     g_clear_pointer(&misses->card_configs, g_ptr_array_unref);
 }
 
@@ -183,7 +184,7 @@ static const char *data_dir_fault(tn_store *store, const char *data_dir)
 
 /* The directory of a version that fits the request. As look-up passed it over, it is no dataset. */
 static char *passed_over_version(tn_store *store, const tn_request *request,
-                                      const char *default_config)
+                                 const char *default_config)
 {
     const char *config = request->config ? request->config : default_config;
     for (guint d = 0; d < request->data_dirs->len; d++) {
@@ -223,9 +224,25 @@ static bool fail_passed_over(tn_store *store, const char *wanted, const char *di
     return tn_hint(error, "%s", words[contents].step);
 }
 
+static bool hint_for_cache(tn_store *store, const tn_request *request, tfdsname_error **error)
+{
+    g_autofree char *near = tn_cache_nearest(request->cache, request->name);
+    if (near)
+        tn_guess(error, "%s:%s?", request->namespace, near);
+    else if (!hint_near_names(store, request, error))
+        tn_hint(error, "nothing is downloaded for you; {list} with %s: shows what is there",
+                request->namespace);
+    return false;
+}
+
 static bool fail_no_config(const tn_request *request, const tn_misses *misses,
                            tfdsname_error **error)
 {
+    if (!misses->card_configs->len) {
+        tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s holds no card with configs, so none is '%s'",
+                misses->card_dir, request->config);
+        return tn_hint(error, "download its README.md too, or leave the config out");
+    }
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "the card of %s has no config '%s'", misses->card_dir,
             request->config);
     g_autofree char *all = tn_join_some(misses->card_configs, MOST_SHOWN);
@@ -249,12 +266,15 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const tn_miss
         tn_spell_reference(request->namespace, request->name, request->config, request->version);
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "there is no dataset %s in ", wanted);
+    g_autofree char *root = request->cache ? tn_cache_root(request->cache) : NULL;
+    if (root)
+        g_string_append_printf(message, "the cache %s", root);
     g_autoptr(GPtrArray) found = tn_texts_new();
     bool any_exists = false;
     for (guint i = 0; i < request->data_dirs->len; i++) {
         const char *data_dir = request->data_dirs->pdata[i];
         const char *fault = data_dir_fault(store, data_dir);
-        g_string_append_printf(message, "%s%s", i ? " or " : "", data_dir);
+        g_string_append_printf(message, "%s%s", i || root ? " or " : "", data_dir);
         if (fault)
             g_string_append_printf(message, ", which %s", fault);
         any_exists |= !fault;
@@ -272,6 +292,11 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const tn_miss
         return fail_passed_over(store, wanted, bare, error);
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "%s", message->str);
 
+    if (misses->in_cache) {
+        tn_reword(error, TFDSNAME_ERROR_NOT_FOUND, "%s: %p", message->str,
+                  tn_message_of(misses->in_cache));
+        return tn_copy_hint(error, misses->in_cache);
+    }
     if (found->len) {
         hint_what_is_there(request, default_config, found, error);
         return false;
@@ -281,11 +306,14 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const tn_miss
         if (hint_other_level(store, request->data_dirs->pdata[i], request->name, error))
             return false;
         if (tn_kind_for_hint(store, dir) == TN_DIR)
-            return tn_hint(
-                error, "%s is there, but no finished version in it holds a dataset", dir);
+            return tn_hint(error, "%s is there, but no finished version in it holds a dataset",
+                           dir);
     }
+    if (root)
+        return hint_for_cache(store, request, error);
     if (!any_exists && request->namespace)
-        return tn_hint(error, "give the namespace its place with {namespace %s}", request->namespace);
+        return tn_hint(error, "give the namespace its place with {namespace %s}",
+                       request->namespace);
     if (!any_exists)
         return tn_hint(error, set_data_dir);
     return hint_near_names(store, request, error) ? false

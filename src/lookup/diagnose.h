@@ -9,9 +9,10 @@ tn_kind tn_kind_for_hint(tn_store *store, const char *path);
 
 /* What a look-up met that was not the answer. Each may be NULL. */
 typedef struct {
-    char *default_config; /* the one that was tried */
-    char *card_dir;       /* a version that fits, whose card has only `card_configs` */
-    GPtrArray *card_configs;
+    char *default_config;     /* the one that was tried */
+    char *card_dir;           /* a version that fits, whose card has only `card_configs` */
+    GPtrArray *card_configs;  /* empty for a download without a card */
+    tfdsname_error *in_cache; /* what the cache lacks of a name that it knows */
 } tn_misses;
 
 void tn_misses_clear(tn_misses *misses);

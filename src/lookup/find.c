@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "layout/data_dir.h"
+#include "lookup/scan.h"
 #include "name/version.h"
 
 static int compare_newest_first(const void *a, const void *b)
@@ -71,8 +72,9 @@ static bool find_in_config(tn_store *store, const tn_request *request, const cha
 
 /* Sets `has` to whether the card in `dir` has the config. A card that is damaged may have it, and
  * opening says what is wrong. */
-static bool has_card_config(tn_store *store, const char *dir, const char *config, bool *has,
-                            tn_misses *misses, tfdsname_error **error)
+static bool has_card_config(tn_store *store, const char *dir, bool is_in_data_dir,
+                            const char *config, bool *has, tn_misses *misses,
+                            tfdsname_error **error)
 {
     g_auto(tn_loading) loading = {store, dir, .only_names = true, .without_index = true};
     g_autoptr(tfdsname_error) cause = NULL;
@@ -80,12 +82,13 @@ static bool has_card_config(tn_store *store, const char *dir, const char *config
     if (cause && tfdsname_error_code(cause) == TFDSNAME_ERROR_IO)
         return tn_pass(error, &cause);
     bool is_card = outcome != TN_FOREIGN && loading.dataset->layout->has_configs;
-    *has = is_card && (outcome == TN_BROKEN ||
-                       g_ptr_array_find_with_equal_func(loading.dataset->configs, config, g_str_equal, NULL));
-    if (is_card && !*has && !misses->card_dir) {
+    *has = is_card &&
+           (outcome == TN_BROKEN ||
+            g_ptr_array_find_with_equal_func(loading.dataset->configs, config, g_str_equal, NULL));
+    if (!*has && !misses->card_dir && (is_card || !is_in_data_dir)) {
         misses->card_dir = g_strdup(dir);
         misses->card_configs = tn_texts_new();
-        for (guint i = 0; i < loading.dataset->configs->len; i++)
+        for (guint i = 0; is_card && i < loading.dataset->configs->len; i++)
             g_ptr_array_add(misses->card_configs, g_strdup(loading.dataset->configs->pdata[i]));
     }
     return true;
@@ -109,8 +112,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(answer, answer_clear)
 static bool pick_card_config(tn_store *store, const char *config, answer *found, tn_misses *misses,
                              tfdsname_error **error)
 {
-    if (found->dir &&
-        !has_card_config(store, found->dir, config, &found->is_card_config, misses, error))
+    if (found->dir && !has_card_config(store, found->dir, found->data_dir, config,
+                                       &found->is_card_config, misses, error))
         return false;
     if (!found->is_card_config)
         g_clear_pointer(&found->dir, g_free);
@@ -160,7 +163,7 @@ static bool require_newest(tn_store *store, const char *version, tn_location *lo
 {
     for (guint i = location->passed_over->len; i-- > 0;) {
         const char *dir = location->passed_over->pdata[i];
-        if (tfdsname_version_compare(tn_path_name(dir), version) <= 0) {
+        if (version && tfdsname_version_compare(tn_path_name(dir), version) <= 0) {
             g_ptr_array_remove_index(location->passed_over, i);
             continue;
         }
@@ -184,14 +187,35 @@ static bool take_answer(const char *text, const tn_request *request, answer *fou
     if (!found->dir)
         return true;
     if (location->dir) {
-        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is in two data dirs, as %s and as %s", text,
-                location->dir, found->dir);
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT, "%s is in two %s, as %s and as %s", text,
+                location->data_dir ? "data dirs" : "places", location->dir, found->dir);
+        if (!location->data_dir)
+            return tn_hint(
+                error,
+                "leave the namespace out to mean the data dir, or give the directory itself");
         return tn_hint(error, "give just one {data_dir}, or the directory itself");
     }
     location->dir = g_steal_pointer(&found->dir);
     location->data_dir = g_strdup(found->data_dir);
+    if (found->data_dir)
+        location->version = g_strdup(tn_path_name(location->dir));
     location->config = found->is_card_config ? g_strdup(request->config) : NULL;
     return true;
+}
+
+static bool find_in_cache(tn_store *store, const char *text, const tn_request *request,
+                          tn_misses *misses, tn_location *location, tfdsname_error **error)
+{
+    g_autoptr(tn_cached) cached = NULL;
+    if (!tn_cache_find(request->cache, store, request->reference, &cached, &misses->in_cache,
+                       error))
+        return false;
+    g_auto(answer) found = {cached ? g_steal_pointer(&cached->dir) : NULL};
+    if (request->config && !pick_card_config(store, request->config, &found, misses, error))
+        return false;
+    if (cached && found.dir)
+        location->version = g_steal_pointer(&cached->version);
+    return take_answer(text, request, &found, location, error);
 }
 
 bool tn_find_reference(tn_store *store, const char *text, const tn_request *request,
@@ -200,6 +224,8 @@ bool tn_find_reference(tn_store *store, const char *text, const tn_request *requ
     location->passed_over = tn_texts_new();
     location->file_format = g_strdup(request->file_format);
     location->conditions = g_ptr_array_ref(request->conditions);
+    if (request->cache && !find_in_cache(store, text, request, misses, location, error))
+        return false;
     for (guint i = 0; i < request->data_dirs->len; i++) {
         g_auto(answer) found = {.data_dir = request->data_dirs->pdata[i]};
         if (!find_in(store, request, &found, misses, location, error) ||
@@ -208,7 +234,8 @@ bool tn_find_reference(tn_store *store, const char *text, const tn_request *requ
     }
     if (!location->dir)
         return true;
-    const char *version = location->version = g_strdup(tn_path_name(location->dir));
-    location->exact = tn_spell_reference(request->namespace, request->name, request->config, version);
+    const char *version = location->version;
+    location->exact =
+        tn_spell_reference(request->namespace, request->name, request->config, version);
     return require_newest(store, version, location, error);
 }

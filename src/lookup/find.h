@@ -5,8 +5,8 @@
 #include "lookup/diagnose.h"
 #include "lookup/lookup.h"
 
-/* Leaves location->dir NULL if the dataset is in none of the request's places, and notes in `misses`
- * what came close. `text` is for messages. */
+/* Leaves location->dir NULL if the dataset is in none of the request's places, and notes in
+ * `misses` what came close. `text` is for messages. */
 bool tn_find_reference(tn_store *store, const char *text, const tn_request *request,
                        tn_misses *misses, tn_location *location, tfdsname_error **error);
 

@@ -152,7 +152,8 @@ static bool resolve_reference(tn_store *store, const char *text, const tfdsname_
         return tn_pass(error, &fault);
     *wants_version = request.version;
     if (!usable) {
-        bool may_be_path = *text && (tfdsname_error_code(cause) == TFDSNAME_ERROR_SYNTAX || tfdsname_error_code(cause) == TFDSNAME_ERROR_NOT_FOUND ||
+        bool may_be_path = *text && (tfdsname_error_code(cause) == TFDSNAME_ERROR_SYNTAX ||
+                                     tfdsname_error_code(cause) == TFDSNAME_ERROR_NOT_FOUND ||
                                      strlen(text) > TFDSNAME_TEXT_MAX);
         return may_be_path || tn_pass(error, &cause);
     }
@@ -229,7 +230,8 @@ static bool require_no_namesake(tn_store *store, const char *text, const char *p
     if (entry.kind != TN_DIR)
         return true;
     g_autofree char *here = tn_store_identity(path);
-    g_autofree char *in_data_dir = tn_path_join(location->data_dir ? location->data_dir : location->dir, text);
+    g_autofree char *in_data_dir =
+        tn_path_join(location->data_dir ? location->data_dir : location->dir, text);
     g_autofree char *there = tn_store_identity(in_data_dir);
     g_autofree char *found = tn_store_identity(location->dir);
     bool holds = false;

@@ -19,9 +19,9 @@ typedef struct {
     char *dir;              /* of a reference or a manifest; or else the path itself */
     char *file_format;      /* that the options or the kwargs ask for, or NULL */
     char *data_dir;         /* of a reference, unless a cache holds it */
-    char *config; /* that a reference picks from a card, or NULL */
-    GPtrArray *conditions; /* of a reference: key, value, key, value... */
-    char *version; /* that was found, or NULL if it has none */
+    char *config;           /* that a reference picks from a card, or NULL */
+    GPtrArray *conditions;  /* of a reference: key, value, key, value... */
+    char *version;          /* that was found, or NULL if it has none */
     char *exact;            /* the same reference, with the version that was found */
     GPtrArray *passed_over; /* the directories of its higher versions that are no dataset */
     tfdsname_error *warnings;

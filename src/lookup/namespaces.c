@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/typo.h"
+#include "caches/caches.h"
 #include "name/grammar.h"
 
 #define VARIABLE "TFDSNAME_NAMESPACES"
@@ -14,7 +15,8 @@ static bool define(GPtrArray *pairs, const char *name, const char *place, tfdsna
 {
     if (!tn_part_validate(name, TFDSNAME_PART_NAMESPACE, NULL))
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
-                       "'%s' can't be the name of a namespace, as no reference could hold it", name);
+                       "'%s' can't be the name of a namespace, as no reference could hold it",
+                       name);
     if (!*place)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
                        "the place of the namespace '%s' can't be empty", name);
@@ -40,8 +42,8 @@ static bool define_from_variable(GPtrArray *pairs, tfdsname_error **error)
                            *item);
         *equals = '\0';
         if (!define(pairs, *item, equals + 1, error))
-            return error &&
-                   tn_reword(error, TFDSNAME_ERROR_ARGUMENT, VARIABLE ": %p", tn_message_of(*error));
+            return error && tn_reword(error, TFDSNAME_ERROR_ARGUMENT, VARIABLE ": %p",
+                                      tn_message_of(*error));
     }
     return true;
 }
@@ -78,6 +80,8 @@ bool tn_fail_undefined_namespace(const tfdsname_options *options, const char *na
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; pairs && i < pairs->len; i += 2)
         g_ptr_array_add(names, pairs->pdata[i]);
+    for (size_t i = 0; tn_cache_namespace(i); i++)
+        g_ptr_array_add(names, (char *)tn_cache_namespace(i));
     g_ptr_array_add(names, NULL);
     const char *near = tn_closest(name, (const char *const *)names->pdata);
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "the namespace '%s' is not defined", name);

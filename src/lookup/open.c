@@ -1,6 +1,7 @@
 /* The public ways to a dataset. */
 #include "base/error.h"
 #include "base/path.h"
+#include "layout/data_dir.h"
 #include "layout/interrupted.h"
 #include "layout/loose.h"
 #include "lookup/diagnose.h"
@@ -82,6 +83,19 @@ static tfdsname_dataset *open_path(tn_store *store, const char *text, const tn_l
     return NULL;
 }
 
+/* A reference means TFDS's own metadata, even where an index lies beside that. */
+static tfdsname_dataset *open_reference(tn_store *store, const tn_location *location,
+                                        const tfdsname_options *options, tfdsname_error **error)
+{
+    tfdsname_dataset *dataset = NULL;
+    if (!options->where &&
+        (!tn_load_if_tfds(store, location->dir, location->file_format, &dataset, error) || dataset))
+        return dataset;
+    tn_location as_path = *location;
+    as_path.meaning = TN_IS_DIR;
+    return open_path(store, location->dir, &as_path, options, error);
+}
+
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error)
 {
@@ -89,15 +103,16 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
     g_auto(tn_location) location = {0};
     if (!tn_validate_tokens(options, error) || !tn_resolve(store, text, options, &location, error))
         return NULL;
-    if (tn_options(options)->manifest && !tn_require_indexed_dir(store, location.dir, false, error))
+    g_autoptr(tn_narrowed_options) narrowed = tn_options_at(&location, options);
+    options = narrowed;
+    if (options->manifest && !tn_require_indexed_dir(store, location.dir, false, error))
         return NULL;
     if (location.meaning == TN_IS_REFERENCE &&
         !tn_require_one_meaning(store, text, &location, false, error))
         return NULL;
-    g_autoptr(tfdsname_dataset) dataset =
-        location.meaning == TN_IS_REFERENCE
-            ? tn_tfds_load(store, location.dir, location.file_format, error)
-            : open_path(store, text, &location, options, error);
+    g_autoptr(tfdsname_dataset) dataset = location.meaning == TN_IS_REFERENCE
+                                              ? open_reference(store, &location, options, error)
+                                              : open_path(store, text, &location, options, error);
     if (dataset && !tn_require_config(dataset, tn_options(options)->config, error))
         return NULL;
     /* A program may keep one set of options, whose progress function is meant for its checks. */
@@ -117,13 +132,25 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
     return g_steal_pointer(&dataset);
 }
 
+/* Kwargs don't change the directory, but one that selects nothing there is a mistake. */
+static bool validate_conditions(tn_store *store, const tn_location *location,
+                                const tfdsname_options *options, tfdsname_error **error)
+{
+    if (!location->conditions || !location->conditions->len)
+        return true;
+    g_autoptr(tn_narrowed_options) narrowed = tn_options_at(location, options);
+    g_autoptr(tfdsname_dataset) dataset = open_reference(store, location, narrowed, error);
+    return dataset;
+}
+
 char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,
                             tfdsname_error **warnings, tfdsname_error **error)
 {
     g_autoptr(tn_store) store = tn_store_new(options);
     g_auto(tn_location) location = {0};
     bool found = tn_locate(store, text, options, &location, error) &&
-                 tn_require_no_rename(store, location.dir, error);
+                 tn_require_no_rename(store, location.dir, error) &&
+                 validate_conditions(store, &location, options, error);
     /* Metadata that does not load is no failure here, and in a store it is not worth a request. */
     g_autoptr(tfdsname_dataset) dataset = found && warnings && !tn_scheme_length(location.dir)
                                               ? tn_tfds_load(store, location.dir, NULL, NULL)
@@ -138,14 +165,13 @@ char *tfdsname_dataset_place(const char *text, const tfdsname_options *options,
                              tfdsname_error **warnings, tfdsname_error **error)
 {
     g_auto(tn_request) request = {0};
-    g_autoptr(tfdsname_error) noted = NULL;
-    char *dir = NULL;
-    if (tn_request_init(&request, text, options, &noted, error) &&
-        (request.data_dirs->len == 1 ||
-         tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
-                 "without a look-up, there can be only one data dir")))
-        dir = tfdsname_reference_dir(request.reference, request.data_dirs->pdata[0], error);
     if (warnings)
-        *warnings = dir ? g_steal_pointer(&noted) : NULL;
-    return dir;
+        *warnings = NULL;
+    if (!tn_request_init(&request, text, options, error))
+        return NULL;
+    if (request.data_dirs->len == 1)
+        return tfdsname_reference_dir(request.reference, request.data_dirs->pdata[0], error);
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "without a look-up, %s",
+            request.data_dirs->len ? "there can be only one data dir" : "no download can be found");
+    return NULL;
 }

@@ -41,7 +41,8 @@ static bool add_data_dir(GPtrArray *dirs, GHashTable *seen, const char *dir, tfd
     return true;
 }
 
-static bool apply_kwarg(tn_request *request, const char *key, const char *value, tfdsname_error **error)
+static bool apply_kwarg(tn_request *request, const char *key, const char *value,
+                        tfdsname_error **error)
 {
     if (tn_equal(key, "file_format")) {
         if (request->file_format && !tn_equal(request->file_format, value))
@@ -57,7 +58,7 @@ static bool apply_kwarg(tn_request *request, const char *key, const char *value,
                            (char *)request->data_dirs->pdata[0]);
         g_ptr_array_set_size(request->data_dirs, 0);
         return add_data_dir(request->data_dirs, NULL, value, error);
-    } else {
+    } else if (!tn_cache_takes_kwarg(request->cache, key)) {
         g_ptr_array_add(request->conditions, g_strdup(key));
         g_ptr_array_add(request->conditions, g_strdup(value));
     }
@@ -80,8 +81,9 @@ static bool apply_namespace(tn_request *request, const tfdsname_options *options
     if (!tn_namespace_place(options, request->namespace, &place, error))
         return false;
     const char *own = kwarg_of(request->reference, "data_dir");
+    request->cache = place ? NULL : tn_cache_named(request->namespace);
     if (!place)
-        return request->data_dirs->len || own ||
+        return request->cache || request->data_dirs->len || own ||
                tn_fail_undefined_namespace(options, request->namespace, error);
     g_ptr_array_set_size(request->data_dirs, 0);
     if (!add_data_dir(request->data_dirs, NULL, place, error))
@@ -111,6 +113,18 @@ static bool apply_reference(tn_request *request, const tfdsname_options *options
     return true;
 }
 
+/* A data dir has no revisions, for example. */
+static bool has_cache_kwarg(const tn_request *request)
+{
+    for (size_t i = 0; request->cache && i < tfdsname_reference_kwarg_count(request->reference);
+         i++) {
+        if (tn_cache_takes_kwarg(request->cache,
+                                 tfdsname_reference_kwarg_key(request->reference, i)))
+            return true;
+    }
+    return false;
+}
+
 bool tn_request_init(tn_request *request, const char *text, const tfdsname_options *options,
                      tfdsname_error **error)
 {
@@ -128,6 +142,10 @@ bool tn_request_init(tn_request *request, const char *text, const tfdsname_optio
         request->reference = tfdsname_reference_parse(trimmed, error);
         if (!request->reference || !apply_reference(request, options, error))
             return false;
+    }
+    if (has_cache_kwarg(request)) {
+        g_ptr_array_set_size(request->data_dirs, 0);
+        return true;
     }
     const char *variable = g_getenv("TFDS_DATA_DIR");
     return request->data_dirs->len ||
@@ -150,6 +168,9 @@ bool tn_request_init_many(tn_request *request, const char *text, const tfdsname_
     g_autofree char *named = g_strconcat(text, "any", NULL);
     bool is_usable = tn_request_init(request, named, options, error);
     request->name = NULL;
+    /* Nothing in the default data dir says that it came from that tool. */
+    if (request->cache && !tn_options(options)->data_dir_count)
+        g_ptr_array_set_size(request->data_dirs, 0);
     return is_usable;
 }
 

@@ -2,6 +2,7 @@
 #ifndef TN_LOOKUP_REQUEST_H
 #define TN_LOOKUP_REQUEST_H
 
+#include "caches/caches.h"
 #include "name/reference.h"
 #include "storage/store.h"
 
@@ -11,7 +12,8 @@ typedef struct {
     const char *name; /* NULL for all in the namespace, or in the data dirs */
     const char *config;
     const char *version;
-    GPtrArray *data_dirs; /* clean, and no two the same */
+    const tn_cache *cache; /* of a built-in namespace, or NULL */
+    GPtrArray *data_dirs;  /* clean, and no two the same; none if only the cache can answer */
     const char *file_format;
     GPtrArray *conditions; /* the kwargs that look-up has no use for: key, value, key, value... */
 } tn_request;

@@ -6,23 +6,30 @@
 #include "name/reference.h"
 #include "name/version.h"
 
-char *tn_spell_reference(const char *namespace, const char *name, const char *config, const char *version)
+char *tn_spell_reference(const char *namespace, const char *name, const char *config,
+                         const char *version)
 {
     g_autofree char *rest = tn_reference_text(name, config, version);
     return namespace ? g_strconcat(namespace, ":", rest, NULL) : g_steal_pointer(&rest);
 }
 
-tn_found *tn_found_new(const char *namespace, const char *name, const char *config, const char *version, const char *dir)
+tn_found *tn_found_new(const char *namespace, const char *name, const char *config,
+                       const char *version, const char *dir, const char *reference)
 {
-    g_autofree char *reference = version ? tn_spell_reference(namespace, name, config, version) : g_strdup(dir);
-    const char *texts[] = {namespace, name, config, version, reference, dir};
+    g_autofree char *spelled =
+        reference ? NULL : tn_spell_reference(namespace, name, config, version);
+    const char *texts[] = {namespace, name, config, version, reference ? reference : spelled, dir};
     size_t size = sizeof(tn_found);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         size += texts[i] ? strlen(texts[i]) + 1 : 0;
     tn_found *found = g_malloc(size);
     char *at = (char *)(found + 1);
-    const char **places[] = {&found->parts[TFDSNAME_PART_NAMESPACE], &found->parts[TFDSNAME_PART_NAME], &found->parts[TFDSNAME_PART_CONFIG],
-                             &found->parts[TFDSNAME_PART_VERSION], &found->reference, &found->dir};
+    const char **places[] = {&found->parts[TFDSNAME_PART_NAMESPACE],
+                             &found->parts[TFDSNAME_PART_NAME],
+                             &found->parts[TFDSNAME_PART_CONFIG],
+                             &found->parts[TFDSNAME_PART_VERSION],
+                             &found->reference,
+                             &found->dir};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         *places[i] = texts[i] ? at : NULL;
         at = texts[i] ? g_stpcpy(at, texts[i]) + 1 : at;
@@ -46,10 +53,11 @@ static bool visit(scanner *scan, const char *dir, const char *name, const char *
                   const char *leaf)
 {
     bool holds = false;
-    if (tn_version_is_exact(leaf) && !tn_is_dataset_dir(scan->store, dir, &holds, next_problem(scan)))
+    if (tn_version_is_exact(leaf) &&
+        !tn_is_dataset_dir(scan->store, dir, &holds, next_problem(scan)))
         return false;
     if (holds)
-        g_ptr_array_add(scan->found, tn_found_new(NULL, name, config, leaf, dir));
+        g_ptr_array_add(scan->found, tn_found_new(NULL, name, config, leaf, dir, NULL));
     return !holds;
 }
 
@@ -127,7 +135,8 @@ void tn_found_set_namespace(GPtrArray *found, const char *namespace)
     for (guint i = 0; namespace && i < found->len; i++) {
         g_autofree tn_found *plain = found->pdata[i];
         found->pdata[i] = tn_found_new(namespace, plain->parts[TFDSNAME_PART_NAME],
-            plain->parts[TFDSNAME_PART_CONFIG], plain->parts[TFDSNAME_PART_VERSION], plain->dir);
+                                       plain->parts[TFDSNAME_PART_CONFIG],
+                                       plain->parts[TFDSNAME_PART_VERSION], plain->dir, NULL);
     }
 }
 
@@ -138,8 +147,11 @@ static int compare_found(const void *first, const void *second)
     int order = strcmp(a[TFDSNAME_PART_NAME], b[TFDSNAME_PART_NAME]);
     if (!order)
         order = g_strcmp0(a[TFDSNAME_PART_CONFIG], b[TFDSNAME_PART_CONFIG]);
-    return order ? order
-                 : tfdsname_version_compare(a[TFDSNAME_PART_VERSION], b[TFDSNAME_PART_VERSION]);
+    const char *versions[] = {a[TFDSNAME_PART_VERSION], b[TFDSNAME_PART_VERSION]};
+    if (!order)
+        order = versions[0] && versions[1] ? tfdsname_version_compare(versions[0], versions[1])
+                                           : g_strcmp0(versions[0], versions[1]);
+    return order;
 }
 
 void tn_found_sort(GPtrArray *found)

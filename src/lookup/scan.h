@@ -15,10 +15,12 @@ typedef struct {
 } tn_found;
 
 /* [namespace:]name[/config][:version], from parts that are not checked. */
-char *tn_spell_reference(const char *namespace, const char *name, const char *config, const char *version);
+char *tn_spell_reference(const char *namespace, const char *name, const char *config,
+                         const char *version);
 
-/* One without a version has no reference, and its directory stands for that. */
-tn_found *tn_found_new(const char *namespace, const char *name, const char *config, const char *version, const char *dir);
+/* A NULL `reference` is spelled from the parts. */
+tn_found *tn_found_new(const char *namespace, const char *name, const char *config,
+                       const char *version, const char *dir, const char *reference);
 
 /* Adds the datasets of one name, or of all for NULL, to `found`. A directory below the data dir
  * that can't be read adds an error to `problems`, which may be NULL, and the scan goes on. A

@@ -10,9 +10,9 @@
 
 static const char *const mix_keys[] = {"sources", "seed", "lanes", "window", "phases", NULL};
 static const char *const phase_keys[] = {"from", "weights", NULL};
-static const char *const source_keys[] = {"dataset", "name",     "weight",      "split",
-                                          "config",  "manifest", "file_format", "data_dir", "namespaces",
-                                          "tokens",  "dtype",    NULL};
+static const char *const source_keys[] = {"dataset",    "name",     "weight",      "split",
+                                          "config",     "manifest", "file_format", "data_dir",
+                                          "namespaces", "tokens",   "dtype",       NULL};
 
 typedef struct {
     tfdsname_mix *mix;
@@ -141,6 +141,19 @@ static bool read_settings(tfdsname_mix *mix, const tn_json *root, tfdsname_error
     return true;
 }
 
+static bool read_namespaces(const tn_json *source, const tn_json **namespaces,
+                            tfdsname_error **error)
+{
+    const tn_json *object = *namespaces = tn_json_get(source, "namespaces");
+    if (object && !tn_json_is(object, TN_JSON_OBJECT))
+        return tn_json_fail("'namespaces'", "an object", object, error);
+    for (size_t i = 0; object && i < (size_t)object->length * 2; i++) {
+        if (!tn_json_text(&object->items[i]))
+            return tn_json_fail("a namespace's place", "a string", &object->items[i], error);
+    }
+    return true;
+}
+
 static bool read_source(describing *d, const tn_json *object, size_t i, tfdsname_error **error)
 {
     tn_wanted_source *wanted = &d->wanted[i];
@@ -152,6 +165,7 @@ static bool read_source(describing *d, const tn_json *object, size_t i, tfdsname
         !read_text(object, "manifest", &wanted->manifest, error) ||
         !read_text(object, "file_format", &wanted->file_format, error) ||
         !read_text(object, "data_dir", &wanted->data_dir, error) ||
+        !read_namespaces(object, &wanted->namespaces, error) ||
         !read_text(object, "dtype", &wanted->dtype, error) ||
         !read_number(object, "tokens", 1, INT64_MAX, &wanted->tokens, error))
         return false;

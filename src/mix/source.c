@@ -10,15 +10,37 @@ static char *from_dir(const char *dir, const char *path)
                                                            : tn_path_join(dir, path);
 }
 
+static char *data_dir_from(const char *dir, const char *path)
+{
+    bool is_at_home = path && (tn_equal(path, "~") || g_str_has_prefix(path, "~/"));
+    return from_dir(is_at_home ? "." : dir, path);
+}
+
+/* A source's own come last, and so win. */
+static GPtrArray *namespaces_for(const tn_json *own, const char *dir,
+                                 const tfdsname_options *options)
+{
+    GPtrArray *pairs = tn_texts_new();
+    for (guint i = 0; options->namespaces && i < options->namespaces->len; i++)
+        g_ptr_array_add(pairs, g_strdup(options->namespaces->pdata[i]));
+    for (size_t i = 0; own && i < own->length; i++) {
+        const char *place = own->items[2 * i + 1].text;
+        g_ptr_array_add(pairs, g_strdup(own->items[2 * i].text));
+        g_ptr_array_add(pairs, *place ? data_dir_from(dir, place) : g_strdup(""));
+    }
+    return pairs;
+}
+
 static tfdsname_dataset *open_dataset(const tn_wanted_source *wanted, const char *dir,
                                       const tfdsname_options *options, tfdsname_error **error)
 {
     const char *given = wanted->data_dir;
-    bool is_at_home = given && (tn_equal(given, "~") || g_str_has_prefix(given, "~/"));
-    g_autofree char *data_dir = from_dir(is_at_home ? "." : dir, given);
+    g_autofree char *data_dir = data_dir_from(dir, given);
+    g_autoptr(GPtrArray) namespaces = namespaces_for(wanted->namespaces, dir, options);
     g_autofree char *manifest = from_dir(dir, wanted->manifest);
     tfdsname_options lookup = {.data_dirs = given ? &data_dir : options->data_dirs,
                                .data_dir_count = given ? 1 : options->data_dir_count,
+                               .namespaces = namespaces,
                                .file_format = (char *)wanted->file_format,
                                .manifest = manifest,
                                .config = (char *)wanted->config,

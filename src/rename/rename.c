@@ -44,7 +44,8 @@ tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *op
         return NULL;
     if (!is_tfds) {
         tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
-                "only a TFDS dataset can be renamed, and %s holds no " TN_TFDS_MANIFEST, location->dir);
+                "only a TFDS dataset can be renamed, and %s holds no " TN_TFDS_MANIFEST,
+                location->dir);
         tn_hint(error, "no other layout records its name, so just move the directory");
         return NULL;
     }

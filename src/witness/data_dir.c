@@ -42,7 +42,7 @@ static void find_lost_metadata(tn_inspection *inspection)
         tn_is_dataset_dir(inspection->store, inspection->dir, &is_dataset, NULL);
         finding = is_dataset ? NULL : tn_judge_passed_over(inspection->store, inspection->dir);
     } else if (!(manifest && manifest->kind == TN_DANGLING) &&
-             inspection->has_only_loose(inspection, is_from_tfds))
+               inspection->has_only_loose(inspection, is_from_tfds))
         finding = tn_fetching(
             TN_FETCH_PATH, tn_finding_new(TN_ERROR, "metadata", path,
                                           "this version has files but not TFDS's " TN_TFDS_MANIFEST
