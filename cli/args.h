@@ -17,6 +17,8 @@ typedef enum {
     OPT_DATASET,
     OPT_SPLIT_NAME,
     OPT_SUFFIX,
+    OPT_SET,
+    OPT_START,
     OPT_DIR,
     OPT_SHARDS,
     OPT_INDEX,

@@ -123,6 +123,22 @@ tfdsname_dataset *dataset_from(const arguments *args, tfdsname_options *options,
     return dataset;
 }
 
+static bool validate_settings(const GPtrArray *pairs)
+{
+    for (guint i = 0; pairs && i < pairs->len; i++) {
+        const char *pair = pairs->pdata[i];
+        size_t length = strcspn(pair, "=");
+        if (!length || !pair[length])
+            return fail_usage(NULL, "--set takes NAME=VALUE, not '%s'", pair);
+        for (guint j = 0; j < i; j++) {
+            if (strncmp(pair, pairs->pdata[j], length + 1) == 0 &&
+                strcmp(pair, pairs->pdata[j]) != 0)
+                return fail_usage(NULL, "--set gives %.*s two values", (int)length, pair);
+        }
+    }
+    return true;
+}
+
 tfdsname_template *template_from(const arguments *args, const char *file_format)
 {
     const char *values[] = {
@@ -132,19 +148,31 @@ tfdsname_template *template_from(const arguments *args, const char *file_format)
             given(args, OPT_SUFFIX) ? value_of(args, OPT_SUFFIX) : file_format,
         [TFDSNAME_FIELD_DIR] = value_of(args, OPT_DIR),
     };
+    const GPtrArray *pairs = args->values[OPT_SET];
+    uint64_t start = 0;
+    if (!number_of(args, OPT_START, &start) || !validate_settings(pairs))
+        return NULL;
     tfdsname_error *error = NULL;
     tfdsname_template *tmpl = tfdsname_template_parse(value_of(args, OPT_TEMPLATE), &error);
     for (unsigned i = 0; tmpl && i < G_N_ELEMENTS(values); i++) {
         g_autoptr(tfdsname_template) before = tmpl;
         tmpl = tfdsname_template_with(before, i, values[i], &error);
     }
+    for (guint i = 0; tmpl && pairs && i < pairs->len; i++) {
+        g_auto(GStrv) pair = g_strsplit(pairs->pdata[i], "=", 2);
+        g_autoptr(tfdsname_template) before = tmpl;
+        tmpl = tfdsname_template_with_variable(before, pair[0], pair[1], &error);
+    }
+    if (tmpl && start) {
+        g_autoptr(tfdsname_template) before = tmpl;
+        tmpl = tfdsname_template_with_start(before, start, &error);
+    }
     report(error);
     return tmpl;
 }
 
-tfdsname_matcher *matcher_from(const arguments *args)
+tfdsname_matcher *matcher_from(const tfdsname_template *tmpl)
 {
-    g_autoptr(tfdsname_template) tmpl = template_from(args, NULL);
     tfdsname_error *error = NULL;
     tfdsname_matcher *matcher = tmpl ? tfdsname_matcher_new(tmpl, &error) : NULL;
     report(error);

@@ -9,7 +9,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_dataset, tfdsname_dataset_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_template, tfdsname_template_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_matcher, tfdsname_matcher_free)
 
-#define TEMPLATE_OPTIONS OPT_TEMPLATE, OPT_DATASET, OPT_SPLIT_NAME, OPT_SUFFIX
+#define TEMPLATE_OPTIONS OPT_TEMPLATE, OPT_DATASET, OPT_SPLIT_NAME, OPT_SUFFIX, OPT_SET, OPT_START
 #define LOOKUP_OPTIONS OPT_DATA_DIR, OPT_NAMESPACE, OPT_ANONYMOUS, OPT_FILE_FORMAT
 #define OPENING_OPTIONS LOOKUP_OPTIONS, OPT_MANIFEST, OPT_CONFIG, OPT_WHERE, OPT_TOKENS, OPT_DTYPE
 #define SHARING_OPTIONS OPT_WORKER, OPT_BY, OPT_DROP_REMAINDER
@@ -23,6 +23,6 @@ tfdsname_dataset *dataset_from(const arguments *args, tfdsname_options *options,
 
 /* `file_format` applies without --file-format, and may be NULL. */
 tfdsname_template *template_from(const arguments *args, const char *file_format);
-tfdsname_matcher *matcher_from(const arguments *args);
+tfdsname_matcher *matcher_from(const tfdsname_template *tmpl);
 
 #endif

@@ -11,11 +11,15 @@ static void report_fault(tfdsname_error *error)
     }
     const char *input = tfdsname_error_input(error);
     const char *variable = input ? input + tfdsname_error_offset(error) : "";
-    const char *option = g_str_has_prefix(variable, "{DATASET}") ? "dataset"
-                         : g_str_has_prefix(variable, "{SPLIT}") ? "split"
-                                                                 : "shards";
-    fail_usage(NULL, "%s: give --%s", tfdsname_error_message_for(error, TFDSNAME_FOR_COMMAND, NULL),
-               option);
+    const char *message = tfdsname_error_message_for(error, TFDSNAME_FOR_COMMAND, NULL);
+    if (*variable && g_ascii_islower(variable[1]))
+        fail_usage(NULL, "%s: give --set %.*s=VALUE", message, (int)strcspn(variable + 1, "}"),
+                   variable + 1);
+    else
+        fail_usage(NULL, "%s: give --%s", message,
+                   g_str_has_prefix(variable, "{DATASET}") ? "dataset"
+                   : g_str_has_prefix(variable, "{SPLIT}") ? "split"
+                                                           : "shards");
     tfdsname_error_free(error);
 }
 
@@ -58,7 +62,7 @@ const command format_command = {
                "The default template is " TFDSNAME_DEFAULT_TEMPLATE ",\n"
                "and the default file format tfrecord.",
     .examples = "tfdsname format --dataset mnist --split train --shards 4 --dir gs://b/mnist\n"
-                "tfdsname format --template 'part-{SHARD_INDEX}.tar' --shards 8 --as braces",
+                "tfdsname format --template 'part-{SHARD_INDEX:6}.tar' --shards 8 --as braces",
     .options = {TEMPLATE_OPTIONS, OPT_DIR, OPT_SHARDS, OPT_INDEX, OPT_NOTATION},
     .run = run,
 };

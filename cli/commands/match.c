@@ -3,7 +3,7 @@
 #include "io/records.h"
 #include "setup.h"
 
-enum { PATH, DATASET, SPLIT, FILE_FORMAT, INDEX, SHARDS };
+enum { PATH, DATASET, SPLIT, FILE_FORMAT, INDEX, SHARDS, FIRST_VARIABLE };
 static const char *const fields[] = {"path",  "dataset", "split", "file_format",
                                      "index", "shards",  NULL};
 
@@ -12,6 +12,7 @@ typedef struct {
     printer *printer;
     bool invert;
     bool printed;
+    bool may_print_tabs; /* in one of several fields of a line of input */
     value path;
 } job;
 
@@ -20,12 +21,15 @@ static value get_field(const void *record, field which, G_GNUC_UNUSED GString *s
     const job *j = record;
     if (which.id == PATH)
         return j->path;
-    if (which.id >= INDEX)
+    if (which.id == INDEX || which.id == SHARDS)
         return number_value(
             VALUE_NUMBER,
             (which.id == INDEX ? tfdsname_matcher_index : tfdsname_matcher_shards)(j->matcher));
     size_t length;
-    const char *text = tfdsname_matcher_get(j->matcher, which.id - DATASET, &length);
+    const char *text =
+        which.id >= FIRST_VARIABLE
+            ? tfdsname_matcher_variable(j->matcher, (size_t)which.id - FIRST_VARIABLE, &length)
+            : tfdsname_matcher_get(j->matcher, which.id - DATASET, &length);
     return span_value(text, length);
 }
 
@@ -39,22 +43,49 @@ static void take(char *item, size_t length, void *data)
     } else if (fits != j->invert) {
         j->path = span_value(item, length);
         j->printed = true;
+        if (j->may_print_tabs)
+            j->printer->is_clean = !memchr(item, '\t', length);
         print_record(j->printer, j);
     }
 }
 
+/* The fields of every match, and then the user's variables. */
+static const char **fields_of(const tfdsname_template *tmpl)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (size_t i = 0; fields[i]; i++)
+        g_ptr_array_add(names, (char *)fields[i]);
+    const char *name;
+    for (size_t i = 0; (name = tfdsname_template_variable(tmpl, i, NULL)); i++)
+        g_ptr_array_add(names, (char *)name);
+    g_ptr_array_add(names, NULL);
+    return (const char **)g_ptr_array_free(names, FALSE);
+}
+
 static void run(const arguments *args)
 {
-    g_auto(printer) records = {0};
-    if (!printer_init(&records, args, get_field, "path", false))
+    g_autoptr(tfdsname_template) tmpl = template_from(args, NULL);
+    if (!tmpl)
         return;
-    /* Only the path can hold a tab or newline. Printed alone, a line of input needs no search. */
-    records.is_clean = true;
+    g_autofree const char **names = fields_of(tmpl);
+    command extended = *args->command;
+    extended.fields = names;
+    arguments extended_args = *args;
+    extended_args.command = &extended;
+    g_auto(printer) records = {0};
+    if (!printer_init(&records, &extended_args, get_field, "path", false))
+        return;
+    /* Only the path and the user's variables can hold a tab or newline. A line of input has no
+     * newline, and a tab matters only among several fields. */
+    bool is_any_text = printer_needs(&records, FIRST_VARIABLE);
     for (size_t i = 0; i < records.field_count; i++)
-        records.is_clean &=
-            records.fields[i].id != PATH || (records.field_count == 1 && !args->operand_count);
-    g_autoptr(tfdsname_matcher) matcher = matcher_from(args);
-    job j = {.matcher = matcher, .printer = &records, .invert = given(args, OPT_INVERT)};
+        is_any_text |= records.fields[i].id == PATH;
+    records.is_clean = !is_any_text || !args->operand_count;
+    g_autoptr(tfdsname_matcher) matcher = matcher_from(tmpl);
+    job j = {.matcher = matcher,
+             .printer = &records,
+             .invert = given(args, OPT_INVERT),
+             .may_print_tabs = is_any_text && !args->operand_count && records.field_count > 1};
     if (matcher)
         for_each_item(args, 0, take, &j);
     raise_status(j.printed ? STATUS_YES : STATUS_NO);

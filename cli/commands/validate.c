@@ -13,13 +13,15 @@ typedef struct {
 
 static void fail_filename(const job *j, const char *item)
 {
-    static const option_id options[] = {OPT_DATASET, OPT_SPLIT_NAME, OPT_SUFFIX};
+    static const option_id options[] = {OPT_DATASET, OPT_SPLIT_NAME, OPT_SUFFIX, OPT_SET,
+                                        OPT_START};
     const char *text = value_of(j->args, OPT_TEMPLATE);
     g_autoptr(GString) wanted = g_string_new(text && *text ? text : TFDSNAME_DEFAULT_TEMPLATE);
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        if (given(j->args, options[i]))
+        const GPtrArray *values = j->args->values[options[i]];
+        for (guint k = 0; values && k < values->len; k++)
             g_string_append_printf(wanted, ", --%s %s", option_specs[options[i]].name,
-                                   value_of(j->args, options[i]));
+                                   (char *)values->pdata[k]);
     }
     fail(TFDSNAME_ERROR_SYNTAX, NULL, "'%s' does not fit %s", item, wanted->str);
 }
@@ -63,7 +65,8 @@ static void run(const arguments *args)
             return;
         }
     }
-    g_autoptr(tfdsname_matcher) matcher = wanted == FILENAME ? matcher_from(args) : NULL;
+    g_autoptr(tfdsname_template) tmpl = wanted == FILENAME ? template_from(args, NULL) : NULL;
+    g_autoptr(tfdsname_matcher) matcher = matcher_from(tmpl);
     if (matcher || wanted != FILENAME)
         for_each_item(args, 0, take, &(job){wanted, matcher, args});
 }

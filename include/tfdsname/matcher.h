@@ -22,7 +22,11 @@ int tfdsname_matcher_match(tfdsname_matcher *matcher, const char *path, size_t l
 const char *tfdsname_matcher_get(const tfdsname_matcher *matcher, tfdsname_field field,
                                  size_t *length);
 
-/* The numbers of the last match, or TFDSNAME_UNKNOWN for one that the template lacks. */
+/* The same for variable `i` of tfdsname_template_variable(). */
+const char *tfdsname_matcher_variable(const tfdsname_matcher *matcher, size_t i, size_t *length);
+
+/* The numbers of the last match, or TFDSNAME_UNKNOWN for one that the template lacks. The index
+ * counts from 0, whatever the template's start. */
 uint64_t tfdsname_matcher_index(const tfdsname_matcher *matcher);
 uint64_t tfdsname_matcher_shards(const tfdsname_matcher *matcher);
 

@@ -42,7 +42,7 @@ bool tn_prepare_metadata(tfdsname_rename *self, tn_json_doc *doc, const tfdsname
                          const char *text, const tfdsname_options *options,
                          const tfdsname_dataset *before, tfdsname_error **error)
 {
-    g_autoptr(tfdsname_template) tmpl = text ? tfdsname_template_parse(text, error) : NULL;
+    g_autoptr(tfdsname_template) tmpl = text ? tfdsname_template_parse_tfds(text, error) : NULL;
     if ((text && !tmpl) ||
         (options->new_splits && !validate_split_names(options->new_splits, before, error)))
         return false;

@@ -22,7 +22,7 @@ typedef struct {
 struct tfdsname_matcher {
     tfdsname_template *tmpl;
     char *regex;
-    unsigned groups[TN_LITERAL];
+    unsigned groups[TN_VARIABLES];
     size_t slashes;
     bool is_ascii;
     bool is_simple;    /* ASCII, and no variable repeats */
@@ -54,14 +54,21 @@ tfdsname_matcher *tfdsname_matcher_new(const tfdsname_template *tmpl, tfdsname_e
 {
     tfdsname_matcher *matcher = g_new0(tfdsname_matcher, 1);
     matcher->tmpl = tn_template_copy(tmpl);
-    matcher->regex = tn_regex_for_matching(tmpl, matcher->groups);
-    matcher->slashes = tn_count_byte(matcher->regex, strlen(matcher->regex), '/');
+    matcher->regex = tn_regex_for_matching(tmpl, matcher->groups, error);
+    if (!matcher->regex) {
+        tfdsname_matcher_free(matcher);
+        return NULL;
+    }
+    for (size_t i = 0; i < tmpl->piece_count; i++) {
+        if (tmpl->pieces[i].text)
+            matcher->slashes += tn_count_byte(tmpl->pieces[i].text, tmpl->pieces[i].length, '/');
+    }
     matcher->is_ascii = g_str_is_ascii(matcher->regex);
     matcher->is_simple = matcher->is_ascii;
-    for (tn_variable variable = 0; variable < TN_LITERAL; variable++)
+    for (tn_variable variable = 0; variable < TN_VARIABLES; variable++)
         matcher->is_simple &= !matcher->groups[variable] || tn_template_uses(tmpl, variable) == 1;
     matcher->context = pcre2_match_context_create(NULL);
-    matcher->data = pcre2_match_data_create(TN_LITERAL + 1, NULL);
+    matcher->data = pcre2_match_data_create(TN_VARIABLES + 2, NULL);
     if (((!matcher->context || !matcher->data) && !fail_pcre2(PCRE2_ERROR_NOMEMORY, error)) ||
         !compile(matcher, true, error)) {
         tfdsname_matcher_free(matcher);
@@ -113,23 +120,47 @@ static inline int run_engine(tfdsname_matcher *matcher, engine *with, const char
     return result;
 }
 
-static inline size_t greedy_end(tn_variable variable, const char *subject, size_t at, size_t length)
+static inline bool is_plain_ascii(char c)
 {
-    size_t start = at;
-    if (variable >= TN_VAR_INDEX) {
-        while (at < length && tn_is_digit(subject[at]))
-            at++;
-        return at - start >= 5 ? at : start;
-    }
-    tn_class class = variable == TN_VAR_SPLIT ? TN_DASHED : TN_WORD;
-    while (at < length && tn_ascii_classes[(guchar)subject[at]] & class)
-        at++;
-    return variable != TN_VAR_DATASET || (at > start && g_ascii_isalpha(subject[start])) ? at
-                                                                                         : start;
+    return (signed char)c > 0;
 }
 
-/* The regex's own first try, in which each variable takes all it can. Most names need no other, and
- * without this `match` is slower than grep -P. */
+/* These return where a variable that starts at `start` ends, or `start` if it does not fit. */
+static inline size_t number_end(const tn_piece *piece, uint64_t least, const char *subject,
+                                size_t start, size_t length)
+{
+    size_t at = start;
+    while (at < length && tn_is_digit(subject[at]))
+        at++;
+    size_t width = piece->width ? (size_t)piece->width : 5;
+    if (at - start < width || (piece->width && at - start > width && subject[start] == '0'))
+        return start;
+    return least && tn_number(subject + start, subject + at) < least ? start : at;
+}
+
+/* `next` is the byte that must follow, or 0 if that is not known. */
+static inline size_t text_end(tn_variable variable, char next, const char *subject, size_t start,
+                              size_t length)
+{
+    size_t at = start;
+    if (variable >= TN_VAR_USER) {
+        while (at < length && subject[at] != '/' && is_plain_ascii(subject[at]))
+            at++;
+    } else {
+        tn_class class = variable == TN_VAR_SPLIT ? TN_DASHED : TN_WORD;
+        while (at < length && tn_ascii_classes[(guchar)subject[at]] & class)
+            at++;
+    }
+    while (next && at > start && (at == length || subject[at] != next))
+        at--;
+    /* A last dot may end a component . or .., which the regex tells. */
+    if (at == start || subject[at - 1] == '.')
+        return start;
+    return variable != TN_VAR_DATASET || g_ascii_isalpha(subject[start]) ? at : start;
+}
+
+/* The regex's own first try, in which each variable takes all that the next byte allows. Most names
+ * need no other, and without this `match` is slower than grep -P. */
 static bool matches_at_once(tfdsname_matcher *matcher, const char *subject, size_t length)
 {
     size_t at = 0;
@@ -144,7 +175,14 @@ static bool matches_at_once(tfdsname_matcher *matcher, const char *subject, size
         }
         PCRE2_SIZE *span = matcher->spans + 2 * (size_t)matcher->groups[piece->variable];
         span[0] = at;
-        span[1] = at = greedy_end(piece->variable, subject, at, length);
+        if (tn_is_number(piece->variable)) {
+            uint64_t least = piece->variable == TN_VAR_INDEX ? matcher->tmpl->start : 0;
+            at = number_end(piece, least, subject, at, length);
+        } else {
+            const char *next = piece + 1 < end && piece[1].text ? piece[1].text : "";
+            at = text_end(piece->variable, *next, subject, at, length);
+        }
+        span[1] = at;
         if (span[0] == at)
             return false;
     }
@@ -175,6 +213,16 @@ static bool validate_numbers(tfdsname_matcher *matcher, tfdsname_error **error)
     return true;
 }
 
+/* The user's variables match any byte, but only the engine for UTF-8 keeps a character whole. */
+static bool suits_ascii_engine(const tfdsname_matcher *matcher, const char *subject, size_t length)
+{
+    for (size_t i = 0; matcher->tmpl->user_count && i < length; i++) {
+        if (!is_plain_ascii(subject[i]))
+            return false;
+    }
+    return matcher->is_ascii;
+}
+
 int tfdsname_matcher_match(tfdsname_matcher *matcher, const char *path, size_t length,
                            tfdsname_error **error)
 {
@@ -187,8 +235,9 @@ int tfdsname_matcher_match(tfdsname_matcher *matcher, const char *path, size_t l
     length -= (size_t)(subject - path);
     /* What an ASCII regex matches is ASCII, so only a miss can need the other engine. */
     int result = matcher->is_simple && matches_at_once(matcher, subject, length) ? 1
-                 : matcher->is_ascii ? run_engine(matcher, &matcher->engines[true], subject, length)
-                                     : PCRE2_ERROR_NOMATCH;
+                 : suits_ascii_engine(matcher, subject, length)
+                     ? run_engine(matcher, &matcher->engines[true], subject, length)
+                     : PCRE2_ERROR_NOMATCH;
     if (result == PCRE2_ERROR_NOMATCH && g_utf8_validate_len(subject, length, NULL) &&
         (size_t)g_utf8_strlen(subject, (gssize)length) < length) {
         if (!matcher->engines[false].code && !compile(matcher, false, error))
@@ -205,15 +254,12 @@ int tfdsname_matcher_match(tfdsname_matcher *matcher, const char *path, size_t l
     return validate_numbers(matcher, error) ? 1 : -1;
 }
 
-const char *tfdsname_matcher_get(const tfdsname_matcher *matcher, tfdsname_field field,
-                                 size_t *length)
+/* A variable that has no group has the value `given`. */
+static const char *text_of(const tfdsname_matcher *matcher, tn_variable variable, const char *given,
+                           size_t *length)
 {
-    *length = 0;
-    if (!matcher->subject || (unsigned)field > TFDSNAME_FIELD_FILE_FORMAT)
-        return NULL;
-    size_t group = matcher->groups[field];
+    size_t group = matcher->groups[variable];
     if (!group) {
-        const char *given = matcher->tmpl->fields[field];
         *length = given ? strlen(given) : 0;
         return given;
     }
@@ -221,9 +267,27 @@ const char *tfdsname_matcher_get(const tfdsname_matcher *matcher, tfdsname_field
     return matcher->subject + matcher->spans[2 * group];
 }
 
+const char *tfdsname_matcher_get(const tfdsname_matcher *matcher, tfdsname_field field,
+                                 size_t *length)
+{
+    *length = 0;
+    if (!matcher->subject || (unsigned)field > TFDSNAME_FIELD_FILE_FORMAT)
+        return NULL;
+    return text_of(matcher, field, matcher->tmpl->fields[field], length);
+}
+
+const char *tfdsname_matcher_variable(const tfdsname_matcher *matcher, size_t i, size_t *length)
+{
+    *length = 0;
+    if (!matcher->subject || i >= matcher->tmpl->user_count)
+        return NULL;
+    return text_of(matcher, TN_VAR_USER + (unsigned)i, matcher->tmpl->user[i].value, length);
+}
+
 uint64_t tfdsname_matcher_index(const tfdsname_matcher *matcher)
 {
-    return number_of(matcher, TN_VAR_INDEX);
+    uint64_t number = number_of(matcher, TN_VAR_INDEX);
+    return number == TFDSNAME_UNKNOWN ? number : number - matcher->tmpl->start;
 }
 
 uint64_t tfdsname_matcher_shards(const tfdsname_matcher *matcher)
@@ -239,12 +303,16 @@ tfdsname_template *tfdsname_matcher_template(const tfdsname_matcher *matcher,
         return NULL;
     }
     g_autoptr(GStringChunk) values = g_string_chunk_new(64);
-    const char *fields[TFDSNAME_FIELD_TEXT + 1];
-    memcpy(fields, matcher->tmpl->fields, sizeof fields);
+    tfdsname_template model = *matcher->tmpl;
+    size_t length;
     for (int field = 0; field <= TFDSNAME_FIELD_FILE_FORMAT; field++) {
-        size_t length;
         const char *value = tfdsname_matcher_get(matcher, field, &length);
-        fields[field] = value ? g_string_chunk_insert_len(values, value, (gssize)length) : NULL;
+        model.fields[field] =
+            value ? g_string_chunk_insert_len(values, value, (gssize)length) : NULL;
     }
-    return tn_template_new(fields, error);
+    for (unsigned i = 0; i < model.user_count; i++) {
+        const char *value = tfdsname_matcher_variable(matcher, i, &length);
+        model.user[i].value = g_string_chunk_insert_len(values, value, (gssize)length);
+    }
+    return tn_template_like(&model, error);
 }

@@ -12,11 +12,11 @@ static size_t append_known(GString *out, const tfdsname_template *tmpl, size_t f
 {
     for (; from < to; from++) {
         const tn_piece *piece = &tmpl->pieces[from];
-        uint64_t number = piece->variable == TN_VAR_INDEX ? index : shards;
+        uint64_t number = tn_piece_number(tmpl, piece, index, shards);
         if (piece->text)
             g_string_append_len(out, piece->text, (gssize)piece->length);
         else if (number != TFDSNAME_UNKNOWN)
-            g_string_append_printf(out, "%0*" PRIu64, tn_shard_width(shards), number);
+            g_string_append_printf(out, "%0*" PRIu64, tn_piece_width(piece, shards), number);
         else
             break;
     }
@@ -39,15 +39,24 @@ static char *with_stand_in(const tfdsname_template *tmpl, uint64_t index, uint64
     return g_string_free(out, FALSE);
 }
 
+/* Braces pad a range to its longer end, so numbers that outgrow the width get a second range. */
+static char *range_of(uint64_t first, uint64_t last, int width)
+{
+    uint64_t longer = tn_first_longer(width);
+    if (last < longer || tn_digit_count(first) >= width)
+        return g_strdup_printf("{%0*" PRIu64 "..%0*" PRIu64 "}", width, first, width, last);
+    return g_strdup_printf("{{%0*" PRIu64 "..%" PRIu64 "},{%" PRIu64 "..%" PRIu64 "}}", width,
+                           first, longer - 1, longer, last);
+}
+
 static char *as_braces(const tfdsname_template *tmpl, uint64_t index, uint64_t shards,
                        tfdsname_error **error)
 {
     if (index != TFDSNAME_UNKNOWN || shards == 1)
         return with_stand_in(tmpl, shards == 1 ? 0 : index, shards, "");
     if (tn_template_uses(tmpl, TN_VAR_INDEX) == 1) {
-        int width = tn_shard_width(shards);
-        g_autofree char *range =
-            g_strdup_printf("{%0*d..%0*" PRIu64 "}", width, 0, width, shards - 1);
+        int width = tn_piece_width(tn_template_find(tmpl, TN_VAR_INDEX), shards);
+        g_autofree char *range = range_of(tmpl->start, tmpl->start + shards - 1, width);
         return with_stand_in(tmpl, index, shards, range);
     }
     /* Two ranges would multiply, so a repeated index has to be spelled out. */
@@ -114,6 +123,40 @@ static bool expands_back(const tfdsname_template *tmpl, uint64_t shards, const c
            tn_equal(tfdsname_paths_next(paths, NULL), first);
 }
 
+static bool is_beyond_tfds(const tfdsname_template *tmpl)
+{
+    bool has_width = false;
+    for (size_t i = 0; i < tmpl->piece_count; i++)
+        has_width |= tmpl->pieces[i].width != 0;
+    return has_width || tmpl->start || tmpl->user_count;
+}
+
+/* Whether a path holds text that a pattern would have to escape. */
+static bool needs_escapes(const tfdsname_template *tmpl)
+{
+    g_autofree char *escaped = with_stand_in(tmpl, 0, 1, "");
+    return strchr(escaped, '\\') != NULL;
+}
+
+/* TFDS's own templates get TFDS's answer, with a warning if it is not exact. Others are refused. */
+static bool validate_pattern(const tfdsname_template *tmpl, uint64_t shards, const char *text,
+                             tfdsname_error **warnings, tfdsname_error **error)
+{
+    bool is_counted = shards != TFDSNAME_UNKNOWN;
+    if (is_counted ? expands_back(tmpl, shards, text) : !needs_escapes(tmpl))
+        return true;
+    if (is_beyond_tfds(tmpl)) {
+        tn_fail(error, TFDSNAME_ERROR_SYNTAX, "'%s' would not expand to this template's paths",
+                text);
+        return tn_hint(error, "braces always do ({as braces})");
+    }
+    if (is_counted)
+        tn_hint(tn_warn(warnings, TFDSNAME_WARNING_NOTATION,
+                        "'%s' does not expand to this template's paths", text),
+                "braces always do ({as braces})");
+    return true;
+}
+
 static bool validate_request(const tfdsname_template *tmpl, tfdsname_notation notation,
                              uint64_t index, uint64_t shards, tfdsname_error **error)
 {
@@ -122,21 +165,22 @@ static bool validate_request(const tfdsname_template *tmpl, tfdsname_notation no
     if (notation <= TFDSNAME_AS_PREFIX && index != TFDSNAME_UNKNOWN)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
                        "a pattern or prefix stands for all shards, and takes no index");
-    if (!tn_validate_shard(index, shards, error))
+    if (!tn_validate_shard(index, shards, error) ||
+        !tn_template_require_distinct(tmpl, index, shards, error))
         return false;
     if (notation == TFDSNAME_AS_REGEX)
         return true;
+    uint64_t last = shards && shards != TFDSNAME_UNKNOWN ? shards - 1 : 0;
     if (notation == TFDSNAME_AS_BRACES) {
         if (!shards)
             return tn_fail(error, TFDSNAME_ERROR_RANGE, "no pattern stands for 0 shards");
-        if (!tfdsname_template_format(tmpl, index == TFDSNAME_UNKNOWN ? 0 : index, shards, NULL, 0,
-                                      error))
+        if (!tfdsname_template_format(tmpl, index == TFDSNAME_UNKNOWN ? last : index, shards, NULL,
+                                      0, error))
             return false;
         return shards != TFDSNAME_UNKNOWN || index != TFDSNAME_UNKNOWN ||
                tn_fail(error, TFDSNAME_ERROR_UNSET, "braces need the shard count");
     }
-    return tfdsname_template_format(tmpl, 0, shards && shards != TFDSNAME_UNKNOWN ? shards : 1,
-                                    NULL, 0, error);
+    return tfdsname_template_format(tmpl, last, last + 1, NULL, 0, error);
 }
 
 char *tfdsname_template_describe(const tfdsname_template *tmpl, tfdsname_notation notation,
@@ -148,18 +192,16 @@ char *tfdsname_template_describe(const tfdsname_template *tmpl, tfdsname_notatio
     if (!validate_request(tmpl, notation, index, shards, error))
         return NULL;
     if (notation == TFDSNAME_AS_REGEX)
-        return tn_regex_for_users(tmpl, index, shards);
+        return tn_regex_for_users(tmpl, index, shards, error);
     if (notation == TFDSNAME_AS_GLOB)
         return with_stand_in(tmpl, index, shards, "*");
     if (notation == TFDSNAME_AS_BRACES)
         return as_braces(tmpl, index, shards, error);
 
     shards = shards ? shards : TFDSNAME_UNKNOWN;
-    char *text = as_pattern(tmpl, shards, notation == TFDSNAME_AS_PREFIX, error);
-    if (text && notation == TFDSNAME_AS_PATTERN && shards != TFDSNAME_UNKNOWN &&
-        !expands_back(tmpl, shards, text))
-        tn_hint(tn_warn(warnings, TFDSNAME_WARNING_NOTATION,
-                        "'%s' does not expand to this template's paths", text),
-                "braces always do ({as braces})");
-    return text;
+    g_autofree char *text = as_pattern(tmpl, shards, notation == TFDSNAME_AS_PREFIX, error);
+    if (text && notation == TFDSNAME_AS_PATTERN &&
+        !validate_pattern(tmpl, shards, text, warnings, error))
+        return NULL;
+    return g_steal_pointer(&text);
 }

@@ -1,76 +1,10 @@
-/* Parsing a template, and giving its variables values. */
+/* Making a template, and giving its variables values. */
 #include "template/template.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/path.h"
 #include "base/typo.h"
-
-static const char *const variable_names[] = {
-    "DATASET", "SPLIT", "FILEFORMAT", "SHARD_INDEX", "NUM_SHARDS", "SHARD_X_OF_Y", NULL};
-enum { X_OF_Y = TN_VAR_SHARDS + 1 };
-
-static void add_piece(GArray *pieces, tn_variable variable, const char *text, size_t length,
-                      size_t offset)
-{
-    tn_piece piece = {variable, text, length, offset};
-    g_array_append_val(pieces, piece);
-}
-
-static bool fail_variable(const char *text, size_t offset, const char *name, tfdsname_error **error)
-{
-    tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, text, offset, "there is no variable {%s}", name);
-    const char *closest = tn_closest(name, variable_names);
-    g_autofree char *all = g_strjoinv(", ", (char **)variable_names);
-    return closest ? tn_hint(error, "did you mean {%s}?", closest)
-                   : tn_hint(error, "the variables are %s; write {{ and }} for braces", all);
-}
-
-/* Adds the variable whose `{` is at `*offset`, and moves past it. */
-static bool add_variable(const tfdsname_template *tmpl, size_t *offset, GArray *pieces,
-                         tfdsname_error **error)
-{
-    const char *text = tmpl->fields[TFDSNAME_FIELD_TEXT];
-    size_t start = *offset;
-    size_t length = strcspn(text + start + 1, "{}");
-    if (text[start] == '}' || text[start + 1 + length] != '}') {
-        tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, text, start, "this brace has no partner");
-        return tn_hint(error, "write {{ and }} for braces that are part of a name");
-    }
-    g_autofree char *name = g_strndup(text + start + 1, length);
-    unsigned found = 0;
-    while (found <= X_OF_Y && !tn_equal(name, variable_names[found]))
-        found++;
-    if (found > X_OF_Y)
-        return fail_variable(text, start, name, error);
-    if (found == X_OF_Y) {
-        add_piece(pieces, TN_VAR_INDEX, NULL, 0, start);
-        add_piece(pieces, TN_LITERAL, "-of-", strlen("-of-"), start);
-        add_piece(pieces, TN_VAR_SHARDS, NULL, 0, start);
-    } else {
-        const char *value = found < TN_VAR_INDEX ? tmpl->fields[found] : NULL;
-        add_piece(pieces, found, value, value ? strlen(value) : 0, start);
-    }
-    *offset += length + 2;
-    return true;
-}
-
-static bool split_pieces(tfdsname_template *tmpl, tfdsname_error **error)
-{
-    const char *text = tmpl->fields[TFDSNAME_FIELD_TEXT];
-    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(tn_piece));
-    for (size_t offset = 0; text[offset];) {
-        size_t length = strcspn(text + offset, "{}");
-        if (length || text[offset + 1] == text[offset]) {
-            add_piece(pieces, TN_LITERAL, text + offset, MAX(length, 1), offset);
-            offset += length ? length : 2;
-        } else if (!add_variable(tmpl, &offset, pieces, error)) {
-            return false;
-        }
-    }
-    tmpl->piece_count = pieces->len;
-    tmpl->pieces = g_array_steal(pieces, NULL);
-    return true;
-}
 
 /* Values may hold slashes and dots too, so this looks at the text they give together. */
 static bool validate_components(const tfdsname_template *tmpl, tfdsname_error **error)
@@ -117,11 +51,40 @@ static bool validate_field(tfdsname_field field, const char *value, tfdsname_err
            tn_fail_at(error, TFDSNAME_ERROR_SYNTAX, value, 0, "a split needs a letter or digit");
 }
 
-tfdsname_template *tn_template_new(const char *const *fields, tfdsname_error **error)
+static tn_user_variable *user_variable(tfdsname_template *tmpl, const char *name)
+{
+    for (unsigned i = 0; i < tmpl->user_count; i++) {
+        if (tn_equal(name, tmpl->user[i].name))
+            return &tmpl->user[i];
+    }
+    return NULL;
+}
+
+static void give_values(tfdsname_template *tmpl, const tfdsname_template *model)
+{
+    for (unsigned i = 0; i < model->user_count; i++) {
+        tn_user_variable *same = user_variable(tmpl, model->user[i].name);
+        if (same)
+            same->value = g_strdup(model->user[i].value);
+    }
+    for (size_t i = 0; i < tmpl->piece_count; i++) {
+        tn_piece *piece = &tmpl->pieces[i];
+        if (piece->variable == TN_LITERAL || tn_is_number(piece->variable))
+            continue;
+        piece->text = piece->variable >= TN_VAR_USER
+                          ? tmpl->user[piece->variable - TN_VAR_USER].value
+                          : tmpl->fields[piece->variable];
+        piece->length = piece->text ? strlen(piece->text) : 0;
+    }
+}
+
+tfdsname_template *tn_template_like(const tfdsname_template *model, tfdsname_error **error)
 {
     g_autoptr(tfdsname_template) tmpl = g_new0(tfdsname_template, 1);
+    tmpl->start = model->start;
+    tmpl->is_for_tfds = model->is_for_tfds;
     for (int field = 0; field <= TFDSNAME_FIELD_TEXT; field++) {
-        const char *value = fields[field];
+        const char *value = model->fields[field];
         if (field >= TFDSNAME_FIELD_DIR && (!value || !*value))
             value = field == TFDSNAME_FIELD_TEXT ? TFDSNAME_DEFAULT_TEMPLATE : NULL;
         if (value && !validate_field(field, value, error))
@@ -131,16 +94,31 @@ tfdsname_template *tn_template_new(const char *const *fields, tfdsname_error **e
     }
     const char *dir = tmpl->fields[TFDSNAME_FIELD_DIR];
     tmpl->prefix = tn_path_join(dir ? dir : "", "");
-    return split_pieces(tmpl, error) && validate_components(tmpl, error) ? g_steal_pointer(&tmpl)
-                                                                         : NULL;
+    if (!tn_template_split(tmpl, error))
+        return NULL;
+    give_values(tmpl, model);
+    return validate_components(tmpl, error) ? g_steal_pointer(&tmpl) : NULL;
+}
+
+tfdsname_template *tn_template_new(const char *const *fields, tfdsname_error **error)
+{
+    tfdsname_template model = {.is_for_tfds = true};
+    memcpy(model.fields, fields, sizeof model.fields);
+    return tn_template_like(&model, error);
 }
 
 tfdsname_template *tn_template_copy(const tfdsname_template *tmpl)
 {
-    return tn_template_new((const char *const *)tmpl->fields, NULL);
+    return tn_template_like(tmpl, NULL);
 }
 
 tfdsname_template *tfdsname_template_parse(const char *text, tfdsname_error **error)
+{
+    return tn_template_like(&(tfdsname_template){.fields[TFDSNAME_FIELD_TEXT] = (char *)text},
+                            error);
+}
+
+tfdsname_template *tfdsname_template_parse_tfds(const char *text, tfdsname_error **error)
 {
     const char *fields[TFDSNAME_FIELD_TEXT + 1] = {[TFDSNAME_FIELD_TEXT] = text};
     return tn_template_new(fields, error);
@@ -153,10 +131,62 @@ tfdsname_template *tfdsname_template_with(const tfdsname_template *tmpl, tfdsnam
         tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "a template has no such field");
         return NULL;
     }
-    const char *fields[TFDSNAME_FIELD_TEXT + 1];
-    memcpy(fields, tmpl->fields, sizeof fields);
-    fields[field] = value;
-    return tn_template_new(fields, error);
+    tfdsname_template model = *tmpl;
+    model.fields[field] = (char *)value;
+    return tn_template_like(&model, error);
+}
+
+tfdsname_template *tfdsname_template_with_start(const tfdsname_template *tmpl, uint64_t start,
+                                                tfdsname_error **error)
+{
+    if (start > TN_MAX_PATHS) {
+        tn_fail(error, TFDSNAME_ERROR_LIMIT, "the first number is over the limit of 10^9");
+        return NULL;
+    }
+    if (start && tmpl->is_for_tfds) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "TFDS numbers its shards from 0");
+        return NULL;
+    }
+    tfdsname_template model = *tmpl;
+    model.start = start;
+    return tn_template_like(&model, error);
+}
+
+static bool fail_no_variable(const tfdsname_template *tmpl, const char *name,
+                             tfdsname_error **error)
+{
+    const char *names[TN_MAX_USER_VARIABLES + 1] = {NULL};
+    for (unsigned i = 0; i < tmpl->user_count; i++)
+        names[i] = tmpl->user[i].name;
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "the template '%s' has no variable '%s' of your own",
+            tmpl->fields[TFDSNAME_FIELD_TEXT], name);
+    g_autofree char *all = g_strjoinv(", ", (char **)names);
+    return *all ? tn_hint(error, "it has %s", all)
+                : tn_hint(error, "those are written in lower case, between braces");
+}
+
+static bool validate_value(const char *name, const char *value, tfdsname_error **error)
+{
+    if (!tn_limit_length(strlen(value), "path", error))
+        return false;
+    const char *fault = !*value                             ? "is empty"
+                        : strchr(value, '/')                ? "holds a slash"
+                        : !g_utf8_validate(value, -1, NULL) ? "is not UTF-8"
+                                                            : NULL;
+    return !fault || tn_fail(error, TFDSNAME_ERROR_SYNTAX, "the value of {%s} %s", name, fault);
+}
+
+tfdsname_template *tfdsname_template_with_variable(const tfdsname_template *tmpl, const char *name,
+                                                   const char *value, tfdsname_error **error)
+{
+    tfdsname_template model = *tmpl;
+    tn_user_variable *variable = user_variable(&model, name);
+    if (!variable) {
+        fail_no_variable(tmpl, name, error);
+        return NULL;
+    }
+    variable->value = (char *)value;
+    return !value || validate_value(name, value, error) ? tn_template_like(&model, error) : NULL;
 }
 
 void tfdsname_template_free(tfdsname_template *tmpl)
@@ -165,6 +195,10 @@ void tfdsname_template_free(tfdsname_template *tmpl)
         return;
     for (int field = 0; field <= TFDSNAME_FIELD_TEXT; field++)
         g_free(tmpl->fields[field]);
+    for (unsigned i = 0; i < tmpl->user_count; i++) {
+        g_free(tmpl->user[i].name);
+        g_free(tmpl->user[i].value);
+    }
     g_free(tmpl->prefix);
     g_free(tmpl->pieces);
     g_free(tmpl);
@@ -173,6 +207,27 @@ void tfdsname_template_free(tfdsname_template *tmpl)
 const char *tfdsname_template_get(const tfdsname_template *tmpl, tfdsname_field field)
 {
     return (unsigned)field <= TFDSNAME_FIELD_TEXT ? tmpl->fields[field] : NULL;
+}
+
+uint64_t tfdsname_template_start(const tfdsname_template *tmpl)
+{
+    return tmpl->start;
+}
+
+const char *tfdsname_template_variable(const tfdsname_template *tmpl, size_t i, const char **value)
+{
+    if (value)
+        *value = i < tmpl->user_count ? tmpl->user[i].value : NULL;
+    return i < tmpl->user_count ? tmpl->user[i].name : NULL;
+}
+
+const tn_piece *tn_template_find(const tfdsname_template *tmpl, tn_variable variable)
+{
+    for (size_t i = 0; i < tmpl->piece_count; i++) {
+        if (tmpl->pieces[i].variable == variable)
+            return &tmpl->pieces[i];
+    }
+    return NULL;
 }
 
 size_t tn_template_uses(const tfdsname_template *tmpl, tn_variable variable)
@@ -187,20 +242,16 @@ bool tn_template_require(const tfdsname_template *tmpl, tn_variable variable,
                          tfdsname_error **error)
 {
     const char *text = tmpl->fields[TFDSNAME_FIELD_TEXT];
-    for (size_t i = 0; i < tmpl->piece_count; i++) {
-        const tn_piece *piece = &tmpl->pieces[i];
-        if (piece->variable == variable && !piece->text)
-            return tn_fail_at(error, TFDSNAME_ERROR_UNSET, text, piece->offset,
-                              "%.*s} has no value", (int)strcspn(text + piece->offset, "}"),
-                              text + piece->offset);
-    }
-    return true;
+    const tn_piece *piece = tn_template_find(tmpl, variable);
+    return !piece || piece->text ||
+           tn_fail_at(error, TFDSNAME_ERROR_UNSET, text, piece->offset, "%.*s} has no value",
+                      (int)strcspn(text + piece->offset, "}"), text + piece->offset);
 }
 
 bool tn_template_require_values(const tfdsname_template *tmpl, tfdsname_error **error)
 {
-    for (tn_variable variable = 0; variable < TN_VAR_INDEX; variable++) {
-        if (!tmpl->fields[variable] && !tn_template_require(tmpl, variable, error))
+    for (tn_variable variable = 0; variable < TN_VAR_USER + tmpl->user_count; variable++) {
+        if (!tn_is_number(variable) && !tn_template_require(tmpl, variable, error))
             return false;
     }
     return true;

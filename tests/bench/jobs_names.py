@@ -37,13 +37,22 @@ def parse(bench, work, scale):
     return Job(ours, peer, "awk", 1, agree)
 
 
-def match(bench, work, scale):
+def match_job(bench, work, scale, fields, *options):
     inputs.shard_paths(work / "paths", 2_000_000 * scale)
-    regex = bench.tool("format", "--as", "regex").output().strip().replace("^", "/", 1)
-    ours = bench.tool("match", "--get", "split,index", stdin=work / "paths")
+    regex = bench.tool("format", "--as", "regex", *options).output().strip().replace("^", "/", 1)
+    ours = bench.tool("match", "--get", fields, *options, stdin=work / "paths")
     # With /dev/null for output, grep would stop at its first match.
     peer = bench.side(["grep", "-cP", regex, work / "paths"], stdout=work / "count")
     return Job(ours, peer, "grep -cP", 1, ours.output().count("\n") == int(peer.output()))
+
+
+def match(bench, work, scale):
+    return match_job(bench, work, scale, "split,index")
+
+
+def match_variables(bench, work, scale):
+    template = "{version}/{name}-{SPLIT}.tfrecord-{SHARD_INDEX:6}-of-{NUM_SHARDS:6}"
+    return match_job(bench, work, scale, "version,index", "--template", template)
 
 
 def expand(bench, work, scale):
@@ -88,5 +97,5 @@ def python_parse(bench, work, scale):
     return python_job(bench, "parse", work / "some", target=25)
 
 
-JOBS = [start, parse, match, expand, collapse, list_, python_import, python_parse]
+JOBS = [start, parse, match, match_variables, expand, collapse, list_, python_import, python_parse]
 FIXED_SIZE = [start, python_import, python_parse]

@@ -1,7 +1,8 @@
-/* Input, a line each: template, dataset, split, file format, directory, shard count, a path. */
+/* Input, a line each: template, dataset, split, file format, directory, shard count, a path,
+ * the first number, and a value for every second variable of the user's. */
 #include "support.h"
 
-enum { TEXT, DATASET, SPLIT, FILE_FORMAT, DIRECTORY, SHARDS, PATH, FIELDS };
+enum { TEXT, DATASET, SPLIT, FILE_FORMAT, DIRECTORY, SHARDS, PATH, START, VALUE, FIELDS };
 
 /* Returns 1, 0, or -1 at a limit. */
 static int match(tfdsname_matcher *matcher, const char *path)
@@ -14,6 +15,29 @@ static int match(tfdsname_matcher *matcher, const char *path)
         succeeded(copy, &error);
     }
     return result;
+}
+
+/* Moves to `next`, unless making it failed. */
+static void advance(tfdsname_template **tmpl, tfdsname_template *next, tfdsname_error **error)
+{
+    if (succeeded(next, error)) {
+        tfdsname_template_free(*tmpl);
+        *tmpl = next;
+    }
+}
+
+/* A path that was formatted matches, and the parts of the match format to it again. */
+static void require_round_trip(tfdsname_matcher *matcher, const char *path, bool has_widths)
+{
+    int result = match(matcher, path);
+    REQUIRE(result);
+    g_autoptr(tfdsname_template) filled =
+        result > 0 && has_widths ? tfdsname_matcher_template(matcher, NULL) : NULL;
+    char again[TFDSNAME_TEXT_MAX + 1];
+    if (filled && tfdsname_template_format(filled, tfdsname_matcher_index(matcher),
+                                           tfdsname_matcher_shards(matcher), again, sizeof again,
+                                           NULL))
+        REQUIRE_EQUAL(path, again);
 }
 
 static void require_notations(const tfdsname_template *tmpl, uint64_t shards, const GPtrArray *all)
@@ -50,13 +74,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     for (tfdsname_field field = TFDSNAME_FIELD_DATASET; field <= TFDSNAME_FIELD_DIR; field++) {
         const char *value = fields[DATASET + field];
-        tfdsname_template *next =
-            tfdsname_template_with(tmpl, field, *value ? value : NULL, &error);
-        if (succeeded(next, &error)) {
-            tfdsname_template_free(tmpl);
-            tmpl = next;
-        }
+        advance(&tmpl, tfdsname_template_with(tmpl, field, *value ? value : NULL, &error), &error);
     }
+    uint64_t start = g_ascii_strtoull(fields[START], NULL, 10);
+    advance(&tmpl, tfdsname_template_with_start(tmpl, start, &error), &error);
+    g_autoptr(tfdsname_matcher) open = tfdsname_matcher_new(tmpl, NULL);
+    const char *name;
+    for (size_t i = 0; (name = tfdsname_template_variable(tmpl, i, NULL)); i++) {
+        const char *value = i % 2 ? "v" : fields[VALUE];
+        advance(&tmpl, tfdsname_template_with_variable(tmpl, name, value, &error), &error);
+    }
+    if (open)
+        match(open, fields[PATH]);
+    /* Without a width, a number matches more zeros than it formats. */
+    bool has_widths = !strstr(fields[TEXT], "INDEX}") && !strstr(fields[TEXT], "SHARDS}") &&
+                      !strstr(fields[TEXT], "OF_Y}");
     g_autoptr(tfdsname_matcher) matcher = tfdsname_matcher_new(tmpl, &error);
     if (succeeded(matcher, &error))
         match(matcher, fields[PATH]);
@@ -70,7 +102,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(tfdsname_template_format(tmpl, indexes[i], shards, path, sizeof path, NULL));
         if (all)
             REQUIRE_EQUAL(path, all->pdata[indexes[i]]);
-        REQUIRE(!matcher || match(matcher, path));
+        if (matcher)
+            require_round_trip(matcher, path, has_widths);
+        if (open)
+            require_round_trip(open, path, has_widths);
     }
     require_notations(tmpl, shards, all);
     return 0;

@@ -4,10 +4,52 @@
 FUNCTION(template_parse)
 {
     const char *text;
+    int for_tfds;
     tfdsname_error *error = NULL;
-    return PyArg_ParseTuple(args, "z", &text)
-               ? template_capsule(tfdsname_template_parse(text, &error), &error)
+    if (!PyArg_ParseTuple(args, "zp", &text, &for_tfds))
+        return NULL;
+    return template_capsule(
+        (for_tfds ? tfdsname_template_parse_tfds : tfdsname_template_parse)(text, &error), &error);
+}
+
+FUNCTION(template_with_start)
+{
+    tfdsname_template *tmpl;
+    uint64_t start;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", template_from, &tmpl, count_from, &start))
+        return NULL;
+    return template_capsule(tfdsname_template_with_start(tmpl, start, &error), &error);
+}
+
+FUNCTION(template_start)
+{
+    tfdsname_template *tmpl;
+    return PyArg_ParseTuple(args, "O&", template_from, &tmpl)
+               ? from_count(tfdsname_template_start(tmpl))
                : NULL;
+}
+
+FUNCTION(template_with_variable)
+{
+    tfdsname_template *tmpl;
+    const char *name;
+    const char *value;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&sz", template_from, &tmpl, &name, &value))
+        return NULL;
+    return template_capsule(tfdsname_template_with_variable(tmpl, name, value, &error), &error);
+}
+
+FUNCTION(template_variable)
+{
+    tfdsname_template *tmpl;
+    Py_ssize_t i;
+    if (!PyArg_ParseTuple(args, "O&n", template_from, &tmpl, &i))
+        return NULL;
+    const char *value;
+    const char *name = tfdsname_template_variable(tmpl, (size_t)i, &value);
+    return name ? Py_BuildValue("(sz)", name, value) : Py_NewRef(Py_None);
 }
 
 FUNCTION(template_with)
@@ -90,6 +132,20 @@ static PyObject *matched(const tfdsname_matcher *matcher, tfdsname_field field)
     return text ? PyUnicode_DecodeFSDefaultAndSize(text, (Py_ssize_t)length) : Py_NewRef(Py_None);
 }
 
+static PyObject *matched_variables(const tfdsname_matcher *matcher)
+{
+    PyObject *values = PyList_New(0);
+    const char *text;
+    size_t length;
+    for (size_t i = 0; values && (text = tfdsname_matcher_variable(matcher, i, &length)); i++) {
+        PyObject *value = PyUnicode_FromStringAndSize(text, (Py_ssize_t)length);
+        if (!value || PyList_Append(values, value) < 0)
+            Py_CLEAR(values);
+        Py_XDECREF(value);
+    }
+    return values;
+}
+
 /* The GIL is held throughout, which lets threads share the matcher. */
 FUNCTION(matcher_match)
 {
@@ -102,10 +158,11 @@ FUNCTION(matcher_match)
     int fits = tfdsname_matcher_match(matcher, path, (size_t)length, &error);
     if (fits <= 0)
         return fits ? raise_error(&error) : Py_NewRef(Py_None);
-    return Py_BuildValue(
-        "(NNNNN)", matched(matcher, TFDSNAME_FIELD_DATASET), matched(matcher, TFDSNAME_FIELD_SPLIT),
-        matched(matcher, TFDSNAME_FIELD_FILE_FORMAT), from_count(tfdsname_matcher_index(matcher)),
-        from_count(tfdsname_matcher_shards(matcher)));
+    return Py_BuildValue("((NNNNN)N)", matched(matcher, TFDSNAME_FIELD_DATASET),
+                         matched(matcher, TFDSNAME_FIELD_SPLIT),
+                         matched(matcher, TFDSNAME_FIELD_FILE_FORMAT),
+                         from_count(tfdsname_matcher_index(matcher)),
+                         from_count(tfdsname_matcher_shards(matcher)), matched_variables(matcher));
 }
 
 FUNCTION(pattern_parse)
@@ -157,11 +214,22 @@ FUNCTION(paths_next)
 }
 
 PyMethodDef shard_functions[] = {
-    ENTRY(template_parse), ENTRY(template_with),
-    ENTRY(template_get),   ENTRY(template_format),
-    ENTRY(template_paths), ENTRY(template_describe),
-    ENTRY(matcher_new),    ENTRY(matcher_match),
-    ENTRY(pattern_parse),  ENTRY(pattern_rebase),
-    ENTRY(pattern_paths),  ENTRY(paths_describe),
-    ENTRY(paths_next),     {0},
+    ENTRY(template_parse),
+    ENTRY(template_with),
+    ENTRY(template_with_start),
+    ENTRY(template_start),
+    ENTRY(template_with_variable),
+    ENTRY(template_variable),
+    ENTRY(template_get),
+    ENTRY(template_format),
+    ENTRY(template_paths),
+    ENTRY(template_describe),
+    ENTRY(matcher_new),
+    ENTRY(matcher_match),
+    ENTRY(pattern_parse),
+    ENTRY(pattern_rebase),
+    ENTRY(pattern_paths),
+    ENTRY(paths_describe),
+    ENTRY(paths_next),
+    {0},
 };

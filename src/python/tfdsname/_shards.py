@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, cast
 
 from . import _core
@@ -43,7 +44,7 @@ class Paths(Iterator[str]):
         return path
 
 
-class Match(NamedTuple):
+class _MatchFields(NamedTuple):
     dataset: str | None
     split: str | None
     file_format: str | None
@@ -51,12 +52,36 @@ class Match(NamedTuple):
     shards: int | None
 
 
+class Match(_MatchFields):
+    """The parts of a path. It unpacks to five fields, and `variables` has the user's own."""
+
+    variables: Mapping[str, str] = MappingProxyType({})
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == (tuple(other) if isinstance(other, Match) else other) and (
+            self.variables == getattr(other, "variables", self.variables)
+        )
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return super().__hash__()
+
+    def __repr__(self) -> str:
+        fields = super().__repr__()
+        return f"{fields[:-1]}, variables={self.variables!r})" if self.variables else fields
+
+
 @repr_hides_passwords
 class Template(Handle):
     """A template of file names, and values for its variables."""
 
-    __slots__ = ("_matcher",)
+    __slots__ = ("_matcher", "_variables")
     _matcher: object
+    _variables: dict[str, str | None]
+    _STATE_VERSION = 2
+    _FOR_TFDS = False
 
     def __init__(
         self,
@@ -66,8 +91,10 @@ class Template(Handle):
         split: str | None = None,
         file_format: str | None = None,
         dir: Path | None = None,
+        start: int = 0,
+        variables: Mapping[str, str | None] | None = None,
     ) -> None:
-        self._restore(dataset, split, file_format, dir, text)
+        self._restore(dataset, split, file_format, dir, text, start, variables or ())
 
     @property
     def dataset(self) -> str | None:
@@ -89,9 +116,19 @@ class Template(Handle):
     def text(self) -> str:
         return cast(str, _core.template_get(self._capsule, 4))
 
-    def replace(self, **fields: Path | None) -> Template:
+    @property
+    def start(self) -> int:
+        """The number in the path of the shard with index 0."""
+        return _core.template_start(self._capsule)
+
+    @property
+    def variables(self) -> dict[str, str | None]:
+        """The user's own variables, each with its value or None."""
+        return dict(self._variables)
+
+    def replace(self, **fields: Path | int | Mapping[str, str | None] | None) -> Template:
         """A copy with other values for the constructor's arguments."""
-        return Template(**{**dict(zip(_FIELDS, self._state())), **cast(Any, fields)})
+        return Template(**{**self._arguments(), **fields})
 
     def format(self, index: int, shards: int | None = None) -> str:
         """The path of one shard."""
@@ -118,22 +155,52 @@ class Template(Handle):
         if self._matcher is None:
             self._matcher = _core.matcher_new(self._capsule)
         found = _core.matcher_match(self._matcher, os.fsencode(path))
-        return None if found is None else Match(*found)
+        if found is None:
+            return None
+        fields, values = found
+        match = Match(*fields)
+        if values:
+            match.variables = dict(zip(self._variables, values))
+        return match
 
     def __repr__(self) -> str:
-        *values, text = self._state()
-        given = "".join(f", {key}={value!r}" for key, value in zip(_FIELDS, values) if value)
+        arguments = self._arguments()
+        text = arguments.pop("text")
+        given = "".join(f", {key}={value!r}" for key, value in arguments.items() if value)
         return f"Template({text!r}{given})"
 
+    def _arguments(self) -> dict[str, Any]:
+        *fields, start, values = self._state()
+        return dict(zip(_FIELDS, fields), start=start, variables=dict(values))
+
     def _state(self) -> tuple[Any, ...]:
-        return tuple(_core.template_get(self._capsule, i) for i in range(len(_FIELDS)))
+        fields = (_core.template_get(self._capsule, i) for i in range(len(_FIELDS)))
+        values = tuple(pair for pair in self._variables.items() if pair[1] is not None)
+        return (*fields, self.start, values)
+
+    def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
+        return (*state, 0, ()) if version == 1 else state
 
     def _restore(self, *state: Any) -> None:
-        self._matcher = None
-        self._capsule = _core.template_parse(state[-1])
-        for field, value in enumerate(state[:-1]):
+        *fields, text, start, values = state
+        capsule = _core.template_parse(text, self._FOR_TFDS)
+        for field, value in enumerate(fields):
             if value is not None:
-                self._capsule = _core.template_with(self._capsule, field, os.fsencode(value))
+                capsule = _core.template_with(capsule, field, os.fsencode(value))
+        for name, value in dict(values).items():
+            capsule = _core.template_with_variable(capsule, name, value)
+        self._capsule = _core.template_with_start(capsule, operator.index(start))
+        self._matcher = None
+        self._variables = {}
+        while pair := _core.template_variable(capsule, len(self._variables)):
+            self._variables[pair[0]] = pair[1]
+
+
+class TfdsTemplate(Template):
+    """A template with TFDS's own syntax and answers."""
+
+    __slots__ = ()
+    _FOR_TFDS = True
 
 
 @repr_hides_passwords

@@ -14,7 +14,7 @@ from . import _core
 from ._compat import AnyPath, Version, VersionText, to_path
 from ._errors import Code, InputError
 from ._passwords import repr_hides_passwords
-from ._shards import Match, Template
+from ._shards import Match, Template, TfdsTemplate
 
 __all__ = [
     "DEFAULT_FILENAME_TEMPLATE",
@@ -218,7 +218,7 @@ def filename_prefix_for_split(name: str, split: str) -> str:
 
 
 # Loaders make many ShardedFileTemplates of few templates, and may change their fields.
-_compiled = functools.lru_cache(maxsize=256)(Template)
+_compiled = functools.lru_cache(maxsize=256)(TfdsTemplate)
 
 
 def _match_whole(template: Template, filename: str) -> Match | None:
