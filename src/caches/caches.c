@@ -116,7 +116,8 @@ static bool fail_ambiguous(const tn_cache *cache, const char *wanted, const tn_r
     g_autofree char *b_name = tn_repository_name(b->owner, b->name);
     tn_error_set(error, TFDSNAME_ERROR_CONFLICT, NULL, 0, "%s:%s could be %s or %s",
                  cache->namespace, wanted, a->dir, b->dir);
-    if (!a->owner || !b->owner || tn_repository_fits(a_name, tn_span_of(b->owner), b->name))
+    if (!strstr(a_name, "__") || !strstr(b_name, "__") ||
+        tn_repository_fits(a_name, tn_span_of(b->owner), b->name))
         return tn_hint(error, "give the path of the download that you mean");
     return tn_hint(error, "name the owner: %s:%s or %s:%s", cache->namespace, a_name,
                    cache->namespace, b_name);

@@ -64,7 +64,7 @@ static void append_part(GString *out, const char *part)
 char *tn_repository_name(const char *owner, const char *name)
 {
     GString *out = g_string_new(NULL);
-    if (owner) {
+    if (owner && g_ascii_isalpha(*owner)) {
         append_part(out, owner);
         g_string_append(out, "__");
     }

@@ -17,7 +17,8 @@ bool tn_repository_fits(const char *wanted, tn_span owner, const char *name);
 /* Whether any repository of an owner can fit. */
 bool tn_owner_fits(const char *wanted, tn_span owner);
 
-/* The spelling that listings and hints use. `owner` may be NULL. */
+/* The spelling that listings and hints use. `owner` may be NULL, and is left out unless it starts
+ * with a letter, as a reference must. */
 char *tn_repository_name(const char *owner, const char *name);
 
 #endif
