@@ -74,10 +74,13 @@ lint:
 	ruff format --no-cache --check .
 
 # ORACLE_PYTHON needs deltalake and pyarrow for the first, and datasets for the second.
-.PHONY: test-oracle-delta test-oracle-hub
+.PHONY: test-oracle-delta test-oracle-hub test-oracle-hub-cache
 ORACLE_PYTHON ?= python3
 test-oracle-delta: $(BUILD)/tfdsname
 	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/delta.py $<
 
 test-oracle-hub: $(BUILD)/tfdsname
 	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/hub.py $<
+
+test-oracle-hub-cache: $(BUILD)/tfdsname python
+	@$(TEST_ENV) $(WITH_PACKAGE) $(ORACLE_PYTHON) tests/oracle/hub_cache.py $<

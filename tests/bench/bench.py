@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import jobs_caches
 import jobs_damage
 import jobs_examples
 import jobs_files
@@ -27,6 +28,7 @@ GROUPS = (
     jobs_files,
     jobs_damage,
     jobs_hub,
+    jobs_caches,
     jobs_stores,
 )
 JOBS = {job.__name__.rstrip("_"): job for group in GROUPS for job in group.JOBS}
