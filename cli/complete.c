@@ -63,7 +63,7 @@ static void offer_splits(const completion *c)
 
 static void offer_values(completion c, const command *which, option_id id)
 {
-    static const char *const launchers[] = {"torch", "mpi", "slurm", NULL};
+    static const char *const launchers[] = {"torch", "mpi", "slurm", "slurm-array", NULL};
     const char *comma = id == OPT_GET ? strrchr(c.typed, ',') : NULL;
     g_autofree char *kept =
         g_strdup_printf("%s%.*s", c.kept, comma ? (int)(comma + 1 - c.typed) : 0, c.typed);

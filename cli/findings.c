@@ -61,17 +61,38 @@ static value get_count(const void *record, field which, GString *scratch)
     }
 }
 
+enum { BAD_PATH, BAD_INDEX };
+static const char *const refetch_fields[] = {"path", "index", NULL};
+
+typedef struct {
+    const char *path;
+    uint64_t index;
+} bad_file;
+
+static value get_bad_file(const void *record, field which, G_GNUC_UNUSED GString *scratch)
+{
+    const bad_file *file = record;
+    return which.id == BAD_PATH ? text_value(file->path) : number_value(VALUE_NUMBER, file->index);
+}
+
+/* For an option that prints other records than findings. */
+static bool init_with(findings *all, const char *const *fields, field_fn *get, bool as_table)
+{
+    command with_fields = *all->args->command;
+    arguments for_fields = *all->args;
+    with_fields.fields = fields;
+    for_fields.command = &with_fields;
+    g_autofree char *every_field = g_strjoinv(",", (char **)fields);
+    return printer_init(&all->records, &for_fields, get, every_field, as_table);
+}
+
 bool findings_init(findings *all, const arguments *args)
 {
     all->args = args;
-    if (given(args, OPT_SUMMARY)) {
-        command with_counts = *args->command;
-        arguments for_counts = *args;
-        with_counts.fields = summary_fields;
-        for_counts.command = &with_counts;
-        g_autofree char *every_field = g_strjoinv(",", (char **)summary_fields);
-        return printer_init(&all->records, &for_counts, get_count, every_field, true);
-    }
+    if (given(args, OPT_SUMMARY))
+        return init_with(all, summary_fields, get_count, true);
+    if (given(args, OPT_REFETCH))
+        return init_with(all, refetch_fields, get_bad_file, false);
     return printer_init(&all->records, args, get_field, "path", false);
 }
 
@@ -120,6 +141,24 @@ static void print_finding(findings *all, const tfdsname_report *found, size_t i)
         print_for_people(found, i);
 }
 
+static void print_bad_files(findings *all, tfdsname_paths *bad)
+{
+    if (!for_scripts(all->args)) {
+        out_paths(bad);
+        return;
+    }
+    bool only_index = g_strcmp0(value_of(all->args, OPT_GET), "index") == 0;
+    for (const char *path; (path = tfdsname_paths_next(bad, NULL));) {
+        bad_file file = {path, tfdsname_paths_index(bad)};
+        if (only_index && file.index == TFDSNAME_UNKNOWN)
+            fail(TFDSNAME_ERROR_DAMAGED, "--get path,index prints it too",
+                 "%s is missing or damaged, but the names checked give it no index", path);
+        else
+            print_record(&all->records, &file);
+    }
+    tfdsname_paths_free(bad);
+}
+
 void findings_take(findings *all, tfdsname_report *found, tfdsname_error *error, bool by_name)
 {
     report(error);
@@ -137,7 +176,7 @@ void findings_take(findings *all, tfdsname_report *found, tfdsname_error *error,
     tfdsname_paths *bad =
         given(all->args, OPT_REFETCH) ? tfdsname_report_refetch(found, &error) : NULL;
     if (bad)
-        out_paths(bad);
+        print_bad_files(all, bad);
     report(error);
     report_all(tfdsname_report_warnings(found));
     if (by_name)

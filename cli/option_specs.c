@@ -51,7 +51,7 @@ const option_spec option_specs[OPT_LIMIT] = {
     [OPT_SPLIT_MAP] = {"split-map", "FROM=TO", "read the split TO where --split says FROM",
                        .repeats = true},
     [OPT_RELATIVE] = {"relative", NULL, "print paths from the dataset's directory"},
-    [OPT_WORKER] = {"worker", "I/N", "this worker's share: I/N from 0, torch, mpi or slurm",
+    [OPT_WORKER] = {"worker", "I/N", "the share: I/N from 0, torch, mpi, slurm or slurm-array",
                     .repeats = true},
     /* In the order of tfdsname_unit. */
     [OPT_BY] = {"by", "UNIT", "what workers share out", CHOICES("examples", "files")},

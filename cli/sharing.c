@@ -31,8 +31,10 @@ static bool add_place(tfdsname_options *options, const char *text, tfdsname_rank
         if (!read_number(parts[0], &index) || !read_number(parts[1], &count))
             return is_node ? fail_usage("the first of four nodes is 0/4",
                                         "--node takes I/N, torch or slurm, not '%s'", text)
-                           : fail_usage("the first of four workers is 0/4",
-                                        "--worker takes I/N, torch, mpi or slurm, not '%s'", text);
+                           : fail_usage(
+                                 "the first of four workers is 0/4",
+                                 "--worker takes I/N, torch, mpi, slurm or slurm-array, not '%s'",
+                                 text);
     }
     return (is_node ? tfdsname_options_set_node : tfdsname_options_add_worker)(options, index,
                                                                                count, &error) ||

@@ -35,9 +35,8 @@ static bool validate(const arguments *args, bool has_listing)
     }
     if (!given(args, OPT_REFETCH))
         return true;
-    if (given(args, OPT_SUMMARY) || for_scripts(args))
-        return fail_usage(NULL,
-                          "--refetch prints paths, so --summary, --json and --get don't apply");
+    if (given(args, OPT_SUMMARY))
+        return fail_usage(NULL, "--refetch prints files, so --summary does not apply");
     bool has_several =
         args->operand_count > 1 ||
         (!args->operand_count && given(args, OPT_DATA_DIR) && args->values[OPT_DATA_DIR]->len > 1);

@@ -3,8 +3,39 @@
 #include "io/records.h"
 #include "setup.h"
 
+enum { PATH, SPLIT, INDEX };
+static const char *const fields[] = {"path", "split", "index", NULL};
+
+typedef struct {
+    const char *path;
+    const tfdsname_paths *stream;
+} row;
+
+static value get_field(const void *record, field which, G_GNUC_UNUSED GString *scratch)
+{
+    const row *r = record;
+    if (which.id == INDEX)
+        return number_value(VALUE_NUMBER, tfdsname_paths_index(r->stream));
+    return text_value(which.id == PATH ? r->path : tfdsname_paths_split(r->stream));
+}
+
+static void print_paths(const arguments *args, printer *records, tfdsname_paths *paths)
+{
+    if (!for_scripts(args)) {
+        out_paths(paths);
+        return;
+    }
+    report_all(tfdsname_paths_warnings(paths));
+    for (const char *path; (path = tfdsname_paths_next(paths, NULL));)
+        print_record(records, &(row){path, paths});
+    tfdsname_paths_free(paths);
+}
+
 static void run(const arguments *args)
 {
+    g_auto(printer) records = {0};
+    if (!printer_init(&records, args, get_field, "path", false))
+        return;
     g_autoptr(tfdsname_options) options = options_from(args);
     bool counted = tfdsname_split_needs_counts(value_of(args, OPT_SPLIT), options);
     g_autoptr(tfdsname_dataset) dataset = dataset_from(args, options, counted);
@@ -21,9 +52,9 @@ static void run(const arguments *args)
         return;
     }
     if (paths)
-        out_paths(paths);
+        print_paths(args, &records, paths);
     if (others)
-        out_paths(others);
+        print_paths(args, &records, others);
 }
 
 const command paths_command = {
@@ -38,6 +69,7 @@ const command paths_command = {
     .most_operands = 1,
     .takes_datasets = true,
     .options = {OPENING_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE, SHARING_OPTIONS, OPT_NODE,
-                OPT_SHUFFLE, OPT_EPOCH, OPT_WITH_METADATA},
+                OPT_SHUFFLE, OPT_EPOCH, OPT_WITH_METADATA, OPT_JSON, OPT_GET},
+    .fields = fields,
     .run = run,
 };

@@ -105,7 +105,8 @@ const char *tfdsname_report_message_for(const tfdsname_report *report, size_t i,
 const char *tfdsname_report_map(const tfdsname_report *report, size_t i);
 
 /* Each file that is missing or damaged, once. If the check had one target, and that was a dataset
- * or a directory, the paths are relative to it. Fails with LIMIT. Since 0.3. */
+ * or a directory, the paths are relative to it. tfdsname_paths_index() gives the number in a name,
+ * less 1 if the names run from 1 to their total. Fails with LIMIT. Since 0.3. */
 tfdsname_paths *tfdsname_report_refetch(const tfdsname_report *report, tfdsname_error **error);
 
 /* Whether finding `i` put files in that list. Since 0.3. */

@@ -34,9 +34,10 @@ typedef enum tfdsname_rank {
     TFDSNAME_NODE_IN_JOB   /* its node's place among the nodes */
 } tfdsname_rank;
 
-/* Reads the variables of "torch", "mpi" or "slurm". Only this function and the next read a
- * launcher's variables. Fails with NOT_FOUND for another name, or with ARGUMENT if a variable is
- * unset or no number, or the launcher has none for that rank. */
+/* Reads the variables of "torch", "mpi", "slurm" or, since 0.4, "slurm-array". Only this function
+ * and the next read a launcher's variables. Fails with NOT_FOUND for another name, or with ARGUMENT
+ * if a variable is unset or no number, the launcher has none for that rank, or an array's tasks are
+ * not evenly spaced. */
 bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *index,
                             uint64_t *count, tfdsname_error **error);
 

@@ -209,6 +209,17 @@ static tfdsname_error **give_notice(tn_job *job, bool (*applies)(const tn_job *,
                    tn_plural(count), count == 1 ? "namely" : "such as", first);
 }
 
+/* tfdsname_report_refetch() numbers the bad files by the names around them. */
+static void keep_paths(const tn_job *job)
+{
+    job->report->is_part = job->scope.is_part;
+    job->report->checked = g_ptr_array_new_full(job->files->len, g_free);
+    for (guint i = 0; i < job->files->len; i++) {
+        const tn_file *file = job->files->pdata[i];
+        g_ptr_array_add(job->report->checked, g_strdup(file->path));
+    }
+}
+
 void tn_job_judge(tn_job *job)
 {
     tn_hint(
@@ -223,4 +234,6 @@ void tn_job_judge(tn_job *job)
     drop_repeats(job, unusable);
     for (guint i = 0; i < job->groups->len; i++)
         judge_group(job, job->groups->pdata[i], unusable);
+    if (!tfdsname_report_passed(job->report))
+        keep_paths(job);
 }

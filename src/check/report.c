@@ -1,9 +1,6 @@
 #include "check/report.h"
 
 #include "base/error.h"
-#include "base/limits.h"
-#include "base/path.h"
-#include "shard/paths.h"
 
 tfdsname_report *tn_report_new(void)
 {
@@ -18,6 +15,7 @@ void tfdsname_report_free(tfdsname_report *report)
         return;
     g_ptr_array_unref(report->findings);
     tfdsname_error_free(report->warnings);
+    g_clear_pointer(&report->checked, g_ptr_array_unref);
     g_free(report->root);
     g_free(report->written);
     g_free(report);
@@ -92,39 +90,4 @@ bool tfdsname_report_needs_refetch(const tfdsname_report *report, size_t i)
 {
     return i < report->findings->len && tfdsname_report_severity(report, i) == TN_ERROR &&
            tn_finding_names_files(report->findings->pdata[i]);
-}
-
-typedef struct {
-    const char *start; /* to leave off */
-    GHashTable *seen;
-    GArray *paths;
-} lister;
-
-static void add_path(void *data, const char *path)
-{
-    lister *l = data;
-    path += g_str_has_prefix(path, l->start) ? strlen(l->start) : 0;
-    if (g_hash_table_contains(l->seen, path) || strlen(path) > TFDSNAME_TEXT_MAX)
-        return;
-    char *copy = g_strdup(path);
-    g_hash_table_add(l->seen, copy);
-    g_array_append_val(l->paths, copy);
-}
-
-tfdsname_paths *tfdsname_report_refetch(const tfdsname_report *report, tfdsname_error **error)
-{
-    g_autofree char *start = tn_path_join(report->root ? report->root : "", "");
-    g_autoptr(GArray) paths = tn_path_list_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    lister l = {start, seen, paths};
-    for (size_t i = 0; i < report->findings->len; i++) {
-        if (tfdsname_report_needs_refetch(report, i) &&
-            !tn_finding_each_file(report->findings->pdata[i],
-                                  TN_MAX_LISTED - MIN(paths->len, TN_MAX_LISTED), add_path, &l)) {
-            tn_fail(error, TFDSNAME_ERROR_LIMIT,
-                    "the files to fetch are over the limit of 4 million");
-            return NULL;
-        }
-    }
-    return tn_paths_of_list(g_array_ref(paths), tn_share_run(paths->len, 0, 1), NULL);
 }

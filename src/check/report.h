@@ -9,8 +9,10 @@ struct tfdsname_report {
     tfdsname_error *warnings;
     tfdsname_error **end; /* of that list, or NULL; it saves walking there */
     uint64_t tallies[TFDSNAME_TALLY_BYTES_UNREAD + 1];
-    char *root;    /* the one directory that was checked, or NULL */
-    char *written; /* the path of the index, or NULL */
+    GPtrArray *checked; /* the paths of the files that are there; NULL if it passed */
+    bool is_part;       /* a selection left files out */
+    char *root;         /* the one directory that was checked, or NULL */
+    char *written;      /* the path of the index, or NULL */
 };
 
 tfdsname_report *tn_report_new(void);

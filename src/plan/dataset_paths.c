@@ -23,6 +23,21 @@ static void cursor_next(void *state, tn_run *run)
     }
 }
 
+static int compare_place(const void *key, const void *element)
+{
+    uint64_t place = *(const uint64_t *)key;
+    const tn_shard_range *files = element;
+    return place < files->place ? -1 : place - files->place >= files->count;
+}
+
+static tn_shard_id cursor_identify(const void *state, uint64_t place)
+{
+    const cursor *at = state;
+    const tn_shard_range *files =
+        bsearch(&place, at->ranges->data, at->ranges->len, sizeof *files, compare_place);
+    return (tn_shard_id){files->split->name, files->first + place - files->place};
+}
+
 static void cursor_free(void *state)
 {
     cursor *at = state;
@@ -59,6 +74,6 @@ tfdsname_paths *tfdsname_dataset_paths(const tfdsname_dataset *dataset, const ch
     *at = (cursor){tn_dataset_ref(dataset),
                    {dataset, dataset->file_format, tn_options(options)->relative},
                    g_array_ref(files.ranges)};
-    return tn_paths_new((tn_source){cursor_next, cursor_free, at}, files.share,
+    return tn_paths_new((tn_source){cursor_next, cursor_free, at, cursor_identify}, files.share,
                         g_steal_pointer(&warnings));
 }

@@ -3,6 +3,9 @@
 #include "base/number.h"
 #include "base/options.h"
 
+/* Its tasks are separate jobs, each of which may start a launcher of the table. */
+#define ARRAY "slurm-array"
+
 typedef struct {
     const char *name;
     const char *variables[TFDSNAME_NODE_IN_JOB + 1][2]; /* index and count, by tfdsname_rank */
@@ -72,35 +75,74 @@ static bool read_variable(const char *variable, uint64_t *number)
     return (tn_equal(variable, "SLURM_GTIDS") ? count_numbers : read_number)(text, number);
 }
 
+static bool require_variable(const char *option, const char *launcher, const char *variable,
+                             const char *hint, uint64_t *number, tfdsname_error **error)
+{
+    if (read_variable(variable, number))
+        return true;
+    if (g_getenv(variable))
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "--%s %s needs a number in %s, not '%s'",
+                       option, launcher, variable, g_getenv(variable));
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "--%s %s needs %s, which is not set", option, launcher,
+            variable);
+    return tn_hint(error, "%s; elsewhere, give --%s I/N", hint, option);
+}
+
+/* A task's place in its array follows from its number only if the numbers are evenly spaced. */
+static bool read_array(uint64_t *index, uint64_t *count, tfdsname_error **error)
+{
+    enum { ID, COUNT, LEAST, MOST, STEP };
+    static const char *const variables[] = {"SLURM_ARRAY_TASK_ID", "SLURM_ARRAY_TASK_COUNT",
+                                            "SLURM_ARRAY_TASK_MIN", "SLURM_ARRAY_TASK_MAX",
+                                            "SLURM_ARRAY_TASK_STEP"};
+    uint64_t n[] = {[STEP] = 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(n); i++) {
+        if ((i != STEP || g_getenv(variables[i])) &&
+            !require_variable("worker", ARRAY, variables[i], "sbatch --array sets it", &n[i],
+                              error))
+            return false;
+    }
+    if (!n[STEP] || !n[COUNT] || n[ID] < n[LEAST] || n[ID] > n[MOST] ||
+        (n[ID] - n[LEAST]) % n[STEP] || (n[MOST] - n[LEAST]) / n[STEP] != n[COUNT] - 1) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                "{worker " ARRAY "} needs evenly spaced tasks, but this is task %" PRIu64
+                " of %" PRIu64 " from %" PRIu64 " to %" PRIu64 " in steps of %" PRIu64,
+                n[ID], n[COUNT], n[LEAST], n[MOST], n[STEP]);
+        return tn_hint(error, "to run some tasks again, give {worker I/N} with the size of the "
+                              "whole array");
+    }
+    *index = (n[ID] - n[LEAST]) / n[STEP];
+    *count = n[COUNT];
+    return true;
+}
+
 bool tfdsname_launcher_rank(const char *launcher, tfdsname_rank rank, uint64_t *index,
                             uint64_t *count, tfdsname_error **error)
 {
+    if (tn_equal(launcher, ARRAY) && rank == TFDSNAME_RANK_IN_JOB)
+        return read_array(index, count, error);
+    if (tn_equal(launcher, ARRAY)) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, ARRAY " says nothing about nodes");
+        return tn_hint(error, "give {worker " ARRAY "} without {node}");
+    }
     const launcher_row *row =
         (unsigned)rank <= TFDSNAME_NODE_IN_JOB ? find_launcher(launcher, rank) : NULL;
     const char *option = rank == TFDSNAME_NODE_IN_JOB ? "node" : "worker";
     if (!row)
         return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND,
-                       "there is no launcher '%s'; the choices are torch, mpi and slurm", launcher);
+                       "there is no launcher '%s'; the choices are torch, mpi, slurm and " ARRAY,
+                       launcher);
     if (!*row->variables[rank]) {
         tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "%s does not tell a process which node it is on",
                 launcher);
         return tn_hint(error, "give {node I/N}");
     }
-    for (size_t i = 0; i < 2; i++) {
-        const char *variable = row->variables[rank][i];
-        if (read_variable(variable, i ? count : index))
-            continue;
-        if (g_getenv(variable))
-            return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "--%s %s needs a number in %s, not '%s'",
-                           option, launcher, variable, g_getenv(variable));
-        tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "--%s %s needs %s, which is not set", option,
-                launcher, variable);
-        return tn_hint(error, "%s; elsewhere, give --%s I/N",
-                       rank == TFDSNAME_RANK_IN_JOB
+    const char *hint = rank == TFDSNAME_RANK_IN_JOB
                            ? row->hint
-                           : "the launcher sets it for the processes that it starts",
-                       option);
-    }
+                           : "the launcher sets it for the processes that it starts";
+    if (!require_variable(option, launcher, row->variables[rank][0], hint, index, error) ||
+        !require_variable(option, launcher, row->variables[rank][1], hint, count, error))
+        return false;
     if (*index < *count)
         return true;
     tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "there is no %s %" PRIu64 " of %" PRIu64, option,
@@ -126,10 +168,19 @@ static bool review_nodes(const char *launcher, uint64_t nodes, tfdsname_error **
                    launcher);
 }
 
+static bool starts_with_array(const tfdsname_options *options)
+{
+    uint64_t index = 0;
+    uint64_t count = 0;
+    return options->worker_count && !options->node.count && read_array(&index, &count, NULL) &&
+           options->workers[0].index == index && options->workers[0].count == count;
+}
+
+/* The shares that the first levels make within one job. */
 static uint64_t shares_of(const tfdsname_options *options, size_t levels)
 {
     uint64_t shares = 1;
-    for (size_t i = 0; i < MIN(levels, options->worker_count); i++)
+    for (size_t i = starts_with_array(options); i < MIN(levels, options->worker_count); i++)
         shares = tn_multiply(shares, options->workers[i].count);
     return shares;
 }
@@ -138,8 +189,14 @@ static uint64_t shares_of(const tfdsname_options *options, size_t levels)
 static bool review_nesting(const char *launcher, const tfdsname_options *options, size_t level,
                            tfdsname_error **error)
 {
-    if (level >= options->worker_count || shares_of(options, level) == 1 ||
-        options->workers[level].count == 1)
+    if (level >= options->worker_count || options->workers[level].count == 1)
+        return true;
+    if (level && tn_equal(launcher, ARRAY)) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                ARRAY " divides the work among whole jobs, so it can't follow another {worker}");
+        return tn_hint(error, "put it first");
+    }
+    if (shares_of(options, level) == 1)
         return true;
     tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
             "%s is the rank among all processes%s, so under another {worker} most of that share "
@@ -163,9 +220,12 @@ static bool review_others(const char *launcher, const tfdsname_options *options,
         if (!is_another || !read_variable(variables[1], &size) || size <= shares)
             continue;
         tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
-                "{worker %s} makes %" PRIu64 " share%s, but %s is %" PRIu64
+                "{worker %s} makes %" PRIu64 " share%s%s, but %s is %" PRIu64
                 ", so several processes get the same one",
-                launcher, shares, tn_plural(shares), variables[1], size);
+                launcher, shares, tn_plural(shares),
+                starts_with_array(options) ? " in each task" : "", variables[1], size);
+        if (tn_equal(launcher, ARRAY))
+            return tn_hint(error, "follow it with {worker %s}", row->name);
         return tn_hint(error, "use {worker %s}, or {worker I/N}", row->name);
     }
     return true;

@@ -25,6 +25,7 @@ tfdsname_paths *tn_paths_new(tn_source source, tn_share share, tfdsname_error *w
 
 typedef struct {
     GArray *texts;
+    GArray *indexes; /* or NULL */
     guint next;
 } list_cursor;
 
@@ -36,8 +37,16 @@ static void list_next(void *state, tn_run *run)
 
 static void list_free(void *state)
 {
-    g_array_unref(((list_cursor *)state)->texts);
-    g_free(state);
+    list_cursor *at = state;
+    g_array_unref(at->texts);
+    g_clear_pointer(&at->indexes, g_array_unref);
+    g_free(at);
+}
+
+static tn_shard_id list_identify(const void *state, uint64_t place)
+{
+    const list_cursor *at = state;
+    return (tn_shard_id){NULL, g_array_index(at->indexes, uint64_t, place)};
 }
 
 static void free_text(void *text)
@@ -57,6 +66,14 @@ tfdsname_paths *tn_paths_of_list(GArray *texts, tn_share share, tfdsname_error *
     list_cursor *at = g_new(list_cursor, 1);
     *at = (list_cursor){texts};
     return tn_paths_new((tn_source){list_next, list_free, at}, share, warnings);
+}
+
+tfdsname_paths *tn_paths_of_shards(GArray *texts, GArray *indexes)
+{
+    list_cursor *at = g_new(list_cursor, 1);
+    *at = (list_cursor){texts, indexes};
+    return tn_paths_new((tn_source){list_next, list_free, at, list_identify},
+                        tn_share_run(texts->len, 0, 1), NULL);
 }
 
 void tfdsname_paths_free(tfdsname_paths *paths)
@@ -132,6 +149,25 @@ const char *tfdsname_paths_next(tfdsname_paths *paths, size_t *length)
     if (length)
         *length = paths->run.length;
     return paths->run.path;
+}
+
+static tn_shard_id identify_last(const tfdsname_paths *paths)
+{
+    uint64_t given = paths->share.count - paths->left;
+    if (!given || !paths->source.identify)
+        return (tn_shard_id){NULL, TFDSNAME_UNKNOWN};
+    return paths->source.identify(paths->source.state,
+                                  paths->share.first + (given - 1) * paths->share.stride);
+}
+
+const char *tfdsname_paths_split(const tfdsname_paths *paths)
+{
+    return identify_last(paths).split;
+}
+
+uint64_t tfdsname_paths_index(const tfdsname_paths *paths)
+{
+    return identify_last(paths).index;
 }
 
 bool tn_paths_next_run(tfdsname_paths *paths, tn_run *run)

@@ -117,7 +117,7 @@ def test_launchers_are_read_at_once(digits, monkeypatch):
 
 @pytest.mark.parametrize("name", ["horovod", ""])
 def test_an_unknown_launcher(name):
-    with pytest.raises(tfdsname.InputError, match="torch, mpi and slurm"):
+    with pytest.raises(tfdsname.InputError, match="torch, mpi, slurm and slurm-array"):
         tfdsname.expand("x@2", worker=name)
 
 

@@ -213,6 +213,15 @@ FUNCTION(paths_next)
                : NULL;
 }
 
+FUNCTION(paths_identify)
+{
+    tfdsname_paths *paths;
+    if (!PyArg_ParseTuple(args, "O&", paths_from, &paths))
+        return NULL;
+    return Py_BuildValue("(NN)", from_path(tfdsname_paths_split(paths)),
+                         from_count(tfdsname_paths_index(paths)));
+}
+
 PyMethodDef shard_functions[] = {
     ENTRY(template_parse),
     ENTRY(template_with),
@@ -231,5 +240,6 @@ PyMethodDef shard_functions[] = {
     ENTRY(pattern_paths),
     ENTRY(paths_describe),
     ENTRY(paths_next),
+    ENTRY(paths_identify),
     {0},
 };

@@ -93,6 +93,16 @@ class Report:
             )
         return list(source if isinstance(source, list) else Paths(_core.report_refetch(source)))
 
+    def refetch_indexes(self) -> dict[str, int | None]:
+        """The same files, each with its shard's index if it has one. A pickle drops these."""
+        source = vars(self).get("_refetch")
+        if source is None or isinstance(source, list):
+            raise bad_argument(
+                "this report has no indexes of files to fetch again",
+                "check each target by itself, and ask before pickling the report",
+            )
+        return {path: index for path, _, index in Paths(_core.report_refetch(source)).shards()}
+
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
         if not isinstance(state.get("_refetch"), list | None):

@@ -43,6 +43,10 @@ class Paths(Iterator[str]):
             raise StopIteration
         return path
 
+    def shards(self) -> Iterator[tuple[str, str | None, int | None]]:
+        """The remaining paths as (path, split, index). Only a dataset's shards have a split."""
+        return ((path, *_core.paths_identify(self._capsule)) for path in self)
+
 
 class _MatchFields(NamedTuple):
     dataset: str | None
