@@ -23,6 +23,7 @@ struct tfdsname_matcher {
     tfdsname_template *tmpl;
     char *regex;
     unsigned groups[TN_VARIABLES];
+    size_t needed[TN_VARIABLES]; /* see separators_after() */
     size_t slashes;
     bool is_ascii;
     bool is_simple;    /* ASCII, and no variable repeats */
@@ -50,6 +51,22 @@ static bool compile(tfdsname_matcher *matcher, bool ascii, tfdsname_error **erro
     return matcher->engines[ascii].code || fail_pcre2(code, error);
 }
 
+/* How often the byte after piece `i` stands in the text from there to the component's end. */
+static size_t separators_after(const tfdsname_template *tmpl, size_t i)
+{
+    const char *next = ++i < tmpl->piece_count ? tmpl->pieces[i].text : NULL;
+    size_t count = 0;
+    for (; next && i < tmpl->piece_count; i++) {
+        const tn_piece *piece = &tmpl->pieces[i];
+        for (size_t at = 0; piece->text && at < piece->length; at++) {
+            if (piece->text[at] == '/')
+                return count;
+            count += piece->text[at] == *next;
+        }
+    }
+    return count;
+}
+
 tfdsname_matcher *tfdsname_matcher_new(const tfdsname_template *tmpl, tfdsname_error **error)
 {
     tfdsname_matcher *matcher = g_new0(tfdsname_matcher, 1);
@@ -62,6 +79,8 @@ tfdsname_matcher *tfdsname_matcher_new(const tfdsname_template *tmpl, tfdsname_e
     for (size_t i = 0; i < tmpl->piece_count; i++) {
         if (tmpl->pieces[i].text)
             matcher->slashes += tn_count_byte(tmpl->pieces[i].text, tmpl->pieces[i].length, '/');
+        else
+            matcher->needed[tmpl->pieces[i].variable] = separators_after(tmpl, i);
     }
     matcher->is_ascii = g_str_is_ascii(matcher->regex);
     matcher->is_simple = matcher->is_ascii;
@@ -139,24 +158,35 @@ static inline size_t number_end(const tn_piece *piece, uint64_t least, const cha
 }
 
 /* `next` is the byte that must follow, or 0 if that is not known. */
-static inline size_t text_end(tn_variable variable, char next, const char *subject, size_t start,
+static inline size_t word_end(tn_variable variable, char next, const char *subject, size_t start,
                               size_t length)
 {
     size_t at = start;
-    if (variable >= TN_VAR_USER) {
-        while (at < length && subject[at] != '/' && is_plain_ascii(subject[at]))
-            at++;
-    } else {
-        tn_class class = variable == TN_VAR_SPLIT ? TN_DASHED : TN_WORD;
-        while (at < length && tn_ascii_classes[(guchar)subject[at]] & class)
-            at++;
-    }
+    tn_class class = variable == TN_VAR_SPLIT ? TN_DASHED : TN_WORD;
+    while (at < length && tn_ascii_classes[(guchar)subject[at]] & class)
+        at++;
     while (next && at > start && (at == length || subject[at] != next))
         at--;
+    return variable != TN_VAR_DATASET || (at > start && g_ascii_isalpha(subject[start])) ? at
+                                                                                         : start;
+}
+
+/* `next` must stand `needed` times in the rest of the component. */
+static inline size_t user_end(char next, size_t needed, const char *subject, size_t start,
+                              size_t length)
+{
+    const char *from = subject + start;
+    const char *end = memchr(from, '/', length - start);
+    for (end = end ? end : subject + length; end && needed; needed--)
+        end = memrchr(from, next, (size_t)(end - from));
     /* A last dot may end a component . or .., which the regex tells. */
-    if (at == start || subject[at - 1] == '.')
+    if (!end || end == from || end[-1] == '.')
         return start;
-    return variable != TN_VAR_DATASET || g_ascii_isalpha(subject[start]) ? at : start;
+    for (; from < end; from++) {
+        if (!is_plain_ascii(*from))
+            return start;
+    }
+    return (size_t)(end - subject);
 }
 
 /* The regex's own first try, in which each variable takes all that the next byte allows. Most names
@@ -180,7 +210,9 @@ static bool matches_at_once(tfdsname_matcher *matcher, const char *subject, size
             at = number_end(piece, least, subject, at, length);
         } else {
             const char *next = piece + 1 < end && piece[1].text ? piece[1].text : "";
-            at = text_end(piece->variable, *next, subject, at, length);
+            at = piece->variable >= TN_VAR_USER
+                     ? user_end(*next, matcher->needed[piece->variable], subject, at, length)
+                     : word_end(piece->variable, *next, subject, at, length);
         }
         span[1] = at;
         if (span[0] == at)

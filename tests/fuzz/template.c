@@ -34,9 +34,9 @@ static void require_round_trip(tfdsname_matcher *matcher, const char *path, bool
     g_autoptr(tfdsname_template) filled =
         result > 0 && has_widths ? tfdsname_matcher_template(matcher, NULL) : NULL;
     char again[TFDSNAME_TEXT_MAX + 1];
-    if (filled && tfdsname_template_format(filled, tfdsname_matcher_index(matcher),
-                                           tfdsname_matcher_shards(matcher), again, sizeof again,
-                                           NULL))
+    if (filled &&
+        tfdsname_template_format(filled, tfdsname_matcher_index(matcher),
+                                 tfdsname_matcher_shards(matcher), again, sizeof again, NULL))
         REQUIRE_EQUAL(path, again);
 }
 

@@ -139,6 +139,10 @@ def test_a_pickle_of_dataset_state_3_loads(name):
         assert [Path(path).name for path in loaded.paths()] == ["b.jsonl"]
 
 
+def test_a_pickle_of_template_state_2_loads():
+    assert load("pickles-state-2", "Template").format(0) == "mon/01"
+
+
 def test_a_pickle_of_dataset_state_4_loads():
     write_repository()
     loaded = load("pickles-state-4", "Dataset-list")

@@ -1,3 +1,4 @@
+import itertools
 import pickle
 import re
 
@@ -30,14 +31,24 @@ def test_a_match_has_the_variables_and_still_five_fields():
         (lambda: Template(TEXT).format(0), "{day} has no value"),
         (lambda: Template(TEXT, variables={"dya": "1"}), "no variable 'dya'"),
         (lambda: Template("s-%06d.tar").format(0, 2), "all shards one path"),
-        (
-            lambda: naming.ShardedFileTemplate("d", template=TEXT).sharded_filepath(
-                shard_index=0, num_shards=1
-            ),
-            "TFDS can't read {day}",
-        ),
     ],
 )
 def test_refusals(call, message):
     with pytest.raises(tfdsname.InputError, match=re.escape(message)):
         call()
+
+
+def test_naming_knows_only_the_variables_of_tfds():
+    template = naming.ShardedFileTemplate("d", template="{SHARD_INDEX:2}")
+    with pytest.raises((KeyError, ValueError), match="SHARD_INDEX"):
+        template.sharded_filepath(shard_index=0, num_shards=1)
+
+
+@pytest.mark.parametrize("text", ["{a}-{b}-{SHARD_INDEX:1}", "{a}-{SPLIT}/.{b}", "{a}{b}-1-"])
+def test_a_match_agrees_with_the_regex(text):
+    template = Template(text)
+    regex = re.compile(template.describe("regex"))
+    for path in map("".join, itertools.product("1-./", repeat=6)):
+        tail = "/".join(path.split("/")[-1 - text.count("/") :])
+        found, match = regex.match(tail), template.match(path)
+        assert (match and match.variables) == (found and {name: found[name] for name in "ab"})
