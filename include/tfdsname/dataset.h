@@ -65,6 +65,10 @@ const char *tfdsname_dataset_layout(const tfdsname_dataset *dataset);
 /* The name, config or version that the metadata gives, or NULL. The path may say otherwise. */
 const char *tfdsname_dataset_get(const tfdsname_dataset *dataset, tfdsname_part part);
 
+/* Condition `i` of those that selected its partitions, from the options or a reference's kwargs, as
+ * tfdsname_options_add_where() takes it; NULL past the last. Since 0.4. */
+const char *tfdsname_dataset_where(const tfdsname_dataset *dataset, size_t i);
+
 /* As `split` below, this asks for the sum over all splits. */
 #define TFDSNAME_ALL_SPLITS SIZE_MAX
 

@@ -89,8 +89,10 @@ tn_condition *tn_condition_parse(const char *text, tfdsname_error **error)
 
 tn_condition *tn_condition_equal(const char *key, const char *value)
 {
-    return condition_new(g_strconcat(key, "=", value, NULL), strlen(key), strlen(key) + 1,
-                         TN_EQUAL);
+    char *text = *value && strchr("=<> ", *value)
+                     ? g_strdup_printf("%s=%%%02X%s", key, (unsigned)*value, value + 1)
+                     : g_strconcat(key, "=", value, NULL);
+    return condition_new(text, strlen(key), strlen(key) + 1, TN_EQUAL);
 }
 
 tn_condition *tn_condition_copy(const tn_condition *condition)
@@ -187,6 +189,74 @@ bool tn_condition_holds(const tn_condition *condition, const char *value, size_t
     int order = compare(value, length, condition->value);
     unsigned unequal = order < 0 ? TN_LESS : TN_GREATER;
     return condition->passing & (order ? unequal : TN_EQUAL);
+}
+
+static bool decodes_to(const char *text, size_t length, const GString *wanted)
+{
+    g_autoptr(GString) decoded = memchr(text, '%', length) ? tn_percent_decode(text, length) : NULL;
+    return decoded ? g_string_equal(decoded, wanted)
+                   : length == wanted->len && !memcmp(text, wanted->str, length);
+}
+
+static tn_test_result test_dir(const tn_condition *condition, const char *name, const char *end)
+{
+    const char *equals = memchr(name, '=', (size_t)(end - name));
+    if (!equals || !decodes_to(name, (size_t)(equals - name), condition->key))
+        return TN_NO_SUCH_KEY;
+    g_autoptr(GString) value = tn_percent_decode(equals + 1, (size_t)(end - equals - 1));
+    return value->len && !tn_equal(value->str, TN_NULL_PARTITION) &&
+                   tn_condition_holds(condition, value->str, value->len)
+               ? TN_PASSES
+               : TN_FAILS;
+}
+
+tn_test_result tn_condition_test(const tn_condition *condition, const char *path)
+{
+    tn_test_result result = TN_NO_SUCH_KEY;
+    for (const char *end; result != TN_FAILS && (end = strchr(path, '/')); path = end + 1) {
+        tn_test_result own = test_dir(condition, path, end);
+        result = own == TN_NO_SUCH_KEY ? result : own;
+    }
+    return result;
+}
+
+bool tn_conditions_pass(const GPtrArray *conditions, const char *path)
+{
+    for (guint i = 0; i < conditions->len; i++) {
+        if (tn_condition_test(conditions->pdata[i], path) != TN_PASSES)
+            return false;
+    }
+    return true;
+}
+
+bool tn_conditions_exclude(const GPtrArray *conditions, const char *path)
+{
+    for (guint i = 0; conditions && i < conditions->len; i++) {
+        if (tn_condition_test(conditions->pdata[i], path) == TN_FAILS)
+            return true;
+    }
+    return false;
+}
+
+bool tn_conditions_exclude_dir(const GPtrArray *conditions, const char *name)
+{
+    for (guint i = 0; conditions && i < conditions->len; i++) {
+        if (test_dir(conditions->pdata[i], name, name + strlen(name)) == TN_FAILS)
+            return true;
+    }
+    return false;
+}
+
+GPtrArray *tn_partition_keys(const char *path)
+{
+    GPtrArray *keys = tn_texts_new();
+    for (const char *end; (end = strchr(path, '/')); path = end + 1) {
+        const char *equals = memchr(path, '=', (size_t)(end - path));
+        if (equals)
+            g_ptr_array_add(keys,
+                            g_string_free(tn_percent_decode(path, (size_t)(equals - path)), false));
+    }
+    return keys;
 }
 
 char *tn_conditions_text(const GPtrArray *conditions)

@@ -31,7 +31,7 @@ static bool each_spelling(const collector *self, const char *relative, spelling_
     g_autofree char *path =
         tn_path_join(self->places ? self->inspection.real : self->inspection.dir, relative);
     if (!self->places)
-        return take(path, self->inspection.is_whole, data);
+        return take(path, self->inspection.is_whole || tn_job_selects(self->job, path), data);
     const char *inside = path + strlen(path) - strlen(relative);
     for (const char *rest = inside; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL) {
         g_autofree char *dir = rest == inside ? g_strdup(self->inspection.real)
@@ -40,7 +40,10 @@ static bool each_spelling(const collector *self, const char *relative, spelling_
         for (guint i = 0; places && i < places->len; i++) {
             place at = g_array_index(places, place, i);
             g_autofree char *spelled = tn_path_join(at.dir, rest);
-            if (take(spelled, at.is_whole || tn_would_be_matched(self->job, spelled), data))
+            if (take(spelled,
+                     at.is_whole || tn_would_be_matched(self->job, spelled) ||
+                         tn_job_selects(self->job, spelled),
+                     data))
                 return true;
         }
     }
@@ -276,7 +279,8 @@ bool tn_collect_facts_above(tn_job *job, tfdsname_error **error)
         const char *dir = here ? g_array_index(here, place, 0).dir : dirs[i];
         if (here && g_hash_table_contains(job->search.searched, dir) && here->len == 1)
             continue;
-        bool absence_counts = g_hash_table_lookup(above, dirs[i]) || job->search.wildcards;
+        bool absence_counts = g_hash_table_lookup(above, dirs[i]) || job->search.wildcards ||
+                              g_hash_table_size(job->search.selections);
         collector self =
             begin(job, (tn_inspection){.dir = dir, .real = dirs[i], .is_whole = absence_counts});
         self.places = places;

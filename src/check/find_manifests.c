@@ -2,12 +2,21 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "check/find.h"
+#include "dataset/partitions.h"
 #include "layout/index.h"
 #include "lookup/tokens.h"
+#include "lookup/unrecorded.h"
 #include "plan/counting.h"
 
-bool tn_add_loaded(tn_job *job, tfdsname_dataset *dataset, tfdsname_error **error)
+bool tn_add_loaded(tn_job *job, tfdsname_dataset *whole, tfdsname_error **error)
 {
+    const GPtrArray *where = job->options->where;
+    if (where && whole->layout->is_index && !tn_is_snapshot(whole) &&
+        !tn_require_current(job->store, whole, where, error))
+        return false;
+    g_autoptr(tfdsname_dataset) dataset = tn_select_partitions(whole, where, error);
+    if (!dataset)
+        return false;
     const char *expression = job->scope.expression ? job->scope.expression : "all";
     bool needs_counts = tfdsname_split_needs_counts(expression, job->options);
     if (!tn_take_as_tokens(job->store, dataset, job->options, error) ||
@@ -107,6 +116,8 @@ bool tn_add_opened(tn_job *job, const tfdsname_dataset *dataset, tfdsname_error 
 {
     job->report->root = g_strdup(dataset->dir);
     job->scope.is_open_dataset = true;
+    if (dataset->where)
+        tn_job_narrow(job, dataset->dir, dataset->where);
     if (dataset->layout->is_index)
         note_index(job, dataset->dir);
     g_auto(tn_loading) loading = {job->store, dataset->dir,

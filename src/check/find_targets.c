@@ -14,6 +14,9 @@ typedef struct {
 
 static bool add_file(tn_job *job, const char *path, tfdsname_sets *named, tfdsname_error **error)
 {
+    if (job->options->where)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                       "%s is one file, and {where} needs a directory or a quoted pattern", path);
     if (job->scope.is_part)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
                        "%s is one file, so no split or worker applies", path);
@@ -102,7 +105,7 @@ static bool is_added_by_manifest(const tn_job *job, const tn_location *location)
 static bool add_pattern(tn_job *job, const char *text, tfdsname_sets *named, tfdsname_error **error)
 {
     bool is_whole = !job->scope.expression || tn_equal(job->scope.expression, "all");
-    if (is_whole && !job->options->node.count)
+    if (is_whole && !job->options->node.count && !job->options->where)
         return tn_add_pattern(job, text, named, error);
     g_auto(tn_loading) loading = {job->store, NULL, job->options->file_format,
                                   .options = job->options};

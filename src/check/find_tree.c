@@ -70,7 +70,8 @@ static bool is_downloads(tn_job *job, const char *path, bool at_top)
 /* Loose files are judged by their names, unless a selection needs them to be a dataset. */
 static bool add_loose_dataset(tn_job *job, tn_loading *loading, tfdsname_error **error)
 {
-    if (!job->scope.is_part || (!job->scope.expression && !job->options->node.count))
+    if (!job->scope.is_part ||
+        (!job->scope.expression && !job->options->node.count && !job->options->where))
         return true;
     g_autoptr(tfdsname_error) cause = NULL;
     tn_outcome outcome = tn_load_loose(loading, &cause);
@@ -116,7 +117,8 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
         add_loose_files(job, dir, entries);
     if (!job->scope.is_part)
         tn_find_leftovers(job, dir, entries, !is_loose || cover == TN_OWNED);
-    for (guint i = 0; i < entries->len; i++) {
+    /* Conditions are on the partitions of one dataset, whose files are all known by now. */
+    for (guint i = 0; !job->options->where && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_is_searched(entry) ? tn_path_join(dir, entry->name) : NULL;
         if (!path || tn_equal(entry->name, TN_JOB_STAGING) || is_downloads(job, path, is_top))
@@ -141,9 +143,15 @@ bool tn_add_tree(tn_job *job, const char *dir, tfdsname_error **error)
     g_hash_table_remove_all(job->search.covered);
     g_hash_table_remove_all(job->search.accounted);
     g_autofree char *real = tn_store_real_path(dir, error);
+    const tn_scope scope = job->scope;
+    if (job->options->where)
+        tn_job_narrow(job, dir, job->options->where);
     tn_note_root(job, dir);
-    return real && tn_store_preload(job->store, dir, error) &&
-           tn_prefetch_manifests(job->store, dir, error) && add_dir(job, dir, real, true, error);
+    bool is_added = real && tn_store_preload(job->store, dir, error) &&
+                    tn_prefetch_manifests(job->store, dir, error) &&
+                    add_dir(job, dir, real, true, error);
+    job->scope = scope;
+    return is_added;
 }
 
 void tn_add_named_dir(tn_job *job, const char *dir)

@@ -1,5 +1,6 @@
 #include "check/job.h"
 
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/number.h"
 #include "base/path.h"
@@ -44,6 +45,8 @@ static tn_search search_new(tn_store *store)
                         .roots = tn_text_set_new(),
                         .searched = tn_text_set_new(),
                         .used_indexes = tn_text_set_new(),
+                        .selections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                            (GDestroyNotify)g_ptr_array_unref),
                         .expected = g_array_new(FALSE, FALSE, sizeof(tn_expected)),
                         .neighbours = tn_neighbours_on_disk(store)};
     g_array_set_clear_func(search.expected, expected_clear);
@@ -60,6 +63,7 @@ static void search_clear(tn_search *search)
     g_hash_table_unref(search->searched);
     g_hash_table_unref(search->used_indexes);
     g_clear_pointer(&search->wildcards, g_ptr_array_unref);
+    g_hash_table_unref(search->selections);
     g_array_unref(search->expected);
     tn_neighbours_free(search->neighbours);
 }
@@ -96,6 +100,24 @@ void tn_job_clear(tn_job *job)
     g_hash_table_unref(job->reported.paths);
     g_ptr_array_unref(job->reported.pending);
     tfdsname_report_free(job->report);
+}
+
+void tn_job_narrow(tn_job *job, const char *dir, GPtrArray *where)
+{
+    if (!job->scope.is_part)
+        g_hash_table_insert(job->search.selections, tn_path_join(dir, ""), g_ptr_array_ref(where));
+    job->scope.is_part = true;
+}
+
+bool tn_job_selects(const tn_job *job, const char *path)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, job->search.selections);
+    for (void *dir, *where; g_hash_table_iter_next(&each, &dir, &where);) {
+        if (g_str_has_prefix(path, dir) && tn_conditions_pass(where, path))
+            return true;
+    }
+    return false;
 }
 
 bool tn_job_progress(tn_job *job, uint64_t done, uint64_t total, tfdsname_error **error)

@@ -71,6 +71,7 @@ typedef struct {
     GHashTable *searched;     /* directories whose witnesses have been read */
     GHashTable *used_indexes; /* the real paths of indexes that no witness is to read again */
     GPtrArray *wildcards;     /* a table for each pattern whose matches are all checked; or NULL */
+    GHashTable *selections;   /* directories, to the conditions whose partitions are all checked */
     GArray *expected;         /* of tn_expected */
     tn_neighbours *neighbours;
     bool has_index; /* or configs, so two splits may speak of one file */
@@ -109,6 +110,12 @@ typedef struct {
 void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *options);
 void tn_job_clear(tn_job *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_job, tn_job_clear)
+
+/* Makes this a check of a part: the partitions of `dir` that pass. */
+void tn_job_narrow(tn_job *job, const char *dir, GPtrArray *where);
+
+/* Whether a path lies in a partition of which all is checked, so that its absence counts. */
+bool tn_job_selects(const tn_job *job, const char *path);
 
 /* Tells the caller's progress function, if that is due. Once that has refused, every call fails
  * with CANCELLED. */

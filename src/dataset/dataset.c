@@ -31,16 +31,23 @@ static void dataset_clear(void *data)
         g_free(dataset->splits[i].listed);
         g_free(dataset->splits[i].unpacked);
         g_free(dataset->splits[i].members);
+        g_free(dataset->splits[i].rows);
     }
     g_free(dataset->splits);
-    g_free(dataset->others.listed);
     g_hash_table_unref(dataset->by_name);
+    tfdsname_error_free(dataset->warnings);
+    if (dataset->whole) {
+        g_ptr_array_unref(dataset->where);
+        tfdsname_dataset_free(dataset->whole);
+        return;
+    }
+    g_free(dataset->others.listed);
+    g_clear_pointer(&dataset->partitions, g_hash_table_unref);
     g_ptr_array_unref(dataset->formats);
     g_ptr_array_unref(dataset->manifests);
     g_clear_pointer(&dataset->removed, g_hash_table_unref);
     g_ptr_array_unref(dataset->configs);
     g_string_chunk_free(dataset->strings);
-    tfdsname_error_free(dataset->warnings);
 }
 
 tfdsname_dataset *tn_dataset_new(const char *dir)

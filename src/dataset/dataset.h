@@ -31,6 +31,7 @@ typedef struct {
     uint64_t bytes;
     uint64_t *starts; /* the first example of each shard, then `examples`; NULL if not known */
     uint64_t *sizes;  /* of the files, when they were counted; or NULL */
+    uint64_t *rows;   /* in a selection: each shard's place among all those of the whole */
 
     const tn_dtype *dtype;   /* of its tokens, if the manifest or the user gives one */
     uint64_t *tokens;        /* in each shard, if the manifest counts them; or NULL */
@@ -59,16 +60,20 @@ struct tfdsname_dataset {
     uint64_t tokens;          /* in an example, if it was opened so; else 0 */
     tn_split *splits;
     size_t split_count;
-    tn_split others;      /* the files of no split, if `listed` there says that all are recorded */
-    GHashTable *removed;  /* the relative paths of files that a log has taken out; or NULL */
-    GHashTable *by_name;  /* to a split's place, plus one */
-    size_t depth;         /* the most slashes in a relative path that a template gives */
-    GPtrArray *manifests; /* the relative paths of all that were read */
-    GPtrArray *configs;   /* the names of all that its layout gives here, if they were asked for */
-    tn_split all;         /* the sums */
+    tn_split others;     /* the files of no split, if `listed` there says that all are recorded */
+    GHashTable *removed; /* the relative paths of files that a log has taken out; or NULL */
+    GHashTable *partitions; /* relative paths, to "KEY=VALUE/..." where a log gives that; or NULL */
+    GHashTable *by_name;    /* to a split's place, plus one */
+    size_t depth;           /* the most slashes in a relative path that a template gives */
+    GPtrArray *manifests;   /* the relative paths of all that were read */
+    GPtrArray *configs; /* the names of all that its layout gives here, if they were asked for */
+    tn_split all;       /* the sums */
     tn_offsets_record offsets;
     const char *file_list; /* the path of an index without splits that was given for it, or NULL */
     tfdsname_error *warnings;
+    /* If this is a selection of partitions. It owns only its splits, conditions and warnings. */
+    tfdsname_dataset *whole;
+    GPtrArray *where;
     tfdsname_dataset *original; /* if this is a copy, which owns only its splits and their counts */
 };
 

@@ -33,6 +33,9 @@ static bool validate(const char *dir, unsigned flags, const tfdsname_options *op
                        "the directory can't be empty; the current one is .");
     if (flags & TFDSNAME_INDEX_OFFSETS && flags & TFDSNAME_INDEX_NO_OFFSETS)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "give {offsets} or {no_offsets}, not both");
+    if (options->where)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                       "an index records a whole directory; give {where} when it is opened");
     bool asks_more = flags & TFDSNAME_INDEX_FORCE || options->index_splits || options->file_format;
     return !(flags & TFDSNAME_INDEX_UPDATE && asks_more) ||
            tn_fail(

@@ -62,7 +62,7 @@ static GPtrArray *dirs_of(const tfdsname_dataset *dataset)
     }
     GHashTableIter each;
     /* An index hides nothing, so the log's own dataset is left to account for these. */
-    if (dataset->removed && !dataset->layout->is_index) {
+    if (dataset->removed && !dataset->layout->is_index && !dataset->whole) {
         g_hash_table_iter_init(&each, dataset->removed);
         for (void *path; g_hash_table_iter_next(&each, &path, NULL);)
             note_dirs(found, path);

@@ -54,6 +54,7 @@ bool tn_heed_removals(tn_loading *loading, tfdsname_error **error)
             continue;
         g_auto(tn_loading) own = {.store = loading->store,
                                   .dir = loading->dir,
+                                  .options = loading->options,
                                   .entries =
                                       loading->entries ? g_array_ref(loading->entries) : NULL};
         tn_loading_reset(&own, layouts[i]);
@@ -64,6 +65,7 @@ bool tn_heed_removals(tn_loading *loading, tfdsname_error **error)
             return loading->is_for_check || tn_pass(error, own.fault ? &own.fault : &cause);
         if (outcome == TN_LOADED) {
             loading->dataset->removed = g_steal_pointer(&own.dataset->removed);
+            loading->dataset->partitions = g_steal_pointer(&own.dataset->partitions);
             return require_none_removed(loading->dataset, own.dataset->manifest, error);
         }
     }

@@ -1,8 +1,10 @@
 /* The search for shards below a directory that has no manifest. */
 #include "layout/loose.h"
 
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "dataset/partitions.h"
 #include "filenames/unfinished.h"
 #include "layout/data_dir.h"
 #include "name/version.h"
@@ -14,11 +16,22 @@ typedef struct {
     GHashTable *visited;
     GPtrArray *paths; /* of all files */
     GPtrArray *links; /* to directories. They come last, so that a real name goes before an alias */
+    GString *excluded; /* the first directory that a condition kept it out of, with a slash */
 } walker;
 
 static bool is_skipped(const char *name)
 {
     return *name == '.' || *name == '_' || tn_equal(name, "lost+found");
+}
+
+static bool is_excluded(walker *w, const char *relative, const tn_entry *entry)
+{
+    if (entry->kind == TN_FILE ||
+        !tn_conditions_exclude_dir(tn_options(w->loading->options)->where, entry->name))
+        return false;
+    if (!w->excluded->len)
+        g_string_printf(w->excluded, "%s%s%s/", relative, *relative ? "/" : "", entry->name);
+    return true;
 }
 
 static bool fail_dangling(const walker *w, const char *relative, tfdsname_error **error)
@@ -96,9 +109,9 @@ static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsna
     guint found_before = w->paths->len;
     for (guint i = 0; outcome == TN_LOADED && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        g_autofree char *path = tn_path_join(relative, entry->name);
-        if (is_skipped(entry->name))
+        if (is_skipped(entry->name) || is_excluded(w, relative, entry))
             continue;
+        g_autofree char *path = tn_path_join(relative, entry->name);
         g_autofree char *below = entry->kind == TN_DIR ? tn_path_join(real, entry->name) : NULL;
         if (!tn_entry_require_known(entry, dir, error))
             outcome = TN_BROKEN;
@@ -137,7 +150,8 @@ tn_outcome tn_load_loose(tn_loading *loading, tfdsname_error **error)
     g_autoptr(GHashTable) visited = tn_text_set_new();
     g_autoptr(GPtrArray) paths = tn_texts_new();
     g_autoptr(GPtrArray) links = tn_texts_new();
-    walker w = {loading, visited, paths, links};
+    g_autoptr(GString) excluded = g_string_new(NULL);
+    walker w = {loading, visited, paths, links, excluded};
     tn_outcome outcome = walk_from(&w, "", error);
     for (guint i = 0; outcome == TN_LOADED && i < links->len; i++)
         outcome = walk_from(&w, links->pdata[i], error);
@@ -151,6 +165,10 @@ tn_outcome tn_load_loose(tn_loading *loading, tfdsname_error **error)
                        tn_list_sets(loading, paths, error)
                    ? tn_list_done(loading, format, error)
                    : TN_BROKEN;
+    if (excluded->len) {
+        tn_fail_none_selected(loading->dir, loading->options->where, excluded->str, error);
+        return TN_BROKEN;
+    }
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "it has no other manifest, and no file of %s%s",
             loading->file_format ? "the format " : "a known format",
             loading->file_format ? loading->file_format : "");

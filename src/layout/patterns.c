@@ -1,6 +1,8 @@
 /* The files that patterns name, as splits. */
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "dataset/partitions.h"
 #include "filenames/split_name.h"
 #include "layout/loose.h"
 #include "layout/named_files.h"
@@ -12,7 +14,7 @@ enum { MOST_TRIED = 10000 };
 
 /* A wildcard names only what is there, so a shard that it would have matched may be missing. */
 static bool require_whole_sets(tfdsname_sets *matches, const GPtrArray *wildcards,
-                               tfdsname_error **error)
+                               const GPtrArray *where, tfdsname_error **error)
 {
     unsigned tried = 0;
     for (size_t i = 0, count = tfdsname_sets_finish(matches); i < count; i++) {
@@ -24,7 +26,8 @@ static bool require_whole_sets(tfdsname_sets *matches, const GPtrArray *wildcard
                 char path[TFDSNAME_TEXT_MAX + 1];
                 tn_set_path(set, (tn_index){gap.first + n, gap.width}, 0, path);
                 for (guint w = 0; w < wildcards->len; w++, tried++) {
-                    if (tn_wildcard_fits_path(wildcards->pdata[w], path))
+                    if (tn_wildcard_fits_path(wildcards->pdata[w], path) &&
+                        !tn_conditions_exclude(where, path))
                         return tn_fail_missing(set, missing, error);
                 }
             }
@@ -67,7 +70,8 @@ static tn_outcome add_files(tn_loading *loading, const char *split, const char *
                             GPtrArray *files, tfdsname_error **error)
 {
     g_autoptr(tfdsname_pattern) pattern = tfdsname_pattern_parse(text, error);
-    g_auto(tn_finder) finder = {loading->store, .with_dangling = true};
+    const GPtrArray *where = tn_options(loading->options)->where;
+    g_auto(tn_finder) finder = {loading->store, .with_dangling = true, .where = where};
     g_autoptr(GPtrArray) matched = tn_texts_new();
     g_autoptr(GPtrArray) unmatched = tn_texts_new();
     g_autoptr(tfdsname_paths) paths =
@@ -80,6 +84,11 @@ static tn_outcome add_files(tn_loading *loading, const char *split, const char *
     g_autoptr(GPtrArray) matches = tn_texts_new();
     for (tn_run run; tn_paths_next_run(paths, &run);) {
         for (;; tn_run_advance(&run, 1)) {
+            if (tn_conditions_exclude(where, run.path)) {
+                if (run.count == 1)
+                    break;
+                continue;
+            }
             g_autofree char *path = tn_path_clean(run.path);
             tn_entry entry;
             if (!tn_store_stat_link(loading->store, path, &entry, error))
@@ -101,9 +110,11 @@ static tn_outcome add_files(tn_loading *loading, const char *split, const char *
                 break;
         }
     }
+    if (where && !files->len)
+        return tn_fail_none_selected(text, where, NULL, error), TN_BROKEN;
     if (matched->len && !tn_require_no_table(loading->store, "", files, true, error))
         return TN_BROKEN;
-    return require_whole_sets(sets, matched, error) &&
+    return require_whole_sets(sets, matched, where, error) &&
                    (!tn_equal(split, "train") || require_no_leak(matches, matched, error))
                ? TN_LOADED
                : TN_BROKEN;

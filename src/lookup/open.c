@@ -1,6 +1,7 @@
 /* The public ways to a dataset. */
 #include "base/error.h"
 #include "base/path.h"
+#include "dataset/partitions.h"
 #include "layout/data_dir.h"
 #include "layout/interrupted.h"
 #include "layout/loose.h"
@@ -37,7 +38,8 @@ static tn_outcome load_path(tn_loading *loading, const char *text, tn_meaning me
     if (outcome == TN_FOREIGN && meaning == TN_IS_DIR)
         return tn_load_loose(loading, why);
     if (outcome == TN_LOADED && loading->dataset->layout->is_index && !loading->index &&
-        !tn_require_current(loading->store, loading->dataset, &cause))
+        !tn_require_current(loading->store, loading->dataset, tn_options(loading->options)->where,
+                            &cause))
         outcome = TN_BROKEN;
     if (outcome != TN_FOREIGN) {
         g_clear_pointer(why, tfdsname_error_free);
@@ -115,6 +117,8 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
                                               : open_path(store, text, &location, options, error);
     if (dataset && !tn_require_config(dataset, tn_options(options)->config, error))
         return NULL;
+    g_autoptr(tfdsname_dataset) whole = g_steal_pointer(&dataset);
+    dataset = whole ? tn_select_partitions(whole, tn_options(options)->where, error) : NULL;
     /* A program may keep one set of options, whose progress function is meant for its checks. */
     tfdsname_options unwatched = *tn_options(options);
     unwatched.progress = NULL;
@@ -139,8 +143,10 @@ static bool validate_conditions(tn_store *store, const tn_location *location,
     if (!location->conditions || !location->conditions->len)
         return true;
     g_autoptr(tn_narrowed_options) narrowed = tn_options_at(location, options);
-    g_autoptr(tfdsname_dataset) dataset = open_reference(store, location, narrowed, error);
-    return dataset;
+    g_autoptr(tfdsname_dataset) whole = open_reference(store, location, narrowed, error);
+    g_autoptr(tfdsname_dataset) selection =
+        whole ? tn_select_partitions(whole, narrowed->where, error) : NULL;
+    return selection;
 }
 
 char *tfdsname_dataset_find(const char *text, const tfdsname_options *options,

@@ -1,5 +1,6 @@
 #include "lookup/unrecorded.h"
 
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/path.h"
 #include "layout/index.h"
@@ -110,9 +111,10 @@ GPtrArray *tn_unrecorded_shards(tn_store *store, const tfdsname_dataset *index,
 
 typedef struct {
     tn_store *store;
-    GHashTable *recorded; /* relative paths to pass over; or NULL */
-    GHashTable *visited;  /* real paths */
-    GPtrArray *found;     /* relative paths */
+    GHashTable *recorded;   /* relative paths to pass over; or NULL */
+    GHashTable *visited;    /* real paths */
+    GPtrArray *found;       /* relative paths */
+    const GPtrArray *where; /* or NULL */
 } search;
 
 /* Under a format that was asked for, numbered files need no extension. */
@@ -130,6 +132,8 @@ static bool search_dir(search *s, const char *dir, const char *real, const char 
     for (guint i = 0; entries && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         if (strchr("._", *entry->name) || tn_equal(entry->name, "lost+found"))
+            continue;
+        if (entry->kind != TN_FILE && tn_conditions_exclude_dir(s->where, entry->name))
             continue;
         g_autofree char *joined = *relative ? tn_path_join(relative, entry->name) : NULL;
         const char *path = joined ? joined : entry->name;
@@ -150,18 +154,19 @@ static bool search_dir(search *s, const char *dir, const char *real, const char 
 }
 
 /* Adds the files below `dir` that are not recorded and may be shards. It reads only listings. */
-static bool find_data(tn_store *store, const char *dir, GHashTable *recorded, GPtrArray *found,
-                      tfdsname_error **error)
+static bool find_data(tn_store *store, const char *dir, GHashTable *recorded,
+                      const GPtrArray *where, GPtrArray *found, tfdsname_error **error)
 {
     g_autoptr(GHashTable) visited = tn_text_set_new();
     g_autofree char *real = tn_store_real_path(dir, error);
-    return real && search_dir(&(search){store, recorded, visited, found}, dir, real, "", error);
+    return real &&
+           search_dir(&(search){store, recorded, visited, found, where}, dir, real, "", error);
 }
 
 bool tn_holds_data(tn_store *store, const char *dir, bool *holds, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) found = tn_texts_new();
-    bool is_known = find_data(store, dir, NULL, found, error);
+    bool is_known = find_data(store, dir, NULL, NULL, found, error);
     *holds = found->len;
     return is_known;
 }
@@ -250,31 +255,43 @@ static bool fail_unrecorded(const tfdsname_dataset *index, const GPtrArray *path
                           "naming it with {manifest FILE}");
 }
 
-bool tn_require_current(tn_store *store, const tfdsname_dataset *index, tfdsname_error **error)
+static void drop_excluded(GPtrArray *paths, const GPtrArray *where)
+{
+    for (guint i = paths->len; where && i--;) {
+        if (tn_conditions_exclude(where, paths->pdata[i]))
+            g_ptr_array_remove_index_fast(paths, i);
+    }
+}
+
+bool tn_require_current(tn_store *store, const tfdsname_dataset *index, const GPtrArray *where,
+                        tfdsname_error **error)
 {
     bool has_patterns = index->split_count && index->splits[0].pattern;
     g_autoptr(GPtrArray) shards = unlisted_shards(index);
     if (has_patterns && !shards->len)
         return true;
+    drop_excluded(shards, where);
     if (!index->removed && !tn_require_no_table(store, index->dir, shards, has_patterns, error))
         return false;
     g_autoptr(GHashTable) recorded = recorded_paths(index);
     g_autoptr(GPtrArray) new_files = tn_texts_new();
     /* Wildcards may reach hidden files, and need not reach all others, so they are just tried. If
      * the search fails, the load below does too, unless it has no need of that place. */
-    if (!has_patterns && find_data(store, index->dir, recorded, new_files, NULL) && !new_files->len)
+    if (!has_patterns && find_data(store, index->dir, recorded, where, new_files, NULL) &&
+        !new_files->len)
         return true;
     g_autoptr(tfdsname_error) cause = NULL;
     g_autoptr(tfdsname_dataset) now = load_now(store, index, &cause);
     if (now) {
         g_autoptr(GPtrArray) paths = shards_outside(store, now, recorded);
+        drop_excluded(paths, where);
         return !paths->len ||
                (!has_patterns && !index->others.listed && has_other_splits(index, now)) ||
                fail_unrecorded(index, paths, error);
     }
     if (tfdsname_error_code(cause) == TFDSNAME_ERROR_IO)
         return tn_pass(error, &cause);
-    if (has_patterns && !find_data(store, index->dir, recorded, new_files, error))
+    if (has_patterns && !find_data(store, index->dir, recorded, where, new_files, error))
         return false;
     const char *path = likely_shard(index, shards, new_files);
     return !path || fail_unopenable(index, path, cause, error);

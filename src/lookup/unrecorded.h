@@ -14,7 +14,8 @@ GPtrArray *tn_unrecorded_shards(tn_store *store, const tfdsname_dataset *index,
 
 /* Fails with METADATA if a directory's own index hides shards that are there now, or stands in for
  * a table's log that we can't follow. Files that were listed one by one are taken as given. */
-bool tn_require_current(tn_store *store, const tfdsname_dataset *index, tfdsname_error **error);
+bool tn_require_current(tn_store *store, const tfdsname_dataset *index, const GPtrArray *where,
+                        tfdsname_error **error);
 
 /* Whether a data file lies anywhere below a directory. Fails with IO. */
 bool tn_holds_data(tn_store *store, const char *dir, bool *holds, tfdsname_error **error);

@@ -1,4 +1,5 @@
 /* Delta Lake: the files that are live after all the JSON commits of a table's log. */
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/number.h"
@@ -28,6 +29,9 @@ typedef struct {
     char *beyond_us; /* what the last protocol asks of a reader that we can't do, or NULL */
     bool has_deletion_vectors;
     bool maps_columns;
+    /* These two are NULL unless partitions are to be selected. */
+    GHashTable *partitions;    /* paths, to "KEY=VALUE/..." with the keys as stored */
+    GHashTable *logical_names; /* the stored names of mapped columns, to theirs; all escaped */
 } replay;
 
 static void replay_clear(replay *r)
@@ -35,6 +39,8 @@ static void replay_clear(replay *r)
     g_hash_table_unref(r->live);
     g_hash_table_unref(r->removed);
     g_free(r->beyond_us);
+    g_clear_pointer(&r->partitions, g_hash_table_unref);
+    g_clear_pointer(&r->logical_names, g_hash_table_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(replay, replay_clear)
@@ -57,6 +63,55 @@ static char *path_of(const tn_json *action, tfdsname_error **error)
     return NULL;
 }
 
+static char *escaped(const char *text)
+{
+    return g_uri_escape_string(text, NULL, true);
+}
+
+/* Only the log is sure to have them, as a table may give its directories any names. */
+static void note_partitions(replay *r, const char *path, const tn_json *values)
+{
+    if (!r->partitions || !tn_json_is(values, TN_JSON_OBJECT) || !values->length)
+        return;
+    GString *dirs = g_string_new(NULL);
+    for (size_t i = 0; i < values->length; i++) {
+        const char *text = tn_json_text(&values->items[2 * i + 1]);
+        g_autofree char *key = escaped(values->items[2 * i].text);
+        g_autofree char *value = escaped(text ? text : TN_NULL_PARTITION);
+        g_string_append_printf(dirs, "%s=%s/", key, value);
+    }
+    g_hash_table_insert(r->partitions, g_strdup(path), g_string_free(dirs, false));
+}
+
+static void note_logical_names(replay *r, const char *schema)
+{
+    g_autoptr(tn_json_doc) doc = tn_json_parse(schema, strlen(schema), "the schema", NULL, NULL);
+    const tn_json *fields = doc ? tn_json_get(tn_json_root(doc), "fields") : NULL;
+    for (size_t i = 0; tn_json_is(fields, TN_JSON_LIST) && i < fields->length; i++) {
+        const char *name = tn_json_text(tn_json_get(&fields->items[i], "name"));
+        const char *stored = tn_json_text(tn_json_get(tn_json_get(&fields->items[i], "metadata"),
+                                                      "delta.columnMapping.physicalName"));
+        if (name && stored)
+            g_hash_table_insert(r->logical_names, escaped(stored), escaped(name));
+    }
+}
+
+static void use_logical_names(replay *r)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, r->partitions);
+    for (void *stored; g_hash_table_iter_next(&each, NULL, &stored);) {
+        GString *dirs = g_string_new(NULL);
+        for (const char *dir = stored, *end; (end = strchr(dir, '/')); dir = end + 1) {
+            const char *equals = strchr(dir, '=');
+            g_autofree char *key = g_strndup(dir, (size_t)(equals - dir));
+            const char *name = g_hash_table_lookup(r->logical_names, key);
+            g_string_append_len(g_string_append(dirs, name ? name : key), equals, end + 1 - equals);
+        }
+        g_hash_table_iter_replace(&each, g_string_free(dirs, false));
+    }
+}
+
 static bool take_add(replay *r, const tn_json *action, tfdsname_error **error)
 {
     g_autofree char *path = path_of(action, error);
@@ -66,6 +121,7 @@ static bool take_add(replay *r, const tn_json *action, tfdsname_error **error)
     r->has_deletion_vectors |= tn_json_get(action, "deletionVector") != NULL;
     live_file *file = g_new(live_file, 1);
     *file = (live_file){bytes, r->version};
+    note_partitions(r, path, tn_json_get(action, "partitionValues"));
     g_hash_table_remove(r->removed, path);
     g_hash_table_insert(r->live, g_steal_pointer(&path), file);
     return true;
@@ -112,6 +168,9 @@ static bool take_metadata(replay *r, const tn_json *action, G_GNUC_UNUSED tfdsna
     const char *mode =
         tn_json_text(tn_json_get(tn_json_get(action, "configuration"), "delta.columnMapping.mode"));
     r->maps_columns = mode && !tn_equal(mode, "none");
+    const char *schema = tn_json_text(tn_json_get(action, "schemaString"));
+    if (r->logical_names && r->maps_columns && schema)
+        note_logical_names(r, schema);
     return true;
 }
 
@@ -253,6 +312,10 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
         return give_up(loading, g_strdup_printf("lacks its commit %u", dataset->manifests->len));
     g_auto(replay) r = {.live = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                         .removed = tn_text_set_new()};
+    if (tn_options(loading->options)->where) {
+        r.partitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        r.logical_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    }
     if (!take_commits(&r, loading, error))
         return TN_BROKEN;
     if (r.has_deletion_vectors)
@@ -262,6 +325,9 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
     if (!list_live(&r, loading, error))
         return tn_blame_manifest(loading, error);
     dataset->removed = g_hash_table_ref(r.removed);
+    if (r.partitions && r.maps_columns)
+        use_logical_names(&r);
+    dataset->partitions = g_steal_pointer(&r.partitions);
     if (r.maps_columns && !loading->is_for_check)
         tn_warn(&dataset->warnings, TFDSNAME_WARNING_TABLE,
                 "the Delta table %s maps its columns, so its files may give them other names, and "

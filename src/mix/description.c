@@ -10,9 +10,9 @@
 
 static const char *const mix_keys[] = {"sources", "seed", "lanes", "window", "phases", NULL};
 static const char *const phase_keys[] = {"from", "weights", NULL};
-static const char *const source_keys[] = {"dataset",    "name",     "weight",      "split",
-                                          "config",     "manifest", "file_format", "data_dir",
-                                          "namespaces", "tokens",   "dtype",       NULL};
+static const char *const source_keys[] = {
+    "dataset",  "name",       "weight", "split", "config", "manifest", "file_format",
+    "data_dir", "namespaces", "tokens", "dtype", "where",  NULL};
 
 typedef struct {
     tfdsname_mix *mix;
@@ -169,6 +169,7 @@ static bool read_source(describing *d, const tn_json *object, size_t i, tfdsname
         !read_text(object, "dtype", &wanted->dtype, error) ||
         !read_number(object, "tokens", 1, INT64_MAX, &wanted->tokens, error))
         return false;
+    wanted->where = tn_json_get(object, "where");
     if (!wanted->dataset)
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "'dataset' is missing");
     if (wanted->dtype && !wanted->tokens)

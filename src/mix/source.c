@@ -1,4 +1,5 @@
 /* Opening one source of a mix: its dataset, and a plan of its split. */
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/path.h"
 #include "lookup/lookup.h"
@@ -31,6 +32,22 @@ static GPtrArray *namespaces_for(const tn_json *own, const char *dir,
     return pairs;
 }
 
+static bool read_conditions(const tn_json *given, GPtrArray *where, tfdsname_error **error)
+{
+    bool is_list = tn_json_is(given, TN_JSON_LIST);
+    for (size_t i = 0; given && i < (is_list ? given->length : 1); i++) {
+        const tn_json *item = is_list ? &given->items[i] : given;
+        if (!tn_json_text(item))
+            return tn_json_fail("'where'", "a condition such as \"lang=en\", or a list of them",
+                                item, error);
+        tn_condition *condition = tn_condition_parse(tn_json_text(item), error);
+        if (!condition)
+            return false;
+        g_ptr_array_add(where, condition);
+    }
+    return true;
+}
+
 static tfdsname_dataset *open_dataset(const tn_wanted_source *wanted, const char *dir,
                                       const tfdsname_options *options, tfdsname_error **error)
 {
@@ -38,12 +55,16 @@ static tfdsname_dataset *open_dataset(const tn_wanted_source *wanted, const char
     g_autofree char *data_dir = data_dir_from(dir, given);
     g_autoptr(GPtrArray) namespaces = namespaces_for(wanted->namespaces, dir, options);
     g_autofree char *manifest = from_dir(dir, wanted->manifest);
+    g_autoptr(GPtrArray) where = tn_conditions_new();
+    if (!read_conditions(wanted->where, where, error))
+        return NULL;
     tfdsname_options lookup = {.data_dirs = given ? &data_dir : options->data_dirs,
                                .data_dir_count = given ? 1 : options->data_dir_count,
                                .namespaces = namespaces,
                                .file_format = (char *)wanted->file_format,
                                .manifest = manifest,
                                .config = (char *)wanted->config,
+                               .where = where->len ? where : NULL,
                                .tokens = wanted->tokens,
                                .dtype = (char *)wanted->dtype,
                                .storage = options->storage,

@@ -60,8 +60,9 @@ tn_offsets *tn_offsets_open(tn_store *store, const tfdsname_dataset *dataset,
     offsets->first_rows = g_new0(uint64_t, dataset->split_count + 1);
     for (size_t i = 0; i < dataset->split_count; i++)
         offsets->first_rows[i + 1] = offsets->first_rows[i] + dataset->splits[i].shards;
+    const tfdsname_dataset *whole = dataset->whole ? dataset->whole : dataset;
     if (offsets->file.path &&
-        offsets->file.head.shape != tn_offsets_shape(dataset, dataset->file_format)) {
+        offsets->file.head.shape != tn_offsets_shape(whole, dataset->file_format)) {
         g_autofree char *what = g_strdup_printf(
             "is stale: its splits or counts are not those of %s", dataset->manifest);
         tn_offsets_file_fail(&offsets->file, what, error);
@@ -91,8 +92,9 @@ static bool go_to(tn_offsets *offsets, const tn_split *split, uint64_t shard,
         return true;
     }
     offsets->shard = TFDSNAME_UNKNOWN;
-    if (!tn_offsets_file_row(&offsets->file, offsets->first_rows[offsets->split_number] + shard,
-                             &offsets->row, error))
+    uint64_t row =
+        split->rows ? split->rows[shard] : offsets->first_rows[offsets->split_number] + shard;
+    if (!tn_offsets_file_row(&offsets->file, row, &offsets->row, error))
         return false;
     const tn_form *form = offsets->dataset->offsets.form.path ? &split->listed[shard] : NULL;
     if (form && offsets->row.key != tn_offsets_key(form, tn_shard_length(split, shard))) {

@@ -1,5 +1,6 @@
 #include "pattern/wildcard.h"
 
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/path.h"
@@ -219,7 +220,7 @@ static candidates candidates_for(listed *dir, const char *raw)
 
 /* Adds `base` + name + `separator` for the entries of `base` that fit one component. */
 static bool add_fitting(tn_finder *finder, const char *base, const char *raw, const char *separator,
-                        GPtrArray *found, GPtrArray *dangling, size_t *bytes,
+                        GPtrArray *found, GPtrArray *dead_ends, size_t *bytes,
                         tfdsname_error **error)
 {
     g_autofree char *dir = tn_path_clean(base);
@@ -240,11 +241,15 @@ static bool add_fitting(tn_finder *finder, const char *base, const char *raw, co
                                      : !*separator || entry->kind == TN_DIR || entry->fault;
         if (!kind_fits || !tn_wildcard_fits(raw, name))
             continue;
+        if (*separator && tn_conditions_exclude_dir(finder->where, name)) {
+            g_ptr_array_add(dead_ends, g_strconcat(base, name, separator, NULL));
+            continue;
+        }
         if (*separator &&
             !tn_entry_require_known(&(tn_entry){name, .fault = entry->fault}, dir, error))
             return false;
         char *path = g_strconcat(base, name, is_dangling ? "" : separator, NULL);
-        g_ptr_array_add(is_dangling ? dangling : found, path);
+        g_ptr_array_add(is_dangling ? dead_ends : found, path);
         *bytes += strlen(path) + 32;
         if (!tn_limit_length(strlen(path), "path", error))
             return false;
@@ -256,7 +261,8 @@ static bool add_fitting(tn_finder *finder, const char *base, const char *raw, co
 }
 
 static bool add_literal(tn_finder *finder, const char *base, const char *raw, const char *separator,
-                        bool is_last, GPtrArray *found, GPtrArray *dangling, tfdsname_error **error)
+                        bool is_last, GPtrArray *found, GPtrArray *dead_ends,
+                        tfdsname_error **error)
 {
     g_autoptr(GString) path = g_string_new(base);
     tn_literal_start(raw, path);
@@ -269,7 +275,7 @@ static bool add_literal(tn_finder *finder, const char *base, const char *raw, co
          !(may_dangle ? tn_store_stat_link : tn_store_stat)(finder->store, clean, &entry, error)))
         return false;
     if (entry.kind == TN_DANGLING) {
-        g_ptr_array_add(dangling, g_strndup(path->str, path->len - strlen(separator)));
+        g_ptr_array_add(dead_ends, g_strndup(path->str, path->len - strlen(separator)));
         return true;
     }
     if (*separator ? entry.kind == TN_DIR : entry.kind != TN_ABSENT)
@@ -280,7 +286,7 @@ static bool add_literal(tn_finder *finder, const char *base, const char *raw, co
 GPtrArray *tn_finder_find(tn_finder *finder, const char *raw, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) found = tn_texts_new();
-    g_autoptr(GPtrArray) dangling = tn_texts_new();
+    g_autoptr(GPtrArray) dead_ends = tn_texts_new();
     g_ptr_array_add(found, g_strdup(""));
     while (*raw) {
         const char *separator;
@@ -291,14 +297,14 @@ GPtrArray *tn_finder_find(tn_finder *finder, const char *raw, tfdsname_error **e
         size_t bytes = 0;
         for (guint i = 0; i < bases->len; i++) {
             if (!(tn_has_wildcard(component)
-                      ? add_fitting(finder, bases->pdata[i], component, separator, found, dangling,
+                      ? add_fitting(finder, bases->pdata[i], component, separator, found, dead_ends,
                                     &bytes, error)
                       : add_literal(finder, bases->pdata[i], component, separator, !*raw, found,
-                                    dangling, error)))
+                                    dead_ends, error)))
                 return NULL;
         }
     }
-    g_ptr_array_extend_and_steal(found, g_steal_pointer(&dangling));
+    g_ptr_array_extend_and_steal(found, g_steal_pointer(&dead_ends));
     g_ptr_array_sort(found, tn_compare_texts);
     return g_steal_pointer(&found);
 }

@@ -21,6 +21,9 @@ bool tn_wildcard_fits_path(const char *raw, const char *path);
 typedef struct {
     tn_store *store;
     bool with_dangling; /* symlinks that lead nowhere match too, also in a directory's place */
+    /* Conditions, or NULL. A directory that fails them is not entered, but is given as a match,
+     * with its slash, so that the caller can tell a wildcard that matches nothing. */
+    const GPtrArray *where;
     GHashTable *dirs;
 } tn_finder;
 

@@ -49,6 +49,11 @@ tfdsname_rename *tn_rename_start(const char *dataset, const tfdsname_options *op
         tn_hint(error, "no other layout records its name, so just move the directory");
         return NULL;
     }
+    if (tn_options(options)->where) {
+        tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                "only a whole dataset can be renamed, not a selection of its partitions");
+        return NULL;
+    }
     self->warnings = g_steal_pointer(&location->warnings);
     if (location->data_dir) {
         g_autofree char *start = tn_path_join(location->data_dir, "");

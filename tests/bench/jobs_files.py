@@ -146,7 +146,20 @@ def records(bench, work, scale):
     return Job(ours, peer, "a loop", 2, agree)
 
 
-FIXED_SIZE = [large_tfrecord, large_jsonl, large_tar, large_npy]
+def where(bench, work, scale):
+    """One of 100,000 partitions, against a search that prunes the others."""
+    for day in range(1000 * scale):
+        for hour in range(100):
+            folder = work / "d" / f"day={day}" / f"hour={hour}"
+            folder.mkdir(parents=True)
+            (folder / "part-0.jsonl").write_text("{}\n")
+    ours = bench.tool("paths", work / "d", "--where", "day=7", "--where", "hour=7")
+    others = ["-name", "*=*", "!", "-name", "*=7", "-prune"]
+    peer = bench.side(["find", work / "d", *others, "-o", "-type", "f", "-print"])
+    return Job(ours, peer, "find -prune", None, ours.output() == peer.output())
+
+
+FIXED_SIZE = [where, large_tfrecord, large_jsonl, large_tar, large_npy]
 JOBS = [
     check,
     gzip,

@@ -3,6 +3,7 @@
 #   s3fs       has neither RENAME_NOREPLACE nor hard links
 #   sticky     won't move shard 1 of a set, as if it were another user's in a sticky directory
 #   vanishing  loses shard 1 of a set as soon as it is listed
+#   telling    names each directory that it opens, on standard error
 set -eu
 library=$HOME/odd_fs.so
 [ -e "$library" ] || cc -D_GNU_SOURCE -shared -fPIC -o "$library" "$(dirname "$0")/odd_fs.c" -ldl

@@ -52,3 +52,10 @@ struct dirent64 *readdir64(DIR *dir)
         unlinkat(dirfd(dir), entry->d_name, 0);
     return entry;
 }
+
+DIR *opendir(const char *name)
+{
+    if (is_like("telling"))
+        (void)fprintf(stderr, "opendir %s\n", name);
+    return REAL(opendir)(name);
+}

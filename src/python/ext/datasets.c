@@ -87,6 +87,15 @@ FUNCTION(dataset_describe)
                          splits);
 }
 
+FUNCTION(dataset_where)
+{
+    tfdsname_dataset *dataset;
+    Py_ssize_t i;
+    if (!PyArg_ParseTuple(args, "O&n", dataset_from, &dataset, &i))
+        return NULL;
+    return Py_BuildValue("y", tfdsname_dataset_where(dataset, (size_t)i));
+}
+
 FUNCTION(dataset_warnings)
 {
     tfdsname_dataset *dataset;
@@ -259,6 +268,7 @@ PyMethodDef dataset_functions[] = {
     ENTRY(dataset_describe),
     ENTRY(dataset_digest),
     ENTRY(dataset_warnings),
+    ENTRY(dataset_where),
     ENTRY(dataset_lengths_digest),
     ENTRY(dataset_metadata_paths),
     ENTRY(dataset_paths),

@@ -80,6 +80,16 @@ FUNCTION(options_set_view)
     return Py_NewRef(Py_None);
 }
 
+FUNCTION(options_add_where)
+{
+    tfdsname_options *options;
+    const char *condition;
+    tfdsname_error *error = NULL;
+    if (!PyArg_ParseTuple(args, "O&y", options_from, &options, &condition))
+        return NULL;
+    return none_or_raise(tfdsname_options_add_where(options, condition, &error), &error);
+}
+
 FUNCTION(options_map_split)
 {
     tfdsname_options *options;
@@ -225,21 +235,10 @@ FUNCTION(launcher_warnings)
 }
 
 PyMethodDef option_functions[] = {
-    ENTRY(options_new),
-    ENTRY(options_add_data_dir),
-    ENTRY(options_set_namespace),
-    ENTRY(options_set_manifest),
-    ENTRY(options_set_view),
-    ENTRY(options_map_split),
-    ENTRY(options_add_index_split),
-    ENTRY(options_add_worker),
-    ENTRY(options_set_node),
-    ENTRY(options_set_shuffle),
-    ENTRY(options_set_batch),
-    ENTRY(options_add_resume),
-    ENTRY(launcher_rank),
-    ENTRY(launcher_warnings),
-    ENTRY(options_set_reading),
-    ENTRY(options_add_index_files),
-    {0},
+    ENTRY(options_new),          ENTRY(options_add_data_dir),    ENTRY(options_set_namespace),
+    ENTRY(options_set_manifest), ENTRY(options_set_view),        ENTRY(options_add_where),
+    ENTRY(options_map_split),    ENTRY(options_add_index_split), ENTRY(options_add_worker),
+    ENTRY(options_set_node),     ENTRY(options_set_shuffle),     ENTRY(options_set_batch),
+    ENTRY(options_add_resume),   ENTRY(launcher_rank),           ENTRY(launcher_warnings),
+    ENTRY(options_set_reading),  ENTRY(options_add_index_files), {0},
 };

@@ -9,7 +9,19 @@ from typing import NamedTuple, cast
 from . import _core
 from ._dataset import Dataset, listed_paths, target_of
 from ._errors import Code, bad_argument, warn
-from ._options import PLAIN, DataDirs, Namespaces, Options, Path, Place, Unit, Worker, options, view_of
+from ._options import (
+    PLAIN,
+    DataDirs,
+    Namespaces,
+    Options,
+    Path,
+    Place,
+    Unit,
+    Where,
+    Worker,
+    options,
+    view_of,
+)
 from ._passwords import repr_hides_passwords
 from ._reference import Reference
 from ._report import Finding as Finding  # where the pickles of 0.1.0 look for it
@@ -71,6 +83,7 @@ def check(
     file_format: str | None = None,
     manifest: Path | None = None,
     config: str | None = None,
+    where: Where = None,
     tokens: int | None = None,
     dtype: str | None = None,
     progress: Progress = None,
@@ -84,10 +97,12 @@ def check(
     Workers share by files. `progress` gets the bytes read so far, and their total once it is known.
     """
     chosen = options(worker, by, drop_remainder, split_map, node=node)
-    view = view_of(config, tokens, dtype)
+    view = view_of(config, tokens, dtype, where)
 
     def reading(storage: Storage) -> _core._Reading:
-        handle = chosen.handle(data_dir, file_format, manifest, namespaces=namespaces, storage=storage, view=view)
+        handle = chosen.handle(
+            data_dir, file_format, manifest, namespaces=namespaces, storage=storage, view=view
+        )
         return Reading(deep, full, require, jobs, progress).using(handle)
 
     how = reading(Storage(storage_options))
@@ -105,7 +120,7 @@ def check(
     if any(has_lookup or file_format not in (None, one.file_format) for one in datasets):
         raise TypeError("an open dataset has its directory, manifest and file format already")
     if datasets and view != PLAIN:
-        raise TypeError("an open dataset has its config, tokens and dtype already")
+        raise TypeError("an open dataset has its config, where, tokens and dtype already")
     if storage_options is not None and not texts:
         raise TypeError("an open dataset has its storage_options already")
     results = [

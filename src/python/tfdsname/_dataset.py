@@ -14,13 +14,15 @@ from ._errors import Note, emit
 from ._handle import Handle
 from ._opened import Opened, describe
 from ._options import (
-    DataDirs, Namespaces,
+    DataDirs,
+    Namespaces,
     Options,
     Path,
     Place,
     Resume,
     Unit,
     View,
+    Where,
     Worker,
     chosen_columns,
     options,
@@ -108,6 +110,14 @@ def listed_paths(given: object) -> tuple[bytes, ...] | None:
     return tuple(map(os.fsencode, given))
 
 
+def _conditions_of(handle: object) -> tuple[str, ...]:
+    """With those of a reference's kwargs, which opening its directory again would lose."""
+    found: list[str] = []
+    while (condition := _core.dataset_where(handle, len(found))) is not None:
+        found.append(os.fsdecode(condition))
+    return tuple(dict.fromkeys(found))
+
+
 def _or_all(split: str | None) -> str:
     """Once the library has accepted that no split was named, that is the same as "all"."""
     return "all" if split is None else split
@@ -135,19 +145,23 @@ class Dataset(Handle):
         file_format: str | None = None,
         manifest: Path | None = None,
         config: str | None = None,
+        where: Where = None,
         tokens: int | None = None,
         dtype: str | None = None,
         storage_options: StorageOptions = None,
     ) -> None:
-        view = view_of(config, tokens, dtype)
+        view = view_of(config, tokens, dtype, where)
         storage = Storage(storage_options)
-        lookup = Options().handle(data_dir, file_format, manifest, namespaces=namespaces, storage=storage, view=view)
+        lookup = Options().handle(
+            data_dir, file_format, manifest, namespaces=namespaces, storage=storage, view=view
+        )
         if (paths := listed_paths(dataset)) is None:
             target = target_of(cast(Path, dataset))
             handle = _core.dataset_open(target, lookup)
         else:
             target, handle = None, _core.dataset_open_files(paths, lookup)
         about = describe(handle)
+        view = view._replace(where=_conditions_of(handle))
         index = None if manifest is None else os.fsdecode(manifest)
         is_named = about.layout == "loose" and target is not None
         text = os.fsdecode(target) if target and is_named else about.dir
@@ -273,7 +287,8 @@ class Dataset(Handle):
 
     def _state(self) -> tuple[Any, ...]:
         source = self._opened.source
-        return (*self._opened.state(), tuple(source.view), source.paths)
+        view = source.view[: None if source.view.where else -1]
+        return (*self._opened.state(), view, source.paths)
 
     def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
         """Version 2 added the sizes and counts, 3 the view, and 4 the paths."""
@@ -432,6 +447,7 @@ def open_dataset(
     file_format: str | None = None,
     manifest: Path | None = None,
     config: str | None = None,
+    where: Where = None,
     tokens: int | None = None,
     dtype: str | None = None,
     storage_options: StorageOptions = None,
@@ -441,6 +457,7 @@ def open_dataset(
     A list of paths is taken as given: just those files, in that order, are the split "train".
     `config` picks one of a directory's configs. With `tokens`, an example is that many consecutive
     tokens, and the files are counted at once. `dtype` names their type where no header does.
+    `where` keeps some partitions: "day>=9", a list of such conditions, or {"lang": "en"}.
     """
     return Dataset(
         dataset,
@@ -449,6 +466,7 @@ def open_dataset(
         file_format=file_format,
         manifest=manifest,
         config=config,
+        where=where,
         tokens=tokens,
         dtype=dtype,
         storage_options=storage_options,
@@ -468,7 +486,9 @@ def list_datasets(
     """
     text = None if reference is None else target_of(reference)
     storage = Storage(storage_options)
-    rows, notes = _core.catalog(text, Options().handle(data_dir, namespaces=namespaces, storage=storage))
+    rows, notes = _core.catalog(
+        text, Options().handle(data_dir, namespaces=namespaces, storage=storage)
+    )
     emit(notes)
     found = [Listed(*row[:3], row[3] or "", row[4]) for row in rows]
     for one in found:

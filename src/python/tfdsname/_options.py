@@ -17,6 +17,7 @@ Namespaces = Mapping[str, Path] | None
 Place = tuple[int, int] | str
 Worker = Place | Sequence[Place] | None
 Resume = Iterable[tuple[int, int | Iterable[int]]] | None
+Where = str | Iterable[str] | Mapping[str, object] | None
 Unit = Literal["examples", "files"] | None
 
 # Both are in the order of the library's enums.
@@ -26,23 +27,43 @@ Columns = tuple[str, ...] | None
 
 
 class View(NamedTuple):
-    """Which config is meant, and what an example of it is. Pickles hold these."""
+    """Which config and partitions are meant, and what an example is. Pickles hold these."""
 
     config: str | None = None
     tokens: int | None = None
     dtype: str | None = None
+    where: tuple[str, ...] = ()
 
 
 PLAIN = View()
 
 
-def view_of(config: str | None, tokens: int | None, dtype: str | None) -> View:
+def _literal(value: object) -> str:
+    """A key or value, as a condition spells it."""
+    if value is None or isinstance(value, Iterable) and not isinstance(value, str):
+        raise TypeError(f"where takes one value for each key, not {value!r}")
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return "".join(f"%{ord(one):02X}" if one in "%=!<>/ " else one for one in text)
+
+
+def _conditions(where: Where) -> tuple[str, ...]:
+    if isinstance(where, Mapping):
+        return tuple(f"{_literal(key)}={_literal(value)}" for key, value in where.items())
+    given = () if where is None else (where,) if isinstance(where, str) else tuple(where)
+    if not all(isinstance(one, str) for one in given):
+        raise TypeError(f"where takes conditions such as 'day>=9', or a dict, not {where!r}")
+    return given
+
+
+def view_of(config: str | None, tokens: int | None, dtype: str | None, where: Where = None) -> View:
     for name, text in ("config", config), ("dtype", dtype):
         if not isinstance(text, str | None):
             raise TypeError(f"{name} must be a name, not {text!r}")
     if dtype is not None and tokens is None:
         raise bad_argument("dtype needs tokens, the number of tokens in an example")
-    return View(config, None if tokens is None else _number("tokens", tokens, 1), dtype)
+    return View(
+        config, None if tokens is None else _number("tokens", tokens, 1), dtype, _conditions(where)
+    )
 
 
 def data_dirs(data_dir: DataDirs) -> Iterable[Path]:
@@ -82,6 +103,8 @@ class Options(NamedTuple):
         )
         _core.options_set_storage(made, storage)
         _core.options_set_view(made, view.config, view.tokens or 0, view.dtype)
+        for condition in view.where:
+            _core.options_add_where(made, os.fsencode(condition))
         for index, count in self.workers:
             _core.options_add_worker(made, index, count)
         if self.node:
