@@ -12,6 +12,28 @@ LAUNCHER = """#!/bin/bash
 while [[ $1 == -* ]]; do shift; done
 RANK=1 WORLD_SIZE=2 SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2 exec "$@"
 """
+# Stands in for sbatch --wait --array=LIST SCRIPT.
+SBATCH = """#!/bin/bash
+status=0
+for range in $(tr , ' ' <<<"${2#*=}"); do
+    for id in $(seq "${range%-*}" "${range#*-}"); do
+        SLURM_ARRAY_TASK_ID=$id bash "$3" || status=1
+    done
+done
+exit $status
+"""
+# At the first try, one task fails and one writes a damaged file.
+PRODUCE = """#!/bin/bash
+[[ -e tried.$1 ]] || { touch "tried.$1"; case $1 in 2) exit 1 ;; 7) printf '{'; exit ;; esac; }
+echo '{}'
+"""
+PROGRAMS = {
+    "srun": LAUNCHER,
+    "torchrun": LAUNCHER,
+    "sbatch": SBATCH,
+    "produce": PRODUCE,
+    "train": "#!/bin/sh\n",
+}
 ROFF = {r"\e": "\\", r"\&": "", r"\-": "-", r"\(aq": "'"}
 
 
@@ -28,7 +50,7 @@ def blocks():
 def check_script(script):
     with scratch() as (folder, env):
         (folder / "bin").mkdir()
-        for name, text in (("srun", LAUNCHER), ("torchrun", LAUNCHER), ("train", "#!/bin/sh\n")):
+        for name, text in PROGRAMS.items():
             (folder / "bin" / name).write_text(text)
             (folder / "bin" / name).chmod(0o755)
         done = run(["bash", "-e", "-c", script], folder, env)
