@@ -336,6 +336,11 @@ class Files:
         shards, *others = self._start(self._source[1], warn=False)
         return itertools.chain(shards, *others) if others else shards
 
+    def shards(self) -> Iterator[tuple[str, str | None, int | None]]:
+        """Each file as (path, split, index). Metadata has neither a split nor an index."""
+        for paths in self._start(self._source[1], warn=False):
+            yield from paths.shards()
+
     def __repr__(self) -> str:
         return f"<{self._length} files for {self._source[1]!r} of {self._source[0]!r}>"
 
