@@ -89,7 +89,7 @@ def run(*arguments, status=0):
     done = subprocess.run([TOOL, *arguments], capture_output=True, text=True)
     assert done.returncode == status, (arguments, done)
     assert status or "warning" not in done.stdout + done.stderr, (arguments, done)
-    return done.stdout + done.stderr if status else done.stdout
+    return done.stdout + done.stderr if arguments[0] == "check" else done.stdout
 
 
 @contextmanager
