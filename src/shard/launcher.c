@@ -98,8 +98,8 @@ static bool read_array(uint64_t *index, uint64_t *count, tfdsname_error **error)
     uint64_t n[] = {[STEP] = 1};
     for (size_t i = 0; i < G_N_ELEMENTS(n); i++) {
         if ((i != STEP || g_getenv(variables[i])) &&
-            !require_variable("worker", ARRAY, variables[i], "sbatch --array sets it", &n[i],
-                              error))
+            !require_variable("worker", ARRAY, variables[i],
+                              "only the tasks of a job array have it", &n[i], error))
             return false;
     }
     if (!n[STEP] || !n[COUNT] || n[ID] < n[LEAST] || n[ID] > n[MOST] ||
