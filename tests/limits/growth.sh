@@ -23,7 +23,7 @@ grows() {
     ((costs[1] <= 20 * costs[0])) || echo "$1: ${costs[0]} instructions, then ${costs[1]}"
 }
 
-# shards PATTERN: makes the files, each too large to be taken for a Git LFS pointer.
+# shards PATTERN: makes the files. They hold zeros, so a check finds those of a known format corrupt.
 shards() { tfdsname expand "$1" | xargs truncate -s 2000; }
 
 # dataset DIR SPLITS SHARDS [TEMPLATE]: the metadata of x, whose splits are s1, s2 and so on.
