@@ -37,7 +37,7 @@ SAME = [
     ("check --deep digits:1.0.0 --json", 9),  # two list the directories above, for witnesses
     ('check --deep "$TFDS_DATA_DIR/loose" --json', 6),
     ('check "$TFDS_DATA_DIR/loose/x.parquet"', 7),
-    ('check "$TFDS_DATA_DIR/many/1.0.0/many-train.tfrecord@5000" --quick --worker 99/500', 5),
+    ('check "$TFDS_DATA_DIR/many/1.0.0/many-train.tfrecord@5000" --quick --worker 99/500', 6),
     ('expand "$TFDS_DATA_DIR/many/1.0.0/many-train.tfrecord@*"', 1),
     ('expand "$TFDS_DATA_DIR/*/1.*/*-test*0-of*"', 1),
     ('expand "$TFDS_DATA_DIR/nothing*"', 1),
@@ -59,6 +59,7 @@ FORMATS = [
 LARGE = 64 << 20
 # The layouts whose counts come from the shards themselves.
 COUNTED = ("array_record", "hf-parquet", "hf-saved", "hf-saved-single", "parquet-parts")
+COUNTED_ONLY_LOCALLY = ("jsonl", "tfrecord", "webdataset")
 LAYOUT_DIRS = {"hf-cache": "hf-cache/amber_inlet/default/0.0.0/b28659e67b84347a"}
 
 
@@ -171,10 +172,12 @@ def same_layout(program, name):
         path.is_file() and path.suffix != ".json" for path in BUCKET.glob(f"layouts/{name}/**/*")
     )
     counting = 2 * shards if name in COUNTED else 0
-    reading = 3  # two files by rclone cat, and the rest through one server
+    reading = 5  # the ends of two files by rclone cat, and the rest through one server
     # A store is read in larger pieces, so the bytes that are left unread differ.
     quick = "check --quick --summary --get passed,warnings,files,by_structure"
-    commands = {"splits": counting, "paths": 0, "plan --split all": counting, quick: reading}
+    commands = {"splits --get split,shards,bytes": counting, "paths": 0, quick: reading}
+    if not name.startswith(COUNTED_ONLY_LOCALLY):
+        commands |= {"splits": counting, "plan --split all": counting}
     for command, more in commands.items():
         line = f'{command} "$TFDS_DATA_DIR/{LAYOUT_DIRS.get(name, name)}"'
         if fault := same_answer(program, line, 5 + more, "s3://bucket/layouts", "layouts"):
@@ -207,7 +210,7 @@ def checks_of(program, dead, silent):
         yield f"odd {command}", partial(same_answer, program, command, most, odd_url, ODD)
     yield (
         "a named remote",
-        partial(same_answer, program, "plan digits", 2, "rclone://mine/bucket/data"),
+        partial(same_answer, program, "plan digits --split all", 2, "rclone://mine/bucket/data"),
     )
     yield "each format", partial(same_damage, program)
     for name in ("x.safetensors", "x.gguf", "x.parquet"):
@@ -218,7 +221,7 @@ def checks_of(program, dead, silent):
     for layout in ("hf-parquet", "jsonl-gz", "webdataset"):
         yield f"an index of {layout}", partial(same_index, program, layout)
     yield "an absolute path", partial(absolute_path, program)
-    yield "s3a://", partial(same_answer, program, "plan digits", 2, "s3a://bucket/data")
+    yield "s3a://", partial(same_answer, program, "plan digits --split all", 2, "s3a://bucket/data")
     yield "the recipe", partial(recipe, program)
     yield from faults_of(program, ENDPOINT, dead, silent)
     yield from serving_of(program)

@@ -117,7 +117,7 @@ def encoded(program):
     with session(program) as (store, _, ask):
         for path in store.bucket.rglob("*.json"):
             path.write_bytes(gzip.compress(path.read_bytes() + b" " * 200_000))
-        commands = ["list --json", "plan digits", "check", "check --deep digits:1.10.0"]
+        commands = ["list --json", "plan digits --split all", "check", "check --deep digits:1.10.0"]
         commands += ['splits "${TFDS_DATA_DIR%/*}/layouts/mds"']
         if fault := next(filter(None, (differs(ask, command) for command in commands)), None):
             return fault
@@ -151,7 +151,13 @@ def public(program):
         status, output = ask("tfdsname list")
         if status != 3 or "--anonymous" not in output:
             return output
-        commands = ["list", "dir digits", "splits digits", "paths digits", "plan digits"]
+        commands = [
+            "list",
+            "dir digits",
+            "splits digits",
+            "paths digits",
+            "plan digits --split all",
+        ]
         commands += ["check --deep digits:1.10.0", 'expand "$TFDS_DATA_DIR/digits/*"']
         commands += ['index "${TFDS_DATA_DIR%/*}/layouts/webdataset" --manifest i.json --force']
         return next(filter(None, (differs(ask, line, "--anonymous") for line in commands)), None)
