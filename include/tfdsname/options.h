@@ -35,7 +35,8 @@ void tfdsname_options_set_manifest(tfdsname_options *options, const char *path);
 void tfdsname_options_set_config(tfdsname_options *options, const char *config);
 
 /* Look-up. Keeps only the files of the partitions that pass a condition, such as "lang=en" or
- * "day>=9", and all earlier ones. Fails with SYNTAX or LIMIT. Since 0.4. */
+ * "day>=9", and all earlier ones. Fails with SYNTAX or LIMIT. Listing, indexing and renaming refuse
+ * options that have one. Since 0.4. */
 bool tfdsname_options_add_where(tfdsname_options *options, const char *condition,
                                 tfdsname_error **error);
 

@@ -144,6 +144,9 @@ static bool add_datasets(tfdsname_catalog *catalog, tn_store *store, const char 
                          unsigned flags, const tfdsname_options *options, tfdsname_error **error)
 {
     g_auto(tn_request) request = {0};
+    if (tn_options(options)->where)
+        return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
+                       "a listing is of whole datasets; give {where} when one is opened");
     if (!tn_request_init_many(&request, filter, options, error))
         return false;
     for (guint i = 0; i < request.data_dirs->len; i++) {

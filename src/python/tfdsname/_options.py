@@ -40,7 +40,7 @@ PLAIN = View()
 
 def _literal(value: object) -> str:
     """A key or value, as a condition spells it."""
-    if value is None or isinstance(value, Iterable) and not isinstance(value, str):
+    if value is None or (isinstance(value, Iterable) and not isinstance(value, str)):
         raise TypeError(f"where takes one value for each key, not {value!r}")
     text = str(value).lower() if isinstance(value, bool) else str(value)
     return "".join(f"%{ord(one):02X}" if one in "%=!<>/ " else one for one in text)
