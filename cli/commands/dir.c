@@ -5,6 +5,8 @@
 static void run(const arguments *args)
 {
     g_autoptr(tfdsname_options) options = options_from(args);
+    if (!options)
+        return;
     tfdsname_error *warnings = NULL;
     tfdsname_error *error = NULL;
     g_autofree char *dir =

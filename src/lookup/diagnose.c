@@ -316,8 +316,11 @@ bool tn_fail_not_found(tn_store *store, const tn_request *request, const tn_miss
                        request->namespace);
     if (!any_exists)
         return tn_hint(error, set_data_dir);
-    return hint_near_names(store, request, error) ? false
-                                                  : tn_hint(error, "{list} shows what is there");
+    if (hint_near_names(store, request, error))
+        return false;
+    return request->namespace
+               ? tn_hint(error, "{list} with %s: shows what is there", request->namespace)
+               : tn_hint(error, "{list} shows what is there");
 }
 
 bool tn_fail_no_datasets(tn_store *store, const char *data_dir, tfdsname_code code,

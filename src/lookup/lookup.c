@@ -79,6 +79,10 @@ bool tn_fail_neither(tn_store *store, const char *text, const tfdsname_options *
         tn_hint_for_path(store, path, error);
         return false;
     }
+    if (tn_is_whole_namespace(text)) {
+        tn_fail(error, TFDSNAME_ERROR_SYNTAX, "'%s' names a namespace, and no dataset in it", text);
+        return tn_hint(error, "{list} with %s shows what is there", text);
+    }
     g_autoptr(tfdsname_error) cause = NULL;
     tfdsname_error **as_reference = &cause;
     if (explain_reference(store, text, options, as_reference))

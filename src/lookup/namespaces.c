@@ -86,6 +86,6 @@ bool tn_fail_undefined_namespace(const tfdsname_options *options, const char *na
     const char *near = tn_closest(name, (const char *const *)names->pdata);
     tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "the namespace '%s' is not defined", name);
     if (near)
-        return tn_guess(error, "%s? Or define it with {namespace %s}", near, name);
+        return tn_hint(error, "did you mean %s? Or define it with {namespace %s}", near, name);
     return tn_hint(error, "define it with {namespace %s}, or in " VARIABLE, name);
 }

@@ -48,10 +48,10 @@ def shard_paths(path, count):
     return [f"{stem}@{total}" for stem in stems]
 
 
-def data_dir(folder, count):
-    """Ten datasets a name, as in TFDS's catalog, each with the usual files."""
-    files = ["dataset_info.json", "features.json"]
-    files += [f"d-{split}.tfrecord-00000-of-00001" for split in ("train", "test")]
+def data_dir(folder, count, files=None):
+    """Ten datasets a name, as in TFDS's catalog, each with TFDS's usual files by default."""
+    shards = [f"d-{split}.tfrecord-00000-of-00001" for split in ("train", "test")]
+    files = files or ["dataset_info.json", "features.json", *shards]
     for i in range(count):
         dataset = folder / f"name{i // 10}" / f"config{i % 10 // 2}" / f"{1 + i % 2}.0.0"
         dataset.mkdir(parents=True)

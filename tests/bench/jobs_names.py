@@ -74,11 +74,27 @@ def collapse(bench, work, scale):
 
 
 def list_(bench, work, scale):
-    inputs.data_dir(work, 6000 * scale)
+    inputs.data_dir(work, 10_000 * scale)
     peer = bench.side(["find", work, "-maxdepth", 4, "-name", "dataset_info.json"])
     dirs = bench.tool("list", "--data-dir", work, "--get", "dir").output().split()
     agree = sorted(dirs) == sorted(map(os.path.dirname, peer.output().split()))
     return Job(bench.tool("list", "--data-dir", work, "--get", "reference"), peer, "find", 2, agree)
+
+
+def list_any(bench, work, scale):
+    inputs.data_dir(work, 10_000 * scale, ["train.parquet", "test.parquet"])
+    peer = bench.side(["find", work, "-maxdepth", 4, "-name", "train.parquet"])
+    ours = bench.tool("list", "--data-dir", work, "--get", "dir")
+    agree = sorted(ours.output().split()) == sorted(map(os.path.dirname, peer.output().split()))
+    return Job(ours, peer, "find", 2, agree)
+
+
+def dir_(bench, work, scale):
+    inputs.data_dir(work, 10_000 * scale, ["train.parquet", "test.parquet"])
+    ours = bench.tool("dir", "name7/config3", "--data-dir", work, times=300)
+    peer = bench.tool("parse", "name7/config3", times=300)
+    agree = ours.output() == f"{work}/name7/config3/2.0.0\n" * 300
+    return Job(ours, peer, "parse", 1 / 3, agree)
 
 
 def python_job(bench, *arguments, target):
@@ -97,5 +113,5 @@ def python_parse(bench, work, scale):
     return python_job(bench, "parse", work / "some", target=25)
 
 
-JOBS = [start, parse, match, match_variables, expand, collapse, list_, python_import, python_parse]
+JOBS = [start, parse, match, match_variables, expand, collapse, list_, list_any, dir_, python_import, python_parse]
 FIXED_SIZE = [start, python_import, python_parse]
