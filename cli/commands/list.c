@@ -37,7 +37,8 @@ static void run(const arguments *args)
     bool several = given(args, OPT_DATA_DIR) && args->values[OPT_DATA_DIR]->len > 1;
     g_auto(printer) records = {0};
     g_autoptr(tfdsname_options) options = options_from(args);
-    if (!options || (for_scripts(args) && !printer_init(&records, args, get_field, "reference", true)))
+    if (!options ||
+        (for_scripts(args) && !printer_init(&records, args, get_field, "reference", true)))
         return;
     bool needs_metadata = !for_scripts(args) || printer_needs(&records, FILE_FORMAT);
     tfdsname_error *error = NULL;

@@ -59,6 +59,9 @@ const tfdsname_error *tfdsname_dataset_warnings(const tfdsname_dataset *dataset)
 const char *tfdsname_dataset_dir(const tfdsname_dataset *dataset);
 const char *tfdsname_dataset_file_format(const tfdsname_dataset *dataset);
 
+/* Whether it was found by a reference, and not by a path or pattern. Since 0.4. */
+bool tfdsname_dataset_is_from_reference(const tfdsname_dataset *dataset);
+
 /* Such as "tfds", "hub" or "loose"; tfdsname-layouts(7) has them all. Since 0.2. */
 const char *tfdsname_dataset_layout(const tfdsname_dataset *dataset);
 

@@ -235,6 +235,11 @@ const tfdsname_error *tfdsname_dataset_warnings(const tfdsname_dataset *dataset)
     return dataset->warnings;
 }
 
+bool tfdsname_dataset_is_from_reference(const tfdsname_dataset *dataset)
+{
+    return dataset->is_from_reference;
+}
+
 const char *tfdsname_dataset_dir(const tfdsname_dataset *dataset)
 {
     return dataset->dir;

@@ -70,6 +70,7 @@ struct tfdsname_dataset {
     tn_split all;       /* the sums */
     tn_offsets_record offsets;
     const char *file_list; /* the path of an index without splits that was given for it, or NULL */
+    bool is_from_reference;
     tfdsname_error *warnings;
     /* If this is a selection of partitions. It owns only its splits, conditions and warnings. */
     tfdsname_dataset *whole;

@@ -31,6 +31,8 @@ bool tn_is_tfds_dataset(tn_store *store, const char *dir, bool *is_tfds, tfdsnam
     if (*is_tfds || !tn_loading_has(&loading, TN_TFDS_MANIFEST))
         return true;
     g_autoptr(GArray) entries = tn_store_list(store, dir, error);
+    /* With nothing beside it, that file's fault is all there is to tell. */
+    *is_tfds = entries && entries->len == 1;
     for (guint i = 0; entries && !*is_tfds && i < entries->len; i++)
         *is_tfds = tn_is_tfds_shard(g_array_index(entries, tn_entry, i).name);
     return entries;

@@ -85,7 +85,7 @@ static void warn_of_level(tfdsname_catalog *catalog)
     for (guint i = 0; i < catalog->datasets->len; i++) {
         const tfdsname_dataset *dataset = catalog->datasets->pdata[i];
         const tn_found *found = catalog->found->pdata[i];
-        if (!dataset || dataset->layout != &tn_tfds ||
+        if (!dataset || !dataset->layout->may_be_renamed ||
             tn_equal(dataset->parts[TFDSNAME_PART_NAME], found->parts[TFDSNAME_PART_NAME]))
             continue;
         g_autofree char *above = tn_path_parent(found->dir);

@@ -131,6 +131,7 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
         g_autofree char *file_list = tn_path_clean(options->manifest);
         dataset->file_list = g_string_chunk_insert(dataset->strings, file_list);
     }
+    dataset->is_from_reference = location.meaning == TN_IS_REFERENCE;
     *tn_list_end(&dataset->warnings) = g_steal_pointer(&location.warnings);
     warn_if_blocked(dataset, &dataset->warnings);
     return g_steal_pointer(&dataset);

@@ -113,5 +113,17 @@ def python_parse(bench, work, scale):
     return python_job(bench, "parse", work / "some", target=25)
 
 
-JOBS = [start, parse, match, match_variables, expand, collapse, list_, list_any, dir_, python_import, python_parse]
+JOBS = [
+    start,
+    parse,
+    match,
+    match_variables,
+    expand,
+    collapse,
+    list_,
+    list_any,
+    dir_,
+    python_import,
+    python_parse,
+]
 FIXED_SIZE = [start, python_import, python_parse]

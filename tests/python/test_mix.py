@@ -192,16 +192,19 @@ def test_closing_a_reader_ends_its_threads():
     assert threads() == before
 
 
-def test_a_warning_comes_once_for_a_job(monkeypatch):
+def test_a_warning_comes_once_for_a_job(monkeypatch, tmp_path):
+    for version in "1.0.0", "2.0.0":
+        (tmp_path / "web" / version).mkdir(parents=True)
+    (tmp_path / "web/1.0.0/train.jsonl").write_text("{}\n")
     monkeypatch.setenv("WORLD_SIZE", "2")
     monkeypatch.setenv("RANK", "0")
-    with pytest.warns(DatasetWarning, match="source 'digits/a=1'") as caught:
-        pickle.loads(pickle.dumps(Mix("digits/a=1")))
+    with pytest.warns(DatasetWarning, match="source 'web'.*passed over") as caught:
+        pickle.loads(pickle.dumps(Mix("web", data_dir=tmp_path)))
     assert len(caught) == 1
     monkeypatch.setenv("RANK", "1")
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        Mix("digits/a=1")
+        Mix("web", data_dir=tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,9 @@ tfdsname_reader *interruptible(tfdsname_reader *reader);
 /* A list of (code, message, hint, input, offset). */
 PyObject *notes_of(const tfdsname_error *list);
 
+/* What a reference chose within the directory, as (config, conditions); None for a path. */
+PyObject *choices_of(const tfdsname_dataset *dataset);
+
 DEFINE_CAPSULE(reference)
 DEFINE_CAPSULE(template)
 DEFINE_CAPSULE(matcher)

@@ -96,6 +96,25 @@ FUNCTION(dataset_where)
     return Py_BuildValue("y", tfdsname_dataset_where(dataset, (size_t)i));
 }
 
+PyObject *choices_of(const tfdsname_dataset *dataset)
+{
+    if (!tfdsname_dataset_is_from_reference(dataset))
+        Py_RETURN_NONE;
+    PyObject *conditions = PyList_New(0);
+    for (size_t i = 0; conditions && tfdsname_dataset_where(dataset, i); i++)
+        append(&conditions, from_path(tfdsname_dataset_where(dataset, i)));
+    if (!conditions)
+        return NULL;
+    return Py_BuildValue("(NN)", from_text(tfdsname_dataset_get(dataset, TFDSNAME_PART_CONFIG)),
+                         conditions);
+}
+
+FUNCTION(dataset_choices)
+{
+    tfdsname_dataset *dataset;
+    return PyArg_ParseTuple(args, "O&", dataset_from, &dataset) ? choices_of(dataset) : NULL;
+}
+
 FUNCTION(dataset_warnings)
 {
     tfdsname_dataset *dataset;
@@ -267,6 +286,7 @@ PyMethodDef dataset_functions[] = {
     ENTRY(dataset_open_files),
     ENTRY(dataset_describe),
     ENTRY(dataset_digest),
+    ENTRY(dataset_choices),
     ENTRY(dataset_warnings),
     ENTRY(dataset_where),
     ENTRY(dataset_lengths_digest),

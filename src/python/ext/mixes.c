@@ -52,6 +52,15 @@ FUNCTION(mix_describe)
         notes_of(tfdsname_mix_warnings(mix)));
 }
 
+FUNCTION(mix_choices)
+{
+    tfdsname_mix *mix;
+    uint64_t source;
+    if (!PyArg_ParseTuple(args, "O&O&", mix_from, &mix, count_from, &source))
+        return NULL;
+    return choices_of(tfdsname_mix_source_dataset(mix, source));
+}
+
 FUNCTION(mix_row)
 {
     tfdsname_mix *mix;
@@ -190,17 +199,11 @@ FUNCTION(walk_paths)
 }
 
 PyMethodDef mix_functions[] = {
-    ENTRY(mix_parse),
-    ENTRY(mix_describe),
-    ENTRY(mix_row),
-    ENTRY(mix_drawn),
-    ENTRY(mix_digests),
-    ENTRY(mix_continues),
-    ENTRY(walk_new),
-    ENTRY(walk_deal),
-    ENTRY(walk_leave),
-    ENTRY(walk_steps),
-    ENTRY(walk_step_at),
-    ENTRY(walk_paths),
-    {0},
+    ENTRY(mix_parse),     ENTRY(mix_choices),
+    ENTRY(mix_describe),  ENTRY(mix_row),
+    ENTRY(mix_drawn),     ENTRY(mix_digests),
+    ENTRY(mix_continues), ENTRY(walk_new),
+    ENTRY(walk_deal),     ENTRY(walk_leave),
+    ENTRY(walk_steps),    ENTRY(walk_step_at),
+    ENTRY(walk_paths),    {0},
 };

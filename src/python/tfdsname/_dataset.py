@@ -81,9 +81,10 @@ class Listed(_ListedFields):
     _storage_options: StorageOptions = None  # no field, so that it is never printed
 
     def open(self, *, file_format: str | None = None) -> Dataset:
+        has_own_dir = f"/{self.dir}".endswith(f"/{self.name}/{self.config}/{self.version}")
         return Dataset(
             as_path(self.dir),
-            config=None if self.version else self.config,
+            config=None if has_own_dir else self.config,
             file_format=file_format,
             storage_options=self._storage_options,
         )
@@ -163,7 +164,10 @@ class Dataset(Handle):
         about = describe(handle)
         view = view._replace(where=_conditions_of(handle))
         index = None if manifest is None else os.fsdecode(manifest)
-        is_named = about.layout == "loose" and target is not None
+        # It is opened again by its directory, so the view keeps what the reference chose there.
+        if (choices := _core.dataset_choices(handle)) and about.layout != "tfds":
+            view = view._replace(config=choices[0])
+        is_named = about.layout == "loose" and target is not None and not choices
         text = os.fsdecode(target) if target and is_named else about.dir
         is_remote = "://" in text or any(
             is_url(path) and not path.startswith("file:")

@@ -14,7 +14,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, overload
 from . import _core
 from ._errors import Code, Error, Note, bad_argument, emit
 from ._handle import Handle
-from ._options import DataDirs, Namespaces, Options, Path, Place, Worker, _number, data_dirs, options
+from ._options import (
+    DataDirs,
+    Namespaces,
+    Options,
+    Path,
+    Place,
+    Worker,
+    _number,
+    data_dirs,
+    options,
+)
 from ._passwords import repr_hides_passwords
 from ._shards import Paths
 from ._source import absolute, is_absolute, is_url
@@ -95,7 +105,12 @@ class Mix(Handle):
 
     @classmethod
     def load(
-        cls, path: Path, *, data_dir: DataDirs = None, namespaces: Namespaces = None, storage_options: StorageOptions = None
+        cls,
+        path: Path,
+        *,
+        data_dir: DataDirs = None,
+        namespaces: Namespaces = None,
+        storage_options: StorageOptions = None,
     ) -> Mix:
         """From a JSON file. Relative paths start at its directory."""
         from ._description import from_file
@@ -104,7 +119,9 @@ class Mix(Handle):
         made._create(from_file(name, storage), os.path.dirname(name), data_dir, namespaces, storage)
         return made
 
-    def _create(self, text: bytes, folder: str, data_dir: DataDirs, namespaces: Namespaces, storage: Storage) -> None:
+    def _create(
+        self, text: bytes, folder: str, data_dir: DataDirs, namespaces: Namespaces, storage: Storage
+    ) -> None:
         import json
 
         from ._description import encode
@@ -117,12 +134,17 @@ class Mix(Handle):
         for i, (source, where) in enumerate(zip(description["sources"], found)):
             if not is_absolute(where):
                 source.update(name=self._names[i], dataset=absolute(cwd, where))
+                choices = _core.mix_choices(self._capsule, i) or ()
+                source.update((k, v) for k, v in zip(("config", "where"), choices) if v)
                 relative.add(i)
             elif not is_absolute(folder) and _starts_at_folder(
                 source, absolute(cwd, folder), where
             ):
                 relative.add(i)
-        if not all(map(is_absolute, found)):
+            if namespaces and is_absolute(where):  # a pickle holds only the description
+                places = {name: os.fsdecode(place) for name, place in namespaces.items()}
+                source["namespaces"] = places | source.get("namespaces", {})
+        if namespaces or not all(map(is_absolute, found)):
             self._open(encode(description), absolute(cwd, folder), dirs, storage)
         self._cwd, self._relative = cwd, frozenset(relative)
         notes = notes if is_first_of_job() else []
@@ -130,7 +152,12 @@ class Mix(Handle):
         emit(note for note in notes if note[0] != Code.SLOW)
 
     def _open(
-        self, text: bytes, folder: str, dirs: tuple[str, ...], storage: Storage, namespaces: Namespaces = None
+        self,
+        text: bytes,
+        folder: str,
+        dirs: tuple[str, ...],
+        storage: Storage,
+        namespaces: Namespaces = None,
     ) -> tuple[list[str], list[Note]]:
         """Gives the sources' directories, and the warnings."""
         lookup = Options().handle(dirs, namespaces=namespaces, storage=storage)
