@@ -156,7 +156,7 @@ def where(bench, work, scale):
     ours = bench.tool("paths", work / "d", "--where", "day=7", "--where", "hour=7")
     others = ["-name", "*=*", "!", "-name", "*=7", "-prune"]
     peer = bench.side(["find", work / "d", *others, "-o", "-type", "f", "-print"])
-    return Job(ours, peer, "find -prune", None, ours.output() == peer.output())
+    return Job(ours, peer, "find -prune", 1, ours.output() == peer.output())
 
 
 FIXED_SIZE = [where, large_tfrecord, large_jsonl, large_tar, large_npy]
