@@ -146,6 +146,17 @@ def test_index():
         assert tfdsname.index("jsonl", force=True).files == 8
 
 
+def test_a_pickle_keeps_to_its_index_when_shards_are_added():
+    Path("growing").mkdir()
+    Path("growing/part-0.jsonl").write_text("1\n2\n")
+    assert tfdsname.index("growing")
+    stored = pickle.dumps(tfdsname.open_dataset("./growing").records())
+    Path("growing/part-1.jsonl").write_text("3\n")
+    assert list(pickle.loads(stored)) == [b"1", b"2"]
+    with pytest.raises(tfdsname.Error, match="does not record"):
+        tfdsname.open_dataset("./growing")
+
+
 def test_index_writes_offsets_unless_told_not_to():
     assert tfdsname.index("tfrecord")
     assert Path("tfrecord/tfdsname.offsets").exists()

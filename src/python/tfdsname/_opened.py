@@ -98,7 +98,7 @@ class Opened:
         counts: dict[str, tuple[SplitRow, int]],
     ) -> Opened | None:
         """It opens no shard. None if the data has changed."""
-        made = cls(source, source.open())
+        made = cls(source, source.reopen())
         if made.digests()[: len(digests)] != digests:
             return None
         made._sizes, made._counts = sizes, counts

@@ -7,6 +7,7 @@ import re
 from typing import Any, NamedTuple
 
 from . import _core
+from ._errors import Code, Error
 from ._options import PLAIN, Options, Path, View
 from ._storage import DEFAULT, Storage
 
@@ -74,3 +75,15 @@ class Source(NamedTuple):
             return _core.dataset_open_files(self.paths, lookup)
         text = os.fsencode(self.text) if self.is_pattern else as_path(self.text)
         return _core.dataset_open(text, lookup)
+
+    def reopen(self) -> object:
+        """As open(), but an index stays a snapshot if shards were added beside it since."""
+        try:
+            return self.open()
+        except Error as error:
+            if error.code != Code.METADATA or self.manifest or self.paths or self.is_pattern:
+                raise
+            try:
+                return self._replace(manifest=os.path.join(self.text, "tfdsname.json")).open()
+            except Error:
+                raise error from None
