@@ -39,8 +39,9 @@ const tfdsname_error *tfdsname_report_warnings(const tfdsname_report *report)
 
 uint64_t tfdsname_report_tally(const tfdsname_report *report, tfdsname_tally tally)
 {
-    return (unsigned)tally < G_N_ELEMENTS(report->tallies) ? report->tallies[tally]
-                                                           : TFDSNAME_UNKNOWN;
+    bool is_unused = tally > TFDSNAME_TALLY_FILES && tally < TFDSNAME_TALLY_RECORDS;
+    return (unsigned)tally < G_N_ELEMENTS(report->tallies) && !is_unused ? report->tallies[tally]
+                                                                         : TFDSNAME_UNKNOWN;
 }
 
 size_t tfdsname_report_count(const tfdsname_report *report)

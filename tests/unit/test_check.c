@@ -101,6 +101,7 @@ static void test_records_and_members_span_buffers(void **state)
     g_autoptr(tfdsname_report) report = tfdsname_check(NULL, 0, NULL, store->options, NULL);
     assert_true(tfdsname_report_passed(report));
     assert_int_equal(tfdsname_report_tally(report, TFDSNAME_TALLY_RECORDS), 3 * 6000 * 5);
+    assert_int_equal(tfdsname_report_tally(report, (tfdsname_tally)2), TFDSNAME_UNKNOWN);
 }
 
 static void test_container_marks(void **state)

@@ -66,7 +66,7 @@ static handles *handles_new(void)
         tfdsname_sets_add(h->sets, names[i], strlen(names[i]), NULL);
     tfdsname_sets_finish(h->sets);
     h->catalog = need(tfdsname_catalog_new(NULL, TFDSNAME_CATALOG_METADATA, h->options, NULL));
-    h->dataset = need(tfdsname_dataset_open("Digits/ignored=1.5", h->options, NULL));
+    h->dataset = need(tfdsname_dataset_open("Digits", h->options, NULL));
     h->plan = need(tfdsname_plan_new(h->dataset, "train[:12.5%]", NULL, NULL));
     h->report = need(tfdsname_check_sets(h->sets, NULL));
     return h;
