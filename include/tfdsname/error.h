@@ -23,7 +23,7 @@ typedef enum tfdsname_code {
     TFDSNAME_ERROR_INTERRUPTED = 11, /* the dataset is in the middle of a rename */
     TFDSNAME_ERROR_DAMAGED = 12,     /* a shard that had to be read is cut or corrupt */
 
-    TFDSNAME_WARNING_IGNORED = 100,     /* a namespace or kwarg had no effect */
+    TFDSNAME_WARNING_IGNORED = 100,     /* something given had no effect */
     TFDSNAME_WARNING_PASSED_OVER = 101, /* a higher version lacks metadata, or is a broken link */
     TFDSNAME_WARNING_NOTATION = 102,    /* a pattern does not expand to its template's paths */
     TFDSNAME_WARNING_EMPTY = 103,       /* the selection, or this worker's share, is empty */

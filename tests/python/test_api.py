@@ -56,9 +56,10 @@ def test_codes_are_those_of_the_header():
 
 
 def test_warnings_point_at_the_caller():
-    with pytest.warns(tfdsname.DatasetWarning, match="kaggle") as caught:
-        tfdsname.open_dataset("kaggle:digits")
-    assert (caught[0].filename, caught[0].message.code) == (__file__, Code.IGNORED)
+    Path("written/digits/9.0.0").mkdir()
+    with pytest.warns(tfdsname.DatasetWarning, match="passed over") as caught:
+        tfdsname.open_dataset("digits")
+    assert (caught[0].filename, caught[0].message.code) == (__file__, Code.PASSED_OVER)
 
 
 def test_templates_and_patterns():

@@ -89,9 +89,11 @@ def test_strict_fails_on_a_warning_but_not_on_a_notice():
     with pytest.warns(tfdsname.DatasetWarning) as caught:
         assert tfdsname.check("./d", strict=True)
     assert [one.message.code for one in caught] == [Code.UNVERIFIED]
-    with pytest.warns(tfdsname.DatasetWarning, match="kwarg|effect|ignor"):
-        passed = [tfdsname.check("digits/a=1", strict=strict).passed for strict in (False, True)]
+    Path("written/digits/9.0.0").mkdir()
+    with pytest.warns(tfdsname.DatasetWarning, match="passed over"):
+        passed = [tfdsname.check("digits", strict=strict).passed for strict in (False, True)]
     assert passed == [True, False]
+    Path("written/digits/9.0.0").rmdir()
     Path("written/digits/2.0.0/digits-old.tfrecord-00000-of-00001").touch()
     assert tfdsname.check("digits")
     assert not tfdsname.check("digits", strict=True)
