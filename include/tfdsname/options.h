@@ -44,6 +44,11 @@ bool tfdsname_options_add_where(tfdsname_options *options, const char *condition
  * not. `dtype` is NULL, or NumPy's name for the tokens of files without a header. Since 0.3. */
 void tfdsname_options_set_tokens(tfdsname_options *options, uint64_t tokens, const char *dtype);
 
+/* Whether the first row of each CSV file is a header, and whether quotes enclose fields or are
+ * plain text. Unless set, an index or the files decide; see tfdsname-formats(7). Since 0.4. */
+void tfdsname_options_set_header(tfdsname_options *options, bool header);
+void tfdsname_options_set_quotes(tfdsname_options *options, bool quotes);
+
 /* Look-up. Opening then ends with tfdsname_dataset_with_counts() for this split expression. NULL,
  * the default, counts nothing. Since 0.2. */
 void tfdsname_options_set_splits_to_count(tfdsname_options *options, const char *expression);

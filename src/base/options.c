@@ -115,6 +115,16 @@ void tfdsname_options_set_tokens(tfdsname_options *options, uint64_t tokens, con
     options->dtype = g_strdup(dtype);
 }
 
+void tfdsname_options_set_header(tfdsname_options *options, bool header)
+{
+    options->dialect.header = header ? TN_YES : TN_NO;
+}
+
+void tfdsname_options_set_quotes(tfdsname_options *options, bool quotes)
+{
+    options->dialect.quotes = quotes ? TN_YES : TN_NO;
+}
+
 void tfdsname_options_set_splits_to_count(tfdsname_options *options, const char *expression)
 {
     g_free(options->counted);

@@ -36,6 +36,13 @@ typedef struct {
 /* An empty table for `index_files`, whose values are arrays of texts. It frees both. */
 GHashTable *tn_file_lists_new(void);
 
+typedef enum { TN_UNSAID, TN_NO, TN_YES } tn_choice;
+
+/* How rows of text are to be read. What is unsaid is decided from the files. */
+typedef struct {
+    tn_choice header, quotes;
+} tn_dialect;
+
 /* All zeros are the defaults. */
 struct tfdsname_options {
     char **data_dirs;
@@ -47,6 +54,7 @@ struct tfdsname_options {
     GPtrArray *where; /* of tn_condition; NULL if there is none */
     uint64_t tokens;  /* in an example, or 0 */
     char *dtype;
+    tn_dialect dialect;
     char *counted;           /* a split expression */
     GPtrArray *index_splits; /* name, pattern, name, pattern... */
     GHashTable *index_files; /* from the name of a split whose pattern is TN_GIVEN_FILES to paths */
