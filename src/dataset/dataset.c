@@ -43,6 +43,7 @@ static void dataset_clear(void *data)
     }
     g_free(dataset->others.listed);
     g_clear_pointer(&dataset->partitions, g_hash_table_unref);
+    g_array_unref(dataset->columns);
     g_ptr_array_unref(dataset->formats);
     g_ptr_array_unref(dataset->manifests);
     g_clear_pointer(&dataset->removed, g_hash_table_unref);
@@ -55,6 +56,7 @@ tfdsname_dataset *tn_dataset_new(const char *dir)
     tfdsname_dataset *dataset = g_atomic_rc_box_new0(tfdsname_dataset);
     dataset->strings = g_string_chunk_new(256);
     dataset->dir = g_string_chunk_insert(dataset->strings, dir);
+    dataset->columns = g_array_new(FALSE, FALSE, sizeof(tn_column));
     dataset->formats = g_ptr_array_new();
     dataset->manifests = g_ptr_array_new();
     dataset->configs = g_ptr_array_new();
@@ -99,6 +101,15 @@ void tfdsname_dataset_free(tfdsname_dataset *dataset)
 {
     if (dataset)
         g_atomic_rc_box_release_full(dataset, dataset_clear);
+}
+
+void tn_dataset_add_column(tfdsname_dataset *dataset, tn_column column)
+{
+    column.name = g_string_chunk_insert(dataset->strings, column.name);
+    column.type = g_string_chunk_insert_const(dataset->strings, column.type);
+    if (column.stored_name)
+        column.stored_name = g_string_chunk_insert(dataset->strings, column.stored_name);
+    g_array_append_val(dataset->columns, column);
 }
 
 const char *tn_skip_split_name(const char *at)

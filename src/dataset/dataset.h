@@ -45,6 +45,14 @@ typedef struct {
     uint64_t fingerprint;
 } tn_offsets_record;
 
+/* A column of a table, as its log describes it. */
+typedef struct {
+    const char *name;
+    const char *stored_name; /* in the files, or NULL if that is `name` */
+    const char *type;        /* in Delta's words, such as "long" */
+    bool is_partition;
+} tn_column;
+
 /* It is reference counted, so that streams of paths can outlive the caller's handle. */
 struct tfdsname_dataset {
     const struct tn_layout *layout;
@@ -63,6 +71,7 @@ struct tfdsname_dataset {
     tn_split others;     /* the files of no split, if `listed` there says that all are recorded */
     GHashTable *removed; /* the relative paths of files that a log has taken out; or NULL */
     GHashTable *partitions; /* relative paths, to "KEY=VALUE/..." where a log gives that; or NULL */
+    GArray *columns;        /* of tn_column; empty unless a log gives the table's schema */
     GHashTable *by_name;    /* to a split's place, plus one */
     size_t depth;           /* the most slashes in a relative path that a template gives */
     GPtrArray *manifests;   /* the relative paths of all that were read */
@@ -87,6 +96,9 @@ tfdsname_dataset *tn_dataset_copy(const tfdsname_dataset *dataset, tfdsname_erro
 /* Takes over a split whose texts are the dataset's. Fails with METADATA, or as its template does.
  */
 bool tn_dataset_add(tfdsname_dataset *dataset, tn_split split, tfdsname_error **error);
+
+/* Copies the column's texts. */
+void tn_dataset_add_column(tfdsname_dataset *dataset, tn_column column);
 
 /* Skips a split's name: letters, numbers, `_` and `-`, with single dots between them. */
 const char *tn_skip_split_name(const char *at);
