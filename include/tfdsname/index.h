@@ -27,11 +27,12 @@ void tfdsname_options_add_index_split(tfdsname_options *options, const char *nam
 void tfdsname_options_add_index_files(tfdsname_options *options, const char *name,
                                       const char *const *paths, size_t count);
 
-/* Checks `dir` and, only if the report passed, writes the tfdsname-index(5) of its files. It takes
- * the file format, config, manifest, jobs, progress and storage options.
- * Fails as tfdsname_dataset_open() does; with CANCELLED; with CONFLICT if there is an index
- * already, or splits are given for a TFDS dataset; and with ARGUMENT if the index would go to a
- * URL, OFFSETS comes with NO_OFFSETS, or UPDATE with FORCE, splits or a file format. */
+/* Checks `dir`, or a reference's directory if no such path exists, and, only if the report passed,
+ * writes the tfdsname-index(5) of its files. It takes the file format, config, manifest, jobs,
+ * progress and storage options. Fails as tfdsname_dataset_open() does; with CANCELLED; with
+ * CONFLICT if there is an index already, or splits are given for a TFDS dataset; and with ARGUMENT
+ * if the index would go to a URL, OFFSETS comes with NO_OFFSETS, or UPDATE with FORCE, splits or a
+ * file format. */
 tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
                                       const tfdsname_options *options, tfdsname_error **error);
 

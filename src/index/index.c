@@ -4,6 +4,8 @@
 #include "check/judge.h"
 #include "check/read.h"
 #include "index/indexing.h"
+#include "lookup/lookup.h"
+#include "name/reference.h"
 
 static void indexing_clear(tn_indexing *self)
 {
@@ -41,6 +43,27 @@ static bool validate(const char *dir, unsigned flags, const tfdsname_options *op
            tn_fail(
                error, TFDSNAME_ERROR_ARGUMENT,
                "an update keeps the index's splits and format, so it can't be forced or given others");
+}
+
+/* A path that exists is never read as a reference, since this writes there. */
+static char *find_dir(tn_store *store, const char *text, const tfdsname_options *options,
+                      tfdsname_error **error)
+{
+    g_autofree char *path = tn_path_clean(text);
+    g_autoptr(tfdsname_reference) reference = tfdsname_reference_parse(text, NULL);
+    tn_entry entry = {.kind = TN_DIR};
+    if (reference && !tn_store_stat(store, path, &entry, error))
+        return NULL;
+    if (entry.kind != TN_ABSENT)
+        return g_steal_pointer(&path);
+    g_auto(tn_location) location = {0};
+    if (!tn_locate(store, text, options, &location, error))
+        return NULL;
+    if (!location.config && !(location.conditions && location.conditions->len))
+        return tn_path_clean(location.dir);
+    tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "%s is only a part of %s", text, location.dir);
+    tn_hint(error, "give that directory, and any config of its card with {config NAME}");
+    return NULL;
 }
 
 static bool require_dir(const tn_indexing *self, tfdsname_error **error)
@@ -133,7 +156,9 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
     job.index.is_wanted = job.index.without_index = true;
     /* Otherwise two indexes of one changed file would each keep the other from being replaced. */
     job.index.without_index_above = flags & TFDSNAME_INDEX_FORCE;
-    g_autofree char *clean = tn_path_clean(dir);
+    g_autofree char *clean = find_dir(job.store, dir, options, error);
+    if (!clean)
+        return NULL;
     job.report->root = g_strdup(clean);
     g_auto(tn_indexing) self = {
         .job = &job,

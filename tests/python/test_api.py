@@ -156,7 +156,7 @@ def test_ctrl_c_interrupts_a_check_that_lets_threads_run():
         tfdsname.check("big.tfrecord", deep=True, progress=lambda done, total: 1 / 0)
 
 
-def test_a_million_calls_leak_nothing():
+def test_many_calls_leak_nothing():
     dataset = tfdsname.open_dataset("clicks")
     template = tfdsname.Template(dataset="d", split="s", file_format="x")
 
@@ -174,8 +174,9 @@ def test_a_million_calls_leak_nothing():
                 tfdsname.check(tfdsname.list_datasets("clicks")[0].open())
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
-    before = resident_after(5000)
-    assert resident_after(250_000) - before < 200_000
+    # A leak shows in both rounds, and a heap that grows once in only one.
+    start, middle, end = map(resident_after, (5000, 50_000, 50_000))
+    assert min(middle - start, end - middle) < 40_000
 
 
 def examples():

@@ -16,11 +16,14 @@ FILES = {
     "birch/en/1.0.0/train-0.jsonl": '{"r":"en"}\n',
     "events/1.0.0/lang=en/part-0.jsonl": '{"r":"en"}\n',
     "events/1.0.0/lang=fr/part-0.jsonl": '{"r":"fr"}\n',
+    "two/1.0.0/a.jsonl": '{"r":"a"}\n',
+    "two/1.0.0/a.tar": "",
 }
 CHOSEN = [
     ("lab:oak/b", "b.jsonl"),
     ("lab:birch/en", "train-0.jsonl"),
     ("lab:events/lang=fr", "lang=fr/part-0.jsonl"),
+    ("lab:two/file_format=jsonl", "a.jsonl"),
 ]
 
 
@@ -54,3 +57,8 @@ def test_a_listed_config_opens_as_itself(places, reference, file):
     (listed,) = tfdsname.list_datasets(reference, namespaces=places)
     assert listed.reference == f"{reference}:1.0.0"
     assert list(listed.open().paths(relative=True)) == [file]
+
+
+def test_index_takes_a_reference(places):
+    assert tfdsname.index("lab:birch/en", namespaces=places)
+    assert tfdsname.open_dataset("lab:birch/en", namespaces=places).layout == "index"

@@ -142,6 +142,8 @@ def index(
     dir: Path,
     splits: Mapping[str, Path | Pattern | Iterable[Path]] | None = None,
     *,
+    data_dir: DataDirs = None,
+    namespaces: Namespaces = None,
     file_format: str | None = None,
     manifest: Path | None = None,
     config: str | None = None,
@@ -164,9 +166,10 @@ def index(
     patterns = [(name, _files_of(files)) for name, files in (splits or {}).items()]
     storage = Storage(storage_options)
     handle = Options().handle(
-        None,
+        data_dir,
         file_format,
         manifest,
+        namespaces=namespaces,
         index_splits=patterns,
         storage=storage,
         view=view_of(config, None, None),

@@ -30,7 +30,7 @@ from ._options import (
 )
 from ._passwords import hide_passwords, repr_hides_passwords
 from ._records import Planned, Records, by_number, in_order
-from ._reference import Reference
+from ._reference import Reference, format_kwarg
 from ._report import Level, Progress, Reading, Report, report_of
 from ._shards import Paths, Pattern
 from ._source import Source, as_path, is_absolute, is_url
@@ -167,6 +167,7 @@ class Dataset(Handle):
         # It is opened again by its directory, so the view keeps what the reference chose there.
         if (choices := _core.dataset_choices(handle)) and about.layout != "tfds":
             view = view._replace(config=choices[0])
+            file_format = file_format or format_kwarg(os.fsdecode(target or ""))
         is_named = about.layout == "loose" and target is not None and not choices
         text = os.fsdecode(target) if target and is_named else about.dir
         is_remote = "://" in text or any(

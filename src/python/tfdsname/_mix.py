@@ -26,6 +26,7 @@ from ._options import (
     options,
 )
 from ._passwords import repr_hides_passwords
+from ._reference import format_kwarg
 from ._shards import Paths
 from ._source import absolute, is_absolute, is_url
 from ._storage import DEFAULT, Storage, StorageOptions
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
     from ._mix_reader import MixColumns, MixReader
 
 _END = 1 << 63
+
+_CHOSEN_BY_REFERENCE = ("config", "where", "file_format")
 
 
 @repr_hides_passwords
@@ -133,9 +136,10 @@ class Mix(Handle):
         relative = set()
         for i, (source, where) in enumerate(zip(description["sources"], found)):
             if not is_absolute(where):
+                if choices := _core.mix_choices(self._capsule, i):
+                    kept = (*choices, format_kwarg(source["dataset"]))
+                    source.update((k, v) for k, v in zip(_CHOSEN_BY_REFERENCE, kept) if v)
                 source.update(name=self._names[i], dataset=absolute(cwd, where))
-                choices = _core.mix_choices(self._capsule, i) or ()
-                source.update((k, v) for k, v in zip(("config", "where"), choices) if v)
                 relative.add(i)
             elif not is_absolute(folder) and _starts_at_folder(
                 source, absolute(cwd, folder), where

@@ -105,3 +105,9 @@ def snake_case(name: str) -> str:
 def camel_case(name: str) -> str:
     """foo_bar to FooBar."""
     return _core.name_convert(name, True)
+
+
+def format_kwarg(reference: str) -> str | None:
+    """The file format that a reference asks for."""
+    value = Reference(reference).kwargs.get("file_format")
+    return None if value is None else str(value)
