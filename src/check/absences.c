@@ -55,7 +55,7 @@ static char *pattern_of(const GPtrArray *paths)
     return g_string_free(pattern, FALSE);
 }
 
-void tn_find_named_absent(tn_job *job, GPtrArray *paths, const char *witness)
+void tn_find_named_absent(tn_job *job, GPtrArray *paths, const char *witness, const char *if_stale)
 {
     g_autoptr(GPtrArray) news = tn_texts_new();
     g_ptr_array_sort(paths, tn_compare_texts);
@@ -69,8 +69,9 @@ void tn_find_named_absent(tn_job *job, GPtrArray *paths, const char *witness)
     g_autofree char *pattern = pattern_of(news);
     bool is_one = news->len == 1;
     tn_finding *finding = tn_finding_new(
-        TN_ERROR, "missing", pattern, "%u file%s that %s names %s missing; fetch %s", news->len,
-        tn_plural(news->len), witness, is_one ? "is" : "are", is_one ? "it" : "them");
+        TN_ERROR, "missing", pattern, "%u file%s that %s names %s missing; fetch %s%s%s", news->len,
+        tn_plural(news->len), witness, is_one ? "is" : "are", is_one ? "it" : "them",
+        if_stale ? ", or " : "", if_stale ? if_stale : "");
     finding->files = g_steal_pointer(&news);
     tn_group_find_absent(job, tn_group_new(job), tn_fetching(TN_FETCH_PATTERN, finding));
 }

@@ -20,7 +20,7 @@ tn_finding *tn_group_find_missing(tn_job *job, tn_group *group, const char *patt
                                   const char *what, const GArray *numbers);
 
 /* Reports those of the paths that no finding has yet, as files that `witness` names. */
-void tn_find_named_absent(tn_job *job, GPtrArray *paths, const char *witness);
+void tn_find_named_absent(tn_job *job, GPtrArray *paths, const char *witness, const char *if_stale);
 
 /* As tn_group_add(), for a file that a listing showed. If that is absent, it is a finding. */
 tn_file *tn_group_add_listed(tn_job *job, tn_group *group, const char *path, uint64_t index,

@@ -79,10 +79,18 @@ static inline bool tn_has_records(const tn_file *file)
 static inline bool tn_has_digest(const tn_file *file)
 {
     for (const tn_fact *fact = file->facts; fact; fact = fact->next) {
-        if (fact->digests)
+        if (fact->digests || fact->by.verifier)
             return true;
     }
     return false;
+}
+
+static inline const tn_fact *tn_fact_with_verifier(const tn_file *file)
+{
+    const tn_fact *fact = file->facts;
+    while (fact && !fact->by.verifier)
+        fact = fact->next;
+    return fact;
 }
 
 /* The size that a witness gives it, and that it lacks if there is one; or TFDSNAME_UNKNOWN. */

@@ -15,11 +15,12 @@ typedef struct {
 typedef struct {
     tn_inspection inspection;
     tn_job *job;
-    guint first;        /* of the directory's groups */
-    tn_group *group;    /* of the files that only witnesses name */
-    GPtrArray *absent;  /* the files that they need and miss, or NULL */
-    char *missed_by;    /* the first witness to miss one */
-    GHashTable *places; /* unless it is searched: absolute directories, to arrays of place */
+    guint first;          /* of the directory's groups */
+    tn_group *group;      /* of the files that only witnesses name */
+    GPtrArray *absent;    /* the files that they need and miss, or NULL */
+    char *missed_by;      /* the first witness to miss one */
+    const char *if_stale; /* that witness's advice */
+    GHashTable *places;   /* unless it is searched: absolute directories, to arrays of place */
 } collector;
 
 /* Takes the path that a check knows a file by. Returning true ends the search. */
@@ -69,11 +70,22 @@ typedef struct {
     bool *is_there; /* in either form */
 } statement;
 
-static void note_absent(collector *self, const char *witness, const char *path)
+static void report_absent(collector *self)
 {
+    if (self->absent)
+        tn_find_named_absent(self->job, self->absent, self->missed_by, self->if_stale);
+    g_clear_pointer(&self->absent, g_ptr_array_unref);
+    g_clear_pointer(&self->missed_by, g_free);
+}
+
+static void note_absent(collector *self, tn_fact_source by, const char *path)
+{
+    if (by.if_stale != self->if_stale)
+        report_absent(self);
     if (!self->absent) {
         self->absent = tn_texts_new();
-        self->missed_by = g_strdup(witness);
+        self->missed_by = g_strdup(by.path);
+        self->if_stale = by.if_stale;
     }
     g_ptr_array_add(self->absent, g_strdup(path));
 }
@@ -92,7 +104,7 @@ static bool learn(const char *path, bool is_whole, const void *data)
         tn_file_learn(self->job, file, said->by, said->shard, said->form);
     else if (is_whole && said->form == &said->shard->form && !*said->is_there &&
              said->by.presence != TN_OPTIONAL)
-        note_absent(self, said->by.path, path);
+        note_absent(self, said->by, path);
     *said->is_there |= file != NULL;
     return false;
 }
@@ -149,10 +161,7 @@ static void end(collector *self)
                 "passed over evidence in %s: %p", finding->path, &finding->message);
         tn_finding_free(finding);
     }
-    if (self->absent)
-        tn_find_named_absent(self->job, self->absent, self->missed_by);
-    g_clear_pointer(&self->absent, g_ptr_array_unref);
-    g_free(self->missed_by);
+    report_absent(self);
     g_ptr_array_unref(self->inspection.findings);
     g_clear_pointer(&self->inspection.entries, g_array_unref);
 }

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "check/find.h"
 #include "filenames/unfinished.h"
+#include "layout/commits.h"
 #include "layout/data_dir.h"
 #include "name/version.h"
 #include "shard/numbering.h"
@@ -20,10 +21,13 @@ static bool stands_for_shard(tn_job *job, const tn_entry *entry, const char *pat
 static void add_loose_files(tn_job *job, const char *dir, const GArray *entries)
 {
     g_autoptr(tfdsname_sets) sets = tfdsname_sets_new();
+    /* Their witness reports a list that can't be read. */
+    g_autoptr(tn_commits) commits = tn_commits_read(job->store, dir, entries, NULL, NULL);
     for (guint i = 0; i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         g_autofree char *path = tn_path_join(dir, entry->name);
-        if (g_hash_table_contains(job->search.accounted, path))
+        if (g_hash_table_contains(job->search.accounted, path) || tn_is_job_mark(entry->name) ||
+            (commits && tn_part_state_of(commits, entry->name) != TN_PART_LIVE))
             continue;
         bool is_dangling = entry->kind == TN_DANGLING;
         if (is_dangling && (tn_version_is_exact(entry->name) || tn_is_manifest(entry->name)))

@@ -183,6 +183,20 @@ static void compare_digests(const tn_job *job, tn_file *file, const tn_digests *
         file->index.crc = (uint32_t)g_ascii_strtoull(tn_digests_hex(digests, "crc32c:"), NULL, 16);
 }
 
+static void end_verifier(const tn_verifier *verifier, void *state, tn_file *file)
+{
+    bool has_matched;
+    tn_finding *finding = verifier->end(state, file->path, file->size, &has_matched);
+    if (finding && finding->severity == TN_ERROR)
+        file->read.level = MIN(file->read.level, TFDSNAME_LEVEL_STRUCTURE);
+    else if (has_matched && !file->read.refuted)
+        file->read.level = TFDSNAME_LEVEL_CHECKSUM;
+    if (file->finding)
+        tn_finding_free(finding);
+    else
+        file->finding = finding;
+}
+
 bool tn_read_file(tn_round *round, tn_file *file)
 {
     const tn_job *job = round->job;
@@ -195,6 +209,10 @@ bool tn_read_file(tn_round *round, tn_file *file)
     bool needs_digests = !stream.is_quick && (job->index.is_wanted || tn_has_digest(file));
     g_autoptr(tn_digests) digests =
         needs_digests && !stream.error ? begin_digests(job, &stream, file) : NULL;
+    const tn_fact *compared = stream.error ? NULL : tn_fact_with_verifier(file);
+    void *state = compared
+                      ? compared->by.verifier->begin(compared->by, job->store, &stream, file->size)
+                      : NULL;
     file->read.refuted = NULL;
     if (observer->begin)
         observer->begin(observer->data, file, &stream);
@@ -206,6 +224,8 @@ bool tn_read_file(tn_round *round, tn_file *file)
         compare_digests(job, file, digests);
     if (observer->end)
         observer->end(observer->data, file, &stream);
+    if (compared)
+        end_verifier(compared->by.verifier, state, file);
     file->read.bytes += stream.transferred;
     if (!stream.error)
         return true;

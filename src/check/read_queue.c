@@ -40,7 +40,8 @@ static bool needs_reading(const tn_job *job, const tn_file *file)
 {
     if (file->finding || file->index.is_trusted)
         return false;
-    if (file->companion.path || (file->size && file->role != TN_WITNESSED))
+    if (file->companion.path || tn_fact_with_verifier(file) ||
+        (file->size && file->role != TN_WITNESSED))
         return true;
     return (tn_has_digest(file) && !tn_is_quick(job->options)) ||
            (file->size && file->index.is_recorded);

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "dataset/partitions.h"
 #include "filenames/unfinished.h"
+#include "layout/commits.h"
 #include "layout/data_dir.h"
 #include "name/version.h"
 
@@ -55,9 +56,11 @@ static bool add_dangling(walker *w, const char *relative, tfdsname_error **error
 }
 
 static bool require_finished(const walker *w, const char *relative, const GArray *entries,
-                             tfdsname_error **error)
+                             const tn_commits *commits, tfdsname_error **error)
 {
     const char *sign = tn_has_unfinished_job(entries) ? TN_JOB_STAGING : NULL;
+    if (!sign && !commits->lists->len)
+        sign = tn_uncommitted_part(commits);
     for (guint i = 0; !sign && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         if (entry->kind == TN_FILE && tn_is_unfinished_shard(entry->name, entries))
@@ -103,13 +106,18 @@ static tn_outcome walk(walker *w, const char *relative, const char *real, tfdsna
     g_autofree char *table = tn_table_here(&inner);
     if (inner.fault)
         return tn_pass(error, &inner.fault), TN_BROKEN;
-    if ((table && !tn_fail_table(error, table)) || !require_finished(w, relative, entries, error))
+    if (table && !tn_fail_table(error, table))
+        return TN_BROKEN;
+    g_autoptr(tn_commits) commits = tn_commits_read(w->loading->store, dir, entries, NULL, error);
+    if (!commits || !require_finished(w, relative, entries, commits, error) ||
+        (!w->loading->is_for_check && !tn_require_committed_parts(commits, error)))
         return TN_BROKEN;
     tn_outcome outcome = TN_LOADED;
     guint found_before = w->paths->len;
     for (guint i = 0; outcome == TN_LOADED && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
-        if (is_skipped(entry->name) || is_excluded(w, relative, entry))
+        if (is_skipped(entry->name) || is_excluded(w, relative, entry) ||
+            tn_part_state_of(commits, entry->name) != TN_PART_LIVE)
             continue;
         g_autofree char *path = tn_path_join(relative, entry->name);
         g_autofree char *below = entry->kind == TN_DIR ? tn_path_join(real, entry->name) : NULL;

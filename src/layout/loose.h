@@ -35,6 +35,9 @@ char *tn_table_here(tn_loading *loading);
 /* The subdirectory that holds that table's log, or NULL. */
 const char *tn_table_log(tn_loading *loading);
 
+/* Sets whether a directory, by its real path, is or lies in a table. */
+bool tn_lies_in_table(tn_store *store, const char *real, bool *is_in_table, tfdsname_error **error);
+
 /* Fails with METADATA: the files lie in `table`, which is what tn_table_here() gave. */
 bool tn_fail_table(tfdsname_error **error, const char *table);
 

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "dataset/partitions.h"
 #include "filenames/split_name.h"
+#include "layout/commits.h"
 #include "layout/loose.h"
 #include "layout/named_files.h"
 #include "pattern/escape.h"
@@ -112,7 +113,8 @@ static tn_outcome add_files(tn_loading *loading, const char *split, const char *
     }
     if (where && !files->len)
         return tn_fail_none_selected(text, where, NULL, error), TN_BROKEN;
-    if (matched->len && !tn_require_no_table(loading->store, "", files, true, error))
+    if (matched->len && (!tn_require_no_table(loading->store, "", files, true, error) ||
+                         !tn_require_live_parts(loading->store, files, error)))
         return TN_BROKEN;
     return require_whole_sets(sets, matched, where, error) &&
                    (!tn_equal(split, "train") || require_no_leak(matches, matched, error))

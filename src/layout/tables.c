@@ -86,6 +86,15 @@ static bool find_root(tn_store *store, const char *dir, GHashTable *seen, const 
     return true;
 }
 
+bool tn_lies_in_table(tn_store *store, const char *real, bool *is_in_table, tfdsname_error **error)
+{
+    g_autoptr(GHashTable) seen = tn_text_set_new();
+    const char *root;
+    bool is_known = find_root(store, real, seen, &root, error);
+    *is_in_table = is_known && root;
+    return is_known;
+}
+
 /* Loads the table at log->dir, and fails unless its log can be followed. */
 static bool follow(tn_loading *log, tfdsname_error **error)
 {

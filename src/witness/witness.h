@@ -5,19 +5,34 @@
 
 #include "dataset/shard.h"
 #include "storage/store.h"
+#include "stream/stream.h"
 #include "witness/finding.h"
 
 /* What it means if a file that a witness names is absent. */
 typedef enum { TN_OPTIONAL, TN_NEEDED } tn_presence;
 
+typedef struct tn_verifier tn_verifier;
+
 /* Where a fact about a file comes from, and how far it holds. */
 typedef struct {
     const char *path; /* of the manifest, list or record */
     tn_presence presence;
-    bool is_manifest;     /* it is a dataset's manifest or an index */
-    bool is_index;        /* we computed its digest, so that vouches for no structure */
-    bool may_be_outdated; /* the file holds no data, and may have been edited since */
+    bool is_manifest;            /* it is a dataset's manifest or an index */
+    bool is_index;               /* we computed its digest, so that vouches for no structure */
+    bool may_be_outdated;        /* the file holds no data, and may have been edited since */
+    const char *if_stale;        /* what to do if it names a file that is rightly absent; or NULL */
+    const tn_verifier *verifier; /* or NULL. A file has at most one */
+    uint64_t size;               /* of `path`, if there is a verifier */
 } tn_fact_source;
+
+/* Compares a file of `size` bytes with checksums that are too many to keep, while it is read. Both
+ * functions run on the thread that reads it. */
+struct tn_verifier {
+    /* It may add itself to the stream's tap. */
+    void *(*begin)(tn_fact_source by, const tn_store *store, tn_stream *stream, uint64_t size);
+    /* Frees the state. Unless the check is quick, the tap has seen the whole file by now. */
+    tn_finding *(*end)(void *state, const char *path, uint64_t size, bool *has_matched);
+};
 
 /* A directory to search for checksum lists, manifests and other witnesses. */
 typedef struct tn_inspection {
