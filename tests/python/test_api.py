@@ -1,4 +1,6 @@
 import contextlib
+import ctypes
+import gc
 import io
 import os
 import re
@@ -160,7 +162,13 @@ def test_many_calls_leak_nothing():
     dataset = tfdsname.open_dataset("clicks")
     template = tfdsname.Template(dataset="d", split="s", file_format="x")
 
-    def resident_after(rounds):
+    class Numbers(ctypes.Structure):
+        _fields_ = (("values", ctypes.c_int * 10),)  # the eighth is the bytes in use
+
+    mallinfo = ctypes.CDLL(None).mallinfo
+    mallinfo.restype = Numbers
+
+    def allocated_after(rounds):
         for i in range(rounds):
             tfdsname.parse("n:d/c:1.2.3/a=1.5,b=text").kwargs.clear()
             template.match(template.format(1, 2))
@@ -172,11 +180,11 @@ def test_many_calls_leak_nothing():
                 template.describe("braces", 3)
             if i % 50 == 0:
                 tfdsname.check(tfdsname.list_datasets("clicks")[0].open())
-        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        gc.collect()
+        return mallinfo().values[7] + 16 * sys.getallocatedblocks()
 
-    # A leak shows in both rounds, and a heap that grows once in only one.
-    start, middle, end = map(resident_after, (5000, 50_000, 50_000))
-    assert min(middle - start, end - middle) < 40_000
+    before = allocated_after(2000)
+    assert allocated_after(25_000) - before < 30_000
 
 
 def examples():
