@@ -49,7 +49,7 @@ const command cat_command = {
     .name = "cat",
     .operands = "DATASET",
     .summary = "write the examples that a plan names",
-    .details = "Writes a line for each example of JSON lines, and one uncompressed file of the\n"
+    .details = "Writes a line for each example of JSON or text, and one uncompressed file of the\n"
                "same format for TFRecord and tar. It picks examples as plan does.\n" DATASET_HELP,
     .examples = "tfdsname cat digits --split 'train[3:30]' >few.tfrecord",
     .least_operands = 1,

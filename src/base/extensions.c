@@ -8,7 +8,7 @@ static const struct {
 } table[] = {
     {TN_COMPRESSED | TN_MARKED, {"lz4", "lzma", "7z"}},
     {TN_COMPRESSED, {"br", "snappy"}},
-    {TN_DATA | TN_TRAINER_STATE, {"h5"}},
+    {TN_DATA | TN_TRAINER_STATE, {"h5", "hdf5"}},
     {TN_DATA | TN_TOKENS, {"npy"}},
     {TN_DATA | TN_MARKED | TN_TRAINER_STATE, {"pt", "pth", "ckpt"}},
     {TN_DATA | TN_MARKED, {"onnx"}},

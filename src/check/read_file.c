@@ -90,6 +90,7 @@ static tn_verdict verify(const tn_round *round, tn_stream *stream, tn_file *file
 {
     /* An extension that we don't know may be that of web pages, but x-00001-of-00004 has none. */
     file->format.is_data |= is_bare_shard(file->path);
+    file->format.is_data |= file->role == TN_NAMED && tn_may_identify(&file->format);
     bool is_guessed = round->is_guess && !is_bare_shard(file->path) && !tn_starts_blank(stream);
     tn_verdict verdict = tn_verify(stream, &file->format);
     if (!is_guessed || verdict.is == TN_WHOLE)

@@ -44,6 +44,8 @@ typedef struct {
 typedef struct tn_container {
     const char *name;
     const char *extensions[4]; /* in lower case, up to a NULL */
+    /* Extensions that prove nothing, but fit if its mark or the user says so. */
+    const char *possible_extensions[3];
     /* For a format of two files: how the names of its own and of the stream's companion end, and
      * the format of that. */
     struct {
@@ -57,8 +59,9 @@ typedef struct tn_container {
         const char *extension;
         bool is_usual; /* so an uncompressed file with it is taken for one */
         bool (*is_ours)(tn_stream *stream);
-        bool (*is_other)(tn_stream *stream); /* it is sound, but a reader must refuse it */
-        const char *other, *remedy;          /* the message and the hint for that */
+        /* Its content shows it, compressed or not, and outranks another format's is_ours(). */
+        bool (*is_shown)(tn_stream *stream);
+        const char *mistaken; /* the message for such a file in a dataset of another format */
     } shared;
     /* Whether a file that starts so is of this format, whatever its name. It gets TN_SNIFFED bytes,
      * or all of a shorter file. NULL for a format that has no mark. */
@@ -160,6 +163,7 @@ typedef struct {
     bool is_piece;                 /* of a split archive */
     bool is_opaque;                /* that, or in a compression that we can't read */
     const tn_container *candidate; /* that it may be by a shared extension, as x.json.gz; or NULL */
+    const char *shared_extension;  /* that extension, even if it is not compressed; or NULL */
     bool is_marked; /* it can't be empty or start with zeros, whatever its container */
 } tn_format;
 
@@ -173,6 +177,16 @@ const char *tn_name_of_format(const tn_format *format);
 
 /* Whether that many bytes are the extension of a data format or a compression, in any case. */
 bool tn_is_format_extension(const char *text, size_t length);
+
+/* Whether a path has one of a format's possible extensions, before any compression's. */
+bool tn_has_possible_extension(const tn_container *container, const char *path);
+
+/* Whether a file's extension is one for which tn_identify() can give a format. */
+bool tn_may_identify(const tn_format *format);
+
+/* The format that the content shows, of those that share a file's extension; or NULL. It goes back
+ * to the start. */
+const tn_container *tn_identify(tn_stream *stream, const tn_format *format);
 
 tn_emptiness tn_format_emptiness(const tn_format *format);
 

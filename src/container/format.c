@@ -93,6 +93,7 @@ static bool add_extension(tn_format *format, const char *word)
     format->codec = format->codec ? format->codec : codec;
     format->container = container;
     format->candidate = format->codec || is_usual ? candidate : NULL;
+    format->shared_extension = candidate ? candidate->shared.extension : NULL;
     format->is_data = container || format->candidate || roles & TN_DATA;
     format->is_marked |= (codec && codec->has_mark) || roles & TN_MARKED;
     return !container && (codec || roles & TN_COMPRESSED);
@@ -151,6 +152,41 @@ char *tn_companion_path(const tn_container *container, const char *path)
     for (size_t i = 0; ends[0] && i < 2; i++) {
         if (g_str_has_suffix(path, ends[i]))
             return g_strdup_printf("%.*s%s", (int)(strlen(path) - strlen(ends[i])), path, ends[!i]);
+    }
+    return NULL;
+}
+
+bool tn_has_possible_extension(const tn_container *container, const char *path)
+{
+    g_autofree char *name = g_ascii_strdown(tn_path_name(path), -1);
+    for (char *dot; (dot = strrchr(name, '.')); *dot = '\0') {
+        meaning is = meaning_of(dot + 1, strlen(dot + 1));
+        if (!is.codec && !(is.roles & TN_COMPRESSED))
+            return g_strv_contains(container->possible_extensions, dot + 1);
+    }
+    return false;
+}
+
+static bool may_show(const tn_container *container, const tn_format *format)
+{
+    return container->shared.is_shown && format->shared_extension && !format->is_opaque &&
+           tn_equal(container->shared.extension, format->shared_extension);
+}
+
+bool tn_may_identify(const tn_format *format)
+{
+    for (const tn_container *const *row = tn_containers; format->shared_extension && *row; row++) {
+        if (may_show(*row, format))
+            return true;
+    }
+    return false;
+}
+
+const tn_container *tn_identify(tn_stream *stream, const tn_format *format)
+{
+    for (const tn_container *const *row = tn_containers; format->shared_extension && *row; row++) {
+        if (may_show(*row, format) && (*row)->shared.is_shown(stream))
+            return *row;
     }
     return NULL;
 }

@@ -197,6 +197,10 @@ static tn_verdict verify_content(tn_stream *stream, tn_format *format)
         return tn_damage(TN_CORRUPT, 0, web_page);
     if (!format->container)
         format->container = sniff(stream, NULL);
+    bool is_settled = format->container && format->container->shared.is_shown;
+    const tn_container *shown = is_expected && !is_settled ? tn_identify(stream, format) : NULL;
+    if (shown)
+        format->container = shown;
     if (!format->container && format->candidate && format->candidate->shared.is_ours &&
         format->candidate->shared.is_ours(stream))
         format->container = format->candidate;

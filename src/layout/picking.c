@@ -4,6 +4,7 @@
 #include "base/extensions.h"
 #include "base/path.h"
 #include "filenames/shard_name.h"
+#include "filenames/split_name.h"
 #include "filenames/words.h"
 
 typedef struct {
@@ -70,6 +71,26 @@ static bool starts_as(const picker *p, const char *relative, const tn_container 
             tn_starts_as(p->loading->store, path, entry.size, container, starts, error));
 }
 
+bool tn_identify_file(tn_store *store, const char *dir, const char *relative,
+                      const tn_container **found, tfdsname_error **error)
+{
+    g_autofree char *path = tn_path_join(dir, relative);
+    tn_entry entry;
+    *found = NULL;
+    if (!tn_store_stat(store, path, &entry, error))
+        return false;
+    if (entry.kind != TN_FILE || !entry.size)
+        return true;
+    g_auto(tn_stream) stream;
+    tn_stream_open(&stream, store, path, entry.size, NULL);
+    stream.is_quick = true;
+    tn_format format = tn_format_of_path(path);
+    const guchar *bytes;
+    if (tn_unwrap(&stream, &format) && tn_peek(&stream, TN_WINDOW, &bytes))
+        *found = tn_identify(&stream, &format);
+    return !stream.error || tn_pass(error, &stream.error);
+}
+
 /* The format that a file such as x.bin or x.pt shows by its companion or its first bytes. */
 static bool find_by_bytes(const picker *p, const candidate *file, const tn_container **found,
                           tfdsname_error **error)
@@ -88,6 +109,13 @@ static bool find_by_bytes(const picker *p, const candidate *file, const tn_conta
     if (!is_pair && !is_weights && !starts_as(p, file->path, weights, &is_weights, error))
         return false;
     *found = is_pair ? pair : is_weights ? weights : NULL;
+    for (const tn_container *const *row = tn_containers; !*found && *row; row++) {
+        bool starts = false;
+        if ((*row)->starts && tn_has_possible_extension(*row, file->path) &&
+            !starts_as(p, file->path, *row, &starts, error))
+            return false;
+        *found = starts ? *row : NULL;
+    }
     return true;
 }
 
@@ -112,6 +140,70 @@ static bool identify_by_bytes(const picker *p, tfdsname_error **error)
     return true;
 }
 
+/* Which files, such as x.json, have their content looked at. */
+typedef enum { COMPRESSED, NUMBERED, NAMED_AS_SPLIT, ANY } scope;
+
+static bool is_in_scope(const candidate *file, scope which)
+{
+    if (!tn_may_identify(&file->named))
+        return false;
+    if (which == ANY || which == COMPRESSED)
+        return which == ANY || file->named.candidate;
+    if (file->format || tn_is_manifest(file->path))
+        return false;
+    if (which == NUMBERED)
+        return is_numbered(tn_path_name(file->path));
+    tn_split_source source;
+    g_free(tn_split_of_path(tn_path_name(file->path), &source));
+    return source != TN_BY_DEFAULT;
+}
+
+/* The first file speaks for all that differ from it only in numbers. Where they have no format by
+ * their names, so may the last, in case the first is damaged. */
+static bool identify_in_scope(const picker *p, scope which, tfdsname_error **error)
+{
+    g_autoptr(GHashTable) by_skeleton = tn_text_set_new();
+    for (int pass = 0; pass < 3; pass++) {
+        g_autoptr(GHashTable) tried = tn_text_set_new();
+        for (guint i = 0; i < p->count; i++) {
+            candidate *file = &p->files[pass == 1 ? p->count - 1 - i : i];
+            if (!is_in_scope(file, which))
+                continue;
+            g_autofree char *skeleton = tn_skeleton_of(file->path);
+            const tn_container *found = g_hash_table_lookup(by_skeleton, skeleton);
+            bool may_try = !pass || (pass == 1 && !file->named.candidate);
+            if (!found && may_try && g_hash_table_add(tried, g_strdup(skeleton)) &&
+                !tn_identify_file(p->loading->store, p->dir, file->path, &found, error))
+                return false;
+            if (found) {
+                file->format = found->name;
+                g_hash_table_insert(by_skeleton, g_steal_pointer(&skeleton), (void *)found);
+            }
+        }
+    }
+    return true;
+}
+
+static bool has_data(const picker *p)
+{
+    for (guint i = 0; i < p->count; i++) {
+        if (p->files[i].format)
+            return true;
+    }
+    return false;
+}
+
+/* Beside other data, uncompressed files such as 00000.json describe it, and are no shards. */
+static bool identify_by_content(const picker *p, bool are_named, tfdsname_error **error)
+{
+    if (p->loading->file_format)
+        return true;
+    if (are_named || has_data(p))
+        return identify_in_scope(p, are_named ? ANY : COMPRESSED, error);
+    return identify_in_scope(p, NUMBERED, error) &&
+           (!has_data(p) || identify_in_scope(p, NAMED_AS_SPLIT, error));
+}
+
 static bool has_format(const picker *p, const char *format)
 {
     for (guint i = 0; i < p->count; i++) {
@@ -125,6 +217,13 @@ static bool has_extension(const candidate *file, const char *extension)
 {
     const char *dot = strrchr(file->path, '.');
     return dot && extension && !g_ascii_strcasecmp(dot + 1, extension);
+}
+
+/* A format that has a mark shows by that, and needs no word of the user's. */
+static bool fits_by_name(const candidate *file, const tn_container *asked)
+{
+    return has_extension(file, asked->shared.extension) ||
+           (!asked->starts && tn_has_possible_extension(asked, file->path));
 }
 
 /* Beside safetensors, other weights are a trainer's state or an older copy. */
@@ -147,7 +246,7 @@ static void keep_asked(const picker *p, bool are_named)
     const char *asked = p->loading->file_format;
     bool is_shown = has_format(p, asked);
     for (candidate *file = p->files; file < p->files + p->count; file++) {
-        bool may_be = p->asked && has_extension(file, p->asked->shared.extension) &&
+        bool may_be = p->asked && fits_by_name(file, p->asked) &&
                       !tn_is_manifest(file->path) &&
                       (!is_shown || is_numbered(tn_path_name(file->path)));
         /* A shard in a compression that we don't read must not vanish in silence. */
@@ -182,7 +281,7 @@ static bool is_metadata(const candidate *file)
 {
     static const char *const names[] = {"stats", "statistics", "summary",  "labels", "classes",
                                         "meta",  "metadata",   "manifest", "index",  "info",
-                                        "vocab", "tokenizer",  "config",   "schema", NULL};
+                                        "vocab", "tokenizer",  "config",   "schema", "readme", "license", "merges", "requirements", "checksums", "md5sums", "sha256sums", NULL};
     const char *name = tn_path_name(file->path);
     g_autofree char *stem = g_ascii_strdown(name, tn_format_ending(name) - name);
     return g_strv_contains(names, stem);
@@ -260,7 +359,7 @@ static bool pick(const picker *p, bool are_named, const char **format, tfdsname_
     const tfdsname_options *options = tn_options(p->loading->options);
     if (!are_named)
         drop_other_weights(p);
-    if (!identify_by_bytes(p, error))
+    if (!identify_by_bytes(p, error) || !identify_by_content(p, are_named, error))
         return false;
     for (guint i = 0; are_named && i < p->count; i++)
         p->files[i].format = p->files[i].format ? p->files[i].format : TN_UNKNOWN_FORMAT;

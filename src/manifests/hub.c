@@ -6,6 +6,7 @@
 #include "card/inference.h"
 #include "container/container.h"
 #include "filenames/unfinished.h"
+#include "layout/picking.h"
 #include "layout/loose.h"
 #include "manifests/hub_losses.h"
 
@@ -163,6 +164,26 @@ static bool fail_two_formats(const tn_loading *loading, const char *path, const 
     return tn_hint(error, "choose one, as in {file_format %s}", other);
 }
 
+/* Where a name such as x.json leaves the format open, the first such file speaks for the rest. */
+static bool find_formats(const tn_loading *loading, const GPtrArray *paths, const char **formats,
+                         tfdsname_error **error)
+{
+    const tn_container *asked =
+        loading->file_format ? tn_container_named(loading->file_format) : NULL;
+    const tn_container *shown = asked && asked->shared.is_shown ? asked : NULL;
+    bool has_looked = asked != NULL;
+    for (guint i = 0; i < paths->len; i++) {
+        tn_format named = tn_format_of_path(paths->pdata[i]);
+        bool is_open = tn_may_identify(&named);
+        if (is_open && !has_looked &&
+            !tn_identify_file(loading->store, loading->dir, paths->pdata[i], &shown, error))
+            return false;
+        has_looked |= is_open;
+        formats[i] = is_open && shown ? shown->name : tn_name_of_format(&named);
+    }
+    return true;
+}
+
 /* The format that a split's files are taken in; or NULL if they are all of others. A check takes
  * the first of several, and judges the rest as loose files. Sets `formats` to each file's own. */
 static bool choose_format(const tn_loading *loading, const tn_matches *m, const char **formats,
@@ -171,8 +192,10 @@ static bool choose_format(const tn_loading *loading, const tn_matches *m, const 
     const char *asked = loading->file_format;
     bool some_show = false;
     *format = NULL;
+    if (!find_formats(loading, m->paths, formats, error))
+        return false;
     for (guint i = 0; i < m->paths->len; i++) {
-        const char *own = formats[i] = tn_format_name(m->paths->pdata[i]);
+        const char *own = formats[i];
         some_show |= own != NULL;
         if (!own || (asked && !tn_equal(own, asked)))
             continue;

@@ -100,9 +100,8 @@ static tn_verdict judge_examples(const tn_container *container, tn_format format
     if (impostor)
         return tn_damage(TN_CORRUPT, 0, impostor);
     /* What the reader refuses has no count. */
-    const tn_container *candidate = format.candidate;
-    if (candidate && candidate->shared.is_other && tn_unwrap(stream, &format) &&
-        candidate->shared.is_other(stream))
+    if (!container->shared.is_shown && tn_may_identify(&format) && tn_unwrap(stream, &format) &&
+        tn_identify(stream, &format))
         return tn_damage(TN_UNVERIFIED, 0, NULL);
     return tn_verify(stream, &format);
 }

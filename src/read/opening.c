@@ -173,11 +173,22 @@ static bool unwrap(tn_cursor *cursor, tfdsname_error **error)
         return tn_cursor_fail_as(
             cursor, tn_damage(TN_CORRUPT, 0, "the file is not compressed, though its name says so"),
             error);
-    const tn_container *candidate = format.candidate;
-    if (!candidate || !candidate->shared.is_other || !candidate->shared.is_other(stream))
+    const tn_container *other =
+        cursor->container->shared.is_shown ? NULL : tn_identify(stream, &format);
+    if (!other)
         return true;
-    tn_cursor_fail(cursor, TFDSNAME_ERROR_METADATA, candidate->shared.other, error);
-    return tn_hint(error, "%s", candidate->shared.remedy);
+    tn_cursor_fail(cursor, TFDSNAME_ERROR_METADATA, other->shared.mistaken, error);
+    return tn_hint(error, "give {file_format %s}; if the files have an index, write it again with "
+                          "that and {index force}", other->name);
+}
+
+/* Offsets may have been written for a file of another format that passed for one example. */
+static bool may_be_mistaken(const tn_cursor *cursor)
+{
+    if (cursor->finds != TN_BY_OFFSETS || tn_shard_length(cursor->split, cursor->shard) != 1)
+        return false;
+    tn_format format = tn_format_of_path(cursor->path);
+    return tn_may_identify(&format);
 }
 
 static bool read_table_of_tokens(tn_cursor *cursor, tfdsname_error **error)
@@ -251,7 +262,7 @@ tn_cursor *tn_cursor_open(tn_supply *supply, const tn_split *split, uint64_t sha
     }
     if (!find_companion(cursor, error) || !begin_digest(cursor, form.digests, extent, error) ||
         (cursor->finds == TN_BY_TABLE && !read_table(cursor, error)) ||
-        (cursor->finds == TN_BY_SCAN && !unwrap(cursor, error)))
+        ((cursor->finds == TN_BY_SCAN || may_be_mistaken(cursor)) && !unwrap(cursor, error)))
         return NULL;
     cursor->record = 0;
     return g_steal_pointer(&cursor);

@@ -5,7 +5,7 @@
 # So do those of manifests: fuzz-manifest-mds is FUZZ_TARGET=mds build/fuzz/tests/fuzz/manifest
 
 FUZZERS := json_line reference template pattern split where listing ini http sftp metadata records witness offsets mix container manifest
-FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf npy megatron xz bz2 sniff
+FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf npy megatron json text llmc hdf5 xz bz2 sniff
 FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta lerobot hub)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
 FUZZ_RUNS := 20000
@@ -26,6 +26,7 @@ fuzz-witness fuzz-mix: FUZZ_RUNS = 2000
 fuzz-offsets: FUZZ_SEEDS = tests/data/stored/offsets-1
 fuzz-mds: FUZZ_SEEDS = tests/data/layouts/mds tests/data/layouts/litdata
 fuzz-npy fuzz-megatron fuzz-xz fuzz-bz2: FUZZ_SEEDS = tests/fuzz/seeds/$*
+fuzz-json fuzz-text fuzz-llmc fuzz-hdf5: FUZZ_SEEDS = tests/fuzz/seeds/$*
 fuzz-distcp: FUZZ_SEEDS = tests/data/containers/zip
 fuzz-sniff: FUZZ_SEEDS = tests/data/containers tests/data/layouts
 fuzz-tar fuzz-zip fuzz-parquet fuzz-arrow fuzz-sniff: FUZZ_LENGTH = 32768
