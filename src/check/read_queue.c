@@ -88,7 +88,7 @@ static void apply_file_format(const tn_job *job)
         tn_file *file = job->files->pdata[i];
         const char *dot = strrchr(tn_path_name(file->path), '.');
         bool may_be = dot ? file->format.candidate == asked ||
- tn_has_possible_extension(asked, file->path) ||
+                                tn_has_possible_extension(asked, file->path) ||
                                 tn_container_of_pair(file->path) == asked ||
                                 (asked->shared.extension &&
                                  !g_ascii_strcasecmp(dot + 1, asked->shared.extension))

@@ -45,7 +45,7 @@ typedef struct tn_container {
     const char *name;
     const char *extensions[4]; /* in lower case, up to a NULL */
     /* Extensions that prove nothing, but fit if its mark or the user says so. */
-    const char *possible_extensions[3];
+    const char *possible_extensions[2];
     /* For a format of two files: how the names of its own and of the stream's companion end, and
      * the format of that. */
     struct {

@@ -13,6 +13,7 @@ typedef struct {
     const tn_container *container;
     const tn_container *candidate; /* that shares it with other formats */
     unsigned roles;
+    bool is_possible; /* for some format */
 } meaning;
 
 static void look_up(meaning *found)
@@ -23,6 +24,7 @@ static void look_up(meaning *found)
     for (const tn_container *const *row = tn_containers; *row; row++) {
         if (!found->container && g_strv_contains((*row)->extensions, found->text))
             found->container = *row;
+        found->is_possible |= g_strv_contains((*row)->possible_extensions, found->text);
         if (!found->candidate && tn_equal((*row)->shared.extension, found->text))
             found->candidate = *row;
     }
@@ -48,7 +50,8 @@ static meaning meaning_of(const char *text, size_t length)
 bool tn_is_format_extension(const char *text, size_t length)
 {
     meaning is = meaning_of(text, length);
-    return is.codec || is.container || is.candidate || is.roles & (TN_DATA | TN_COMPRESSED);
+    return is.codec || is.container || is.candidate || is.is_possible ||
+           is.roles & (TN_DATA | TN_COMPRESSED);
 }
 
 static bool names_part(const char *extension)

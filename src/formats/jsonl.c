@@ -4,12 +4,11 @@
 #include "stream/boundaries.h"
 
 enum {
-    MAX_LAST_LINE = 64 << 10,   /* that a quick check parses, if it has no line end */
+    MAX_LAST_LINE = 64 << 10, /* that a quick check parses, if it has no line end */
 };
 
 static const char holds_nul[] = "it holds a NUL byte, which JSON lines never do";
 static const char is_no_value[] = "a line is not one whole JSON value";
-
 
 static bool first_line_is_json(tn_stream *stream)
 {

@@ -77,7 +77,7 @@ static tn_verdict next(tn_stream *stream, tn_example *example)
 
 const tn_container tn_plain_text = {
     .name = "text",
-    .possible_extensions = {"txt", "text"},
+    .possible_extensions = {"txt"},
     .verify = verify,
     .find_start = tn_find_line_start,
     .next = next,

@@ -154,8 +154,9 @@ static bool is_in_scope(const candidate *file, scope which)
     if (which == NUMBERED)
         return is_numbered(tn_path_name(file->path));
     tn_split_source source;
-    g_free(tn_split_of_path(tn_path_name(file->path), &source));
-    return source != TN_BY_DEFAULT;
+    g_autofree char *split = tn_split_of_path(file->path, &source);
+    return tn_is_held_out(file->path) ||
+           (source != TN_BY_DEFAULT && g_str_has_prefix(split, "train"));
 }
 
 /* The first file speaks for all that differ from it only in numbers. Where they have no format by
@@ -246,8 +247,7 @@ static void keep_asked(const picker *p, bool are_named)
     const char *asked = p->loading->file_format;
     bool is_shown = has_format(p, asked);
     for (candidate *file = p->files; file < p->files + p->count; file++) {
-        bool may_be = p->asked && fits_by_name(file, p->asked) &&
-                      !tn_is_manifest(file->path) &&
+        bool may_be = p->asked && fits_by_name(file, p->asked) && !tn_is_manifest(file->path) &&
                       (!is_shown || is_numbered(tn_path_name(file->path)));
         /* A shard in a compression that we don't read must not vanish in silence. */
         bool is_unreadable = is_unknown(file) && p->asked && file->named.container == p->asked;
@@ -279,9 +279,11 @@ static void keep_tokens(const picker *p)
 
 static bool is_metadata(const candidate *file)
 {
-    static const char *const names[] = {"stats", "statistics", "summary",  "labels", "classes",
-                                        "meta",  "metadata",   "manifest", "index",  "info",
-                                        "vocab", "tokenizer",  "config",   "schema", "readme", "license", "merges", "requirements", "checksums", "md5sums", "sha256sums", NULL};
+    static const char *const names[] = {
+        "stats",     "statistics", "summary",    "labels",  "classes", "meta",
+        "metadata",  "manifest",   "index",      "info",    "vocab",   "tokenizer",
+        "config",    "schema",     "readme",     "license", "merges",  "requirements",
+        "checksums", "md5sums",    "sha256sums", NULL};
     const char *name = tn_path_name(file->path);
     g_autofree char *stem = g_ascii_strdown(name, tn_format_ending(name) - name);
     return g_strv_contains(names, stem);

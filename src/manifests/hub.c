@@ -6,8 +6,8 @@
 #include "card/inference.h"
 #include "container/container.h"
 #include "filenames/unfinished.h"
-#include "layout/picking.h"
 #include "layout/loose.h"
+#include "layout/picking.h"
 #include "manifests/hub_losses.h"
 
 #define CARD "README.md"

@@ -178,8 +178,10 @@ static bool unwrap(tn_cursor *cursor, tfdsname_error **error)
     if (!other)
         return true;
     tn_cursor_fail(cursor, TFDSNAME_ERROR_METADATA, other->shared.mistaken, error);
-    return tn_hint(error, "give {file_format %s}; if the files have an index, write it again with "
-                          "that and {index force}", other->name);
+    return tn_hint(error,
+                   "give {file_format %s}; if the files have an index, write it again with "
+                   "that and {index force}",
+                   other->name);
 }
 
 /* Offsets may have been written for a file of another format that passed for one example. */
