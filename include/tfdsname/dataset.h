@@ -98,6 +98,18 @@ uint64_t tfdsname_dataset_shard_bytes(const tfdsname_dataset *dataset, size_t sp
 const char *tfdsname_dataset_shard_digest(const tfdsname_dataset *dataset, size_t split,
                                           uint64_t index);
 
+/* The name of column `i` of those that the files alone don't show; NULL past the last. These are
+ * all the columns of a table with a log, or else the keys of the partitions. `type` gets a name of
+ * Delta's, such as "integer" or "string". `stored_name` gets the column's name in the files, which
+ * older ones may lack, or NULL for a partition column. Either pointer may be NULL. Since 0.4. */
+const char *tfdsname_dataset_column(const tfdsname_dataset *dataset, size_t i, const char **type,
+                                    const char **stored_name);
+
+/* A shard's decoded value of a partition column, to free(). NULL if the value is null, or if there
+ * is no such shard or column. Since 0.4. */
+char *tfdsname_dataset_shard_partition(const tfdsname_dataset *dataset, size_t split,
+                                       uint64_t index, const char *column);
+
 /* Each file that a split expression needs, once, with the selection and sharing options. NULL means
  * "all". It fails as tfdsname_plan_new() does, but needs shard lengths only where
  * tfdsname_split_needs_counts() says so. */

@@ -339,6 +339,7 @@ static bool check_split(checker *c, const tn_split *split, const GArray *claims,
                                    split->shards ? "some files" : "all files", split->name));
     const tn_container *container = tn_container_named(tn_split_format(c->dataset, split));
     tn_group *group = tn_group_new(c->job);
+    group->has_logged_columns = c->dataset->partitions != NULL;
     /* Nothing says that a loose file of records holds any. */
     group->is_declared = !c->dataset->layout->is_inferred || !container ||
                          !container->has_examples || container->emptiness == TN_EMPTY_IS_DAMAGE;

@@ -35,6 +35,7 @@ typedef struct {
     char *map;          /* if it can't be drawn from `files` */
     bool is_declared;   /* by a manifest or a listing, so it counts as checked even without files */
     bool is_miscellany; /* its files have nothing to do with each other */
+    bool has_logged_columns; /* a log gives them, so its files may rightly differ in theirs */
 } tn_group;
 
 /* Which files of a dataset are to be checked. */

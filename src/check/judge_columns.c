@@ -82,6 +82,8 @@ void tn_compare_columns(tn_job *job)
     g_autoptr(GPtrArray) splits = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < job->groups->len; i++) {
         const tn_group *group = job->groups->pdata[i];
+        if (group->has_logged_columns)
+            continue;
         GPtrArray *files = group->split ? g_hash_table_lookup(by_key, group->split) : NULL;
         for (guint k = 0; !group->is_miscellany && k < group->files->len; k++) {
             if (!((const tn_file *)group->files->pdata[k])->read.columns)

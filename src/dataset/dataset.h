@@ -71,7 +71,7 @@ struct tfdsname_dataset {
     tn_split others;     /* the files of no split, if `listed` there says that all are recorded */
     GHashTable *removed; /* the relative paths of files that a log has taken out; or NULL */
     GHashTable *partitions; /* relative paths, to "KEY=VALUE/..." where a log gives that; or NULL */
-    GArray *columns;        /* of tn_column; empty unless a log gives the table's schema */
+    GArray *columns;        /* of tn_column; a log's schema, or the keys of the partitions */
     GHashTable *by_name;    /* to a split's place, plus one */
     size_t depth;           /* the most slashes in a relative path that a template gives */
     GPtrArray *manifests;   /* the relative paths of all that were read */

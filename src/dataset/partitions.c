@@ -5,22 +5,14 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/typo.h"
-
-/* A path whose directories are the partitions of a shard. */
-static const char *partitions_of(const tfdsname_dataset *dataset, const tn_split *split, uint64_t i)
-{
-    const char *path = split->listed ? split->listed[i].path : "";
-    const char *logged =
-        dataset->partitions ? g_hash_table_lookup(dataset->partitions, path) : NULL;
-    return logged ? logged : path;
-}
+#include "dataset/columns.h"
 
 static bool has_key(const tfdsname_dataset *dataset, const tn_condition *condition)
 {
     for (const tn_split *split = dataset->splits; split < dataset->splits + dataset->split_count;
          split++) {
         for (uint64_t i = 0; split->listed && i < split->shards; i++) {
-            if (tn_condition_test(condition, partitions_of(dataset, split, i)) != TN_NO_SUCH_KEY)
+            if (tn_condition_test(condition, tn_shard_partitions(dataset, split, i)) != TN_NO_SUCH_KEY)
                 return true;
         }
     }
@@ -32,7 +24,7 @@ static const char *first_partitions(const tfdsname_dataset *dataset)
     for (size_t i = 0; i < dataset->split_count; i++) {
         const tn_split *split = &dataset->splits[i];
         for (uint64_t k = 0; split->listed && k < split->shards; k++) {
-            const char *path = partitions_of(dataset, split, k);
+            const char *path = tn_shard_partitions(dataset, split, k);
             if (memchr(path, '=', (size_t)(tn_path_name(path) - path)))
                 return path;
         }
@@ -144,6 +136,7 @@ static tfdsname_dataset *without_splits(tfdsname_dataset *whole, const GPtrArray
 tfdsname_dataset *tn_select_partitions(tfdsname_dataset *whole, const GPtrArray *where,
                                        tfdsname_error **error)
 {
+    tn_note_all_partitions(whole);
     if (!where)
         return tn_dataset_ref(whole);
     g_autoptr(GPtrArray) within = conditions_within(whole, where, error);
@@ -155,7 +148,7 @@ tfdsname_dataset *tn_select_partitions(tfdsname_dataset *whole, const GPtrArray 
         const tn_split *split = &whole->splits[i];
         g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(uint64_t));
         for (uint64_t k = 0; split->listed && k < split->shards; k++) {
-            if (tn_conditions_pass(within, partitions_of(whole, split, k)))
+            if (tn_conditions_pass(within, tn_shard_partitions(whole, split, k)))
                 g_array_append_val(kept, k);
         }
         if (!kept->len)

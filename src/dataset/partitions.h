@@ -6,7 +6,8 @@
 
 /* A dataset of the shards that pass every condition, without the splits that have none. It takes
  * over the warnings of `whole`, which must not have been counted or opened as tokens. For a NULL
- * `where` it is `whole` itself. Fails with NOT_FOUND for an unknown key, or if no shard passes. */
+ * `where` it is `whole` itself. Fails with NOT_FOUND for an unknown key, or if no shard passes.
+ * Either way, `whole` gets the columns of its partitions. */
 tfdsname_dataset *tn_select_partitions(tfdsname_dataset *whole, const GPtrArray *where,
                                        tfdsname_error **error);
 

@@ -66,6 +66,9 @@ bool tn_heed_removals(tn_loading *loading, tfdsname_error **error)
         if (outcome == TN_LOADED) {
             loading->dataset->removed = g_steal_pointer(&own.dataset->removed);
             loading->dataset->partitions = g_steal_pointer(&own.dataset->partitions);
+            for (guint k = 0; k < own.dataset->columns->len; k++)
+                tn_dataset_add_column(loading->dataset,
+                                      g_array_index(own.dataset->columns, tn_column, k));
             return require_none_removed(loading->dataset, own.dataset->manifest, error);
         }
     }

@@ -4,6 +4,7 @@
 #include "base/conditions.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "dataset/columns.h"
 #include "dataset/partitions.h"
 #include "filenames/unfinished.h"
 #include "layout/commits.h"
@@ -30,8 +31,11 @@ static bool is_excluded(walker *w, const char *relative, const tn_entry *entry)
     if (entry->kind == TN_FILE ||
         !tn_conditions_exclude_dir(tn_options(w->loading->options)->where, entry->name))
         return false;
+    g_autofree char *dir = g_strconcat(relative, *relative ? "/" : "", entry->name, "/", NULL);
+    /* A column's type must not depend on which of its values are selected. */
+    tn_note_partitions(w->loading->dataset, dir);
     if (!w->excluded->len)
-        g_string_printf(w->excluded, "%s%s%s/", relative, *relative ? "/" : "", entry->name);
+        g_string_assign(w->excluded, dir);
     return true;
 }
 

@@ -61,6 +61,43 @@ FUNCTION(dataset_shard)
                          from_text(tfdsname_dataset_shard_digest(dataset, (size_t)split, index)));
 }
 
+/* UTF-8 in any locale, and without loss if it is not. */
+static PyObject *from_escaped(const char *text)
+{
+    return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "surrogateescape")
+                : Py_NewRef(Py_None);
+}
+
+FUNCTION(dataset_columns)
+{
+    tfdsname_dataset *dataset;
+    if (!PyArg_ParseTuple(args, "O&", dataset_from, &dataset))
+        return NULL;
+    PyObject *columns = PyList_New(0);
+    const char *name;
+    const char *type;
+    const char *stored;
+    for (size_t i = 0; columns && (name = tfdsname_dataset_column(dataset, i, &type, &stored)); i++)
+        append(&columns, Py_BuildValue("(NNN)", from_escaped(name), from_escaped(type),
+                                       from_escaped(stored)));
+    return columns;
+}
+
+FUNCTION(dataset_shard_partition)
+{
+    tfdsname_dataset *dataset;
+    Py_ssize_t split;
+    uint64_t index;
+    const char *column;
+    if (!PyArg_ParseTuple(args, "O&nO&y", dataset_from, &dataset, &split, count_from, &index,
+                          &column))
+        return NULL;
+    char *text = tfdsname_dataset_shard_partition(dataset, (size_t)split, index, column);
+    PyObject *value = from_escaped(text);
+    free(text);
+    return value;
+}
+
 static PyObject *split_of(const tfdsname_dataset *dataset, size_t split)
 {
     return Py_BuildValue("(zNNN)", tfdsname_dataset_split_name(dataset, split),
@@ -294,6 +331,8 @@ PyMethodDef dataset_functions[] = {
     ENTRY(dataset_paths),
     ENTRY(dataset_with_counts),
     ENTRY(dataset_shard),
+    ENTRY(dataset_columns),
+    ENTRY(dataset_shard_partition),
     ENTRY(split_needs_counts),
     ENTRY(catalog),
     ENTRY(plan_new),

@@ -71,10 +71,24 @@ FUNCTION(mix_row)
     const tfdsname_plan *plan = tfdsname_mix_source_plan(mix, source);
     if (!plan || row >= tfdsname_plan_count(plan))
         return PyErr_Format(PyExc_IndexError, "the mix has no such row");
-    return Py_BuildValue("(NN)", from_path(tfdsname_plan_path(plan, row)),
-                         from_count(tfdsname_dataset_shard_examples(
-                             tfdsname_mix_source_dataset(mix, source),
-                             split_of_row(mix, source, row), tfdsname_plan_index(plan, row))));
+    const tfdsname_dataset *dataset = tfdsname_mix_source_dataset(mix, source);
+    size_t split = split_of_row(mix, source, row);
+    uint64_t shard = tfdsname_plan_index(plan, row);
+    return Py_BuildValue("(NNNN)", from_path(tfdsname_plan_path(plan, row)),
+                         from_count(tfdsname_dataset_shard_examples(dataset, split, shard)),
+                         from_count(split), from_count(shard));
+}
+
+/* The capsule borrows from the mix, which the caller must keep. */
+FUNCTION(mix_dataset)
+{
+    tfdsname_mix *mix;
+    uint64_t source;
+    if (!PyArg_ParseTuple(args, "O&O&", mix_from, &mix, count_from, &source))
+        return NULL;
+    const tfdsname_dataset *dataset = tfdsname_mix_source_dataset(mix, source);
+    return dataset ? PyCapsule_New((void *)dataset, CAPSULE_NAME(dataset), NULL)
+                   : PyErr_Format(PyExc_IndexError, "the mix has no such source");
 }
 
 FUNCTION(mix_drawn)
@@ -200,7 +214,7 @@ FUNCTION(walk_paths)
 
 PyMethodDef mix_functions[] = {
     ENTRY(mix_parse),     ENTRY(mix_choices),
-    ENTRY(mix_describe),  ENTRY(mix_row),
+    ENTRY(mix_describe),  ENTRY(mix_row), ENTRY(mix_dataset),
     ENTRY(mix_drawn),     ENTRY(mix_digests),
     ENTRY(mix_continues), ENTRY(walk_new),
     ENTRY(walk_deal),     ENTRY(walk_leave),

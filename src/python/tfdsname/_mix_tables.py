@@ -22,9 +22,10 @@ from ._errors import Code, Error, Note, bad_argument, from_note
 from ._options import Columns
 from ._source import is_url
 from ._storage import Storage
+from ._table_columns import Completer, Example, TableColumns, TableFile
 from ._table_cursor import Cursor, Part
 from ._table_layouts import Sizes, Step
-from ._tables import UNCONVERTIBLE, Example, Tables, unconvertible
+from ._tables import UNCONVERTIBLE, Tables, unconvertible
 
 # How far it reads ahead: in steps, and in bytes beyond the one window that each lane may hold.
 _STEPS_AT_ONCE, _STEPS_AHEAD, _BYTES_AHEAD = 1024, 4096, 64 << 20
@@ -43,11 +44,6 @@ _WalkStep = tuple[int, int, int, int, int, int, int, int]
 _START = itemgetter(0)
 
 
-class _File(NamedTuple):
-    path: str
-    examples: int
-
-
 class _Source(NamedTuple):
     tables: Tables
     step: Step
@@ -57,14 +53,14 @@ class _Source(NamedTuple):
     is_local: bool
 
 
-def _survey(tables: Tables, first: _File) -> _Source:
+def _survey(tables: Tables, first: TableFile) -> _Source:
     """Only a missing column is an error here. Any other waits for the position that meets it."""
     is_local = not is_url(first.path)
     step_bytes = _LOCAL_STEP_BYTES if is_local else _STORE_STEP_BYTES
     sizes, fixed, overhead, can_seek = _USUAL_SIZES, 0, 0, False
     known = None
     with suppress(Error):
-        known = tables.learn(*first)
+        known = tables.learn(first)
     if known and first.examples:
         tables.require_columns(known)
         rows = known.layout.rows
@@ -76,7 +72,7 @@ def _survey(tables: Tables, first: _File) -> _Source:
             fixed = layout.cost + (file.size if known.compression else 0)
             can_seek = layout.can_seek and is_local and not known.compression
             part_rows = min(rows[group], step_bytes // sizes.example + 1)
-            overhead = _COLUMN_COST * len(tables.columns or layout.names) // part_rows
+            overhead = _COLUMN_COST * len(tables.columns.chosen or layout.names) // part_rows
     step = Step(min(step_bytes // sizes.example + 1, _MOST_STEP_ROWS), step_bytes)
     # A window may begin and end within a step, and then keeps all of both alive.
     file_bytes = fixed + sizes.stream + 2 * min(step.rows, first.examples) * sizes.example
@@ -86,9 +82,10 @@ def _survey(tables: Tables, first: _File) -> _Source:
 class _Piece:
     """The examples of one window that lie in one file."""
 
-    def __init__(self, file: _File, skip: int, take: int, window: tuple[int, int]) -> None:
+    def __init__(self, file: TableFile, skip: int, take: int, window: tuple[int, int]) -> None:
         self.file, self.skip, self.take, self.window = file, skip, take, window
         self.parts: list[Part] | None = None
+        self.complete: Completer | None = None
         self._loading = threading.Lock()
         self._loading.acquire()
 
@@ -103,9 +100,10 @@ class _Piece:
         if failure:
             raise failure
         try:
-            return {name: column[number - start].as_py() for name, column in columns}
+            row = {name: column[number - start].as_py() for name, column in columns}
         except UNCONVERTIBLE as cause:
             raise unconvertible(self.file.path, cause) from None
+        return self.complete(row) if self.complete else row
 
 
 class _Loader:
@@ -134,7 +132,7 @@ class _Loader:
 
     def _load(self, piece: _Piece) -> list[Part]:
         self._require_wanted()
-        (path, examples), (epoch, window) = piece.file, piece.window
+        (path, examples, _, _), (epoch, window) = piece.file, piece.window
         # A shuffled window may draw on its second file before its first, so for the length of that
         # window the lane keeps both. Otherwise it would decode the first one's group again.
         self._cursors = {
@@ -146,7 +144,8 @@ class _Loader:
             cursor = self._cursors[path][0]
         else:
             tables = self._source.tables
-            cursor = Cursor(tables, tables.know(path, examples), self._source.step)
+            cursor = Cursor(tables, tables.know(piece.file), self._source.step)
+        piece.complete = cursor.known.complete
         stop, parts = piece.skip + piece.take, []
         self._cursors[path] = (cursor, piece.window, examples - stop)
         for part in cursor.read(piece.skip, stop):
@@ -203,7 +202,7 @@ class MixTables:
         self._mix, self._lanes = mix, lanes or 1
         self._is_random = is_shuffled and not lanes
         self._tables = {
-            source: Tables(file_format, storage, columns.get(source), _GROUPS_BUDGET)
+            source: Tables(file_format, storage, TableColumns(_core.mix_dataset(mix, source), columns.get(source)), _GROUPS_BUDGET)
             for source, file_format in formats.items()
         }
         self._sources: dict[int, _Source] = {}
@@ -241,7 +240,7 @@ class MixTables:
             if piece := schedule.pieces[0]:
                 example = piece.example(number)
             else:
-                example = self._tables[source].read_one(*self._file(source, row), number)
+                example = self._tables[source].read_one(self._file(source, row), number)
         except Error as cause:
             message = f"position {position}: example {number}: {cause.message}"
             self._failure = (cause.code, message, cause.hint, None, None)
@@ -261,8 +260,8 @@ class MixTables:
             schedule.crew.dismiss()
             schedule.crew.wait()
 
-    def _file(self, source: int, row: int) -> _File:
-        return _File(*_core.mix_row(self._mix, source, row))
+    def _file(self, source: int, row: int) -> TableFile:
+        return TableFile(*_core.mix_row(self._mix, source, row))
 
     def _source(self, source: int) -> _Source:
         if source not in self._sources:

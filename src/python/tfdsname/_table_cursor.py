@@ -23,7 +23,7 @@ class Cursor:
     """It has a descriptor only within read(), so any number of them fit the limit on open files."""
 
     def __init__(self, tables: Tables, known: Known, step: Step) -> None:
-        self._tables, self._known, self._step = tables, known, step
+        self._tables, self.known, self._step = tables, known, step
         self._opened: tuple[File, Layout] | None = None
         self._stream: Iterator[tuple[int, Any]] | None = None
         self._batch: Any = None
@@ -32,7 +32,7 @@ class Cursor:
 
     def read(self, start: int, stop: int) -> Iterator[Part]:
         """Parts that cover those examples. A failure spoils only the rest of its group."""
-        known, is_awake = self._known, False
+        known, is_awake = self.known, False
         try:
             while start < stop:
                 group = known.group_of(start)
@@ -64,14 +64,14 @@ class Cursor:
         if opened:
             opened[0].close()
         self._stream, self._start, self._stop = None, 0, 0
-        self._opened = self._tables.open(self._known)
+        self._opened = self._tables.open(self.known)
 
     def _advance(self, group: int, example: int) -> None:
         """Makes the batch the one that has the example."""
         if self._start <= example < self._stop:
             return
         assert self._opened
-        (file, layout), (first, end) = self._opened, self._known.starts[group : group + 2]
+        (file, layout), (first, end) = self._opened, self.known.starts[group : group + 2]
         is_on_the_way = first < self._stop <= example and (
             example == self._stop or not layout.can_seek
         )

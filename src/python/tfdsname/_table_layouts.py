@@ -6,7 +6,7 @@ A group is a row group or a record batch. Damage raises what pyarrow does, or Va
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -20,6 +20,9 @@ _PAGE_BYTES, _PAGE_VALUES = 1 << 20, 1024
 # A column holds a page as stored, the same page inflated, and often a dictionary.
 _PAGES_HELD = 2.5
 _SAMPLE_BYTES, _SAMPLE_ROWS = 4 << 20, 1024
+
+Chooser = Callable[[list[str]], Columns]
+"""Given a file's columns, it says which to read."""
 
 
 class Step(NamedTuple):
@@ -69,11 +72,12 @@ class _Parquet:
     MODULE = "pyarrow.parquet"
     can_seek = False
 
-    def __init__(self, library: Any, file: File, columns: Columns) -> None:
-        self._library, self._columns = library, columns
+    def __init__(self, library: Any, file: File, choose: Chooser) -> None:
+        self._library = library
         opened = library.ParquetFile(file)
         self._footer = footer = opened.metadata
         self.names: list[str] = opened.schema_arrow.names
+        self._columns = choose(self.names)
         self.rows: list[int] = [footer.row_group(i).num_rows for i in range(footer.num_row_groups)]
         self.cost: int = 10 * footer.serialized_size  # parsed, it is several times as large
 
@@ -116,8 +120,8 @@ class _Parquet:
 class _Arrow:
     MODULE = "pyarrow.ipc"
 
-    def __init__(self, library: Any, file: File, columns: Columns) -> None:
-        self._library, self._columns = library, columns
+    def __init__(self, library: Any, file: File, choose: Chooser) -> None:
+        self._library = library
         is_stream = file.read_at(0, len(_ipc.MAGIC)) != _ipc.MAGIC
         if is_stream:
             self._batches = list(_ipc.batches_of_stream(file))
@@ -127,6 +131,7 @@ class _Arrow:
             self._schema = library.open_file(file).schema
         self._is_native = sys.byteorder == "little" and _ipc.is_little_endian(file, is_stream)
         self.names: list[str] = self._schema.names
+        self._columns = choose(self.names)
         self.rows = [batch.rows for batch in self._batches]
         self.cost = sum(384 + 8 * len(batch.messages) for batch in self._batches)
 

@@ -12,16 +12,16 @@ from typing import Any
 
 from . import _core
 from ._records import Planned, Records
-from ._tables import GROUPS_BUDGET, Example, Tables
+from ._table_columns import Example, TableColumns, TableFile
+from ._tables import GROUPS_BUDGET, Tables
 
 
 class _TablePlan:
     def __init__(self, planned: Planned, budget: int) -> None:
         about = planned.opened.description
         self._planned = planned
-        self._tables = Tables(
-            about.file_format, planned.opened.source.storage, planned.columns, budget
-        )
+        columns = TableColumns(planned.dataset, planned.columns)
+        self._tables = Tables(about.file_format, planned.opened.source.storage, columns, budget)
         self._dir = about.dir if planned.is_relative else ""
         self._places = {split[0]: i for i, split in enumerate(about.splits)}
         rows, self.examples, _ = _core.plan_describe(planned.plan)
@@ -35,8 +35,8 @@ class _TablePlan:
         examples = _core.dataset_shard(self._planned.dataset, self._places[split], shard)[0]
         assert examples is not None  # or there would be no plan
         done = number - self._starts[row]
-        path = os.path.join(self._dir, path)
-        return self._tables.read(path, examples, skip + done, min(most, take - done))
+        file = TableFile(os.path.join(self._dir, path), examples, self._places[split], shard)
+        return self._tables.read(file, skip + done, min(most, take - done))
 
 
 class TableIterator(Iterator[Example]):

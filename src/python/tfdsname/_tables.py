@@ -18,12 +18,11 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple, TypeVar, cast
 
 from ._errors import Code, Error, bad_argument, from_note
-from ._options import Columns
 from ._ranges import File, Stamp
 from ._storage import Storage
+from ._table_columns import Completer, Example, TableColumns, TableFile
 from ._table_layouts import FORMATS, Layout, Step
 
-Example = dict[str, Any]
 _Value = TypeVar("_Value")
 
 GROUPS_BUDGET = 256 << 20
@@ -92,6 +91,7 @@ class Known(NamedTuple):
     stamp: Stamp
     compression: str | None
     """Around the whole file."""
+    complete: Completer | None
 
     def group_of(self, example: int) -> int:
         return bisect_right(self.starts, example) - 1
@@ -101,7 +101,7 @@ class Tables:
     """Reads any files of one format. Threads may share it, and it works after a fork."""
 
     def __init__(
-        self, file_format: str, storage: Storage, columns: Columns, budget: int = GROUPS_BUDGET
+        self, file_format: str, storage: Storage, columns: TableColumns, budget: int = GROUPS_BUDGET
     ) -> None:
         """It keeps `budget` bytes of groups, and at least the last one."""
         self._kind, self._storage, self.columns = FORMATS[file_format], storage, columns
@@ -114,38 +114,35 @@ class Tables:
         self._files, self._groups = _Cache(_LAYOUTS_BUDGET), _Cache(budget)
         self._inflated = _Cache(0)
 
-    def read(self, path: str, examples: int, start: int, most: int) -> list[Example]:
-        """From 1 to `most` examples, from number `start` on. The file must have `examples`."""
-        known = self.know(path, examples)
+    def read(self, shard: TableFile, start: int, most: int) -> list[Example]:
+        """From 1 to `most` examples, from number `start` on."""
+        known = self.know(shard)
         group = known.group_of(start)
-        table, step = self._groups.get((path, group), lambda: self._load(known, group))
-        return _converted(path, table.slice(start - known.starts[group], min(most, step)))
+        table, step = self._groups.get((known.path, group), lambda: self._load(known, group))
+        return _converted(known, table.slice(start - known.starts[group], min(most, step)))
 
-    def read_one(self, path: str, examples: int, number: int) -> Example:
+    def read_one(self, shard: TableFile, number: int) -> Example:
         """As read(), but where the format allows, it reads and keeps nothing else of the group."""
-        known = self.know(path, examples)
+        known = self.know(shard)
         if not known.layout.can_seek or known.compression:
-            return self.read(path, examples, number, 1)[0]
+            return self.read(shard, number, 1)[0]
         group = known.group_of(number)
         row = number - known.starts[group]
         with self.blamed(known, group):
             file, layout = self.open(known)
             with file:
                 at, batch = next(layout.stream(file, group, row, Step(rows=1, bytes=0)))
-        return _converted(path, batch.slice(row - at, 1))[0]
+        return _converted(known, batch.slice(row - at, 1))[0]
 
-    def learn(self, path: str, examples: int) -> Known:
-        """What the file says of itself, which must include that it has `examples`."""
-        return self._files.get(path, lambda: self._learn(path, examples))
+    def learn(self, shard: TableFile) -> Known:
+        """What the file says of itself, which must include its count of examples."""
+        return self._files.get(shard.path, lambda: self._learn(shard))
 
     def require_columns(self, known: Known) -> None:
-        for name in self.columns or ():
-            if name not in known.layout.names:
-                hint = f"it has {', '.join(known.layout.names)}"
-                raise _error(Code.NOT_FOUND, f"{known.path} has no column {name!r}", hint)
+        self.columns.require(known.path, known.layout.names)
 
-    def know(self, path: str, examples: int) -> Known:
-        known = self.learn(path, examples)
+    def know(self, shard: TableFile) -> Known:
+        known = self.learn(shard)
         self.require_columns(known)
         return known
 
@@ -189,10 +186,11 @@ class Tables:
             file.replace(self._inflated.get(key, lambda: _inflate(file, compression)))
 
     def _layout_of(self, file: File) -> tuple[Layout, int]:
-        layout = self._kind(self._library, file, self.columns)
+        layout = self._kind(self._library, file, self.columns.to_read)
         return layout, layout.cost
 
-    def _learn(self, path: str, examples: int) -> tuple[Known, int]:
+    def _learn(self, shard: TableFile) -> tuple[Known, int]:
+        path, examples = shard.path, shard.examples
         with self._blamed(f"the metadata of {path}"), File(path, self._storage) as file:
             compression = _compression_of(file)
             self._unwrap(path, file, compression)
@@ -203,7 +201,8 @@ class Tables:
         if starts[-1] != examples:
             message = f"{path} has {starts[-1]} examples, but the plan counts on {examples}"
             raise _error(Code.DAMAGED, message, "check the dataset, and open it again")
-        return Known(path, layout, starts, file.stamp, compression), cost
+        complete = self.columns.completer(shard, layout.names)
+        return Known(path, layout, starts, file.stamp, compression, complete), cost
 
     def _load(self, known: Known, group: int) -> tuple[tuple[Any, int], int]:
         """A group and how many of its rows to convert at once, with its cost."""
@@ -226,11 +225,12 @@ def unconvertible(path: str, cause: Exception) -> Error:
     return _error(Code.DAMAGED, f"can't convert the rows of {path}: {cause}")
 
 
-def _converted(path: str, rows: Any) -> list[Example]:
+def _converted(known: Known, table: Any) -> list[Example]:
     try:
-        return cast(list[Example], rows.to_pylist())
+        rows: list[Example] = table.to_pylist()
     except UNCONVERTIBLE as cause:
-        raise unconvertible(path, cause) from None
+        raise unconvertible(known.path, cause) from None
+    return list(map(known.complete, rows)) if known.complete else rows
 
 
 def _error(code: Code, message: str, hint: str | None = None) -> Error:
