@@ -35,10 +35,10 @@ test-python: python $(BUILD)/python/native_loader.abi3.so $(BUILD)/tfdsname
 test-torch: python
 	$(WITH_PACKAGE) '$(TORCH_PYTHON)' -m pytest -q -p no:cacheprovider tests/torch
 
-# ORACLE_PYTHON needs pytest, NumPy, pyarrow, fsspec, webdataset and PyTorch.
+# ORACLE_PYTHON needs pytest, NumPy, pyarrow, deltalake, fsspec, webdataset and PyTorch.
 test-oracle-records: python
 	$(WITH_PACKAGE) '$(ORACLE_PYTHON)' -m pytest -q -p no:cacheprovider tests/oracle/test_examples.py \
-	    tests/oracle/test_mix_tables.py
+	    tests/oracle/test_mix_tables.py tests/oracle/test_table_columns.py
 
 test-wheel: wheel
 	tests/python/install.sh '$(PYTHON)' $(BUILD)/dist/*.whl

@@ -10,7 +10,7 @@ import tempfile
 import atheris
 
 with atheris.instrument_imports(include=["tfdsname"]):
-    from tfdsname import Code, Error, _ipc, _ranges, _storage, _tables
+    from tfdsname import Code, Error, _ipc, _ranges, _storage, _table_columns, _tables
 
 MOST_ROWS = 12
 MOST_VALUES = 10_000  # as an array of nulls can have any length, in no bytes
@@ -42,14 +42,15 @@ def attempt(read, *arguments):
 
 
 def compare(examples, columns):
-    tables = _tables.Tables("arrow", STORAGE, columns)
-    if not attempt(tables.know, PATH, examples):
+    tables = _tables.Tables("arrow", STORAGE, _table_columns.TableColumns(None, columns))
+    file = _table_columns.TableFile(PATH, examples, 0, 0)
+    if not attempt(tables.know, file):
         return []
     for number in range(min(examples, MOST_ROWS)):
-        cut = attempt(tables.read_one, PATH, examples, number)
-        whole = attempt(lambda at: tables.read(PATH, examples, at, 1)[0], number)
+        cut = attempt(tables.read_one, file, number)
+        whole = attempt(lambda at: tables.read(file, at, 1)[0], number)
         assert None in (cut, whole) or cut == whole, (number, cut, whole)
-    return tables.know(PATH, examples).layout.names
+    return tables.know(file).layout.names
 
 
 def try_input(data):

@@ -24,7 +24,7 @@ import pyarrow.parquet as pq
 import pytest
 import tfdsname
 from fsspec.implementations.memory import MemoryFileSystem
-from tfdsname import Code, _mix_tables, _ranges, _storage, _tables
+from tfdsname import Code, _mix_tables, _ranges, _storage, _table_columns, _tables
 
 ARROW = Path(__file__).parent.parent / "data" / "containers" / "arrow"
 KINDS = ["parquet", "stream", "file"]
@@ -202,7 +202,8 @@ def test_rows_cut_out_of_arrow_batches_of_each_type(kind, order, monkeypatch):
     monkeypatch.setattr(_mix_tables, "_LOCAL_STEP_BYTES", 2000)
     table = table_of_all_types(150)
     path = save(table, kind, "d/train-0", 67)
-    assert _tables.Tables("arrow", _storage.DEFAULT, None).know(str(path), 150).layout.can_seek
+    tables = _tables.Tables("arrow", _storage.DEFAULT, _table_columns.TableColumns(None, None))
+    assert tables.know(_table_columns.TableFile(str(path), 150, 0, 0)).layout.can_seek
     mix = tfdsname.Mix([{"name": "d", "dataset": "./d"}], **order)
     agree(mix)
     for name in table.column_names:

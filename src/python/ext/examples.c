@@ -15,6 +15,15 @@ void makers_clear(example_makers *makers)
 {
     Py_CLEAR(makers->decode);
     Py_CLEAR(makers->array_type);
+    Py_CLEAR(makers->complete);
+}
+
+PyObject *completed(const example_makers *makers, PyObject *made, size_t source, uint64_t place)
+{
+    if (!made || !makers->complete || makers->complete == Py_None)
+        return made;
+    return PyObject_CallFunction(makers->complete, "NnK", made, (Py_ssize_t)source,
+                                 (unsigned long long)place);
 }
 
 static PyObject *from_part(PyObject *name, const char *type, example part, uint64_t number,
@@ -53,7 +62,7 @@ PyObject *from_example(example_makers *makers, const tfdsname_reader *reader, ex
                        uint64_t number)
 {
     if (tfdsname_reader_part_count(reader))
-        return from_parts(reader, number, makers);
+        return is_csv_row(reader) ? from_csv_row(reader, number) : from_parts(reader, number, makers);
     if (tfdsname_reader_dtype(reader))
         return from_array(makers, reader, one);
     return PyBytes_FromStringAndSize(one.bytes, (Py_ssize_t)one.length);

@@ -19,18 +19,26 @@ static inline bool is_plain(const tfdsname_reader *reader)
 typedef struct {
     PyObject *decode; /* of an MDS column */
     PyObject *array_type;
+    PyObject *complete; /* adds a row's partitions; it is given, or NULL or None */
 } example_makers;
 
 /* Gives `*maker`, borrowed, once it holds that attribute of that module. */
 PyObject *imported(PyObject **maker, const char *module_name, const char *name);
 void makers_clear(example_makers *makers);
 
-/* A copy of the example that was just read, which is the plan's of that `number`: bytes, a dict or
- * a memoryview. It may run Python code, and so other threads. */
+/* A copy of the example that was just read, which is the plan's of that `number`: bytes, a dict, a
+ * list or a memoryview. It may run Python code, and so other threads. */
 PyObject *from_example(example_makers *makers, const tfdsname_reader *reader, example one,
                        uint64_t number);
 
 /* The same for an example that has a dtype. */
 PyObject *from_array(example_makers *makers, const tfdsname_reader *reader, example one);
+
+/* The same for one that has parts, if they are the fields of a row. */
+bool is_csv_row(const tfdsname_reader *reader);
+PyObject *from_csv_row(const tfdsname_reader *reader, uint64_t number);
+
+/* Takes over an example, which may be NULL, and gives `complete(made, source, place)`. */
+PyObject *completed(const example_makers *makers, PyObject *made, size_t source, uint64_t place);
 
 #endif

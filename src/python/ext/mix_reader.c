@@ -91,6 +91,7 @@ static PyObject *make_held(mix_reader *self)
                                       : PyObject_CallNoArgs(taker);
     if (!made && taker == Py_None && PyErr_ExceptionMatches(PyExc_ValueError))
         raise_blamed(self, walk);
+    made = completed(&self->makers, made, (size_t)source, tfdsname_walk_row(walk));
     if (!made || self->names == Py_None)
         return made;
     return Py_BuildValue("(KON)", (unsigned long long)tfdsname_walk_position(walk),
@@ -155,9 +156,9 @@ static PyObject *reader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     tfdsname_walk *walk;
     tfdsname_options *options;
-    PyObject *given[4];
-    if (!PyArg_ParseTuple(args, "O&OO!OO", walk_from, &walk, &given[0], &PyTuple_Type, &given[1],
-                          &given[2], &given[3]) ||
+    PyObject *given[5];
+    if (!PyArg_ParseTuple(args, "O&OO!OOO", walk_from, &walk, &given[0], &PyTuple_Type, &given[1],
+                          &given[2], &given[3], &given[4]) ||
         !options_from(given[0], &options))
         return NULL;
     mix_reader *self = (mix_reader *)PyType_GenericAlloc(type, 0);
@@ -168,6 +169,7 @@ static PyObject *reader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     self->takers = Py_NewRef(given[1]);
     self->names = Py_NewRef(given[2]);
     self->blame = Py_NewRef(given[3]);
+    self->makers.complete = Py_NewRef(given[4]);
     self->lock = PyThread_allocate_lock();
     tfdsname_error *error = NULL;
     WITHOUT_GIL(self->reader = interruptible(tfdsname_walk_reader_new(walk, options, &error)));

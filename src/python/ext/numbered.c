@@ -61,7 +61,7 @@ static PyObject *numbered_item(PyObject *object, Py_ssize_t number)
                            ? from_example(&self->makers, lent->reader, one, (uint64_t)number)
                            : raise_error(&error);
     give_back(self, lent);
-    return result;
+    return completed(&self->makers, result, 0, (uint64_t)number);
 }
 
 static PyObject *numbered_subscript(PyObject *object, PyObject *key)
@@ -114,13 +114,15 @@ static PyObject *numbered_new(PyTypeObject *type, PyObject *args, PyObject *Py_U
 {
     PyObject *plan;
     PyObject *options;
-    numbered *self = PyArg_ParseTuple(args, "OO", &plan, &options)
+    PyObject *complete = NULL;
+    numbered *self = PyArg_ParseTuple(args, "OO|O", &plan, &options, &complete)
                          ? (numbered *)PyType_GenericAlloc(type, 0)
                          : NULL;
     if (!self)
         return NULL;
     self->plan_capsule = Py_NewRef(plan);
     self->options_capsule = Py_NewRef(options);
+    self->makers.complete = Py_XNewRef(complete);
     if (plan_from(plan, &self->plan) && options_from(options, &self->options) && start(self))
         return (PyObject *)self;
     Py_DECREF(self);

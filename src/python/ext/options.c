@@ -80,6 +80,21 @@ FUNCTION(options_set_view)
     return Py_NewRef(Py_None);
 }
 
+/* None leaves the choice to the files. */
+FUNCTION(options_set_csv)
+{
+    tfdsname_options *options;
+    PyObject *header;
+    PyObject *quotes;
+    if (!PyArg_ParseTuple(args, "O&OO", options_from, &options, &header, &quotes))
+        return NULL;
+    if (header != Py_None)
+        tfdsname_options_set_header(options, header == Py_True);
+    if (quotes != Py_None)
+        tfdsname_options_set_quotes(options, quotes == Py_True);
+    return Py_NewRef(Py_None);
+}
+
 FUNCTION(options_add_where)
 {
     tfdsname_options *options;
@@ -240,5 +255,5 @@ PyMethodDef option_functions[] = {
     ENTRY(options_map_split),    ENTRY(options_add_index_split), ENTRY(options_add_worker),
     ENTRY(options_set_node),     ENTRY(options_set_shuffle),     ENTRY(options_set_batch),
     ENTRY(options_add_resume),   ENTRY(launcher_rank),           ENTRY(launcher_warnings),
-    ENTRY(options_set_reading),  ENTRY(options_add_index_files), {0},
+    ENTRY(options_set_reading),  ENTRY(options_add_index_files), ENTRY(options_set_csv), {0},
 };

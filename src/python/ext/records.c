@@ -93,6 +93,7 @@ static bool take_turn(records *self, PyObject **made)
         refill(self);
     if (self->next == self->count && self->is_holding && !PyErr_Occurred()) {
         *made = from_example(&self->makers, self->reader, self->held, self->read - 1);
+        *made = completed(&self->makers, *made, 0, self->read - 1);
         self->is_holding = !*made;
     }
     PyThread_release_lock(self->lock);
@@ -146,7 +147,8 @@ static PyObject *records_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     tfdsname_plan *plan;
     PyObject *capsule;
     tfdsname_options *options;
-    if (!PyArg_ParseTuple(args, "O&O", plan_from, &plan, &capsule) ||
+    PyObject *complete = NULL;
+    if (!PyArg_ParseTuple(args, "O&O|O", plan_from, &plan, &capsule, &complete) ||
         !options_from(capsule, &options))
         return NULL;
     records *self = (records *)PyType_GenericAlloc(type, 0);
@@ -154,6 +156,7 @@ static PyObject *records_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
         return NULL;
     tfdsname_error *error = NULL;
     self->options = Py_NewRef(capsule);
+    self->makers.complete = Py_XNewRef(complete);
     self->lock = PyThread_allocate_lock();
     self->batch = PyMem_Malloc(sizeof *self->batch);
     self->reader = interruptible(tfdsname_reader_new(plan, options, &error));

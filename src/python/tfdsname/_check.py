@@ -86,6 +86,8 @@ def check(
     where: Where = None,
     tokens: int | None = None,
     dtype: str | None = None,
+    header: bool | None = None,
+    quotes: bool | None = None,
     progress: Progress = None,
     storage_options: StorageOptions = None,
 ) -> Report:
@@ -97,7 +99,7 @@ def check(
     Workers share by files. `progress` gets the bytes read so far, and their total once it is known.
     """
     chosen = options(worker, by, drop_remainder, split_map, node=node)
-    view = view_of(config, tokens, dtype, where)
+    view = view_of(config, tokens, dtype, where, header, quotes)
 
     def reading(storage: Storage) -> _core._Reading:
         handle = chosen.handle(
@@ -120,7 +122,7 @@ def check(
     if any(has_lookup or file_format not in (None, one.file_format) for one in datasets):
         raise TypeError("an open dataset has its directory, manifest and file format already")
     if datasets and view != PLAIN:
-        raise TypeError("an open dataset has its config, where, tokens and dtype already")
+        raise TypeError("an open dataset has its config, where, tokens, dtype, header and quotes already")
     if storage_options is not None and not texts:
         raise TypeError("an open dataset has its storage_options already")
     results = [
@@ -147,6 +149,8 @@ def index(
     file_format: str | None = None,
     manifest: Path | None = None,
     config: str | None = None,
+    header: bool | None = None,
+    quotes: bool | None = None,
     force: bool = False,
     all: bool = False,
     offsets: bool | None = None,
@@ -172,7 +176,7 @@ def index(
         namespaces=namespaces,
         index_splits=patterns,
         storage=storage,
-        view=view_of(config, None, None),
+        view=view_of(config, None, None, header=header, quotes=quotes),
     )
     how = Reading(jobs=jobs, progress=progress).using(handle)
     offsets = None if offsets is None else bool(offsets)

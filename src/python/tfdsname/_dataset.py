@@ -149,9 +149,11 @@ class Dataset(Handle):
         where: Where = None,
         tokens: int | None = None,
         dtype: str | None = None,
+        header: bool | None = None,
+        quotes: bool | None = None,
         storage_options: StorageOptions = None,
     ) -> None:
-        view = view_of(config, tokens, dtype, where)
+        view = view_of(config, tokens, dtype, where, header, quotes)
         storage = Storage(storage_options)
         lookup = Options().handle(
             data_dir, file_format, manifest, namespaces=namespaces, storage=storage, view=view
@@ -292,11 +294,10 @@ class Dataset(Handle):
 
     def _state(self) -> tuple[Any, ...]:
         source = self._opened.source
-        view = source.view[: None if source.view.where else -1]
-        return (*self._opened.state(), view, source.paths)
+        return (*self._opened.state(), tuple(source.view), source.paths)
 
     def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        """Version 2 added the sizes and counts, 3 the view, and 4 the paths."""
+        """Version 2 added the sizes and counts, 3 the view, and 4 the paths and more of the view."""
         if version == 1:
             state = (state[:3], state[3:], {}, {})
         return (*state, (), ())[:6]
@@ -460,6 +461,8 @@ def open_dataset(
     where: Where = None,
     tokens: int | None = None,
     dtype: str | None = None,
+    header: bool | None = None,
+    quotes: bool | None = None,
     storage_options: StorageOptions = None,
 ) -> Dataset:
     """Finds a reference, or else a path or a pattern, and reads its manifest.
@@ -468,6 +471,7 @@ def open_dataset(
     `config` picks one of a directory's configs. With `tokens`, an example is that many consecutive
     tokens, and the files are counted at once. `dtype` names their type where no header does.
     `where` keeps some partitions: "day>=9", a list of such conditions, or {"lang": "en"}.
+    `header` and `quotes` say whether a CSV file has those, where the files leave that open.
     """
     return Dataset(
         dataset,
@@ -479,6 +483,8 @@ def open_dataset(
         where=where,
         tokens=tokens,
         dtype=dtype,
+        header=header,
+        quotes=quotes,
         storage_options=storage_options,
     )
 

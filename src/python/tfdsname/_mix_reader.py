@@ -92,7 +92,12 @@ def read(
             _core.walk_leave(walk, source, *tables.needs(source))
             takers[source] = tables.take
         tables.start(new_walk(), jobs)
-    reader = MixReader(walk, reading, tuple(takers), names, blame)
+    complete = None
+    if sources := [i for i, name in enumerate(mix._formats) if name == "csv"]:
+        from ._csv_partitions import for_mix
+
+        complete = for_mix(mix.capsule, sources)
+    reader = MixReader(walk, reading, tuple(takers), names, blame, complete)
     reader._tables = tables
     _readers.add(reader)
     return reader

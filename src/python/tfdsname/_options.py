@@ -33,6 +33,8 @@ class View(NamedTuple):
     tokens: int | None = None
     dtype: str | None = None
     where: tuple[str, ...] = ()
+    header: bool | None = None
+    quotes: bool | None = None
 
 
 PLAIN = View()
@@ -55,14 +57,18 @@ def _conditions(where: Where) -> tuple[str, ...]:
     return given
 
 
-def view_of(config: str | None, tokens: int | None, dtype: str | None, where: Where = None) -> View:
+def view_of(config: str | None, tokens: int | None, dtype: str | None, where: Where = None, header: bool | None = None, quotes: bool | None = None) -> View:
+    for name, choice in ("header", header), ("quotes", quotes):
+        # In pandas, header=0 means that there is one.
+        if not isinstance(choice, bool | None):
+            raise TypeError(f"{name} must be True, False or None, not {choice!r}")
     for name, text in ("config", config), ("dtype", dtype):
         if not isinstance(text, str | None):
             raise TypeError(f"{name} must be a name, not {text!r}")
     if dtype is not None and tokens is None:
         raise bad_argument("dtype needs tokens, the number of tokens in an example")
     return View(
-        config, None if tokens is None else _number("tokens", tokens, 1), dtype, _conditions(where)
+        config, None if tokens is None else _number("tokens", tokens, 1), dtype, _conditions(where), header, quotes
     )
 
 
@@ -103,6 +109,7 @@ class Options(NamedTuple):
         )
         _core.options_set_storage(made, storage)
         _core.options_set_view(made, view.config, view.tokens or 0, view.dtype)
+        _core.options_set_csv(made, view.header, view.quotes)
         for condition in view.where:
             _core.options_add_where(made, os.fsencode(condition))
         for index, count in self.workers:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from . import _core
@@ -35,13 +35,20 @@ class Planned(NamedTuple):
     def reading(self) -> object:
         return Options().handle(storage=self.opened.source.storage)
 
+    def completer(self) -> Callable[[Any, int, int], Any] | None:
+        if self.opened.description.file_format != "csv":
+            return None
+        from ._csv_partitions import for_plan
+
+        return for_plan(self)
+
 
 def in_order(planned: Planned) -> Iterator[Any]:
     if planned.is_of_tables():
         from ._table_records import TableIterator
 
         return TableIterator(planned)
-    return _core.Records(planned.plan, planned.reading())
+    return _core.Records(planned.plan, planned.reading(), planned.completer())
 
 
 class Records(Sequence[Any]):
@@ -82,7 +89,7 @@ def by_number(dataset: object, split: str, planned: Planned) -> Records:
 
         made = TableRecords(planned)
     else:
-        made = _LibraryRecords(planned.plan, planned.reading())
+        made = _LibraryRecords(planned.plan, planned.reading(), planned.completer())
     made._dataset, made._split, made._planned = dataset, split, planned
     return made
 

@@ -66,11 +66,11 @@ def _error(code: Code, message: str, hint: str | None = None) -> Error:
 
 
 class TableColumns:
-    """`names` is always the columns of one file."""
+    """`dataset` is a handle, or None for a file by itself. `names` are one file's columns."""
 
     def __init__(self, dataset: object, chosen: Columns) -> None:
         self._dataset, self.chosen = dataset, chosen
-        columns = _core.dataset_columns(dataset)
+        columns = _core.dataset_columns(dataset) if dataset else []
         self._all = [name for name, _, _ in columns]
         self.partition_types = {name: kind for name, kind, stored in columns if stored is None}
         self._logged = {name: stored for name, _, stored in columns if stored is not None}

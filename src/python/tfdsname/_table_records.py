@@ -2,40 +2,30 @@
 
 from __future__ import annotations
 
-import itertools
 import operator
 import os
 import threading
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any
 
-from . import _core
+from ._plan_files import PlanFiles
 from ._records import Planned, Records
-from ._table_columns import Example, TableColumns, TableFile
+from ._table_columns import Example, TableColumns
 from ._tables import GROUPS_BUDGET, Tables
 
 
 class _TablePlan:
     def __init__(self, planned: Planned, budget: int) -> None:
-        about = planned.opened.description
-        self._planned = planned
-        columns = TableColumns(planned.dataset, planned.columns)
-        self._tables = Tables(about.file_format, planned.opened.source.storage, columns, budget)
-        self._dir = about.dir if planned.is_relative else ""
-        self._places = {split[0]: i for i, split in enumerate(about.splits)}
-        rows, self.examples, _ = _core.plan_describe(planned.plan)
-        takes = (_core.plan_row(planned.plan, i)[2] for i in range(rows))
-        self._starts = [0, *itertools.accumulate(takes)]
+        opened, columns = planned.opened, TableColumns(planned.dataset, planned.columns)
+        self._tables = Tables(opened.description.file_format, opened.source.storage, columns, budget)
+        self._files = PlanFiles(planned)
+        self.examples = self._files.examples
 
     def read(self, number: int, most: int) -> list[Example]:
         """From 1 to `most` of the plan's examples, from that number on."""
-        row = bisect_right(self._starts, number) - 1
-        path, skip, take, split, shard = _core.plan_row(self._planned.plan, row)
-        examples = _core.dataset_shard(self._planned.dataset, self._places[split], shard)[0]
-        assert examples is not None  # or there would be no plan
-        done = number - self._starts[row]
-        file = TableFile(os.path.join(self._dir, path), examples, self._places[split], shard)
+        row = self._files.row_of(number)
+        file, skip, take = self._files.row(row)
+        done = number - self._files.starts[row]
         return self._tables.read(file, skip + done, min(most, take - done))
 
 
