@@ -12,7 +12,8 @@ static bool has_key(const tfdsname_dataset *dataset, const tn_condition *conditi
     for (const tn_split *split = dataset->splits; split < dataset->splits + dataset->split_count;
          split++) {
         for (uint64_t i = 0; split->listed && i < split->shards; i++) {
-            if (tn_condition_test(condition, tn_shard_partitions(dataset, split, i)) != TN_NO_SUCH_KEY)
+            if (tn_condition_test(condition, tn_shard_partitions(dataset, split, i)) !=
+                TN_NO_SUCH_KEY)
                 return true;
         }
     }

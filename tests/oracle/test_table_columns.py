@@ -75,7 +75,7 @@ def test_a_files_own_column_stays_and_directories_above_add_none(tmp_path):
 def test_the_loader(tmp_path):
     for value in 1, 2:
         save(tmp_path / f"key={value}/part-0.parquet", id=[0, 1])
-    loader = Loader(tfdsname.Mix(tmp_path), batch_size=4, num_workers=1, columns=["key"])
+    loader = Loader(tfdsname.Mix(tmp_path), batch_size=4, epochs=1, num_workers=1, columns=["key"])
     assert [batch["key"].tolist() for batch in loader] == [[1, 1, 2, 2]]
 
 

@@ -15,10 +15,11 @@ static PyObject *decoded(example text, const char *what, size_t field, uint64_t 
     if (made || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError))
         return made;
     PyErr_Clear();
-    return refuse(TFDSNAME_ERROR_DAMAGED,
-                  PyUnicode_FromFormat("%s %zu of example %llu is not UTF-8", what, field + 1,
-                                       (unsigned long long)number),
-                  "if the file is in another encoding, convert it, as with iconv -f CP1252 -t UTF-8");
+    return refuse(
+        TFDSNAME_ERROR_DAMAGED,
+        PyUnicode_FromFormat("%s %zu of example %llu is not UTF-8", what, field + 1,
+                             (unsigned long long)number),
+        "if the file is in another encoding, convert it, as with iconv -f CP1252 -t UTF-8");
 }
 
 /* A name may repeat, as in a spreadsheet's empty columns, but no value may be lost to that. */
@@ -40,9 +41,9 @@ static bool add_field(PyObject *row, const tfdsname_reader *reader, size_t i, ui
     const char *type;
     const char *column = tfdsname_reader_part(reader, i, &field.bytes, &field.length, &type);
     PyObject *value = decoded(field, "field", i, number);
-    PyObject *name = value && PyDict_Check(row)
-                         ? decoded((example){column, strlen(column)}, "the name of field", i, number)
-                         : NULL;
+    PyObject *name = value && PyDict_Check(row) ? decoded((example){column, strlen(column)},
+                                                          "the name of field", i, number)
+                                                : NULL;
     bool is_added = name ? put(row, name, value, number)
                          : value && PyList_Check(row) && PyList_Append(row, value) == 0;
     Py_XDECREF(name);

@@ -62,7 +62,8 @@ PyObject *from_example(example_makers *makers, const tfdsname_reader *reader, ex
                        uint64_t number)
 {
     if (tfdsname_reader_part_count(reader))
-        return is_csv_row(reader) ? from_csv_row(reader, number) : from_parts(reader, number, makers);
+        return is_csv_row(reader) ? from_csv_row(reader, number)
+                                  : from_parts(reader, number, makers);
     if (tfdsname_reader_dtype(reader))
         return from_array(makers, reader, one);
     return PyBytes_FromStringAndSize(one.bytes, (Py_ssize_t)one.length);

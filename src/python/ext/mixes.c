@@ -213,11 +213,9 @@ FUNCTION(walk_paths)
 }
 
 PyMethodDef mix_functions[] = {
-    ENTRY(mix_parse),     ENTRY(mix_choices),
-    ENTRY(mix_describe),  ENTRY(mix_row), ENTRY(mix_dataset),
-    ENTRY(mix_drawn),     ENTRY(mix_digests),
-    ENTRY(mix_continues), ENTRY(walk_new),
-    ENTRY(walk_deal),     ENTRY(walk_leave),
-    ENTRY(walk_steps),    ENTRY(walk_step_at),
-    ENTRY(walk_paths),    {0},
+    ENTRY(mix_parse),    ENTRY(mix_choices),   ENTRY(mix_describe),
+    ENTRY(mix_row),      ENTRY(mix_dataset),   ENTRY(mix_drawn),
+    ENTRY(mix_digests),  ENTRY(mix_continues), ENTRY(walk_new),
+    ENTRY(walk_deal),    ENTRY(walk_leave),    ENTRY(walk_steps),
+    ENTRY(walk_step_at), ENTRY(walk_paths),    {0},
 };

@@ -122,7 +122,9 @@ def check(
     if any(has_lookup or file_format not in (None, one.file_format) for one in datasets):
         raise TypeError("an open dataset has its directory, manifest and file format already")
     if datasets and view != PLAIN:
-        raise TypeError("an open dataset has its config, where, tokens, dtype, header and quotes already")
+        raise TypeError(
+            "an open dataset has its config, where, tokens, dtype, header and quotes already"
+        )
     if storage_options is not None and not texts:
         raise TypeError("an open dataset has its storage_options already")
     results = [

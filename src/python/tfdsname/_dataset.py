@@ -297,7 +297,7 @@ class Dataset(Handle):
         return (*self._opened.state(), tuple(source.view), source.paths)
 
     def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        """Version 2 added the sizes and counts, 3 the view, and 4 the paths and more of the view."""
+        """Version 2 added the sizes and counts, 3 the view, and 4 the paths."""
         if version == 1:
             state = (state[:3], state[3:], {}, {})
         return (*state, (), ())[:6]

@@ -202,7 +202,12 @@ class MixTables:
         self._mix, self._lanes = mix, lanes or 1
         self._is_random = is_shuffled and not lanes
         self._tables = {
-            source: Tables(file_format, storage, TableColumns(_core.mix_dataset(mix, source), columns.get(source)), _GROUPS_BUDGET)
+            source: Tables(
+                file_format,
+                storage,
+                TableColumns(_core.mix_dataset(mix, source), columns.get(source)),
+                _GROUPS_BUDGET,
+            )
             for source, file_format in formats.items()
         }
         self._sources: dict[int, _Source] = {}

@@ -57,7 +57,14 @@ def _conditions(where: Where) -> tuple[str, ...]:
     return given
 
 
-def view_of(config: str | None, tokens: int | None, dtype: str | None, where: Where = None, header: bool | None = None, quotes: bool | None = None) -> View:
+def view_of(
+    config: str | None,
+    tokens: int | None,
+    dtype: str | None,
+    where: Where = None,
+    header: bool | None = None,
+    quotes: bool | None = None,
+) -> View:
     for name, choice in ("header", header), ("quotes", quotes):
         # In pandas, header=0 means that there is one.
         if not isinstance(choice, bool | None):
@@ -68,7 +75,12 @@ def view_of(config: str | None, tokens: int | None, dtype: str | None, where: Wh
     if dtype is not None and tokens is None:
         raise bad_argument("dtype needs tokens, the number of tokens in an example")
     return View(
-        config, None if tokens is None else _number("tokens", tokens, 1), dtype, _conditions(where), header, quotes
+        config,
+        None if tokens is None else _number("tokens", tokens, 1),
+        dtype,
+        _conditions(where),
+        header,
+        quotes,
     )
 
 

@@ -17,7 +17,9 @@ from ._tables import GROUPS_BUDGET, Tables
 class _TablePlan:
     def __init__(self, planned: Planned, budget: int) -> None:
         opened, columns = planned.opened, TableColumns(planned.dataset, planned.columns)
-        self._tables = Tables(opened.description.file_format, opened.source.storage, columns, budget)
+        self._tables = Tables(
+            opened.description.file_format, opened.source.storage, columns, budget
+        )
         self._files = PlanFiles(planned)
         self.examples = self._files.examples
 
