@@ -200,8 +200,7 @@ static bool require_whole(const sorter *s, const tfdsname_sets *sets, tfdsname_e
         if (set->firsts && g_hash_table_add(seen, (void *)set->firsts) &&
             !require_no_holes(neighbours, set->firsts, warnings, error))
             return false;
-        if (tn_set_has_own_gaps(set) &&
-            !require_no_holes(neighbours, set, warnings, error))
+        if (tn_set_has_own_gaps(set) && !require_no_holes(neighbours, set, warnings, error))
             return false;
     }
     return true;

@@ -42,7 +42,7 @@ typedef struct {
     tn_decoded (*skim)(struct tn_stream *stream);
     /* Whether checksums covered all that was decoded. NULL if they always do. */
     bool (*had_checksums)(const void *decoder);
-    bool has_mark;       /* a file with one of its extensions must start with that */
+    bool has_mark; /* a file with one of its extensions must start with that */
 } tn_codec;
 
 static inline size_t tn_length_without_zeros(const guchar *bytes, size_t length)
