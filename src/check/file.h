@@ -14,6 +14,7 @@ typedef struct tn_fact {
     uint64_t examples;   /* the same */
     const char *digests; /* these two as in a tn_shard */
     const char *members;
+    uint64_t inflated, header; /* the bytes and header of the shard's unpacked form, if any */
 } tn_fact;
 
 /* Why a file is in the check. It has the last of these that applies, and so for the next enum. */

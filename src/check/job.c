@@ -214,10 +214,13 @@ void tn_file_learn(tn_job *job, tn_file *file, tn_fact_source by, const tn_shard
         end = &(*end)->next;
     by.path = g_string_chunk_insert_const(job->strings, by.path);
     *end = g_new(tn_fact, 1);
-    **end = (tn_fact){.by = by,
-                      .bytes = file->size == tn_add(form->bytes, form->header) ? file->size
-                                                                               : form->bytes,
-                      .examples = shard->examples,
-                      .digests = tn_keep_words(job->strings, form->digests),
-                      .members = tn_keep_words(job->strings, shard->members)};
+    **end = (tn_fact){
+        .by = by,
+        .bytes = file->size == tn_add(form->bytes, form->header) ? file->size : form->bytes,
+        .inflated =
+            shard->unpacked.path && form == &shard->form ? shard->unpacked.bytes : TFDSNAME_UNKNOWN,
+        .header = shard->unpacked.header,
+        .examples = shard->examples,
+        .digests = tn_keep_words(job->strings, form->digests),
+        .members = tn_keep_words(job->strings, shard->members)};
 }

@@ -66,6 +66,22 @@ static tn_finding *find_other_part(const tn_file *file, tn_verdict verdict)
         verdict.parts);
 }
 
+static tn_finding *find_other_length(const tn_stream *stream, const tn_file *file)
+{
+    if (!stream->codec || stream->is_quick || stream->flow != TN_ENDED)
+        return NULL;
+    uint64_t length = stream->offset + (stream->view.end - stream->view.at);
+    for (const tn_fact *fact = file->facts; fact; fact = fact->next) {
+        if (fact->inflated != TFDSNAME_UNKNOWN && length != fact->inflated &&
+            length - fact->header != fact->inflated)
+            return tn_finding_new(TN_ERROR, "size", file->path,
+                                  "it inflates to %" PRIu64 " bytes, and the manifest says %" PRIu64
+                                  "; fetch it again",
+                                  length, fact->inflated);
+    }
+    return NULL;
+}
+
 /* The files of a split mostly share their columns, so those are kept once. */
 static const char *keep_columns(tn_round *round, GPtrArray *columns)
 {
@@ -132,6 +148,8 @@ static tn_finding *judge_structure(tn_round *round, tn_stream *stream, tn_file *
         file->read.columns = keep_columns(round, columns);
     bool has_tensors = file->format.container && file->format.container->names == TN_TENSORS;
     tn_finding *finding = lacking && has_tensors ? find_lacking_members(file, lacking) : NULL;
+    if (!finding && tn_expected_size(file) == TFDSNAME_UNKNOWN)
+        finding = find_other_length(stream, file);
     return finding ? finding : find_other_part(file, verdict);
 }
 

@@ -15,6 +15,7 @@ static const char *const names[] = {"SHA256SUMS",
                                     "a.bin.index.json",
                                     ".a-0.jsonl.crc",
                                     "_committed_1",
+                                    "_metadata",
                                     "manifest.jsonl"};
 
 static void try_as(const char *name, const char *target, const uint8_t *data, size_t size)
