@@ -68,6 +68,8 @@ typedef enum {
     OPT_WHERE,
     OPT_TOKENS,
     OPT_DTYPE,
+    OPT_HEADER,
+    OPT_QUOTES,
     OPT_FROM_POSITION,
     OPT_TO_POSITION,
     OPT_MIX_NODE,
@@ -96,7 +98,7 @@ typedef struct {
     int operand_count;
 } arguments;
 
-enum { MOST_OPTIONS = 32, ANY_NUMBER = G_MAXINT };
+enum { MOST_OPTIONS = 40, ANY_NUMBER = G_MAXINT };
 
 struct command {
     const char *name;

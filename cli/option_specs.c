@@ -42,6 +42,8 @@ const option_spec option_specs[OPT_LIMIT] = {
                    "only these partitions; also !=, <, <=, > and >=", .repeats = true},
     [OPT_TOKENS] = {"tokens", "N", "read files of tokens as examples of N consecutive ones"},
     [OPT_DTYPE] = {"dtype", "TYPE", "the tokens of files without a header, such as uint16"},
+    [OPT_HEADER] = {"header", "WHETHER", "each CSV file starts with a header", CHOICES("yes", "no")},
+    [OPT_QUOTES] = {"quotes", "WHETHER", "quotes in CSV enclose fields", CHOICES("yes", "no")},
     [OPT_NEW_MANIFEST] = {"manifest", "FILE", "write this file, not DIR/tfdsname.json"},
     [OPT_INDEX_SPLIT] = {"split", "NAME=PATTERN", "a split and its files, from DIR",
                          .repeats = true},

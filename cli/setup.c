@@ -95,6 +95,10 @@ tfdsname_options *options_from(const arguments *args)
         (given(args, OPT_TOKENS) && !tokens && !fail_usage(NULL, "--tokens must be at least 1")))
         return NULL;
     tfdsname_options_set_tokens(options, tokens, value_of(args, OPT_DTYPE));
+    if (given(args, OPT_HEADER))
+        tfdsname_options_set_header(options, g_str_equal(value_of(args, OPT_HEADER), "yes"));
+    if (given(args, OPT_QUOTES))
+        tfdsname_options_set_quotes(options, g_str_equal(value_of(args, OPT_QUOTES), "yes"));
     uint64_t jobs = 0;
     if (!number_of(args, OPT_JOBS, &jobs) ||
         (given(args, OPT_JOBS) && !jobs && !fail_usage(NULL, "--jobs must be at least 1")) ||

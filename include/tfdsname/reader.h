@@ -45,7 +45,8 @@ bool tfdsname_reader_seek(tfdsname_reader *reader, uint64_t example, tfdsname_er
 /* The next four describe the example that was just read, and last as long as it does. Since 0.3. */
 
 /* A tar sample has "__key__" and a part for each extension, and an MDS sample has its columns.
- * Other examples have no parts. */
+ * A CSV row has its fields, without quotes: of the type "column" and named by the header, or of the
+ * type "field" and unnamed if there is none. Other examples have no parts. */
 size_t tfdsname_reader_part_count(const tfdsname_reader *reader);
 
 /* The name of part `i`, or NULL past the last. `*type` is an MDS column's encoding, such as "str",
@@ -69,7 +70,7 @@ enum { TFDSNAME_COPY_TEXT_ONLY = 1 /* refuse TFRecord and tar */ };
 
 /* Writes the remaining examples as one uncompressed file of their format, as `tfdsname cat` does.
  * Fails as reading does; with CANCELLED if `write` stops it; with CONFLICT if two adjacent tar
- * samples have one key; and before writing, with ARGUMENT, unless the format is JSON lines,
+ * samples have one key, or CSV files differ in columns; and before writing, with ARGUMENT, unless the format is JSON lines, CSV,
  * TFRecord or tar and `flags` allow it. Since 0.3. */
 bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_write_fn *write,
                           void *data, tfdsname_error **error);

@@ -10,6 +10,8 @@
 #include <tfdsname/rename.h>
 #include <tfdsname/storage.h>
 
+#include "base/json.h"
+
 typedef struct {
     uint64_t index;
     uint64_t count;
@@ -42,6 +44,16 @@ typedef enum { TN_UNSAID, TN_NO, TN_YES } tn_choice;
 typedef struct {
     tn_choice header, quotes;
 } tn_dialect;
+
+/* The first's choices, and the second's where the first has none. */
+static inline tn_dialect tn_dialect_over(tn_dialect first, tn_dialect second)
+{
+    return (tn_dialect){first.header ? first.header : second.header,
+                        first.quotes ? first.quotes : second.quotes};
+}
+
+/* Reads the keys "header" and "quotes" of an object. Fails with METADATA. */
+bool tn_dialect_from_json(const tn_json *object, tn_dialect *dialect, tfdsname_error **error);
 
 /* All zeros are the defaults. */
 struct tfdsname_options {

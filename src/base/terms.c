@@ -42,6 +42,10 @@ static const tn_user_term terms[] = {
      {"tfdsname_options_set_tokens(options, tokens, \"uint16\")", "--dtype uint16",
       "dtype='uint16'"},
      "\"dtype\": \"uint16\""},
+    {"header yes", {"tfdsname_options_set_header(options, true)", "--header yes", "header=True"}, "\"header\": true"},
+    {"header no", {"tfdsname_options_set_header(options, false)", "--header no", "header=False"}, "\"header\": false"},
+    {"quotes yes", {"tfdsname_options_set_quotes(options, true)", "--quotes yes", "quotes=True"}, "\"quotes\": true"},
+    {"quotes no", {"tfdsname_options_set_quotes(options, false)", "--quotes no", "quotes=False"}, "\"quotes\": false"},
     /* Sharing. */
     {"split %s", {"the expression \"%s\"", "--split %s", "split='%s'"}},
     {"worker", {"tfdsname_options_add_worker()", "--worker", "worker="}},

@@ -117,10 +117,15 @@ static tn_verdict verify(const tn_round *round, tn_stream *stream, tn_file *file
 
 static tn_finding *find_damage(const tn_stream *stream, const tn_file *file, tn_verdict verdict)
 {
+    const char *kind = verdict.is == TN_CORRUPT ? "corrupt" : verdict.is == TN_TRUNCATED ? "truncated" : "unverified";
+    if (verdict.line) {
+        g_auto(tn_wording) remedy = verdict.remedy ? verdict.remedy() : tn_phrase("fetch it again");
+        return tn_finding_new(TN_ERROR, kind, file->path, "%s, on line %" PRIu64 "; %p", verdict.what, verdict.line, &remedy);
+    }
     g_autofree char *record = tn_has_records(file) && verdict.examples != TFDSNAME_UNKNOWN
                                   ? g_strdup_printf(": record %" PRIu64, verdict.examples)
                                   : g_strdup("");
-    return tn_finding_new(TN_ERROR, verdict.is == TN_CORRUPT ? "corrupt" : "truncated", file->path,
+    return tn_finding_new(TN_ERROR, kind, file->path,
                           "%s%s, at byte %" PRIu64 "%s; fetch it again", verdict.what, record,
                           verdict.offset, stream->codec ? " of the inflated data" : "");
 }
@@ -143,7 +148,7 @@ static tn_finding *judge_structure(tn_round *round, tn_stream *stream, tn_file *
                        : verdict.is != TN_UNVERIFIED ? TFDSNAME_LEVEL_STRUCTURE
                                                      : TFDSNAME_LEVEL_NAME;
     if (verdict.is != TN_WHOLE)
-        return verdict.is == TN_UNVERIFIED ? NULL : find_damage(stream, file, verdict);
+        return verdict.is == TN_UNVERIFIED && !verdict.remedy ? NULL : find_damage(stream, file, verdict);
     if (columns->len)
         file->read.columns = keep_columns(round, columns);
     bool has_tensors = file->format.container && file->format.container->names == TN_TENSORS;
@@ -216,6 +221,15 @@ static void end_verifier(const tn_verifier *verifier, void *state, tn_file *file
         file->finding = finding;
 }
 
+/* The counts of a witness hold only with its own choices. */
+static tn_dialect dialect_of(const tn_job *job, const tn_file *file)
+{
+    tn_dialect dialect = job->options->dialect;
+    for (const tn_fact *fact = file->facts; fact; fact = fact->next)
+        dialect = tn_dialect_over(fact->by.dialect, dialect);
+    return dialect;
+}
+
 bool tn_read_file(tn_round *round, tn_file *file)
 {
     const tn_job *job = round->job;
@@ -224,6 +238,7 @@ bool tn_read_file(tn_round *round, tn_file *file)
     tn_stream_open(&stream, job->store, file->path, file->size, &round->watch);
     stream.companion = file->companion;
     stream.is_quick = tn_is_quick(job->options);
+    stream.dialect = dialect_of(job, file);
     stream.threads = round->threads_per_file;
     bool needs_digests = !stream.is_quick && (job->index.is_wanted || tn_has_digest(file));
     g_autoptr(tn_digests) digests =

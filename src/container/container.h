@@ -3,7 +3,8 @@
 #define TN_CONTAINER_CONTAINER_H
 
 #include "base/dtype.h"
-#include "container/example.h"
+#include "base/wording.h"
+#include "container/heading.h"
 #include "stream/stream.h"
 
 enum { TN_SNIFFED = 512 };
@@ -22,6 +23,10 @@ typedef struct {
     bool is_checksummed;
     bool is_out_of_memory; /* why it is unverified */
     uint32_t part, parts;  /* of a set of files, from 1; or 0 if the file does not say */
+    uint64_t line;         /* of the fault, from 1; or 0 */
+    /* What to do, if not to fetch the file again; or NULL. An unverified file has one if it can be
+     * read only once the user has made a choice. */
+    tn_wording (*remedy)(void);
 } tn_verdict;
 
 /* A name of up to this many bytes reaches on_name as it is. Of a longer one, only the start may. */
@@ -72,6 +77,9 @@ typedef struct tn_container {
     size_t (*find_start)(const guchar *bytes, size_t length);
     /* The second question alone, from a footer or headers. NULL if that takes a full pass. */
     tn_verdict (*count)(tn_stream *stream);
+    /* Takes the first row into an empty heading, which next() then needs as the stream's. NULL if
+     * examples can be read without. */
+    tn_verdict (*read_heading)(tn_stream *stream, tn_heading *heading);
     /* Reads one example, or passes over it for NULL; at the end, the verdict counts none. One that
      * is too long is unverified, and so, with a `what`, is one that is sound but can't be given. It
      * stops where the next call can start. NULL unless examples are found by reading on. */
@@ -115,6 +123,12 @@ static inline tn_verdict tn_damage(tn_soundness is, uint64_t offset, const char 
 static inline tn_verdict tn_no_memory(void)
 {
     return (tn_verdict){TN_UNVERIFIED, .examples = TFDSNAME_UNKNOWN, .is_out_of_memory = true};
+}
+
+/* The code of the error for a verdict that has a `what`. */
+static inline tfdsname_code tn_code_of(tn_verdict verdict)
+{
+    return verdict.is == TN_UNVERIFIED ? TFDSNAME_ERROR_CONFLICT : TFDSNAME_ERROR_DAMAGED;
 }
 
 static inline tn_verdict tn_whole(uint64_t examples)

@@ -7,7 +7,8 @@
 
 typedef struct {
     size_t name, type; /* places in the example's `texts` */
-    size_t at, length; /* in its bytes, or for a key in its `texts` */
+    size_t at, length; /* in its bytes, or in its `texts` */
+    bool is_in_texts;
     bool has_type;
     bool is_key; /* adjacent examples of a file differ in it */
 } tn_named_part;
@@ -20,6 +21,7 @@ typedef struct {
     tn_growing parts; /* of tn_named_part */
     tn_growing texts;
     const tn_array *array; /* in its file's table, or NULL */
+    bool has_crlf;         /* its file ends lines so */
     bool is_out_of_memory; /* why it was too long, if not for the limit */
 } tn_example;
 

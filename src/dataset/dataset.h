@@ -5,6 +5,7 @@
 #include <tfdsname/dataset.h>
 
 #include "base/dtype.h"
+#include "base/options.h"
 #include "dataset/shard.h"
 #include "template/template.h"
 
@@ -66,6 +67,7 @@ struct tfdsname_dataset {
     const char *absent_split; /* one that its manifest names, and that has no file here; or NULL */
     bool is_indexed;          /* its counts are all that tfdsname index could find */
     uint64_t tokens;          /* in an example, if it was opened so; else 0 */
+    tn_dialect dialect;       /* by its index, or as it was opened */
     tn_split *splits;
     size_t split_count;
     tn_split others;     /* the files of no split, if `listed` there says that all are recorded */

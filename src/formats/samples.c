@@ -175,7 +175,7 @@ const char *tn_samples_doubt(const tn_samples *samples)
 static bool add_key(tn_example *example, const char *key, size_t length)
 {
     static const char name[] = "__key__";
-    tn_named_part part = {.at = sizeof name, .length = length, .is_key = true};
+    tn_named_part part = {.at = sizeof name, .length = length, .is_in_texts = true, .is_key = true};
     return tn_example_add(example, &example->texts, name, sizeof name) &&
            tn_example_add(example, &example->texts, key, length) &&
            tn_example_add(example, &example->parts, &part, sizeof part);

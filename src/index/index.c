@@ -6,6 +6,7 @@
 #include "index/indexing.h"
 #include "lookup/lookup.h"
 #include "name/reference.h"
+#include "plan/headers.h"
 
 static void indexing_clear(tn_indexing *self)
 {
@@ -38,7 +39,7 @@ static bool validate(const char *dir, unsigned flags, const tfdsname_options *op
     if (options->where)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
                        "an index records a whole directory; give {where} when it is opened");
-    bool asks_more = flags & TFDSNAME_INDEX_FORCE || options->index_splits || options->file_format;
+    bool asks_more = flags & TFDSNAME_INDEX_FORCE || options->index_splits || options->file_format || options->dialect.header || options->dialect.quotes;
     return !(flags & TFDSNAME_INDEX_UPDATE && asks_more) ||
            tn_fail(
                error, TFDSNAME_ERROR_ARGUMENT,
@@ -122,10 +123,20 @@ static bool write_files(tn_indexing *self, tfdsname_dataset *index, tfdsname_err
     return is_written;
 }
 
+static bool take_dialect(const tn_indexing *self, tfdsname_dataset *index, tfdsname_error **error)
+{
+    index->dialect = self->job->options->dialect;
+    for (size_t i = 0; i < index->split_count; i++) {
+        if (!tn_require_headers(self->job->store, index, &index->splits[i], error))
+            return false;
+    }
+    return true;
+}
+
 static bool write_index(tn_indexing *self, tfdsname_error **error)
 {
     g_autoptr(tfdsname_dataset) index = tn_gather_index(self, error);
-    if (!index || !write_files(self, index, error))
+    if (!index || !take_dialect(self, index, error) || !write_files(self, index, error))
         return false;
     if (self->old && self->old->offsets.form.path && !index->offsets.form.path)
         tn_warn(tn_job_warnings(self->job), TFDSNAME_WARNING_CHANGED,
@@ -145,7 +156,7 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
     options = tn_options(options);
     if (!validate(dir, flags, options, error))
         return NULL;
-    const tfdsname_options full = {.storage = options->storage,
+    tfdsname_options full = {.storage = options->storage, .dialect = options->dialect,
                                    .config = options->config,
                                    .full = true,
                                    .jobs = options->jobs,
@@ -172,6 +183,8 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
     if (!require_dir(&self, error) || !tn_read_old(&self, options->manifest, error) ||
         !tn_hold_to_old(&self, &is_whole, error))
         return NULL;
+    if (self.is_update && self.old)
+        full.dialect = self.old->dialect;
     self.wants_offsets = wants_offsets(&self, flags);
     if (is_whole &&
         !(tn_choose_splits(&self, options, error) && choose_path(&self, options->manifest, error) &&

@@ -166,7 +166,7 @@ static bool add_splits(reading *r, const tn_json *root, const char **file_format
         return false;
     r->loading->dataset->parts[TFDSNAME_PART_CONFIG] =
         tn_keep_text(r->loading, tn_json_text(tn_json_get(root, "config")));
-    return add_offsets(r->loading->dataset, tn_json_get(root, OFFSETS), error) &&
+    return tn_dialect_from_json(root, &r->loading->dataset->dialect, error) && add_offsets(r->loading->dataset, tn_json_get(root, OFFSETS), error) &&
            tn_need_text(root, "file_format", file_format, error);
 }
 
@@ -249,6 +249,14 @@ static void write_count(tn_json_writer *writer, const char *key, uint64_t count)
     tn_json_write_count(writer, count);
 }
 
+static void write_choice(tn_json_writer *writer, const char *key, tn_choice choice)
+{
+    if (!choice)
+        return;
+    tn_json_write_key(writer, key);
+    tn_json_write_bool(writer, choice == TN_YES);
+}
+
 static void write_files(tn_json_writer *writer, const char *key, const tn_split *split)
 {
     tn_json_write_key(writer, key);
@@ -297,6 +305,8 @@ GBytes *tn_index_bytes(const tfdsname_dataset *dataset, tfdsname_error **error)
     write_text(writer, "file_format", dataset->file_format);
     if (dataset->parts[TFDSNAME_PART_CONFIG])
         write_text(writer, "config", dataset->parts[TFDSNAME_PART_CONFIG]);
+    write_choice(writer, "header", dataset->dialect.header);
+    write_choice(writer, "quotes", dataset->dialect.quotes);
     if (dataset->offsets.form.path)
         write_offsets(writer, &dataset->offsets);
     tn_json_write_key(writer, "splits");

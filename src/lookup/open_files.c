@@ -4,6 +4,7 @@
 #include "layout/file_lists.h"
 #include "lookup/tokens.h"
 #include "plan/counting.h"
+#include "plan/headers.h"
 
 tfdsname_dataset *tfdsname_dataset_open_files(const char *const *paths, size_t count,
                                               const tfdsname_options *options,
@@ -18,7 +19,7 @@ tfdsname_dataset *tfdsname_dataset_open_files(const char *const *paths, size_t c
     g_auto(tn_loading) loading = {
         .store = store, .file_format = options->file_format, .options = options};
     if (!tn_validate_tokens(options, error) ||
-        tn_load_file_list(&loading, paths, count, error) != TN_LOADED)
+        tn_load_file_list(&loading, paths, count, error) != TN_LOADED || !tn_take_dialect(loading.dataset, options->dialect, error))
         return NULL;
     g_autoptr(tfdsname_dataset) dataset =
         tn_select_partitions(loading.dataset, options->where, error);

@@ -12,7 +12,7 @@ static const char *const mix_keys[] = {"sources", "seed", "lanes", "window", "ph
 static const char *const phase_keys[] = {"from", "weights", NULL};
 static const char *const source_keys[] = {
     "dataset",  "name",       "weight", "split", "config", "manifest", "file_format",
-    "data_dir", "namespaces", "tokens", "dtype", "where",  NULL};
+    "data_dir", "namespaces", "tokens", "dtype", "where", "header", "quotes", NULL};
 
 typedef struct {
     tfdsname_mix *mix;
@@ -166,6 +166,7 @@ static bool read_source(describing *d, const tn_json *object, size_t i, tfdsname
         !read_text(object, "file_format", &wanted->file_format, error) ||
         !read_text(object, "data_dir", &wanted->data_dir, error) ||
         !read_namespaces(object, &wanted->namespaces, error) ||
+        !tn_dialect_from_json(object, &wanted->dialect, error) ||
         !read_text(object, "dtype", &wanted->dtype, error) ||
         !read_number(object, "tokens", 1, INT64_MAX, &wanted->tokens, error))
         return false;

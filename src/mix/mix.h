@@ -48,6 +48,7 @@ typedef struct {
     const char *dataset, *split, *config, *manifest, *file_format, *data_dir, *dtype;
     const tn_json *namespaces; /* an object of texts */
     uint64_t tokens;
+    tn_dialect dialect;
     const tn_json *where; /* a condition, or a list of them */
 } tn_wanted_source;
 

@@ -9,6 +9,7 @@
 #include "plan/expression.h"
 #include "plan/tokens.h"
 #include "shard/numbering.h"
+#include "plan/headers.h"
 
 /* The most stored bytes that one call reads in full. */
 #define MOST_READ (1024 * (uint64_t)TN_MIB)
@@ -111,11 +112,14 @@ static void count_examples(const counter *c, counted *shard, tn_stream *stream)
     tn_verdict verdict = judge_examples(c->container, shard->format, stream);
     shard->examples = verdict.is == TN_WHOLE ? verdict.examples : TFDSNAME_UNKNOWN;
     shard->error = g_steal_pointer(&stream->error);
-    if (!shard->error && verdict.is > TN_WHOLE) {
-        tn_fail(&shard->error, TFDSNAME_ERROR_DAMAGED, "can't count the examples of %s: %s",
-                shard->path, verdict.what);
-        tn_hint(&shard->error, "{check} finds all the damage");
-    }
+    if (shard->error || (verdict.is <= TN_WHOLE && !verdict.remedy))
+        return;
+    g_autofree char *line = verdict.line ? g_strdup_printf(", on line %" PRIu64, verdict.line) : NULL;
+    tn_fail(&shard->error, tn_code_of(verdict), "can't count the examples of %s: %s%s", shard->path,
+            verdict.what, line ? line : "");
+    g_auto(tn_wording) remedy =
+        verdict.remedy ? verdict.remedy() : tn_phrase("{check} finds all the damage");
+    tn_hint(&shard->error, "%p", &remedy);
 }
 
 static void cut_into_examples(const counter *c, counted *shard, uint64_t tokens)
@@ -131,6 +135,7 @@ static void count_file(counter *c, size_t i, unsigned threads)
     tn_stream_open(&stream, c->store, shard->path, shard->bytes, &c->watch);
     stream.companion = (tn_companion){shard->companion, shard->companion_bytes};
     stream.threads = threads;
+    stream.dialect = c->dataset->dialect;
     tn_tokens tokens;
     if (stream.error)
         shard->error = g_steal_pointer(&stream.error);
@@ -376,7 +381,7 @@ static bool count_places(tn_store *store, tfdsname_dataset *dataset, const GArra
     for (guint i = 0; i < counters->len; i++) {
         counter *c = &g_array_index(counters, counter, i);
         bool is_tried = c->container && (!c->unread || to_read <= MOST_READ);
-        if ((c->unread && is_tried && !for_each_shard(c, count_by_reading, error)) ||
+        if ((c->unread && is_tried && !(for_each_shard(c, count_by_reading, error) && tn_require_headers(store, dataset, c->split, error))) ||
             !take_counts(c, error))
             return false;
         c->split->gave_no_count = is_tried && !c->split->starts;

@@ -69,6 +69,48 @@ static bool require_new_key(const tfdsname_reader *reader, GString *last, tfdsna
     return tn_hint(error, "write them to separate files");
 }
 
+/* What the rows that were written so far have in common. */
+typedef struct {
+    GBytes *columns;
+    const tn_split *split; /* and the file of the latest row */
+    uint64_t shard;
+} written_rows;
+
+static void written_rows_clear(written_rows *rows)
+{
+    g_bytes_unref(rows->columns);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(written_rows, written_rows_clear)
+
+/* Writes the header of the first file, and holds the other files to it. */
+static bool put_header(const output *out, const tfdsname_reader *reader, written_rows *rows,
+                       tfdsname_error **error)
+{
+    const tn_cursor *cursor = reader->cursor;
+    const tn_heading *heading = cursor->stream.heading;
+    if (!heading || (rows->split == cursor->split && rows->shard == cursor->shard))
+        return true;
+    rows->split = cursor->split;
+    rows->shard = cursor->shard;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%zu%c", tn_part_count(&heading->row), heading->separator);
+    if (heading->is_header)
+        g_string_append_len(text, heading->row.texts.bytes, (gssize)heading->row.texts.length);
+    g_autoptr(GBytes) columns = g_string_free_to_bytes(text);
+    if (rows->columns && !g_bytes_equal(rows->columns, columns)) {
+        tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+                "%s has other columns or another separator than the files before it", cursor->path);
+        return tn_hint(error, "write them to separate files");
+    }
+    if (rows->columns)
+        return true;
+    rows->columns = g_steal_pointer(&columns);
+    tn_frame frame = cursor->container->writing.frame(&reader->example);
+    return !heading->is_header || (put(out, heading->row.bytes, heading->row.length, error) &&
+                                   put(out, frame.tail, frame.tail_length, error));
+}
+
 bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_write_fn *write,
                           void *data, tfdsname_error **error)
 {
@@ -81,12 +123,13 @@ bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_writ
         return false;
     const output out = {write, data};
     g_autoptr(GString) key = g_string_new(NULL);
+    g_auto(written_rows) rows = {0};
     const void *bytes;
     size_t length;
     int got;
     while ((got = tfdsname_reader_next(reader, &bytes, &length, error)) == 1) {
         tn_frame frame = container->writing.frame(&reader->example);
-        if (!require_new_key(reader, key, error) ||
+        if (!require_new_key(reader, key, error) || !put_header(&out, reader, &rows, error) ||
             !put(&out, frame.head, frame.head_length, error) || !put(&out, bytes, length, error) ||
             !put(&out, frame.tail, frame.tail_length, error))
             return false;

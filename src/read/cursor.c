@@ -41,6 +41,11 @@ bool tn_cursor_fail_as(const tn_cursor *cursor, tn_verdict verdict, tfdsname_err
         return tn_cursor_fail(cursor, TFDSNAME_ERROR_LIMIT, stream->codec->beyond_us, error);
     if (stream->codec && stream->flow == TN_GARBLED)
         return tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, stream->codec->damaged, error);
+    if (verdict.remedy) {
+        g_auto(tn_wording) remedy = verdict.remedy();
+        tn_cursor_fail(cursor, tn_code_of(verdict), verdict.what, error);
+        return tn_hint(error, "%p", &remedy);
+    }
     if (verdict.is != TN_UNVERIFIED)
         return tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, verdict.what, error);
     if (verdict.what)
@@ -79,7 +84,7 @@ static uint64_t mark_count(const tn_marks *marks)
 /* Text has no framing that would show a cut, and no count or index vouches for this file. */
 static bool is_malformed(const tn_cursor *cursor, const tn_example *example)
 {
-    if (cursor->split->starts || !example || !cursor->container->writing.is_text)
+    if (cursor->split->starts || !example || cursor->stream.heading || !cursor->container->writing.is_text)
         return false;
     tn_stream excerpt = tn_excerpt(example->bytes, example->length, cursor->stream.offset);
     return cursor->container->verify(&excerpt).is > TN_WHOLE;
@@ -192,6 +197,7 @@ static bool read_by_offsets(tn_cursor *cursor, tn_example *example, tfdsname_err
         return fail_as_damaged(cursor, "its checksum is not the one in the dataset's offsets",
                                error);
     tn_stream excerpt = tn_excerpt(bytes, length, span.start);
+    excerpt.heading = cursor->stream.heading;
     if (!judge(cursor, cursor->container->next(&excerpt, example), example, error))
         return false;
     return excerpt.offset == span.end ||

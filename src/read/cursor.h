@@ -44,6 +44,7 @@ typedef struct {
     enum { TN_BY_SCAN, TN_BY_OFFSETS, TN_BY_TABLE } finds;
     tn_stream stream;
     tn_table table;
+    tn_heading heading;
     uint64_t record;    /* the one that is being read, or the next */
     bool has_ended;     /* a scan has found the end of a file that is not counted */
     const char *digest; /* that the file must have, if it is being verified */

@@ -53,6 +53,7 @@ void tn_cursor_free(tn_cursor *cursor)
         tn_stream_close(&cursor->stream);
     tn_digests_free(cursor->digests);
     tn_table_clear(&cursor->table);
+    tn_heading_clear(&cursor->heading);
     g_free(cursor->path);
     g_free(cursor->companion);
     g_free(cursor);
@@ -229,6 +230,20 @@ static bool read_table(tn_cursor *cursor, tfdsname_error **error)
     return tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, what, error);
 }
 
+static bool read_heading(tn_cursor *cursor, tfdsname_error **error)
+{
+    tn_stream *stream = &cursor->stream;
+    if (cursor->finds == TN_BY_TABLE || !cursor->container->read_heading)
+        return true;
+    stream->dialect = cursor->supply->dataset->dialect;
+    stream->heading = &cursor->heading;
+    const char *impostor = tn_name_impostor(stream);
+    tn_verdict verdict = impostor ? tn_damage(TN_CORRUPT, 0, impostor)
+                                  : cursor->container->read_heading(stream, &cursor->heading);
+    return (verdict.is == TN_WHOLE && tn_seek(stream, 0)) ||
+           tn_cursor_fail_as(cursor, verdict.is == TN_WHOLE ? tn_no_memory() : verdict, error);
+}
+
 static tn_cursor *cursor_new(tn_supply *supply, const tn_split *split, uint64_t shard)
 {
     const tfdsname_dataset *dataset = supply->dataset;
@@ -264,7 +279,7 @@ tn_cursor *tn_cursor_open(tn_supply *supply, const tn_split *split, uint64_t sha
     }
     if (!find_companion(cursor, error) || !begin_digest(cursor, form.digests, extent, error) ||
         (cursor->finds == TN_BY_TABLE && !read_table(cursor, error)) ||
-        ((cursor->finds == TN_BY_SCAN || may_be_mistaken(cursor)) && !unwrap(cursor, error)))
+        ((cursor->finds == TN_BY_SCAN || may_be_mistaken(cursor)) && !unwrap(cursor, error)) || !read_heading(cursor, error))
         return NULL;
     cursor->record = 0;
     return g_steal_pointer(&cursor);

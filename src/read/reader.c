@@ -229,7 +229,7 @@ const char *tfdsname_reader_part(const tfdsname_reader *reader, size_t i, const 
         return NULL;
     const tn_named_part *part = tn_part_at(example, i);
     const char *texts = example->texts.bytes;
-    *bytes = (part->is_key ? texts : (const char *)example->bytes) + part->at;
+    *bytes = (part->is_in_texts ? texts : (const char *)example->bytes) + part->at;
     *length = part->length;
     *type = part->has_type ? texts + part->type : NULL;
     return texts + part->name;

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "plan/epoch.h"
 #include "read/reader.h"
+#include "plan/headers.h"
 
 /* Gives the number of files, or 0 unless there are uncounted splits and a scan can read them all.
  */
@@ -22,7 +23,7 @@ static uint64_t files_to_stream(tn_selection *selection)
 }
 
 /* Its rows have no paths, so it is only for a reader. */
-static tfdsname_plan *plan_whole_files(tn_selection *selection, uint64_t files,
+static tfdsname_plan *plan_whole_files(tn_selection *selection, uint64_t files, const tfdsname_options *options,
                                        tfdsname_error **error)
 {
     const tfdsname_dataset *dataset = selection->dataset;
@@ -31,7 +32,10 @@ static tfdsname_plan *plan_whole_files(tn_selection *selection, uint64_t files,
         return tn_fail_memory(error, dataset->dir), NULL;
     tfdsname_plan *plan = g_atomic_rc_box_new(tfdsname_plan);
     *plan = (tfdsname_plan){.dataset = tn_dataset_ref(dataset), .rows = rows};
+    g_autoptr(tn_store) store = tn_store_new(options);
     for (tn_slice slice; tn_selection_next(selection, &slice);) {
+        if (!slice.split->starts && !tn_require_headers(store, dataset, slice.split, error))
+            return tfdsname_plan_free(plan), NULL;
         for (uint32_t i = 0; i < slice.split->shards; i++)
             rows[plan->count++] = (tn_plan_row){.take = tn_shard_length(slice.split, i),
                                                 .split = (uint32_t)(slice.split - dataset->splits),
@@ -54,7 +58,7 @@ static tfdsname_plan *plan_of(const tfdsname_dataset *dataset, const char *expre
             return NULL;
         uint64_t files = files_to_stream(&selection);
         if (files)
-            return plan_whole_files(&selection, files, error);
+            return plan_whole_files(&selection, files, options, error);
     }
     g_autoptr(tfdsname_dataset) counted =
         tfdsname_dataset_with_counts(dataset, expression, options, error);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/growing.h"
+#include "base/options.h"
 #include "storage/store.h"
 #include "stream/codec.h"
 
@@ -73,7 +74,9 @@ typedef struct tn_stream {
      * with a tap, which waits where the bytes that it has seen end. */
     bool looks_ahead;
 
-    tn_companion companion; /* the caller sets it */
+    tn_companion companion; /* the caller sets these three */
+    tn_dialect dialect;
+    const struct tn_heading *heading;
 
     const tn_store *store;
     tn_reader reader;

@@ -23,6 +23,7 @@ typedef struct {
     const char *if_stale;        /* what to do if it names a file that is rightly absent; or NULL */
     const tn_verifier *verifier; /* or NULL. A file has at most one */
     uint64_t size;               /* of `path`, if there is a verifier */
+    tn_dialect dialect;          /* by which it counts rows */
 } tn_fact_source;
 
 /* Compares a file of `size` bytes with checksums that are too many to keep, while it is read. Both

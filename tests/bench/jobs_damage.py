@@ -50,6 +50,27 @@ def check_jsonl(bench, work, scale):
     return changed_byte_job(bench, paths, bench.side(["jq", "empty", *paths]), "jq empty", 5)
 
 
+def csv_files(work, scale):
+    rows = "".join(f"{i},{i * 7919 % 1000}.5,{'some words ' * (i % 9)},x\n" for i in range(250_000))
+    return inputs.copies(work / "d", f"id,price,text,tag\n{rows}".encode(), "csv", 8 * scale)
+
+
+def count_csv(bench, work, scale):
+    paths = csv_files(work, scale)
+    ours = bench.tool("splits", work / "d", "--get", "examples")
+    agree = int(subprocess.check_output(ours.command)) == 250_000 * len(paths)
+    return Job(ours, bench.side(["wc", "-l", *paths]), "wc -l", 1 / 2, agree)
+
+
+def check_csv(bench, work, scale):
+    paths = csv_files(work, scale)
+    program = "import csv, sys\nfor p in sys.argv[1:]: set(map(len, csv.reader(open(p))))"
+    ours = bench.tool("check", work / "d")
+    agree = "no findings" in ours.run(None).stderr
+    peer = bench.side([bench.python, "-c", program, *paths])
+    return Job(ours, peer, "Python's csv", 5, agree, CHECK_MIB)
+
+
 def quick_job(bench, work, extension, shard, is_sparse=False):
     """2,000 files, of which large ones have a hole between their ends. We must notice a cut."""
     paths = inputs.copies(work / "d", shard[: 2**14] if is_sparse else shard, extension, 2000)
@@ -102,4 +123,4 @@ FIXED_SIZE = [
     quick_large_tfrecord,
     quick_large_tar,
 ]
-JOBS = [check_sha256, check_zip, check_parquet, check_jsonl, *FIXED_SIZE]
+JOBS = [check_sha256, check_zip, check_parquet, check_jsonl, count_csv, check_csv, *FIXED_SIZE]

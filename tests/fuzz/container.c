@@ -24,7 +24,7 @@ static void require_sound_parts(const tn_example *example)
 {
     for (size_t i = 0; i < tn_part_count(example); i++) {
         const tn_named_part *part = tn_part_at(example, i);
-        size_t room = part->is_key ? example->texts.length : example->length;
+        size_t room = part->is_in_texts ? example->texts.length : example->length;
         REQUIRE(part->at <= room && part->length <= room - part->at);
         REQUIRE(memchr(example->texts.bytes + part->name, 0, example->texts.length - part->name));
     }

@@ -4,7 +4,7 @@
 # The targets of containers share one program: FUZZ_TARGET=tar build/fuzz/tests/fuzz/container FILE
 # So do those of manifests: fuzz-manifest-mds is FUZZ_TARGET=mds build/fuzz/tests/fuzz/manifest
 
-FUZZERS := json_line reference template pattern split where listing ini http sftp metadata records witness offsets mix container manifest
+FUZZERS := csv json_line reference template pattern split where listing ini http sftp metadata records witness offsets mix container manifest
 FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf npy megatron json text llmc hdf5 xz bz2 sniff
 FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta lerobot hub)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
