@@ -23,7 +23,7 @@ static tn_wording save_as_utf8(void)
 
 static tn_wording remove_title(void)
 {
-    return tn_phrase("remove the lines above the header");
+    return tn_phrase("remove the lines above the header, or mend that row");
 }
 
 static tn_wording mend_row(void)
@@ -43,8 +43,7 @@ static tn_verdict fault(const tn_csv_scan *scan, tn_soundness is, const char *wh
 static tn_verdict title_fault(const tn_csv_scan *scan)
 {
     return fault(scan, TN_CORRUPT,
-                 "its first row has one field and the next has several, as if a title stood above "
-                 "the header",
+                 "the second row has more fields than the first, as if a title stood above the header",
                  remove_title);
 }
 
@@ -56,7 +55,7 @@ static tn_verdict judge_stop(const tn_csv_scan *scan, tn_csv_stop stop)
         return fault(scan, TN_UNVERIFIED,
                      "a quote is not closed on its line, so it may be text or enclose a field",
                      choose_quotes);
-    if (scan->fields == 1 && !scan->rows && !scan->stops_at_rows)
+    if (scan->separators >= scan->fields && !scan->rows && !scan->stops_at_rows)
         return title_fault(scan);
     return fault(scan, TN_CORRUPT,
                  scan->separators < scan->fields ? "a row has fewer fields than the first"
