@@ -40,9 +40,9 @@ const command index_command = {
                 "tfdsname index layouts/jsonl-gz --split 'fit=*-train.*' --manifest fit.json",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {OPT_ALL, OPT_OFFSETS, OPT_NO_OFFSETS, OPT_UPDATE, OPT_INDEX_SPLIT, OPT_FILE_FORMAT, CSV_OPTIONS,
-                OPT_CONFIG, OPT_NEW_MANIFEST, OPT_FORCE, OPT_JOBS, OPT_JSON, OPT_GET, OPT_DATA_DIR,
-                OPT_NAMESPACE, OPT_ANONYMOUS},
+    .options = {OPT_ALL, OPT_OFFSETS, OPT_NO_OFFSETS, OPT_UPDATE, OPT_INDEX_SPLIT, OPT_FILE_FORMAT,
+                CSV_OPTIONS, OPT_CONFIG, OPT_NEW_MANIFEST, OPT_FORCE, OPT_JOBS, OPT_JSON, OPT_GET,
+                OPT_DATA_DIR, OPT_NAMESPACE, OPT_ANONYMOUS},
     .fields = finding_fields,
     .run = run,
 };

@@ -70,8 +70,8 @@ enum { TFDSNAME_COPY_TEXT_ONLY = 1 /* refuse TFRecord and tar */ };
 
 /* Writes the remaining examples as one uncompressed file of their format, as `tfdsname cat` does.
  * Fails as reading does; with CANCELLED if `write` stops it; with CONFLICT if two adjacent tar
- * samples have one key, or CSV files differ in columns; and before writing, with ARGUMENT, unless the format is JSON lines, CSV,
- * TFRecord or tar and `flags` allow it. Since 0.3. */
+ * samples have one key, or CSV files differ in columns; and before writing, with ARGUMENT, unless
+ * the format is JSON lines, CSV, TFRecord or tar and `flags` allow it. Since 0.3. */
 bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_write_fn *write,
                           void *data, tfdsname_error **error);
 

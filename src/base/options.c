@@ -125,10 +125,14 @@ void tfdsname_options_set_quotes(tfdsname_options *options, bool quotes)
     options->dialect.quotes = quotes ? TN_YES : TN_NO;
 }
 
-static bool read_choice(const tn_json *value, const char *name, tn_choice *choice, tfdsname_error **error)
+static bool read_choice(const tn_json *value, const char *name, tn_choice *choice,
+                        tfdsname_error **error)
 {
-    *choice = !tn_json_is(value, TN_JSON_BOOL) ? TN_UNSAID : tn_equal(value->text, "true") ? TN_YES : TN_NO;
-    return *choice || !value || tn_json_is(value, TN_JSON_NULL) || tn_json_fail(name, "true or false", value, error);
+    *choice = !tn_json_is(value, TN_JSON_BOOL) ? TN_UNSAID
+              : tn_equal(value->text, "true")  ? TN_YES
+                                               : TN_NO;
+    return *choice || !value || tn_json_is(value, TN_JSON_NULL) ||
+           tn_json_fail(name, "true or false", value, error);
 }
 
 bool tn_dialect_from_json(const tn_json *object, tn_dialect *dialect, tfdsname_error **error)

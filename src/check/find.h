@@ -14,7 +14,8 @@ static inline tn_fact_source tn_fact_source_of(const tfdsname_dataset *dataset,
                                                const tn_split *split)
 {
     return (tn_fact_source){split->manifest ? split->manifest : dataset->manifest, TN_NEEDED,
-                            .is_manifest = true, .is_index = dataset->layout->is_index, .dialect = dataset->dialect};
+                            .is_manifest = true, .is_index = dataset->layout->is_index,
+                            .dialect = dataset->dialect};
 }
 
 /* find_targets.c: what the user named; without any, the data dirs. A target that can't be checked

@@ -101,7 +101,8 @@ void tn_judge_file(tn_file *file)
             tn_finding_free(finding);
         }
     }
-    if (file->finding && !tn_equal(file->finding->kind, "unreadable") && !tn_equal(file->finding->kind, "unverified"))
+    if (file->finding && !tn_equal(file->finding->kind, "unreadable") &&
+        !tn_equal(file->finding->kind, "unverified"))
         file->finding->fetch = TN_FETCH_PATH;
     /* It has no data that a checksum could fail to cover. */
     if (!file->size && !file->finding && !file->index.is_trusted && is_meant_empty(file))

@@ -117,17 +117,20 @@ static tn_verdict verify(const tn_round *round, tn_stream *stream, tn_file *file
 
 static tn_finding *find_damage(const tn_stream *stream, const tn_file *file, tn_verdict verdict)
 {
-    const char *kind = verdict.is == TN_CORRUPT ? "corrupt" : verdict.is == TN_TRUNCATED ? "truncated" : "unverified";
+    const char *kind = verdict.is == TN_CORRUPT     ? "corrupt"
+                       : verdict.is == TN_TRUNCATED ? "truncated"
+                                                    : "unverified";
     if (verdict.line) {
         g_auto(tn_wording) remedy = verdict.remedy ? verdict.remedy() : tn_phrase("fetch it again");
-        return tn_finding_new(TN_ERROR, kind, file->path, "%s, on line %" PRIu64 "; %p", verdict.what, verdict.line, &remedy);
+        return tn_finding_new(TN_ERROR, kind, file->path, "%s, on line %" PRIu64 "; %p",
+                              verdict.what, verdict.line, &remedy);
     }
     g_autofree char *record = tn_has_records(file) && verdict.examples != TFDSNAME_UNKNOWN
                                   ? g_strdup_printf(": record %" PRIu64, verdict.examples)
                                   : g_strdup("");
-    return tn_finding_new(TN_ERROR, kind, file->path,
-                          "%s%s, at byte %" PRIu64 "%s; fetch it again", verdict.what, record,
-                          verdict.offset, stream->codec ? " of the inflated data" : "");
+    return tn_finding_new(TN_ERROR, kind, file->path, "%s%s, at byte %" PRIu64 "%s; fetch it again",
+                          verdict.what, record, verdict.offset,
+                          stream->codec ? " of the inflated data" : "");
 }
 
 static tn_finding *judge_structure(tn_round *round, tn_stream *stream, tn_file *file)
@@ -148,7 +151,8 @@ static tn_finding *judge_structure(tn_round *round, tn_stream *stream, tn_file *
                        : verdict.is != TN_UNVERIFIED ? TFDSNAME_LEVEL_STRUCTURE
                                                      : TFDSNAME_LEVEL_NAME;
     if (verdict.is != TN_WHOLE)
-        return verdict.is == TN_UNVERIFIED && !verdict.remedy ? NULL : find_damage(stream, file, verdict);
+        return verdict.is == TN_UNVERIFIED && !verdict.remedy ? NULL
+                                                              : find_damage(stream, file, verdict);
     if (columns->len)
         file->read.columns = keep_columns(round, columns);
     bool has_tensors = file->format.container && file->format.container->names == TN_TENSORS;

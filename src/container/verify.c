@@ -228,7 +228,8 @@ static tn_verdict verify_undecoded(tn_stream *stream, bool is_guessed)
 static tn_verdict verify_file(tn_stream *stream, tn_format *format)
 {
     tn_verdict verdict = verify_content(stream, format);
-    if (verdict.is == TN_CORRUPT || (verdict.is == TN_UNVERIFIED && verdict.remedy) || (verdict.is == TN_UNVERIFIED && !format->container))
+    if (verdict.is == TN_CORRUPT || (verdict.is == TN_UNVERIFIED && verdict.remedy) ||
+        (verdict.is == TN_UNVERIFIED && !format->container))
         return verdict;
     if (stream->codec)
         tn_stream_length(stream);

@@ -42,9 +42,10 @@ static tn_verdict fault(const tn_csv_scan *scan, tn_soundness is, const char *wh
 
 static tn_verdict title_fault(const tn_csv_scan *scan)
 {
-    return fault(scan, TN_CORRUPT,
-                 "the second row has more fields than the first, as if a title stood above the header",
-                 remove_title);
+    return fault(
+        scan, TN_CORRUPT,
+        "the second row has more fields than the first, as if a title stood above the header",
+        remove_title);
 }
 
 static tn_verdict judge_stop(const tn_csv_scan *scan, tn_csv_stop stop)
@@ -101,7 +102,9 @@ static tn_verdict take_row(tn_stream *stream, tn_csv_scan *scan, tn_example *row
         row->bytes = (const guchar *)row->spill.bytes;
         row->length = row->spill.length;
     }
-    return stop == TN_CSV_ROW ? tn_whole(1) : stop ? judge_stop(scan, stop) : judge_end(scan, stream);
+    return stop == TN_CSV_ROW ? tn_whole(1)
+           : stop             ? judge_stop(scan, stop)
+                              : judge_end(scan, stream);
 }
 
 /* Adds the field at `at` to the texts, which have room, without its quotes. Gives its end. */
@@ -285,7 +288,8 @@ static void give_columns(const tn_stream *stream, const tn_heading *heading)
     bool is_header = stream->dialect.header ? heading->is_header : !heading->doubt;
     for (size_t i = 0; stream->on_name && is_header && i < tn_part_count(row); i++) {
         /* A tab comes before a column's type, and these have none. */
-        g_autofree char *column = g_strconcat(row->texts.bytes + tn_part_at(row, i)->at, "\t", NULL);
+        g_autofree char *column =
+            g_strconcat(row->texts.bytes + tn_part_at(row, i)->at, "\t", NULL);
         stream->on_name(stream->name_data, column, strlen(column));
     }
 }
@@ -376,8 +380,9 @@ static tn_verdict next(tn_stream *stream, tn_example *example)
     if (!scan.fields)
         return tn_damage(TN_CORRUPT, 0, "the file has changed since it was opened");
     example->has_crlf = heading->has_crlf;
-    return split_fields(heading, example, heading->is_header ? &heading->row : NULL) ? verdict
-                                                                                     : tn_no_memory();
+    return split_fields(heading, example, heading->is_header ? &heading->row : NULL)
+               ? verdict
+               : tn_no_memory();
 }
 
 static tn_frame frame(const tn_example *example)

@@ -51,7 +51,8 @@ INLINE tn_csv_stop feed_block(tn_csv_scan *s, const guchar *block, unsigned leng
 {
     uint64_t separators = match(block, s->heading->separator);
     uint64_t crs = match(block, '\r'), lfs = match(block, '\n');
-    uint64_t events = crs | lfs | match(block, 0) | (s->heading->has_quotes ? match(block, '"') : 0);
+    uint64_t events =
+        crs | lfs | match(block, 0) | (s->heading->has_quotes ? match(block, '"') : 0);
     uint64_t after_separators = separators << 1 | s->follows_separator;
     uint64_t line_ends = crs | (lfs & ~(crs << 1 | s->follows_cr));
     tn_csv_stop stop = TN_CSV_MORE;

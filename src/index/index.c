@@ -39,7 +39,8 @@ static bool validate(const char *dir, unsigned flags, const tfdsname_options *op
     if (options->where)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
                        "an index records a whole directory; give {where} when it is opened");
-    bool asks_more = flags & TFDSNAME_INDEX_FORCE || options->index_splits || options->file_format || options->dialect.header || options->dialect.quotes;
+    bool asks_more = flags & TFDSNAME_INDEX_FORCE || options->index_splits ||
+                     options->file_format || options->dialect.header || options->dialect.quotes;
     return !(flags & TFDSNAME_INDEX_UPDATE && asks_more) ||
            tn_fail(
                error, TFDSNAME_ERROR_ARGUMENT,
@@ -156,12 +157,13 @@ tfdsname_report *tfdsname_index_write(const char *dir, unsigned flags,
     options = tn_options(options);
     if (!validate(dir, flags, options, error))
         return NULL;
-    tfdsname_options full = {.storage = options->storage, .dialect = options->dialect,
-                                   .config = options->config,
-                                   .full = true,
-                                   .jobs = options->jobs,
-                                   .progress = options->progress,
-                                   .progress_data = options->progress_data};
+    tfdsname_options full = {.storage = options->storage,
+                             .dialect = options->dialect,
+                             .config = options->config,
+                             .full = true,
+                             .jobs = options->jobs,
+                             .progress = options->progress,
+                             .progress_data = options->progress_data};
     g_auto(tn_job) job;
     tn_job_init(&job, NULL, &full);
     job.index.is_wanted = job.index.without_index = true;

@@ -200,10 +200,11 @@ bool tn_write_offsets(tn_indexing *self, tfdsname_dataset *index, tn_draft *draf
         return tn_fail(error, TFDSNAME_ERROR_LIMIT,
                        "the examples are over the limit of 2^48 - 2 for offsets");
     if (without)
-        tn_warn(tn_job_warnings(self->job), TFDSNAME_WARNING_LEFT_OUT,
-                "no offsets for %u of %u shards: only uncompressed TFRecord, JSON lines, CSV and tar "
-                "with counts get them",
-                without, sources->len);
+        tn_warn(
+            tn_job_warnings(self->job), TFDSNAME_WARNING_LEFT_OUT,
+            "no offsets for %u of %u shards: only uncompressed TFRecord, JSON lines, CSV and tar "
+            "with counts get them",
+            without, sources->len);
     const tfdsname_dataset *dataset = self->owner ? self->owner : index;
     g_autofree tn_offsets_writer *writer = g_new(tn_offsets_writer, 1);
     if (!tn_draft_open(draft, self->offsets_path, error) ||

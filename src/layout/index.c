@@ -166,7 +166,8 @@ static bool add_splits(reading *r, const tn_json *root, const char **file_format
         return false;
     r->loading->dataset->parts[TFDSNAME_PART_CONFIG] =
         tn_keep_text(r->loading, tn_json_text(tn_json_get(root, "config")));
-    return tn_dialect_from_json(root, &r->loading->dataset->dialect, error) && add_offsets(r->loading->dataset, tn_json_get(root, OFFSETS), error) &&
+    return tn_dialect_from_json(root, &r->loading->dataset->dialect, error) &&
+           add_offsets(r->loading->dataset, tn_json_get(root, OFFSETS), error) &&
            tn_need_text(root, "file_format", file_format, error);
 }
 

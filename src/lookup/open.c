@@ -116,7 +116,8 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
     g_autoptr(tfdsname_dataset) dataset = location.meaning == TN_IS_REFERENCE
                                               ? open_reference(store, &location, options, error)
                                               : open_path(store, text, &location, options, error);
-    if (dataset && !(tn_require_config(dataset, tn_options(options)->config, error) && tn_take_dialect(dataset, tn_options(options)->dialect, error)))
+    if (dataset && !(tn_require_config(dataset, tn_options(options)->config, error) &&
+                     tn_take_dialect(dataset, tn_options(options)->dialect, error)))
         return NULL;
     g_autoptr(tfdsname_dataset) whole = g_steal_pointer(&dataset);
     dataset = whole ? tn_select_partitions(whole, tn_options(options)->where, error) : NULL;

@@ -19,7 +19,8 @@ tfdsname_dataset *tfdsname_dataset_open_files(const char *const *paths, size_t c
     g_auto(tn_loading) loading = {
         .store = store, .file_format = options->file_format, .options = options};
     if (!tn_validate_tokens(options, error) ||
-        tn_load_file_list(&loading, paths, count, error) != TN_LOADED || !tn_take_dialect(loading.dataset, options->dialect, error))
+        tn_load_file_list(&loading, paths, count, error) != TN_LOADED ||
+        !tn_take_dialect(loading.dataset, options->dialect, error))
         return NULL;
     g_autoptr(tfdsname_dataset) dataset =
         tn_select_partitions(loading.dataset, options->where, error);

@@ -11,8 +11,8 @@
 static const char *const mix_keys[] = {"sources", "seed", "lanes", "window", "phases", NULL};
 static const char *const phase_keys[] = {"from", "weights", NULL};
 static const char *const source_keys[] = {
-    "dataset",  "name",       "weight", "split", "config", "manifest", "file_format",
-    "data_dir", "namespaces", "tokens", "dtype", "where", "header", "quotes", NULL};
+    "dataset",    "name",   "weight", "split", "config", "manifest", "file_format", "data_dir",
+    "namespaces", "tokens", "dtype",  "where", "header", "quotes",   NULL};
 
 typedef struct {
     tfdsname_mix *mix;

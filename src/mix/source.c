@@ -65,7 +65,8 @@ static tfdsname_dataset *open_dataset(const tn_wanted_source *wanted, const char
                                .manifest = manifest,
                                .config = (char *)wanted->config,
                                .where = where->len ? where : NULL,
-                               .tokens = wanted->tokens, .dialect = wanted->dialect,
+                               .tokens = wanted->tokens,
+                               .dialect = wanted->dialect,
                                .dtype = (char *)wanted->dtype,
                                .storage = options->storage,
                                .jobs = options->jobs};

@@ -7,9 +7,9 @@
 #include "base/progress.h"
 #include "container/container.h"
 #include "plan/expression.h"
+#include "plan/headers.h"
 #include "plan/tokens.h"
 #include "shard/numbering.h"
-#include "plan/headers.h"
 
 /* The most stored bytes that one call reads in full. */
 #define MOST_READ (1024 * (uint64_t)TN_MIB)
@@ -114,7 +114,8 @@ static void count_examples(const counter *c, counted *shard, tn_stream *stream)
     shard->error = g_steal_pointer(&stream->error);
     if (shard->error || (verdict.is <= TN_WHOLE && !verdict.remedy))
         return;
-    g_autofree char *line = verdict.line ? g_strdup_printf(", on line %" PRIu64, verdict.line) : NULL;
+    g_autofree char *line =
+        verdict.line ? g_strdup_printf(", on line %" PRIu64, verdict.line) : NULL;
     tn_fail(&shard->error, tn_code_of(verdict), "can't count the examples of %s: %s%s", shard->path,
             verdict.what, line ? line : "");
     g_auto(tn_wording) remedy =
@@ -381,7 +382,9 @@ static bool count_places(tn_store *store, tfdsname_dataset *dataset, const GArra
     for (guint i = 0; i < counters->len; i++) {
         counter *c = &g_array_index(counters, counter, i);
         bool is_tried = c->container && (!c->unread || to_read <= MOST_READ);
-        if ((c->unread && is_tried && !(for_each_shard(c, count_by_reading, error) && tn_require_headers(store, dataset, c->split, error))) ||
+        if ((c->unread && is_tried &&
+             !(for_each_shard(c, count_by_reading, error) &&
+               tn_require_headers(store, dataset, c->split, error))) ||
             !take_counts(c, error))
             return false;
         c->split->gave_no_count = is_tried && !c->split->starts;

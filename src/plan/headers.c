@@ -5,8 +5,7 @@
 
 /* The heading stays empty for a file that has no first row to give. */
 static bool read_heading(tn_store *store, const tn_container *container, const char *path,
-                         tn_dialect dialect, tn_heading *heading,
-                         tfdsname_error **error)
+                         tn_dialect dialect, tn_heading *heading, tfdsname_error **error)
 {
     tn_entry entry;
     if (!tn_store_stat(store, path, &entry, error))

@@ -84,7 +84,8 @@ static uint64_t mark_count(const tn_marks *marks)
 /* Text has no framing that would show a cut, and no count or index vouches for this file. */
 static bool is_malformed(const tn_cursor *cursor, const tn_example *example)
 {
-    if (cursor->split->starts || !example || cursor->stream.heading || !cursor->container->writing.is_text)
+    if (cursor->split->starts || !example || cursor->stream.heading ||
+        !cursor->container->writing.is_text)
         return false;
     tn_stream excerpt = tn_excerpt(example->bytes, example->length, cursor->stream.offset);
     return cursor->container->verify(&excerpt).is > TN_WHOLE;

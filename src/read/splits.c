@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "plan/epoch.h"
-#include "read/reader.h"
 #include "plan/headers.h"
+#include "read/reader.h"
 
 /* Gives the number of files, or 0 unless there are uncounted splits and a scan can read them all.
  */
@@ -23,8 +23,8 @@ static uint64_t files_to_stream(tn_selection *selection)
 }
 
 /* Its rows have no paths, so it is only for a reader. */
-static tfdsname_plan *plan_whole_files(tn_selection *selection, uint64_t files, const tfdsname_options *options,
-                                       tfdsname_error **error)
+static tfdsname_plan *plan_whole_files(tn_selection *selection, uint64_t files,
+                                       const tfdsname_options *options, tfdsname_error **error)
 {
     const tfdsname_dataset *dataset = selection->dataset;
     tn_plan_row *rows = g_try_new(tn_plan_row, files);

@@ -18,7 +18,8 @@ static void collect_one(tn_inspection *inspection, const char *name)
         tn_inspection_find(inspection, tn_finding_unusable(path, cause));
         return;
     }
-    const tn_fact_source by = {path, TN_NEEDED, .is_manifest = true, .is_index = true, .dialect = index->dialect};
+    const tn_fact_source by = {path, TN_NEEDED, .is_manifest = true, .is_index = true,
+                               .dialect = index->dialect};
     for (size_t i = 0; i < index->split_count; i++)
         tn_inspection_add_split(inspection, by, &index->splits[i]);
     tn_inspection_add_split(inspection, by, &index->others);
