@@ -120,9 +120,9 @@ def test_a_path_object_is_never_a_reference():
 
 
 def test_a_check_warns_of_files_that_it_cannot_judge():
-    Path("x.csv").write_text("a,b\n")
+    Path("x.dat").write_text("a,b\n")
     with pytest.warns(tfdsname.DatasetWarning, match="contents of 1 file") as caught:
-        report = tfdsname.check(Path("x.csv"))
+        report = tfdsname.check(Path("x.dat"))
     assert (report.passed, report.findings, report.by_name) == (True, [], 1)
     assert [warning.message.code for warning in caught] == [Code.UNVERIFIED]
 
