@@ -279,7 +279,8 @@ tn_cursor *tn_cursor_open(tn_supply *supply, const tn_split *split, uint64_t sha
     }
     if (!find_companion(cursor, error) || !begin_digest(cursor, form.digests, extent, error) ||
         (cursor->finds == TN_BY_TABLE && !read_table(cursor, error)) ||
-        ((cursor->finds == TN_BY_SCAN || may_be_mistaken(cursor)) && !unwrap(cursor, error)) || !read_heading(cursor, error))
+        ((cursor->finds == TN_BY_SCAN || may_be_mistaken(cursor)) && !unwrap(cursor, error)) ||
+        !read_heading(cursor, error))
         return NULL;
     cursor->record = 0;
     return g_steal_pointer(&cursor);
