@@ -1,7 +1,7 @@
 # Included by the Makefile. `make test` needs nothing outside the checkout.
 
 .PHONY: test test-unit test-cli test-docs test-structure test-install test-mpi test-remote \
-	test-hiding test-packages lint
+	test-hiding test-damage test-packages lint
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 OLD_PROGRAMS := $(patsubst tests/data/stored/program-%,$(BUILD)/tests/loader-%,$(wildcard tests/data/stored/program-*))
@@ -46,6 +46,9 @@ test-structure: $(LIB_OBJECTS) $(CLI_OBJECTS) | test-packages
 
 test-hiding: $(BUILD)/tfdsname
 	@$(TEST_ENV) python3 tests/hiding.py
+
+test-damage: $(BUILD)/tfdsname
+	@$(TEST_ENV) python3 tests/damage.py
 
 test-install: dist
 	tests/install.sh $(BUILD)/tfdsname-$(VERSION).tar.gz
