@@ -22,7 +22,8 @@ LOADED := \
 	xxhash:xxhash.h:libxxhash-dev:libxxhash:0.8.0 \
 	yaml:yaml.h:libyaml-dev:yaml-0.1:0.2.1 \
 	lzma:lzma.h:liblzma-dev:liblzma:5.2.0 \
-	bz2:bzlib.h:libbz2-dev
+	bz2:bzlib.h:libbz2-dev \
+	snappy:snappy-c.h:libsnappy-dev
 field = $(word $1,$(subst :, ,$2))
 PACKAGES := '$(REQUIRES)' \
 	$(foreach r,$(LOADED),$(if $(call field,4,$r),'$(call field,4,$r) >= $(call field,5,$r)'))

@@ -49,6 +49,7 @@ typedef enum {
     TN_NO_REASON,
     TN_NOT_ALL_THERE, /* the file is empty, ends early, or is a Git LFS pointer */
     TN_FORBIDDEN,     /* permission is denied */
+    TN_UNSUPPORTED,   /* the file may be sound, but uses what we can't decode */
 } tn_reason;
 
 bool tn_because(tfdsname_error **error, tn_reason reason);

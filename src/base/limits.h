@@ -19,6 +19,7 @@
 #define TN_MAX_JSON (64 * TN_MIB)
 #define TN_MAX_MANIFEST (1024 * TN_MIB) /* one that is read without keeping its list */
 #define TN_MAX_CHECKSUM_LIST (256 * TN_MIB)
+#define TN_MAX_CHECKPOINT_PAGE (256 * TN_MIB)
 #define TN_MAX_EXAMPLE (2048 * TN_MIB)
 #define TN_MAX_LISTED 4000000
 #define TN_MAX_MIX_LIST 10000 /* of sources, or of phases */

@@ -38,6 +38,18 @@ static bool find_broken(tn_job *job, const tn_loading *loading, tfdsname_error *
            tn_find_bad_metadata(job, manifest, cause, error);
 }
 
+/* An index that is there, or is being written, says which files are meant in place of the log. */
+static void find_unfollowed(tn_job *job, tn_loading *loading)
+{
+    g_autofree char *table = tn_table_here(loading);
+    if (table && loading->without_index)
+        tn_warn(tn_job_warnings(job), TFDSNAME_WARNING_TABLE,
+                "these files may hold deleted rows, as they were not chosen by the log of %s", table);
+    else if (table)
+        tn_job_find(job, tn_finding_new(TN_ERROR, "unverified", loading->dir,
+            "a lost file would not show in %s; list the live files with the table's own library, and {give files}", table));
+}
+
 /* Keeps the witnesses from repeating a directory's index, or using it in place of another. */
 static void note_index(tn_job *job, const char *dir)
 {
@@ -93,11 +105,7 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
     tfdsname_dataset *dataset = loading->dataset;
     *is_loose = outcome == TN_FOREIGN || !dataset->layout->owns_directory;
     if (outcome == TN_FOREIGN) {
-        g_autofree char *table = tn_table_here(loading);
-        if (table)
-            tn_warn(tn_job_warnings(job), TFDSNAME_WARNING_TABLE,
-                    "these files may hold deleted rows, as they were not chosen by the log of %s",
-                    table);
+        find_unfollowed(job, loading);
         return true;
     }
     if (dataset->layout->is_index)

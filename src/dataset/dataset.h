@@ -71,6 +71,7 @@ struct tfdsname_dataset {
     tn_split *splits;
     size_t split_count;
     tn_split others;     /* the files of no split, if `listed` there says that all are recorded */
+    bool forgets_removals; /* its log starts at a checkpoint, so `removed` may lack old files */
     GHashTable *removed; /* the relative paths of files that a log has taken out; or NULL */
     GHashTable *partitions; /* relative paths, to "KEY=VALUE/..." where a log gives that; or NULL */
     GArray *columns;        /* of tn_column; a log's schema, or the keys of the partitions */
@@ -111,6 +112,14 @@ const tn_split *tn_dataset_split(const tfdsname_dataset *dataset, const char *na
 
 /* Sums the splits up again, after their counts were filled in. */
 bool tn_dataset_recount(tfdsname_dataset *dataset, tfdsname_error **error);
+
+/* For a dataset with a log, whose `partitions` has every live file. */
+static inline bool tn_is_removed(const tfdsname_dataset *dataset, const char *relative)
+{
+    return g_hash_table_contains(dataset->removed, relative) ||
+           (dataset->forgets_removals && g_str_has_suffix(relative, ".parquet") &&
+            !g_hash_table_contains(dataset->partitions, relative));
+}
 
 static inline const char *tn_split_format(const tfdsname_dataset *dataset, const tn_split *split)
 {

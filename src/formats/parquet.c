@@ -3,65 +3,12 @@
 #include "container/container.h"
 #include "container/parts.h"
 #include "formats/columns.h"
+#include "formats/parquet_structs.h"
 #include "stream/crc32.h"
 
 enum { MARK = 4, TAIL = 8, USUAL_FOOTER = 4096 };
-enum { DATA = 0, DICTIONARY = 2, DATA_V2 = 3 };
 
-/* As the footer describes it. It is pages end to end. */
-typedef struct {
-    uint64_t start, end;
-    uint64_t values;
-} column_chunk;
-
-/* A header in Thrift, and a body that the header may give a CRC-32 of. Bodies are not decoded. */
-typedef struct {
-    uint64_t type;
-    uint64_t plain_size, stored_size;
-    uint64_t values; /* of a data page */
-    uint32_t crc;
-    bool has_crc;
-} page;
-
-/* Both versions of a data page's own header start with its values. */
-static uint64_t read_values(tn_thrift *in)
-{
-    uint64_t values = UINT64_MAX;
-    for (tn_field at = {0}; tn_thrift_field(in, &at);) {
-        if (tn_field_is(at, 1, TN_I32))
-            values = tn_thrift_integer(in);
-        else
-            tn_thrift_skip(in, at.type);
-    }
-    return values;
-}
-
-static bool read_page_header(tn_thrift *in, page *to)
-{
-    *to = (page){.type = UINT64_MAX, .plain_size = UINT64_MAX, .stored_size = UINT64_MAX};
-    uint64_t values = UINT64_MAX;
-    for (tn_field at = {0}; tn_thrift_field(in, &at);) {
-        if (tn_field_is(at, 1, TN_I32)) {
-            to->type = tn_thrift_integer(in);
-        } else if (tn_field_is(at, 2, TN_I32)) {
-            to->plain_size = tn_thrift_integer(in);
-        } else if (tn_field_is(at, 3, TN_I32)) {
-            to->stored_size = tn_thrift_integer(in);
-        } else if (tn_field_is(at, 4, TN_I32)) {
-            to->crc = (uint32_t)tn_thrift_integer(in);
-            to->has_crc = true;
-        } else if (tn_field_is(at, to->type == DATA_V2 ? 8 : 5, TN_STRUCT)) {
-            values = read_values(in);
-        } else {
-            tn_thrift_skip(in, at.type);
-        }
-    }
-    to->values = to->type == DATA || to->type == DATA_V2 ? values : 0;
-    return in->state == TN_THRIFT_SOUND &&
-           (to->type | to->plain_size | to->stored_size | to->values) <= INT32_MAX;
-}
-
-static tn_verdict read_chunk(tn_stream *stream, const column_chunk *chunk, uint64_t data_end)
+static tn_verdict read_chunk(tn_stream *stream, const tn_column_chunk *chunk, uint64_t data_end)
 {
     static const char overruns[] = "the pages of a column do not end where its footer says";
     tn_verdict verdict = tn_whole(TFDSNAME_UNKNOWN);
@@ -71,10 +18,10 @@ static tn_verdict read_chunk(tn_stream *stream, const column_chunk *chunk, uint6
     uint64_t values = 0;
     uint64_t at = chunk->start;
     for (; at < (values < chunk->values ? latest_end : chunk->end); at = stream->offset) {
-        page header;
-        if (!read_page_header(&(tn_thrift){stream, latest_end}, &header))
+        tn_page header;
+        if (!tn_read_page_header(&(tn_thrift){stream, latest_end}, &header))
             return tn_damage(TN_CORRUPT, at, "the header of a page is damaged");
-        if (at == chunk->start && header.type == DICTIONARY)
+        if (at == chunk->start && header.type == TN_DICTIONARY_PAGE)
             latest_end = MIN(chunk->end + (stream->offset - at), data_end);
         uint64_t end = stream->offset + header.stored_size;
         uint32_t crc = 0;
@@ -95,14 +42,14 @@ static tn_verdict read_chunk(tn_stream *stream, const column_chunk *chunk, uint6
                      "the values in the pages of a column do not add up to its footer's total");
 }
 
-/* Holds each column_chunk to its pages, which must end by `data_end`. */
+/* Holds each tn_column_chunk to its pages, which must end by `data_end`. */
 static tn_verdict read_pages(tn_stream *stream, tn_parts *chunks, uint64_t data_end)
 {
     tn_verdict all = tn_whole(TFDSNAME_UNKNOWN);
     all.is_checksummed = !chunks->lacks_some;
     tn_parts_begin_pass(chunks, stream);
     for (size_t i = 0; i < tn_parts_count(chunks); i++) {
-        const column_chunk *chunk = tn_part(chunks, i);
+        const tn_column_chunk *chunk = tn_part(chunks, i);
         /* Nothing forbids equal columns to share their pages. */
         if (i && memcmp(chunk, chunk - 1, sizeof *chunk) == 0)
             continue;
@@ -121,7 +68,7 @@ typedef struct {
     tn_thrift in;
     uint64_t start;
     tn_verdict verdict;
-    tn_parts *chunks; /* gets each column_chunk; NULL if the pages are not to be read */
+    tn_parts *chunks; /* gets each tn_column_chunk; NULL if the pages are not to be read */
 } footer;
 
 static bool is_sound(const footer *f)
@@ -139,32 +86,12 @@ static void fail(footer *f, const char *what)
 
 static const char damaged[] = "its footer is damaged";
 
-static column_chunk read_column_metadata(tn_thrift *in)
-{
-    uint64_t values = 0, size = 0, data = 0, dictionary = 0;
-    for (tn_field at = {0}; tn_thrift_field(in, &at);) {
-        if (tn_field_is(at, 5, TN_I64))
-            values = tn_thrift_integer(in);
-        else if (tn_field_is(at, 7, TN_I64))
-            size = tn_thrift_integer(in);
-        else if (tn_field_is(at, 9, TN_I64))
-            data = tn_thrift_integer(in);
-        else if (tn_field_is(at, 11, TN_I64))
-            dictionary = tn_thrift_integer(in);
-        else
-            tn_thrift_skip(in, at.type);
-    }
-    /* Writers put 0 for a kind of page that the chunk lacks. */
-    uint64_t start = data && dictionary ? MIN(data, dictionary) : MAX(data, dictionary);
-    return (column_chunk){.start = start, .end = tn_add(start, size), .values = values};
-}
-
 static void read_column_chunk(footer *f)
 {
     /* A summary, such as _metadata, is all footer, and need not name the files that it means. */
     bool is_elsewhere = f->start == MARK;
     bool is_described = false, is_encrypted = false;
-    column_chunk chunk = {0};
+    tn_column_chunk chunk = {0};
     for (tn_field at = {0}; tn_thrift_field(&f->in, &at);) {
         is_elsewhere |= tn_field_is(at, 1, TN_BINARY); /* file_path */
         is_encrypted |= tn_field_is(at, 8, TN_STRUCT); /* crypto_metadata */
@@ -172,7 +99,7 @@ static void read_column_chunk(footer *f)
             tn_thrift_skip(&f->in, at.type);
             continue;
         }
-        chunk = read_column_metadata(&f->in);
+        chunk = tn_read_column_metadata(&f->in, NULL);
         is_described = true;
         if (chunk.end > f->start && !is_elsewhere)
             fail(f, "its footer places a column outside the file's data");
@@ -260,7 +187,7 @@ static tn_verdict read_end(tn_stream *stream, const char *opening)
         return tn_damage(TN_CORRUPT, size - TAIL, "the length of its footer does not fit the file");
     if (is_encrypted)
         return tn_whole(TFDSNAME_UNKNOWN);
-    g_auto(tn_parts) chunks = {.size = sizeof(column_chunk)};
+    g_auto(tn_parts) chunks = {.size = sizeof(tn_column_chunk)};
     footer f = {.in = {stream, size - TAIL},
                 .start = size - TAIL - length,
                 .chunks = opening && !stream->is_quick ? &chunks : NULL};

@@ -36,7 +36,7 @@ static bool require_none_removed(const tfdsname_dataset *dataset, const char *lo
     for (size_t at = 0; at < dataset->split_count; at++) {
         const tn_split *split = &dataset->splits[at];
         for (uint64_t i = 0; i < split->shards; i++) {
-            if (!g_hash_table_contains(dataset->removed, split->listed[i].path))
+            if (!tn_is_removed(dataset, split->listed[i].path))
                 continue;
             tn_fail(error, TFDSNAME_ERROR_METADATA,
                     "the split '%s' of %s holds %s, which %s has removed", split->name,
@@ -64,6 +64,7 @@ bool tn_heed_removals(tn_loading *loading, tfdsname_error **error)
         if (own.fault || outcome == TN_BROKEN)
             return loading->is_for_check || tn_pass(error, own.fault ? &own.fault : &cause);
         if (outcome == TN_LOADED) {
+            loading->dataset->forgets_removals = own.dataset->forgets_removals;
             loading->dataset->removed = g_steal_pointer(&own.dataset->removed);
             loading->dataset->partitions = g_steal_pointer(&own.dataset->partitions);
             for (guint k = 0; k < own.dataset->columns->len; k++)

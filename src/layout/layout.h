@@ -64,6 +64,7 @@ typedef struct tn_layout {
 
     tn_need needs;
     const char *metadata_dir; /* a subdirectory that holds no shards, whatever their format */
+    const char *changes_dir;  /* a subdirectory whose files all count as removed */
     const char *companions;   /* a wildcard for files like shards that its library leaves there */
     bool needs_companions;    /* a reader may want them, so they are no caches */
     const char *others[3];    /* the small files beside the shards that `verify_other` reads */

@@ -121,7 +121,7 @@ static bool require_live(tn_store *store, const char *root, const GPtrArray *fil
     g_autofree char *start = tn_path_join(root, "");
     const char *removed = NULL;
     for (guint i = 0; is_wildcard && !removed && i < files->len; i++) {
-        if (g_hash_table_contains(log.dataset->removed, (char *)files->pdata[i] + strlen(start)))
+        if (tn_is_removed(log.dataset, (char *)files->pdata[i] + strlen(start)))
             removed = files->pdata[i];
     }
     if (is_wildcard && !removed)

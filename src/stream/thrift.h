@@ -5,7 +5,7 @@
 #include "stream/stream.h"
 
 /* The types that callers ask for. */
-enum { TN_I32 = 5, TN_I64 = 6, TN_BINARY = 8, TN_LIST = 9, TN_STRUCT = 12 };
+enum { TN_FALSE = 2, TN_I32 = 5, TN_I64 = 6, TN_BINARY = 8, TN_LIST = 9, TN_STRUCT = 12 };
 
 typedef enum { TN_THRIFT_SOUND, TN_THRIFT_GARBLED, TN_THRIFT_TOO_DEEP } tn_thrift_state;
 

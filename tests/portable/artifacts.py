@@ -57,6 +57,7 @@ LICENSES = {
     "yaml": "Permission is hereby granted",
     "liblzma-devel": "0BSD",
     "bzip2": "Redistribution and use",
+    "snappy": "Redistribution and use",
     "pcre2": "Redistribution and use",
     "isa-l": "Redistribution and use",
     "zstd-static": "Redistribution and use",
