@@ -44,10 +44,15 @@ static void find_unfollowed(tn_job *job, tn_loading *loading)
     g_autofree char *table = tn_table_here(loading);
     if (table && loading->without_index)
         tn_warn(tn_job_warnings(job), TFDSNAME_WARNING_TABLE,
-                "these files may hold deleted rows, as they were not chosen by the log of %s", table);
+                "these files may hold deleted rows, as they were not chosen by the log of %s",
+                table);
     else if (table)
-        tn_job_find(job, tn_finding_new(TN_ERROR, "unverified", loading->dir,
-            "a lost file would not show in %s; list the live files with the table's own library, and {give files}", table));
+        tn_job_find(
+            job,
+            tn_finding_new(
+                TN_ERROR, "unverified", loading->dir,
+                "a lost file would not show in %s; list the live files with the table's own library, and {give files}",
+                table));
 }
 
 /* Keeps the witnesses from repeating a directory's index, or using it in place of another. */

@@ -70,9 +70,9 @@ struct tfdsname_dataset {
     tn_dialect dialect;       /* by its index, or as it was opened */
     tn_split *splits;
     size_t split_count;
-    tn_split others;     /* the files of no split, if `listed` there says that all are recorded */
+    tn_split others;       /* the files of no split, if `listed` there says that all are recorded */
     bool forgets_removals; /* its log starts at a checkpoint, so `removed` may lack old files */
-    GHashTable *removed; /* the relative paths of files that a log has taken out; or NULL */
+    GHashTable *removed;   /* the relative paths of files that a log has taken out; or NULL */
     GHashTable *partitions; /* relative paths, to "KEY=VALUE/..." where a log gives that; or NULL */
     GArray *columns;        /* of tn_column; a log's schema, or the keys of the partitions */
     GHashTable *by_name;    /* to a split's place, plus one */

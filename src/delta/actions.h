@@ -23,7 +23,8 @@ extern const tn_action_format tn_json_actions, tn_parquet_actions;
 /* Fails with LIMIT for more files than a dataset may have. */
 static inline bool tn_limit_logged(uint64_t files, tfdsname_error **error)
 {
-    return files <= TN_MAX_LISTED || tn_fail(error, TFDSNAME_ERROR_LIMIT, "the files are over the limit of 4 million");
+    return files <= TN_MAX_LISTED ||
+           tn_fail(error, TFDSNAME_ERROR_LIMIT, "the files are over the limit of 4 million");
 }
 
 #endif

@@ -16,8 +16,12 @@ enum { UNCOMPRESSED, SNAPPY };
 enum { PLAIN = 0, PLAIN_DICTIONARY = 2, RLE = 3, RLE_DICTIONARY = 8 };
 
 /* Parquet's names, by their numbers. */
-static const char *const codecs[] = {"UNCOMPRESSED", "SNAPPY", "GZIP", "LZO", "BROTLI", "LZ4", "ZSTD", "LZ4_RAW"};
-static const char *const encodings[] = {"PLAIN", "GROUP_VAR_INT", "PLAIN_DICTIONARY", "RLE", "BIT_PACKED", "DELTA_BINARY_PACKED", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY", "RLE_DICTIONARY", "BYTE_STREAM_SPLIT"};
+static const char *const codecs[] = {"UNCOMPRESSED", "SNAPPY", "GZIP", "LZO",
+                                     "BROTLI",       "LZ4",    "ZSTD", "LZ4_RAW"};
+static const char *const encodings[] = {
+    "PLAIN",          "GROUP_VAR_INT",       "PLAIN_DICTIONARY",        "RLE",
+    "BIT_PACKED",     "DELTA_BINARY_PACKED", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY",
+    "RLE_DICTIONARY", "BYTE_STREAM_SPLIT"};
 
 typedef struct {
     const guchar *at;
@@ -67,7 +71,8 @@ void tn_cells_free(tn_cells *column)
 bool tn_fail_parquet(const tn_stream *stream, const char *part, tfdsname_error **error)
 {
     tfdsname_error *cause = stream->error ? tn_error_repeat(stream->error) : NULL;
-    return cause ? tn_pass(error, &cause) : tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is damaged", part);
+    return cause ? tn_pass(error, &cause)
+                 : tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is damaged", part);
 }
 
 static bool fail_page(const tn_cells *c, tfdsname_error **error)
@@ -75,12 +80,14 @@ static bool fail_page(const tn_cells *c, tfdsname_error **error)
     return tn_fail_parquet(c->stream, "a page", error);
 }
 
-static bool fail_unsupported(const char *what, const char *const *names, size_t count, uint64_t number, tfdsname_error **error)
+static bool fail_unsupported(const char *what, const char *const *names, size_t count,
+                             uint64_t number, tfdsname_error **error)
 {
     if (number < count)
         tn_error_set(error, TFDSNAME_ERROR_METADATA, NULL, 0, "the %s %s", what, names[number]);
     else
-        tn_error_set(error, TFDSNAME_ERROR_METADATA, NULL, 0, "the %s number %" PRIu64, what, number);
+        tn_error_set(error, TFDSNAME_ERROR_METADATA, NULL, 0, "the %s number %" PRIu64, what,
+                     number);
     tn_because(error, TN_UNSUPPORTED);
     return false;
 }
@@ -155,14 +162,18 @@ static bool next_number(runs *r, unsigned *number)
 static bool cut_value(const tn_cells *c, span *from, span *value)
 {
     return c->type.type == BYTE_ARRAY ? cut_counted(from, value)
-           : (c->type.type == INT32 || c->type.type == INT64) && cut(from, c->type.type == INT32 ? 4 : 8, value);
+                                      : (c->type.type == INT32 || c->type.type == INT64) &&
+                                            cut(from, c->type.type == INT32 ? 4 : 8, value);
 }
 
 /* Puts the page's body in `to`. Version 2 leaves the levels at its start uncompressed. */
-static bool decompress(tn_cells *c, const tn_page *page, span stored, tn_growing *to, tfdsname_error **error)
+static bool decompress(tn_cells *c, const tn_page *page, span stored, tn_growing *to,
+                       tfdsname_error **error)
 {
-    uint64_t levels = page->type == TN_DATA_PAGE_V2 ? tn_add(page->definition, page->repetition) : 0;
-    bool is_plain = c->codec == UNCOMPRESSED || page->is_uncompressed || (levels == page->plain_size && levels == stored.left);
+    uint64_t levels =
+        page->type == TN_DATA_PAGE_V2 ? tn_add(page->definition, page->repetition) : 0;
+    bool is_plain = c->codec == UNCOMPRESSED || page->is_uncompressed ||
+                    (levels == page->plain_size && levels == stored.left);
     span kept;
     if (!cut(&stored, is_plain ? stored.left : levels, &kept) || kept.left > page->plain_size)
         return fail_page(c, error);
@@ -176,7 +187,8 @@ static bool decompress(tn_cells *c, const tn_page *page, span stored, tn_growing
         size_t length = (size_t)page->plain_size - to->length;
         if (!snappy)
             return false;
-        if (snappy->snappy_uncompress((const char *)stored.at, stored.left, to->bytes + to->length, &length) != SNAPPY_OK)
+        if (snappy->snappy_uncompress((const char *)stored.at, stored.left, to->bytes + to->length,
+                                      &length) != SNAPPY_OK)
             return fail_page(c, error);
         to->length += length;
     }
@@ -191,7 +203,7 @@ static bool read_body(tn_cells *c, const tn_page *page, tn_growing *to, tfdsname
     bool is_out_of_memory = false;
     span stored = {.left = (size_t)page->stored_size};
     stored.at = tn_read_at(c->stream, c->stream->offset, stored.left, &spill, &is_out_of_memory);
-    g_autofree char *spilled = spill.bytes;
+    G_GNUC_UNUSED g_autofree char *spilled = spill.bytes;
     if (is_out_of_memory)
         return tn_fail_memory(error, "a page");
     if (!stored.at || (page->has_crc && crc32_gzip_refl(0, stored.at, stored.left) != page->crc))
@@ -220,7 +232,8 @@ static bool start_dictionary(tn_cells *c, const tn_page *page, tfdsname_error **
 }
 
 /* `described` is what the page's header says of these levels. */
-static bool start_levels(tn_cells *c, const tn_page *page, unsigned highest, uint64_t described, runs *levels, tfdsname_error **error)
+static bool start_levels(tn_cells *c, const tn_page *page, unsigned highest, uint64_t described,
+                         runs *levels, tfdsname_error **error)
 {
     *levels = (runs){.width = highest ? g_bit_storage(highest) : 0};
     if (page->type == TN_DATA_PAGE_V2)
@@ -240,7 +253,8 @@ static bool start_data(tn_cells *c, const tn_page *page, tfdsname_error **error)
     if (!c->uses_dictionary && page->encoding != PLAIN)
         return fail_encoding(page->encoding, error);
     uint64_t width = 0; /* a page of nulls need not give one */
-    if (page->values > c->rest.values || (c->uses_dictionary && cut_number(&c->values, 1, &width) && width > 32))
+    if (page->values > c->rest.values ||
+        (c->uses_dictionary && cut_number(&c->values, 1, &width) && width > 32))
         return fail_page(c, error);
     c->indexes = (runs){.bytes = c->values, .width = (unsigned)width};
     c->left = page->values;
@@ -251,7 +265,8 @@ static bool start_data(tn_cells *c, const tn_page *page, tfdsname_error **error)
 static bool next_page(tn_cells *c, tfdsname_error **error)
 {
     tn_page page;
-    if (!tn_seek(c->stream, c->rest.start) || !tn_read_page_header(&(tn_thrift){c->stream, c->rest.end}, &page))
+    if (!tn_seek(c->stream, c->rest.start) ||
+        !tn_read_page_header(&(tn_thrift){c->stream, c->rest.end}, &page))
         return fail_page(c, error);
     c->rest.start = c->stream->offset + page.stored_size;
     if (page.type == TN_DICTIONARY_PAGE)
@@ -294,7 +309,8 @@ bool tn_cells_next(tn_cells *column, const tn_cell **cell, tfdsname_error **erro
     if (value.at && column->type.type != BYTE_ARRAY) {
         uint64_t bits = tn_load(value.at, value.left);
         to->text = column->digits;
-        to->length = (size_t)g_snprintf(column->digits, sizeof column->digits, "%" PRId64, value.left == 4 ? (int32_t)bits : (int64_t)bits);
+        to->length = (size_t)g_snprintf(column->digits, sizeof column->digits, "%" PRId64,
+                                        value.left == 4 ? (int32_t)bits : (int64_t)bits);
     }
     *cell = to;
     return true;

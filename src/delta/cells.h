@@ -18,8 +18,7 @@ typedef struct {
 
 typedef struct tn_cells tn_cells;
 
-tn_cells *tn_cells_new(tn_stream *stream, tn_cell_type type, tn_column_chunk chunk,
-                         uint64_t codec);
+tn_cells *tn_cells_new(tn_stream *stream, tn_cell_type type, tn_column_chunk chunk, uint64_t codec);
 void tn_cells_free(tn_cells *column);
 
 /* Moves to the next cell, which lasts until the next call; it is NULL at the end. Fails with IO,

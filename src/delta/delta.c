@@ -9,7 +9,8 @@
 
 #define SPLIT_KEY "split="
 
-/* At this many files, the whole log is counted, so that one over the limit can't fill the memory. */
+/* At this many files, the whole log is counted, so that one over the limit can't fill the memory.
+ */
 enum { MANY_FILES = 250000 };
 
 typedef struct {
@@ -25,7 +26,8 @@ static const tn_action_format *format_of(const char *path)
     return g_str_has_suffix(path, ".json") ? &tn_json_actions : &tn_parquet_actions;
 }
 
-static bool count_files(tn_store *store, const GPtrArray *paths, uint64_t *files, tfdsname_error **error)
+static bool count_files(tn_store *store, const GPtrArray *paths, uint64_t *files,
+                        tfdsname_error **error)
 {
     for (guint i = 0; i < paths->len; i++) {
         if (!format_of(paths->pdata[i])->count(store, paths->pdata[i], files, error))
@@ -39,7 +41,9 @@ static bool take_action(void *data, const tn_json *action, tfdsname_error **erro
     reading *self = data;
     if (!tn_replay_take(self->replay, action, error))
         return false;
-    if (self->is_counted || g_hash_table_size(self->replay->live) + g_hash_table_size(self->replay->removed) < MANY_FILES)
+    if (self->is_counted ||
+        g_hash_table_size(self->replay->live) + g_hash_table_size(self->replay->removed) <
+            MANY_FILES)
         return true;
     self->is_counted = true;
     uint64_t files = 0;
@@ -51,7 +55,8 @@ static bool take_action(void *data, const tn_json *action, tfdsname_error **erro
 }
 
 /* Notes files of the log as manifests, and adds their paths. */
-static void add_paths(tn_loading *loading, const char *subdir, const GPtrArray *names, GPtrArray *paths)
+static void add_paths(tn_loading *loading, const char *subdir, const GPtrArray *names,
+                      GPtrArray *paths)
 {
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *relative = tn_path_join(subdir, names->pdata[i]);
@@ -70,13 +75,18 @@ static bool blame(tn_loading *loading, const char *path, tfdsname_error **error)
 
 static bool take_file(reading *self, const char *path, tfdsname_error **error)
 {
-    return format_of(path)->read(self->loading->store, path, (tn_action_sink){take_action, self}, error) || blame(self->loading, path, error);
+    return format_of(path)->read(self->loading->store, path, (tn_action_sink){take_action, self},
+                                 error) ||
+           blame(self->loading, path, error);
 }
 
 static bool require_file(tn_loading *loading, const char *path, tfdsname_error **error)
 {
     tn_entry entry;
-    return (tn_store_stat(loading->store, path, &entry, error) && (entry.kind > TN_DANGLING || tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is missing", path))) || blame(loading, path, error);
+    return (tn_store_stat(loading->store, path, &entry, error) &&
+            (entry.kind > TN_DANGLING ||
+             tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is missing", path))) ||
+           blame(loading, path, error);
 }
 
 static bool take_checkpoint(reading *self, tfdsname_error **error)
@@ -106,13 +116,16 @@ static bool take_commits(reading *self, tfdsname_error **error)
         if (!take_file(self, path, error))
             return false;
         if (!i && !r->has_protocol && !g_hash_table_size(r->live))
-            return tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is cut: the first commit has no protocol", path) || blame(self->loading, path, error);
+            return tn_fail(error, TFDSNAME_ERROR_METADATA,
+                           "%s is cut: the first commit has no protocol", path) ||
+                   blame(self->loading, path, error);
     }
     return true;
 }
 
 /* `error` must not be NULL, here and in what this calls. */
-static bool take_log(tn_loading *loading, const tn_log_files *files, tn_replay *r, tfdsname_error **error)
+static bool take_log(tn_loading *loading, const tn_log_files *files, tn_replay *r,
+                     tfdsname_error **error)
 {
     g_autoptr(GPtrArray) checkpoint = tn_texts_new();
     g_autoptr(GPtrArray) commits = tn_texts_new();
@@ -123,7 +136,8 @@ static bool take_log(tn_loading *loading, const tn_log_files *files, tn_replay *
 }
 
 /* Compares the live files with N.crc. Delta's own readers pass over one that they can't parse. */
-static bool require_totals(tn_loading *loading, const char *name, guint files, uint64_t bytes, tfdsname_error **error)
+static bool require_totals(tn_loading *loading, const char *name, guint files, uint64_t bytes,
+                           tfdsname_error **error)
 {
     g_autofree char *path = tn_path_join(loading->dataset->manifest, name);
     g_autoptr(tfdsname_error) cause = NULL;
@@ -135,7 +149,10 @@ static bool require_totals(tn_loading *loading, const char *name, guint files, u
         !tn_json_count(tn_json_get(tn_json_root(doc), "tableSizeBytes"), &stated_bytes) ||
         (stated_files == files && stated_bytes == bytes))
         return true;
-    tn_fail(error, TFDSNAME_ERROR_METADATA, "%s has numFiles %" PRIu64 " and tableSizeBytes %" PRIu64 ", but the log gives %u and %" PRIu64, path, stated_files, stated_bytes, files, bytes);
+    tn_fail(error, TFDSNAME_ERROR_METADATA,
+            "%s has numFiles %" PRIu64 " and tableSizeBytes %" PRIu64
+            ", but the log gives %u and %" PRIu64,
+            path, stated_files, stated_bytes, files, bytes);
     return tn_hint(error, "copy " TN_DELTA_LOG " again");
 }
 
@@ -148,7 +165,8 @@ static char *split_of(const char *partitions)
     return g_strdup("train");
 }
 
-static bool list_split(tn_loading *loading, const char *name, GPtrArray *paths, tfdsname_error **error)
+static bool list_split(tn_loading *loading, const char *name, GPtrArray *paths,
+                       tfdsname_error **error)
 {
     size_t first = tn_listed(loading);
     g_ptr_array_sort(paths, tn_compare_texts);
@@ -163,7 +181,8 @@ static bool list_split(tn_loading *loading, const char *name, GPtrArray *paths, 
 
 static bool list_live(tn_loading *loading, GHashTable *live, tfdsname_error **error)
 {
-    g_autoptr(GHashTable) splits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) splits =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     GHashTableIter each;
     g_hash_table_iter_init(&each, live);
     for (void *path, *partitions; g_hash_table_iter_next(&each, &path, &partitions);) {
@@ -191,7 +210,8 @@ static tn_outcome give_up(tn_loading *loading, char *why)
     return TN_FOREIGN;
 }
 
-static tn_outcome finish(tn_loading *loading, tn_replay *r, const char *totals, tfdsname_error **error)
+static tn_outcome finish(tn_loading *loading, tn_replay *r, const char *totals,
+                         tfdsname_error **error)
 {
     if (r->unsupported)
         return give_up(loading, g_steal_pointer(&r->unsupported));
@@ -227,7 +247,8 @@ static tn_outcome load_files(tn_loading *loading, const tn_log_files *files, tfd
     if (take_log(loading, files, &r, &cause))
         return finish(loading, &r, files->totals, error);
     if (tn_reason_of(cause) == TN_UNSUPPORTED)
-        return give_up(loading, g_strdup_printf("has a checkpoint with %s", tfdsname_error_message(cause)));
+        return give_up(loading,
+                       g_strdup_printf("has a checkpoint with %s", tfdsname_error_message(cause)));
     return tn_pass(error, &cause), TN_BROKEN;
 }
 
@@ -251,7 +272,7 @@ const tn_layout tn_delta = {.name = "delta",
                             .load = load,
                             .removes_files = true,
                             .metadata_dir = TN_DELTA_LOG,
-.changes_dir = "_change_data",
+                            .changes_dir = "_change_data",
                             /* Checkpoints and the like, whose versions skip. */
                             .companions = "????????????????????.*",
                             .needs_companions = true};

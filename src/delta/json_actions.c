@@ -7,7 +7,8 @@
 typedef bool (*line_taker)(void *data, const GString *line, tfdsname_error **error);
 
 /* One commit may list a whole table, with statistics, so only a line of it is held at a time. */
-static bool read_lines(tn_store *store, const char *path, line_taker take, void *data, tfdsname_error **error)
+static bool read_lines(tn_store *store, const char *path, line_taker take, void *data,
+                       tfdsname_error **error)
 {
     g_auto(tn_reader) reader = {.fd = -1};
     uint64_t size;
@@ -54,7 +55,8 @@ static bool parse_line(void *data, const GString *line, tfdsname_error **error)
     return doc && sink->take(sink->data, tn_json_root(doc), error);
 }
 
-static bool read_actions(tn_store *store, const char *path, tn_action_sink sink, tfdsname_error **error)
+static bool read_actions(tn_store *store, const char *path, tn_action_sink sink,
+                         tfdsname_error **error)
 {
     return read_lines(store, path, parse_line, &sink, error);
 }

@@ -20,7 +20,8 @@ static const char *after_version(const char *name, uint64_t *version)
 static bool is_single(const char *ending)
 {
     const char *dot = strchr(ending, '.');
-    return tn_equal(ending, "parquet") || (dot && dot - ending == UUID_LENGTH && (tn_equal(dot, ".json") || tn_equal(dot, ".parquet")));
+    return tn_equal(ending, "parquet") || (dot && dot - ending == UUID_LENGTH &&
+                                           (tn_equal(dot, ".json") || tn_equal(dot, ".parquet")));
 }
 
 /* The number of parts if this is the first of them, and else 0. */
@@ -39,7 +40,8 @@ static bool find_parts(const GArray *entries, const char *name, GPtrArray *parts
     if (is_single(ending))
         g_ptr_array_add(parts, (char *)name);
     for (uint64_t i = 1, total = parts_from(ending); i <= total; i++) {
-        g_autofree char *wanted = g_strdup_printf("%.*s%010" PRIu64 "%s", (int)(ending - name), name, i, ending + PART_DIGITS);
+        g_autofree char *wanted = g_strdup_printf("%.*s%010" PRIu64 "%s", (int)(ending - name),
+                                                  name, i, ending + PART_DIGITS);
         const tn_entry *part = tn_entries_find(entries, wanted);
         if (!part)
             return g_ptr_array_set_size(parts, 0), false;
@@ -54,7 +56,8 @@ tn_log_files tn_choose_log_files(const GArray *entries, bool with_checkpoint)
     uint64_t version, next = 0, newest = 0;
     for (guint i = entries->len; with_checkpoint && !next && i--;) {
         const char *name = g_array_index(entries, tn_entry, i).name;
-        if (g_str_has_prefix(after_version(name, &version), CHECKPOINT) && find_parts(entries, name, files.checkpoint))
+        if (g_str_has_prefix(after_version(name, &version), CHECKPOINT) &&
+            find_parts(entries, name, files.checkpoint))
             next = version + 1;
     }
     for (guint i = 0; i < entries->len; i++) {

@@ -32,7 +32,7 @@ enum { MEMBERS = G_N_ELEMENTS(members) };
 typedef struct {
     uint64_t place; /* among all columns of the file */
     tn_cell_type type;
-    tn_cells *column;   /* in the row group at hand */
+    tn_cells *column;    /* in the row group at hand */
     const tn_cell *cell; /* the next one, or NULL at the end */
 } leaf;
 
@@ -119,11 +119,13 @@ static bool note_column(checkpoint *c, const node *column)
         field = field->parent;
     for (size_t i = 0; field->depth == 2 && i < MEMBERS; i++) {
         const struct member *member = &members[i];
-        if (!tn_equal(member->action, field->parent->name) || !tn_equal(member->name, field->name) ||
+        if (!tn_equal(member->action, field->parent->name) ||
+            !tn_equal(member->name, field->name) ||
             (member->inner && !tn_equal(member->inner, column->name)))
             continue;
         source *s = &c->sources[i];
-        if (s->leaf_count == leaves_of(member) || column->type.repetition != (member->type != TN_JSON_STRING))
+        if (s->leaf_count == leaves_of(member) ||
+            column->type.repetition != (member->type != TN_JSON_STRING))
             return false;
         s->leaves[s->leaf_count++] = (leaf){.place = c->columns, .type = column->type};
     }
@@ -134,7 +136,8 @@ static bool note_column(checkpoint *c, const node *column)
 /* The schema is a list in which each element comes before its children. */
 static bool read_tree(checkpoint *c, tn_thrift *in, const node *parent, uint64_t *left)
 {
-    node own = parent ? (node){.parent = parent, .depth = parent->depth + 1, .type = parent->type} : (node){0};
+    node own = parent ? (node){.parent = parent, .depth = parent->depth + 1, .type = parent->type}
+                      : (node){0};
     if (!(*left)-- || own.depth > 4 * TN_MAX_JSON_DEPTH)
         return false;
     read_node(in, &own);
@@ -166,7 +169,8 @@ static bool read_footer(checkpoint *c)
     return false;
 }
 
-static bool open_checkpoint(checkpoint *c, tn_store *store, const char *path, tfdsname_error **error)
+static bool open_checkpoint(checkpoint *c, tn_store *store, const char *path,
+                            tfdsname_error **error)
 {
     tn_entry entry;
     if (!tn_store_stat(store, path, &entry, error))
@@ -237,14 +241,18 @@ static tn_json string_of(const char *text, size_t length)
 }
 
 /* Moves past a cell, which must have this repetition level. */
-static bool take_cell(checkpoint *c, leaf *from, unsigned repetition, tn_json *value, tfdsname_error **error)
+static bool take_cell(checkpoint *c, leaf *from, unsigned repetition, tn_json *value,
+                      tfdsname_error **error)
 {
     const tn_cell *cell = from->cell;
     if (!cell || cell->repetition != repetition)
         return tn_fail_parquet(&c->stream, "a column", error);
     if ((c->text_bytes += cell->length) > TN_MAX_JSON)
         return tn_fail(error, TFDSNAME_ERROR_LIMIT, "an action is over the limit of 64 MiB");
-    *value = cell->text ? string_of(g_string_chunk_insert_len(c->texts, cell->text, (gssize)cell->length), cell->length) : (tn_json){0};
+    *value = cell->text
+                 ? string_of(g_string_chunk_insert_len(c->texts, cell->text, (gssize)cell->length),
+                             cell->length)
+                 : (tn_json){0};
     return tn_cells_next(from->column, &from->cell, error);
 }
 
@@ -256,7 +264,8 @@ static bool take_member(checkpoint *c, size_t i, tn_json *value, tfdsname_error 
         return take_cell(c, s->leaves, 0, value, error);
     if (s->leaf_count != leaves_of(&members[i]))
         return tn_fail_parquet(&c->stream, "its schema", error);
-    s->items = s->items ? g_array_set_size(s->items, 0) : g_array_new(FALSE, FALSE, sizeof(tn_json));
+    s->items =
+        s->items ? g_array_set_size(s->items, 0) : g_array_new(FALSE, FALSE, sizeof(tn_json));
     unsigned repetition = 0;
     do {
         tn_json item[2] = {0};
@@ -269,10 +278,13 @@ static bool take_member(checkpoint *c, size_t i, tn_json *value, tfdsname_error 
         else if (repetition)
             return tn_fail_parquet(&c->stream, "a column", error);
         if (s->items->len > MAX_ITEMS)
-            return tn_fail(error, TFDSNAME_ERROR_LIMIT, "%s is over the limit of 65,536 values", members[i].name);
+            return tn_fail(error, TFDSNAME_ERROR_LIMIT, "%s is over the limit of 65,536 values",
+                           members[i].name);
         repetition = 1;
     } while (s->leaves->cell && s->leaves->cell->repetition);
-    *value = (tn_json){.type = members[i].type, .length = (uint32_t)(s->items->len / s->leaf_count), .items = (void *)s->items->data};
+    *value = (tn_json){.type = members[i].type,
+                       .length = (uint32_t)(s->items->len / s->leaf_count),
+                       .items = (void *)s->items->data};
     return true;
 }
 
@@ -299,7 +311,8 @@ static bool take_row(checkpoint *c, tn_action_sink sink, tfdsname_error **error)
         if (!value.length)
             continue;
         if (!action || !tn_equal(action[-1].text, members[i].action))
-            action = put_member(&row, members[i].action, (tn_json){.type = TN_JSON_OBJECT, .items = &values[2 * i]});
+            action = put_member(&row, members[i].action,
+                                (tn_json){.type = TN_JSON_OBJECT, .items = &values[2 * i]});
         put_member(action, members[i].name, value);
     }
     return sink.take(sink.data, &row, error);
@@ -325,10 +338,12 @@ static bool take_groups(checkpoint *c, tn_action_sink sink, tfdsname_error **err
     return !c->rows || total == c->rows || tn_fail_parquet(&c->stream, "its footer", error);
 }
 
-static bool read_actions(tn_store *store, const char *path, tn_action_sink sink, tfdsname_error **error)
+static bool read_actions(tn_store *store, const char *path, tn_action_sink sink,
+                         tfdsname_error **error)
 {
     g_auto(checkpoint) c = {0};
-    return open_checkpoint(&c, store, path, error) && tn_limit_logged(c.rows, error) && take_groups(&c, sink, error);
+    return open_checkpoint(&c, store, path, error) && tn_limit_logged(c.rows, error) &&
+           take_groups(&c, sink, error);
 }
 
 static bool count_files(tn_store *store, const char *path, uint64_t *files, tfdsname_error **error)

@@ -11,10 +11,11 @@ enum { NEWEST_READER = 3 };
 
 /* These concern columns, checkpoints or vacuuming, and leave each file all of its rows.
  * Deletion vectors are looked for on each file. */
-static const char *const harmless_features[] = {
-    "columnMapping",        "timestampNtz",        "typeWidening",
-    "typeWidening-preview", "v2Checkpoint",        "vacuumProtocolCheck",
-    "variantType",          "variantType-preview", "deletionVectors", NULL};
+static const char *const harmless_features[] = {"columnMapping",   "timestampNtz",
+                                                "typeWidening",    "typeWidening-preview",
+                                                "v2Checkpoint",    "vacuumProtocolCheck",
+                                                "variantType",     "variantType-preview",
+                                                "deletionVectors", NULL};
 
 static void free_live_file(void *path)
 {
@@ -29,8 +30,11 @@ static void free_partitions(void *text)
 
 tn_replay tn_replay_start(void)
 {
-    return (tn_replay){.live = g_hash_table_new_full(g_str_hash, g_str_equal, free_live_file, free_partitions),
-        .removed = tn_text_set_new(), .sidecars = tn_texts_new(), .partition_columns = tn_text_set_new()};
+    return (tn_replay){
+        .live = g_hash_table_new_full(g_str_hash, g_str_equal, free_live_file, free_partitions),
+        .removed = tn_text_set_new(),
+        .sidecars = tn_texts_new(),
+        .partition_columns = tn_text_set_new()};
 }
 
 void tn_replay_clear(tn_replay *r)
@@ -93,7 +97,8 @@ static bool take_add(tn_replay *r, const tn_json *action, tfdsname_error **error
     *file = (tn_live_file){bytes, r->step, tn_json_get(action, "deletionVector") != NULL};
     memcpy(file->path, path, size);
     g_hash_table_remove(r->removed, path);
-    g_hash_table_replace(r->live, file->path, partitions_of(tn_json_get(action, "partitionValues")));
+    g_hash_table_replace(r->live, file->path,
+                         partitions_of(tn_json_get(action, "partitionValues")));
     return true;
 }
 
@@ -104,7 +109,8 @@ static bool take_remove(tn_replay *r, const tn_json *action, tfdsname_error **er
         return false;
     /* The actions of a commit have no order, so none undoes an add beside it. */
     void *live;
-    if (g_hash_table_lookup_extended(r->live, path, &live, NULL) && tn_live_file_of(live)->step == r->step)
+    if (g_hash_table_lookup_extended(r->live, path, &live, NULL) &&
+        tn_live_file_of(live)->step == r->step)
         return true;
     g_hash_table_remove(r->live, path);
     g_hash_table_add(r->removed, g_steal_pointer(&path));
@@ -173,7 +179,7 @@ static const struct {
     {.key = "add", .take = take_add},           {.key = "remove", .take = take_remove},
     {.key = "cdc", .take = take_remove}, /* a file of changes holds no rows of the table either */
     {.key = "protocol", .take = take_protocol}, {.key = "metaData", .take = take_metadata},
-{.key = "sidecar", .take = take_sidecar},
+    {.key = "sidecar", .take = take_sidecar},
 };
 
 bool tn_replay_take(tn_replay *r, const tn_json *line, tfdsname_error **error)
@@ -211,9 +217,21 @@ void tn_replay_describe(tn_replay *r, tfdsname_dataset *dataset)
     for (size_t i = 0; tn_json_is(fields, TN_JSON_LIST) && i < fields->length; i++) {
         const tn_json *field = &fields->items[i];
         const char *name = tn_json_text(tn_json_get(field, "name"));
-        const char *stored = tn_json_text(tn_json_get(tn_json_get(field, "metadata"), "delta.columnMapping.physicalName"));
-        if (name && stored && r->maps_columns)
-            g_hash_table_insert(names, g_uri_escape_string(stored, NULL, true), g_uri_escape_string(name, NULL, true));
+        const char *stored = tn_json_text(
+            tn_json_get(tn_json_get(field, "metadata"), "delta.columnMapping.physicalName"));
+        if (!name)
+            continue;
+        const tn_json *type = tn_json_get(field, "type");
+        const char *word =
+            tn_json_text(tn_json_is(type, TN_JSON_OBJECT) ? tn_json_get(type, "type") : type);
+        tn_dataset_add_column(dataset, (tn_column){.name = name,
+                                                   .stored_name = r->maps_columns ? stored : NULL,
+                                                   .type = word ? word : "string",
+                                                   .is_partition = g_hash_table_contains(
+                                                       r->partition_columns, name)});
+        if (stored)
+            g_hash_table_insert(names, g_uri_escape_string(stored, NULL, true),
+                                g_uri_escape_string(name, NULL, true));
     }
     if (r->maps_columns)
         use_logical_names(r, names);

@@ -2,6 +2,7 @@
 #ifndef TN_DELTA_REPLAY_H
 #define TN_DELTA_REPLAY_H
 
+#include "base/json.h"
 #include "dataset/dataset.h"
 
 typedef struct {

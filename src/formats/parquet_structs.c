@@ -36,8 +36,8 @@ bool tn_read_page_header(tn_thrift *in, tn_page *to)
             to->has_crc = true;
         } else if (tn_field_is(at, to->type == TN_DATA_PAGE_V2 ? 8 : 5, TN_STRUCT)) {
             values = read_data_header(in, to);
-} else if (tn_field_is(at, 7, TN_STRUCT)) {
-read_data_header(in, to);
+        } else if (tn_field_is(at, 7, TN_STRUCT)) {
+            read_data_header(in, to);
         } else {
             tn_thrift_skip(in, at.type);
         }
@@ -52,8 +52,8 @@ tn_column_chunk tn_read_column_metadata(tn_thrift *in, uint64_t *codec)
     uint64_t values = 0, size = 0, data = 0, dictionary = 0;
     for (tn_field at = {0}; tn_thrift_field(in, &at);) {
         if (codec && tn_field_is(at, 4, TN_I32))
-*codec = tn_thrift_integer(in);
-else if (tn_field_is(at, 5, TN_I64))
+            *codec = tn_thrift_integer(in);
+        else if (tn_field_is(at, 5, TN_I64))
             values = tn_thrift_integer(in);
         else if (tn_field_is(at, 7, TN_I64))
             size = tn_thrift_integer(in);
@@ -68,4 +68,3 @@ else if (tn_field_is(at, 5, TN_I64))
     uint64_t start = data && dictionary ? MIN(data, dictionary) : MAX(data, dictionary);
     return (tn_column_chunk){.start = start, .end = tn_add(start, size), .values = values};
 }
-

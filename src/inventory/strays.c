@@ -54,7 +54,8 @@ void tn_find_strays(const tn_inventory *inventory, const tfdsname_dataset *datas
         const char *name = tn_path_name(entry->name);
         if (roles[i] == TN_SHARD || entry->kind != TN_FILE)
             continue;
-        if ((dataset->removed && g_hash_table_contains(dataset->removed, entry->name)) || tn_is_within(entry->name, layout->changes_dir))
+        if ((dataset->removed && g_hash_table_contains(dataset->removed, entry->name)) ||
+            tn_is_within(entry->name, layout->changes_dir))
             roles[i] = TN_REMOVED;
         else if (*name == '.' || (layout->companions && tn_wildcard_fits(layout->companions, name)))
             roles[i] = TN_LEFT_BESIDE;

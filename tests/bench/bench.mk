@@ -2,7 +2,7 @@
 
 # A Python that has TFDS. Without one, the jobs that need it say so.
 TFDS_PYTHON ?= python3
-# Likewise, one that has pyarrow, datasets, webdataset, PyYAML and PyTorch.
+# Likewise, one that has pyarrow, datasets, deltalake, webdataset, PyYAML and PyTorch.
 PEERS_PYTHON ?= python3
 BENCH_FLAGS ?=
 

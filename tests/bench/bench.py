@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jobs_caches
 import jobs_damage
+import jobs_delta
 import jobs_examples
 import jobs_files
 import jobs_hub
@@ -28,6 +29,7 @@ GROUPS = (
     jobs_files,
     jobs_damage,
     jobs_hub,
+    jobs_delta,
     jobs_caches,
     jobs_stores,
 )
@@ -72,7 +74,7 @@ parser.add_argument("--tfds", default="python3", help="a Python that has TFDS")
 parser.add_argument(
     "--peers",
     default="python3",
-    help="a Python that has pyarrow, datasets, webdataset, PyYAML and PyTorch",
+    help="a Python that has pyarrow, datasets, deltalake, webdataset, PyYAML and PyTorch",
 )
 parser.add_argument("--scales", type=int, nargs="+", default=[1, 10])
 parser.add_argument("--rounds", type=int, default=5)

@@ -14,6 +14,12 @@ remove() { echo "{\"remove\": {\"path\": \"$1\"}}"; }
 # commit VERSION: makes standard input a commit of the table t.
 commit() { mkdir -p t/_delta_log && cat >"t/_delta_log/$(printf %020d "$1").json"; }
 
+# checkpoint VERSION NAME [ENDING]: copies a file that tests/oracle/write_checkpoints.py wrote.
+checkpoint() {
+    mkdir -p t/_delta_log
+    cp "$TESTS/data/delta/$2.parquet" "t/_delta_log/$(printf %020d "$1").checkpoint.${3:-parquet}"
+}
+
 # A table in which b.parquet has replaced a.parquet.
 overwritten() {
     put t/a.parquet t/b.parquet

@@ -6,7 +6,7 @@
 
 FUZZERS := csv json_line reference template pattern split where listing ini http sftp metadata records witness offsets mix container manifest
 FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf npy megatron json text llmc hdf5 xz bz2 sniff
-FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta lerobot hub)
+FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta checkpoint lerobot hub)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
 FUZZ_RUNS := 20000
 FUZZ_FLAGS ?= -seed=1 -runs=$(FUZZ_RUNS)
@@ -23,6 +23,8 @@ $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_RUNS = 2000
 $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_PROGRAM = manifest
 $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_RUNS = 2000
 fuzz-witness fuzz-mix: FUZZ_RUNS = 2000
+fuzz-manifest-checkpoint: FUZZ_SEEDS = tests/data/delta
+fuzz-manifest-checkpoint: FUZZ_LENGTH = 16384
 fuzz-offsets: FUZZ_SEEDS = tests/data/stored/offsets-1
 fuzz-mds: FUZZ_SEEDS = tests/data/layouts/mds tests/data/layouts/litdata
 fuzz-npy fuzz-megatron fuzz-xz fuzz-bz2: FUZZ_SEEDS = tests/fuzz/seeds/$*

@@ -16,6 +16,7 @@ static const struct {
     {"litdata", "chunk-0-0.bin", {"index.json", "train/index.json"}},
     {"weights", "m-00001-of-00002.safetensors", {"m.safetensors.index.json", "m.bin.index.json"}},
     {"delta", "../a.parquet", {"_delta_log/00000000000000000000.json"}},
+    {"checkpoint", "../b.parquet", {"_delta_log/00000000000000000001.checkpoint.parquet"}},
     {"lerobot",
      "../data/chunk-000/0.parquet",
      {"meta/info.json"},
@@ -74,6 +75,8 @@ static void try_as(const char *manifest, const char *shard, const uint8_t *data,
     bool is_refused = !dataset && tfdsname_error_code(error) == TFDSNAME_ERROR_METADATA;
     if (is_refused)
         REQUIRE(strstr(tfdsname_error_message(error), ".json") ||
+ strstr(tfdsname_error_message(error), "Delta table") ||
+ strstr(tfdsname_error_message(error), "_delta_log") ||
                 strstr(tfdsname_error_message(error), manifest));
     if (succeeded(dataset, &error)) {
         require_sound(tfdsname_dataset_warnings(dataset));

@@ -27,7 +27,8 @@ def rows(rng, step):
 
 def change(rng, table, step):
     """Takes one random step, and gives its name."""
-    kind = rng.choice(3 * ["append"] + ["overwrite", "delete", "compact", "checkpoint", "restore"])
+    others = ["overwrite", "delete", "compact", "checkpoint", "restore", "clean", "clean"]
+    kind = rng.choice(3 * ["append"] + others)
     delta = DeltaTable(table)
     if kind in ("append", "overwrite"):
         write_deltalake(table, rows(rng, step), mode=kind)
@@ -37,8 +38,13 @@ def change(rng, table, step):
         delta.optimize.compact()
     elif kind == "checkpoint":
         delta.create_checkpoint()
-    elif delta.version():
-        delta.restore(rng.randrange(delta.version()))
+    elif kind == "clean":
+        delta.create_checkpoint()
+        for file in (table / "_delta_log").glob("0*"):
+            if int(file.name[:20]) < delta.version():
+                file.unlink()
+    elif (oldest := int(min((table / "_delta_log").glob("0*")).name[:20])) < delta.version():
+        delta.restore(rng.randrange(oldest, delta.version()))
     return kind
 
 

@@ -12,6 +12,12 @@ HARMLESS = re.compile(
     r"(tfdsname_|tn[0-9a-f]{8}_|_?Py|_ITM_|__lsan_).*|.*@GLIBC_.*"
     r"|(TFDSNAME|PCRE2|OPENSSL|XZ)_[\d.]+(alpha)?|__gmon_start__|getentropy"
 )
+# Snappy alone is C++. It uses the system's runtime, in versions that manylinux_2_28 promises.
+CXX_RUNTIME = re.compile(r"libstdc\+\+\.so\.6|__cxa_\w+|.*@(GLIBCXX_3\.4(\.(1?\d|2[0-4]))?|CXXABI_1\.3(\.\d)?)")
+
+
+def is_allowed_runtime(file, name):
+    return file.name.startswith("libsnappy") and CXX_RUNTIME.fullmatch(name)
 
 
 def output(*command):
@@ -24,6 +30,8 @@ def faults_of(file):
         if not version[0].isdigit() or [*map(int, version.split("."))] > [2, 28]:
             yield f"needs GLIBC_{version}"
     for needed in re.findall(r"\(NEEDED\).*\[(.*)\]", text):
+        if is_allowed_runtime(file, needed):
+            continue
         if not (GLIBC.fullmatch(needed) or PRIVATE.fullmatch(Path(needed).name)):
             yield f"needs {needed}"
     for soname in re.findall(r"\(SONAME\).*\[(.*)\]", text):
@@ -33,7 +41,7 @@ def faults_of(file):
         if not re.fullmatch(r"\$ORIGIN[^:]*", path):
             yield f"searches {path}"
     for line in output("nm", "-DP", "--with-symbol-versions", file).splitlines():
-        if not HARMLESS.fullmatch(line.split()[0]):
+        if not (HARMLESS.fullmatch(line.split()[0]) or is_allowed_runtime(file, line.split()[0])):
             yield f"shares the symbol {line.split()[0]}"
 
 
