@@ -168,7 +168,7 @@ def check_layouts():
     rows = re.findall(r"^const tn_(?:layout|witness) (tn_\w+) =", texts, re.MULTILINE)
     manifests = r'TN_TFDS_MANIFEST|layout/tfds\.h|"[\w.*]+\.json"'
     library = [source for source in SOURCES if source.parts[0] == "src"]
-    rows_live_in = ("src/layout", "src/manifests", "src/witness")
+    rows_live_in = ("src/layout", "src/manifests", "src/delta", "src/witness")
     above = [source for source in library if row_of(source) not in rows_live_in]
     blind = [
         source for source in above if source.parts[1] in ("check", "index", "inventory", "plan")

@@ -246,10 +246,11 @@ static tn_outcome load_files(tn_loading *loading, const tn_log_files *files, tfd
     g_autoptr(tfdsname_error) cause = NULL;
     if (take_log(loading, files, &r, &cause))
         return finish(loading, &r, files->totals, error);
-    if (tn_reason_of(cause) == TN_UNSUPPORTED)
-        return give_up(loading,
-                       g_strdup_printf("has a checkpoint with %s", tfdsname_error_message(cause)));
-    return tn_pass(error, &cause), TN_BROKEN;
+    if (tn_reason_of(cause) != TN_UNSUPPORTED)
+        return tn_pass(error, &cause), TN_BROKEN;
+    /* It only names a codec or an encoding, in the same words for every audience. */
+    const char *what = tn_wording_for(tn_message_of(cause), TFDSNAME_FOR_C);
+    return give_up(loading, g_strdup_printf("has a checkpoint with %s", what));
 }
 
 static tn_outcome load(tn_loading *loading, tfdsname_error **error)

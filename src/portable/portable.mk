@@ -1,4 +1,4 @@
-# Included by the Makefile: a wheel and a tarball that need nothing but glibc 2.28.
+# Included by the Makefile: a wheel and a tarball that need only glibc 2.28, and libstdc++ for Snappy.
 
 .PHONY: portable test-portable lint-portable
 
