@@ -32,6 +32,11 @@ PIECES = [
 PACKERS = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
 
 
+@pytest.fixture
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("table")
+
+
 def random_text(rng, header, width, separator):
     end = rng.choice(["\n", "\r\n"])
     # The first row decides the separator, so it is plain.
@@ -52,7 +57,7 @@ def spelled(rng, field, separator):
 
 @pytest.mark.filterwarnings("ignore:this worker gets nothing")
 @pytest.mark.parametrize("seed", range(60))
-def test_random_tables_are_read_as_python_reads_them(tmp_path, seed):
+def test_random_tables_are_read_as_python_reads_them(folder, seed):
     rng = random.Random(seed)
     width = rng.randint(1, 5)
     separator = rng.choice(",;\t|") if width > 1 else ","
@@ -62,18 +67,18 @@ def test_random_tables_are_read_as_python_reads_them(tmp_path, seed):
     for shard in range(rng.randint(1, 3)):
         text = random_text(rng, header, width, separator)
         stored = text.encode(rng.choice(["utf-8", "utf-8-sig"]))
-        (tmp_path / f"train-{shard}{kind}{packing}").write_bytes(PACKERS[packing](stored))
+        (folder / f"train-{shard}{kind}{packing}").write_bytes(PACKERS[packing](stored))
         read = csv.DictReader if header else csv.reader
         expected += filter(None, read(io.StringIO(text, newline=""), delimiter=separator))
     choices = {} if header else {"header": False}
     if kind == ".tsv":
         choices["quotes"] = True
-    assert not tfdsname.check(tmp_path, **choices).findings
+    assert not tfdsname.check(folder, **choices).findings
     for is_indexed in False, True:
         if is_indexed:
-            assert tfdsname.index(tmp_path, **choices).passed
+            assert tfdsname.index(folder, **choices).passed
             choices = {}
-        dataset = pickle.loads(pickle.dumps(tfdsname.open_dataset(tmp_path, **choices)))
+        dataset = pickle.loads(pickle.dumps(tfdsname.open_dataset(folder, **choices)))
         assert dataset.splits["train"].examples == len(expected)
         records = dataset.records()
         assert list(records) == expected
@@ -81,7 +86,7 @@ def test_random_tables_are_read_as_python_reads_them(tmp_path, seed):
             assert records[number] == expected[number]
         shares = [dataset.plan(worker=(i, 3)).records() for i in range(3)]
         assert [row for share in shares for row in share] == expected
-        mix = tfdsname.Mix([{"dataset": tmp_path, **choices}])
+        mix = tfdsname.Mix([{"dataset": folder, **choices}])
         assert list(pickle.loads(pickle.dumps(mix)).records()) == expected
 
 
@@ -90,39 +95,37 @@ def rows_of(folder, data, name="train.csv", **choices):
     return list(tfdsname.open_dataset(folder, **choices).records())
 
 
-def test_an_uncertain_header_needs_the_argument(tmp_path):
+def test_an_uncertain_header_needs_the_argument(folder):
     with pytest.raises(tfdsname.Error, match="header=True"):
-        rows_of(tmp_path, b"a,1\nb,2\n")
-    assert rows_of(tmp_path, b"a,1\nb,2\n", header=True) == [{"a": "b", "1": "2"}]
-    assert tfdsname.open_dataset(tmp_path, header=True) != tfdsname.open_dataset(
-        tmp_path, header=False
-    )
+        rows_of(folder, b"a,1\nb,2\n")
+    assert rows_of(folder, b"a,1\nb,2\n", header=True) == [{"a": "b", "1": "2"}]
+    assert tfdsname.open_dataset(folder, header=True) != tfdsname.open_dataset(folder, header=False)
     with pytest.raises(TypeError, match="header must be"):
-        tfdsname.open_dataset(tmp_path, header=0)
+        tfdsname.open_dataset(folder, header=0)
 
 
-def test_literal_quotes(tmp_path):
-    rows = rows_of(tmp_path, b'a\tb\n"x\t1\ny"\t2\n', "train.tsv", quotes=False)
+def test_literal_quotes(folder):
+    rows = rows_of(folder, b'a\tb\n"x\t1\ny"\t2\n', "train.tsv", quotes=False)
     assert rows == [{"a": '"x', "b": "1"}, {"a": 'y"', "b": "2"}]
 
 
-def test_a_repeated_name_loses_no_value(tmp_path):
-    assert rows_of(tmp_path, b"a,,\nx,,\n", header=True) == [{"a": "x", "": ""}]
+def test_a_repeated_name_loses_no_value(folder):
+    assert rows_of(folder, b"a,,\nx,,\n", header=True) == [{"a": "x", "": ""}]
     with pytest.raises(tfdsname.Error, match="column 'a' twice"):
-        rows_of(tmp_path, b"a,a\nx,y\n")
+        rows_of(folder, b"a,a\nx,y\n")
 
 
-def test_another_encoding_is_named(tmp_path):
+def test_another_encoding_is_named(folder):
     with pytest.raises(tfdsname.Error, match="field 2 of example 0 is not UTF-8"):
-        rows_of(tmp_path, b"a,b\nx,caf\xe9\n")
+        rows_of(folder, b"a,b\nx,caf\xe9\n")
 
 
 @pytest.mark.parametrize("header", [True, False])
-def test_rows_end_with_their_partitions(tmp_path, header):
+def test_rows_end_with_their_partitions(folder, header):
     for day in 1, 2:
-        (tmp_path / f"day={day}").mkdir()
-        (tmp_path / f"day={day}/part-0.csv").write_text("a\n" * header + "x\ny\n")
+        (folder / f"day={day}").mkdir()
+        (folder / f"day={day}/part-0.csv").write_text("a\n" * header + "x\ny\n")
     expected = [{"a": a, "day": day} if header else [a, day] for day in (1, 2) for a in "xy"]
-    records = tfdsname.open_dataset(tmp_path, header=header).records()
+    records = tfdsname.open_dataset(folder, header=header).records()
     assert list(records) == records[:] == expected
-    assert list(tfdsname.Mix([{"dataset": tmp_path, "header": header}]).records()) == expected
+    assert list(tfdsname.Mix([{"dataset": folder, "header": header}]).records()) == expected
