@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/extensions.h"
 #include "base/path.h"
+#include "container/first_bytes.h"
 #include "filenames/shard_name.h"
 #include "filenames/split_name.h"
 #include "filenames/words.h"
@@ -49,17 +50,6 @@ static const char *format_by_name(const picker *p, const candidate *file)
     return tn_names_total(name) ? TN_UNKNOWN_FORMAT : NULL;
 }
 
-bool tn_starts_as(tn_store *store, const char *path, uint64_t size, const tn_container *container,
-                  bool *starts, tfdsname_error **error)
-{
-    g_auto(tn_stream) stream;
-    tn_stream_open(&stream, store, path, size, NULL);
-    const guchar *bytes;
-    size_t length = tn_peek(&stream, TN_SNIFFED, &bytes);
-    *starts = container->starts(bytes, MIN(length, TN_SNIFFED));
-    return !stream.error || tn_pass(error, &stream.error);
-}
-
 static bool starts_as(const picker *p, const char *relative, const tn_container *container,
                       bool *starts, tfdsname_error **error)
 {
@@ -69,26 +59,6 @@ static bool starts_as(const picker *p, const char *relative, const tn_container 
     return tn_store_stat(p->loading->store, path, &entry, error) &&
            (entry.kind != TN_FILE ||
             tn_starts_as(p->loading->store, path, entry.size, container, starts, error));
-}
-
-bool tn_identify_file(tn_store *store, const char *dir, const char *relative,
-                      const tn_container **found, tfdsname_error **error)
-{
-    g_autofree char *path = tn_path_join(dir, relative);
-    tn_entry entry;
-    *found = NULL;
-    if (!tn_store_stat(store, path, &entry, error))
-        return false;
-    if (entry.kind != TN_FILE || !entry.size)
-        return true;
-    g_auto(tn_stream) stream;
-    tn_stream_open(&stream, store, path, entry.size, NULL);
-    stream.is_quick = true;
-    tn_format format = tn_format_of_path(path);
-    const guchar *bytes;
-    if (tn_unwrap(&stream, &format) && tn_peek(&stream, TN_WINDOW, &bytes))
-        *found = tn_identify(&stream, &format);
-    return !stream.error || tn_pass(error, &stream.error);
 }
 
 /* The format that a file such as x.bin or x.pt shows by its companion or its first bytes. */

@@ -5,9 +5,9 @@
 #include "base/path.h"
 #include "card/inference.h"
 #include "container/container.h"
+#include "container/first_bytes.h"
 #include "filenames/unfinished.h"
 #include "layout/loose.h"
-#include "layout/picking.h"
 #include "manifests/hub_losses.h"
 
 #define CARD "README.md"
