@@ -7,6 +7,7 @@
 #include "check/wildcards.h"
 #include "filenames/split_name.h"
 #include "filenames/unfinished.h"
+#include "filenames/words.h"
 #include "layout/data_dir.h"
 #include "shard/numbering.h"
 
@@ -37,11 +38,23 @@ static bool names_shards(const tn_set *set)
                                    (tn_set_present(set) > 1 && !strchr(tn_path_name(path), ' ')));
 }
 
+/* A set of one such as train-0.json, whose content must show its format. */
+static bool may_be_only_shard(const char *path)
+{
+    tn_format format = tn_format_of_path(path);
+    const char *name = tn_path_name(path);
+    const char *ending = tn_format_ending(name);
+    const char *zeros = ending;
+    while (zeros > name && zeros[-1] == '0')
+        zeros--;
+    return tn_may_identify(&format) && zeros < ending && (zeros == name || !tn_is_digit(zeros[-1]));
+}
+
 static void add_member(const char *path, G_GNUC_UNUSED size_t length, tn_index index, void *data)
 {
     const adder *a = data;
-    bool is_shard =
-        a->from->origin == MATCHED || tn_set_present(a->set) > 1 || tn_is_shard_name(path);
+    bool is_shard = a->from->origin == MATCHED || tn_set_present(a->set) > 1 ||
+                    tn_is_shard_name(path) || may_be_only_shard(path);
     tn_group_add_listed(a->from->job, a->group, path, index.value, is_shard);
 }
 
