@@ -8,6 +8,7 @@
 #include <tfdsname/dataset.h>
 #include <tfdsname/epoch.h>
 #include <tfdsname/error.h>
+#include <tfdsname/file.h>
 #include <tfdsname/index.h>
 #include <tfdsname/matcher.h>
 #include <tfdsname/mix.h>

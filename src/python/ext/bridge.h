@@ -91,7 +91,7 @@ bool append(PyObject **list, PyObject *item);
     }
 
 extern PyMethodDef name_functions[], shard_functions[], option_functions[], dataset_functions[],
-    check_functions[], storage_functions[], mix_functions[];
+    check_functions[], storage_functions[], mix_functions[], file_functions[];
 extern PyType_Spec records_type, numbered_type, array_type, mix_reader_type;
 
 #endif

@@ -1,0 +1,91 @@
+/* Ranges of one shard's stored bytes. Each read has its own position, so threads share nothing. */
+#include <tfdsname/file.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "dataset/dataset.h"
+#include "storage/store.h"
+
+struct tfdsname_file {
+    tn_store *store;
+    char *path;
+    uint64_t size;
+    tn_reader kept; /* of a local file; its descriptor may be -1 */
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_file, tfdsname_file_free)
+
+static bool find_size(tfdsname_file *file, tfdsname_error **error)
+{
+    tn_entry entry;
+    if (!tn_store_stat(file->store, file->path, &entry, error))
+        return false;
+    if (entry.kind == TN_ABSENT)
+        return tn_fail(error, TFDSNAME_ERROR_NOT_FOUND, "can't read %s: the file is missing",
+                       file->path);
+    file->size = entry.size;
+    return entry.kind == TN_FILE ||
+           tn_fail(error, TFDSNAME_ERROR_IO, "can't read %s: it is not a regular file", file->path);
+}
+
+tfdsname_file *tfdsname_file_open(const tfdsname_dataset *dataset, size_t split, uint64_t index,
+                                  const tfdsname_options *options, tfdsname_error **error)
+{
+    if (split >= dataset->split_count || index >= dataset->splits[split].shards) {
+        tn_fail(error, TFDSNAME_ERROR_RANGE, "%s has no shard %" PRIu64 " in split %zu",
+                dataset->dir, index, split);
+        return NULL;
+    }
+    g_auto(tn_namer) namer = {dataset, dataset->file_format};
+    tn_run name;
+    tn_name_shards(&namer, &dataset->splits[split], index, 1, &name);
+    g_autoptr(tfdsname_file) file = g_new(tfdsname_file, 1);
+    *file =
+        (tfdsname_file){.store = tn_store_new(options), .path = g_strdup(name.path), .kept.fd = -1};
+    return find_size(file, error) ? g_steal_pointer(&file) : NULL;
+}
+
+void tfdsname_file_free(tfdsname_file *file)
+{
+    if (!file)
+        return;
+    tn_reader_close(&file->kept);
+    tn_store_free(file->store);
+    g_free(file->path);
+    g_free(file);
+}
+
+uint64_t tfdsname_file_size(const tfdsname_file *file)
+{
+    return file->size;
+}
+
+bool tfdsname_file_keep_open(tfdsname_file *file, bool keep, tfdsname_error **error)
+{
+    if (keep)
+        return file->kept.fd >= 0 || tn_scheme_length(file->path) ||
+               tn_reader_open(&file->kept, file->store, file->path, file->size, error);
+    tn_reader_close(&file->kept);
+    file->kept = (tn_reader){.fd = -1};
+    return true;
+}
+
+int64_t tfdsname_file_read(const tfdsname_file *file, uint64_t offset, void *buffer, size_t size,
+                           tfdsname_error **error)
+{
+    size = offset < file->size ? (size_t)MIN(size, file->size - offset) : 0;
+    if (!size)
+        return 0;
+    g_auto(tn_reader) own = {.fd = -1};
+    tn_reader shared = file->kept;
+    tn_reader *reader = shared.fd >= 0 ? &shared : &own;
+    if (reader == &own && !tn_reader_open(&own, file->store, file->path, file->size, error))
+        return -1;
+    tn_reader_seek(reader, offset);
+    int64_t got = tn_reader_read(reader, buffer, size, error);
+    if (got < 0 || (size_t)got == size)
+        return got;
+    tn_fail(error, TFDSNAME_ERROR_DAMAGED, "can't read %s: it was cut after it was opened",
+            file->path);
+    return -1;
+}
