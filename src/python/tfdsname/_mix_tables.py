@@ -25,7 +25,8 @@ from ._storage import Storage
 from ._table_columns import Completer, Example, TableColumns, TableFile
 from ._table_cursor import Cursor, Part
 from ._table_layouts import Sizes, Step
-from ._tables import UNCONVERTIBLE, Tables, unconvertible
+from ._table_rows import UNCONVERTIBLE, to_row
+from ._tables import Tables, unconvertible
 
 # How far it reads ahead: in steps, and in bytes beyond the one window that each lane may hold.
 _STEPS_AT_ONCE, _STEPS_AHEAD, _BYTES_AHEAD = 1024, 4096, 64 << 20
@@ -100,7 +101,7 @@ class _Piece:
         if failure:
             raise failure
         try:
-            row = {name: column[number - start].as_py() for name, column in columns}
+            row = to_row(columns, number - start)
         except UNCONVERTIBLE as cause:
             raise unconvertible(self.file.path, cause) from None
         return self.complete(row) if self.complete else row

@@ -22,6 +22,7 @@ from ._ranges import File, Stamp
 from ._storage import Storage
 from ._table_columns import Completer, Example, TableColumns, TableFile
 from ._table_layouts import FORMATS, Layout, Step
+from ._table_rows import UNCONVERTIBLE, to_rows
 
 _Value = TypeVar("_Value")
 
@@ -218,7 +219,6 @@ class Tables:
 
 
 _DAMAGE = (ValueError, OSError, StopIteration, struct.error)
-UNCONVERTIBLE = (ValueError, ArithmeticError)
 
 
 def unconvertible(path: str, cause: Exception) -> Error:
@@ -227,7 +227,7 @@ def unconvertible(path: str, cause: Exception) -> Error:
 
 def _converted(known: Known, table: Any) -> list[Example]:
     try:
-        rows: list[Example] = table.to_pylist()
+        rows = to_rows(table)
     except UNCONVERTIBLE as cause:
         raise unconvertible(known.path, cause) from None
     return list(map(known.complete, rows)) if known.complete else rows
