@@ -22,6 +22,7 @@ typedef enum tfdsname_code {
     TFDSNAME_ERROR_CANCELLED = 10,   /* the caller's progress or write function said to stop */
     TFDSNAME_ERROR_INTERRUPTED = 11, /* the dataset is in the middle of a rename */
     TFDSNAME_ERROR_DAMAGED = 12,     /* a shard that had to be read is cut or corrupt */
+    TFDSNAME_ERROR_TRANSIENT = 13,   /* only from a storage callback: try again. Since 0.4. */
 
     TFDSNAME_WARNING_IGNORED = 100,     /* something given had no effect */
     TFDSNAME_WARNING_PASSED_OVER = 101, /* a higher version lacks metadata, or is a broken link */

@@ -10,7 +10,8 @@ typedef struct tfdsname_listing tfdsname_listing;
 
 /* Each callback gets the `data` of tfdsname_options_set_storage(). One that fails stores a
  * tfdsname_error_new() in `error`, which is never NULL. The library frees it, and fails with IO and
- * its message.
+ * its message. If the code is TRANSIENT, as for throttling or a dead connection, it first tries
+ * again; a failed read goes on in a new stream.
  * A check, an index, counting and a mix's reader open, read and close on several threads, each
  * stream on one. Threads that share the options also call the callbacks at the same time. */
 
@@ -50,6 +51,31 @@ void tfdsname_options_set_prefetch(tfdsname_options *options, tfdsname_prefetch_
  * listed directory. A directory's ends in a slash; the directories above a file are implied. A path
  * that is too long, or has an empty, "." or ".." component, is ignored. */
 void tfdsname_listing_add(tfdsname_listing *listing, const char *path, uint64_t size);
+
+/* The same for a file with a version: any text that changes whenever its bytes do, such as an ETag.
+ * `version` is copied, and may be NULL. Since 0.4. */
+void tfdsname_listing_add_version(tfdsname_listing *listing, const char *path, uint64_t size,
+                                  const char *version);
+
+/* Returns a stream of `length` bytes from `offset` on, or NULL. The range may pass the file's end,
+ * where the stream then ends; it starts there only in an empty file.
+ * `*version` is the version that the file must have, or NULL if none is known yet. Either fail if
+ * the file has another, or point `*version` at the one that the stream gives, spelled as in a
+ * listing. That text must last until the stream is closed. */
+typedef void *tfdsname_open_range_fn(void *data, const char *path, uint64_t offset, uint64_t length,
+                                     const char **version, tfdsname_error **error);
+
+/* Optional, after tfdsname_options_set_storage(). It is called in place of `open`, which may then
+ * be NULL. Reading a file whose version has changed fails with IO. Since 0.4. */
+void tfdsname_options_set_open_range(tfdsname_options *options, tfdsname_open_range_fn *open_range);
+
+/* How long a request is tried again after TRANSIENT failures; 0 is never. The default is
+ * $TFDSNAME_RETRY_SECONDS, else 60. Since 0.4. */
+void tfdsname_options_set_retry_seconds(tfdsname_options *options, double seconds);
+
+/* A callback that waits should ask this, on its own thread, about ten times a second, and fail once
+ * it is true. It may call the progress function. Outside a callback it is false. Since 0.4. */
+bool tfdsname_storage_is_cancelled(void);
 
 TFDSNAME_END_DECLS
 

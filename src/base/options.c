@@ -284,9 +284,21 @@ void tfdsname_options_set_storage(tfdsname_options *options, tfdsname_list_fn *l
 {
     options->storage.list = list;
     options->storage.open = open;
+    options->storage.open_range = NULL;
     options->storage.read = read;
     options->storage.close = close;
     options->storage.data = data;
+}
+
+void tfdsname_options_set_open_range(tfdsname_options *options, tfdsname_open_range_fn *open_range)
+{
+    options->storage.open_range = open_range;
+}
+
+void tfdsname_options_set_retry_seconds(tfdsname_options *options, double seconds)
+{
+    options->storage.has_retry_seconds = true;
+    options->storage.retry_seconds = seconds;
 }
 
 void tfdsname_options_set_deep(tfdsname_options *options, bool deep)

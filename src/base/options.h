@@ -20,10 +20,13 @@ typedef struct {
 typedef struct {
     tfdsname_list_fn *list;
     tfdsname_open_fn *open;
+    tfdsname_open_range_fn *open_range; /* or NULL */
     tfdsname_read_fn *read;
     tfdsname_close_fn *close;
     tfdsname_prefetch_fn *prefetch;
     void *data;
+    bool has_retry_seconds;
+    double retry_seconds;
 } tn_callbacks;
 
 typedef struct {

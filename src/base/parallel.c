@@ -9,8 +9,6 @@
 
 /* With their buffers, this many stay under 64 MiB. */
 enum { MOST_THREADS = 96, WAIT_MICROSECONDS = 50000 };
-/* Each may hold a connection, or in the command a process of some 70 MiB. */
-enum { USUAL_REMOTE_THREADS = 16 };
 
 static void *work(void *data)
 {
@@ -51,10 +49,9 @@ unsigned tn_threads_allowed(unsigned count)
 
 unsigned tn_loop_threads(const tn_loop *loop)
 {
-    unsigned count = loop->threads ? loop->threads : tn_core_count();
-    if (loop->is_remote && !loop->threads)
-        count = MIN(count, USUAL_REMOTE_THREADS);
-    return tn_threads_allowed(count);
+    if (loop->threads)
+        return tn_threads_allowed(loop->threads);
+    return tn_threads_allowed(loop->is_remote ? TN_REQUESTS : tn_core_count());
 }
 
 static bool join_soon(pthread_t thread)

@@ -7,13 +7,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* How many requests to a store overlap by default. They wait, so they need no core each. */
+enum { TN_REQUESTS = 32 };
+
 typedef struct {
     size_t count;
     unsigned threads; /* at most; 0 is one for each core */
     void (*work)(void *data, size_t i);
     void (*wait)(void *data); /* if set, the caller calls this often instead of working */
     void *data;
-    bool is_remote;   /* the work reads from a store, so 0 threads means fewer on a large host */
+    bool is_remote;   /* the work reads from a store, so 0 threads means TN_REQUESTS */
     atomic_bool stop; /* set it to leave the rest undone */
     atomic_size_t next;
 } tn_loop;

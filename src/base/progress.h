@@ -8,6 +8,14 @@
 
 enum { TN_PROGRESS_MICROSECONDS = 100000 };
 
+/* How other threads follow and stop the reading. */
+typedef struct {
+    atomic_uint_least64_t bytes_done;
+    const atomic_bool *stop;
+    void (*poll)(void *data); /* or NULL. The reading thread calls it before it looks at `stop` */
+    void *data;
+} tn_watch;
+
 typedef struct {
     tfdsname_progress_fn *call; /* or NULL */
     void *data;

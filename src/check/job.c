@@ -75,6 +75,7 @@ void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *op
     *job = (tn_job){
         .store = store,
         .options = options,
+        .progress = tn_store_progress(store),
         .scope = {.expression = expression,
                   .is_part = (expression && !tn_equal(expression, "all")) ||
                              options->worker_count || options->node.count},
@@ -86,7 +87,6 @@ void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *op
         .reported = {.paths = tn_text_set_new(), .pending = g_ptr_array_new()},
         .report = tn_report_new(),
     };
-    tn_progress_init(&job->progress, options);
 }
 
 void tn_job_clear(tn_job *job)
@@ -122,8 +122,8 @@ bool tn_job_selects(const tn_job *job, const char *path)
 
 bool tn_job_progress(tn_job *job, uint64_t done, uint64_t total, tfdsname_error **error)
 {
-    tn_progress_tell(&job->progress, done, total);
-    return !job->progress.is_cancelled ||
+    tn_progress_tell(job->progress, done, total);
+    return !job->progress->is_cancelled ||
            tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the check was cancelled");
 }
 

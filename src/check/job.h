@@ -104,7 +104,7 @@ typedef struct {
     GStringChunk *strings; /* of their facts and columns */
     tn_reported reported;
 
-    tn_progress progress;
+    tn_progress *progress; /* the store's */
     tfdsname_report *report;
 } tn_job;
 

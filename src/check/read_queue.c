@@ -179,7 +179,7 @@ static bool read_files(tn_job *job, GPtrArray *files, bool is_guess, tfdsname_er
     read_all(&q, files);
     g_mutex_clear(&q.round.lock);
     const tn_file *lost = atomic_load(&q.lost);
-    if (job->progress.is_cancelled)
+    if (job->progress->is_cancelled)
         return tn_job_progress(job, 0, 0, error);
     return !lost || tn_fail(error, TFDSNAME_ERROR_IO, "gave up after %d files in a row: %p",
                             MOST_FAILURES, &lost->finding->message);

@@ -87,7 +87,7 @@ tn_fetcher *tn_fetcher_new(tn_fetching *all)
     tn_fetcher *f = g_new(tn_fetcher, 1);
     *f = (tn_fetcher){all,
                       mix,
-                      tn_store_new(&all->options),
+                      tn_store_new_watched(&all->options, &f->watch),
                       {.stop = &all->stop},
                       .sources = g_new0(source, mix->source_count)};
     return f;

@@ -51,7 +51,7 @@ tn_cursors *tn_cursors_new(const tfdsname_dataset *dataset, const tfdsname_optio
     struct rlimit limit;
     tn_cursors *cursors = g_new(tn_cursors, 1);
     *cursors = (tn_cursors){
-        .supply = tn_supply_of(dataset, tn_store_new(options), watch),
+        .supply = tn_supply_of(dataset, tn_store_new_watched(options, watch), watch),
         .parts = 1,
         .files = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_file),
         .most_descriptors = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / 2 : 0,

@@ -2,6 +2,8 @@
 #ifndef TN_STORAGE_BACKENDS_H
 #define TN_STORAGE_BACKENDS_H
 
+#include <pthread.h>
+
 #include "storage/store.h"
 
 bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error);
@@ -11,11 +13,25 @@ GArray *tn_local_list(const char *dir, tfdsname_error **error);
 bool tn_local_open(tn_reader *reader, tfdsname_error **error);
 int64_t tn_local_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
 
+/* What is known of remote files. Stores share it, and count their references. */
+typedef struct {
+    pthread_mutex_t listing_lock; /* for the next two; it is held while a listing is fetched */
+    GHashTable *dirs;             /* a directory to its entries */
+    GHashTable *trees;            /* directories below which `dirs` is complete */
+    pthread_mutex_t version_lock;
+    GHashTable *versions; /* a path to its version, which is never replaced */
+} tn_known;
+
 struct tn_store {
     tn_callbacks callbacks;
-    GHashTable *dirs;  /* a remote directory to its entries */
-    GHashTable *trees; /* remote directories below which `dirs` is complete */
+    tn_known *known;
+    tn_watch *watch;       /* or NULL */
+    tn_progress *progress; /* only `caller` calls it */
+    pthread_t caller;
 };
+
+/* Records `version` unless the file has one, and returns the one that it has then. */
+const char *tn_store_keep_version(const tn_store *store, const char *path, const char *version);
 
 bool tn_remote_preload(tn_store *store, const char *dir, tfdsname_error **error);
 bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);

@@ -3,11 +3,13 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "storage/attempts.h"
 #include "storage/backends.h"
 
 struct tfdsname_listing {
+    const tn_store *store;
     const char *dir;
-    GHashTable *dirs; /* as in tn_store */
+    GHashTable *dirs; /* as in tn_known */
 };
 
 static GArray *entries_of(tfdsname_listing *listing, const char *relative, size_t length,
@@ -26,11 +28,21 @@ static GArray *entries_of(tfdsname_listing *listing, const char *relative, size_
 
 void tfdsname_listing_add(tfdsname_listing *listing, const char *path, uint64_t size)
 {
+    tfdsname_listing_add_version(listing, path, size, NULL);
+}
+
+void tfdsname_listing_add_version(tfdsname_listing *listing, const char *path, uint64_t size,
+                                  const char *version)
+{
     tn_kind kind = g_str_has_suffix(path, "/") ? TN_DIR : TN_FILE;
     g_autofree char *rest = g_strndup(path, strlen(path) - (kind == TN_DIR));
     /* Keys such as "a//b" are legal in a bucket, but no path of ours can name them. */
     if (strlen(rest) > TFDSNAME_TEXT_MAX || !tn_path_stays_inside(rest))
         return;
+    if (kind == TN_FILE && version && *version) {
+        g_autofree char *whole = tn_path_join(listing->dir, rest);
+        tn_store_keep_version(listing->store, whole, version);
+    }
     bool is_new = true;
     if (kind == TN_DIR)
         entries_of(listing, rest, strlen(rest), &is_new);
@@ -47,23 +59,6 @@ void tfdsname_listing_add(tfdsname_listing *listing, const char *path, uint64_t 
     }
 }
 
-static bool fail_callback(tfdsname_error **error, tfdsname_error **cause, const char *verb,
-                          const char *path)
-{
-    if (!*cause)
-        tn_fail(cause, TFDSNAME_ERROR_IO, "the storage gave no reason");
-    /* A password or a signature in the URL stays out of the message. */
-    size_t scheme = tn_scheme_length(path);
-    const char *at = memrchr(path + scheme, '@', strcspn(path + scheme, "/"));
-    bool has_password = at && memchr(path + scheme, ':', (size_t)(at - path) - scheme);
-    const char *rest = has_password ? at + 1 : path + scheme;
-    const char *query = strchrnul(rest, '?');
-    size_t shown = strchr(query, '=') ? (size_t)(query - rest) : strlen(rest);
-    tn_reword(cause, TFDSNAME_ERROR_IO, "can't %s %.*s%.*s: %p", verb, (int)scheme, path,
-              (int)shown, rest, tn_message_of(*cause));
-    return tn_pass(error, cause);
-}
-
 static bool fetch(tn_store *store, const char *dir, bool recursive, tfdsname_error **error)
 {
     if (!store->callbacks.list) {
@@ -73,11 +68,18 @@ static bool fetch(tn_store *store, const char *dir, bool recursive, tfdsname_err
     }
     g_autoptr(GHashTable) dirs =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    g_hash_table_insert(dirs, g_strdup(dir), tn_entries_new());
-    tfdsname_listing listing = {dir, dirs};
-    g_autoptr(tfdsname_error) cause = NULL;
-    if (!store->callbacks.list(store->callbacks.data, dir, recursive, &listing, &cause))
-        return fail_callback(error, &cause, "list", dir);
+    tfdsname_listing listing = {store, dir, dirs};
+    g_auto(tn_attempts) attempts;
+    tn_attempts_begin(&attempts, store, NULL);
+    bool is_listed;
+    do {
+        g_hash_table_remove_all(dirs);
+        g_hash_table_insert(dirs, g_strdup(dir), tn_entries_new());
+        is_listed =
+            store->callbacks.list(store->callbacks.data, dir, recursive, &listing, &attempts.cause);
+    } while (!is_listed && tn_attempts_wait(&attempts));
+    if (!is_listed)
+        return tn_attempts_fail(&attempts, "list", dir, error);
 
     GHashTableIter each;
     void *path;
@@ -85,18 +87,18 @@ static bool fetch(tn_store *store, const char *dir, bool recursive, tfdsname_err
     for (g_hash_table_iter_init(&each, dirs); g_hash_table_iter_next(&each, &path, &entries);) {
         if (recursive || tn_equal(path, dir)) {
             tn_entries_sort(entries);
-            g_hash_table_insert(store->dirs, g_strdup(path), g_array_ref(entries));
+            g_hash_table_insert(store->known->dirs, g_strdup(path), g_array_ref(entries));
         }
     }
     if (recursive)
-        g_hash_table_add(store->trees, g_strdup(dir));
+        g_hash_table_add(store->known->trees, g_strdup(dir));
     return true;
 }
 
 static bool in_tree(const tn_store *store, const char *dir)
 {
     g_autofree char *above = g_strdup(dir);
-    while (!g_hash_table_contains(store->trees, above)) {
+    while (!g_hash_table_contains(store->known->trees, above)) {
         g_autofree char *below = above;
         above = tn_path_parent(below);
         /* The parent of ".." is longer. */
@@ -106,24 +108,62 @@ static bool in_tree(const tn_store *store, const char *dir)
     return true;
 }
 
+/* Another thread may hold the lock for as long as its listing takes. */
+static bool lock_listings(const tn_store *store, const char *dir, tfdsname_error **error)
+{
+    if (pthread_mutex_trylock(&store->known->listing_lock) == 0)
+        return true;
+    g_auto(tn_attempts) attempts;
+    tn_attempts_begin(&attempts, store, NULL);
+    while (!tfdsname_storage_is_cancelled()) {
+        int64_t until = g_get_real_time() + TN_PROGRESS_MICROSECONDS;
+        struct timespec limit = {until / G_USEC_PER_SEC, until % G_USEC_PER_SEC * 1000};
+        if (pthread_mutex_timedlock(&store->known->listing_lock, &limit) == 0)
+            return true;
+    }
+    return tn_attempts_fail(&attempts, "list", dir, error);
+}
+
+static void unlock_listings(const tn_store *store)
+{
+    pthread_mutex_unlock(&store->known->listing_lock);
+}
+
 bool tn_remote_preload(tn_store *store, const char *dir, tfdsname_error **error)
 {
-    return in_tree(store, dir) || fetch(store, dir, true, error);
+    if (!lock_listings(store, dir, error))
+        return false;
+    bool is_loaded = in_tree(store, dir) || fetch(store, dir, true, error);
+    unlock_listings(store);
+    return is_loaded;
+}
+
+static GArray *list_locked(tn_store *store, const char *dir, tfdsname_error **error)
+{
+    if (!g_hash_table_contains(store->known->dirs, dir) && !in_tree(store, dir) &&
+        !fetch(store, dir, false, error))
+        return NULL;
+    GArray *entries = g_hash_table_lookup(store->known->dirs, dir);
+    return entries ? g_array_ref(entries) : tn_entries_new();
 }
 
 GArray *tn_remote_list(tn_store *store, const char *dir, tfdsname_error **error)
 {
-    if (!g_hash_table_contains(store->dirs, dir) && !in_tree(store, dir) &&
-        !fetch(store, dir, false, error))
+    if (!lock_listings(store, dir, error))
         return NULL;
-    GArray *entries = g_hash_table_lookup(store->dirs, dir);
-    return entries ? g_array_ref(entries) : tn_entries_new();
+    GArray *entries = list_locked(store, dir, error);
+    unlock_listings(store);
+    return entries;
 }
 
 bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error)
 {
-    const GArray *inside = g_hash_table_lookup(store->dirs, path);
-    if (inside && inside->len) {
+    if (!lock_listings(store, path, error))
+        return false;
+    const GArray *inside = g_hash_table_lookup(store->known->dirs, path);
+    bool has_entries = inside && inside->len;
+    unlock_listings(store);
+    if (has_entries) {
         entry->kind = TN_DIR;
         return true;
     }
@@ -154,11 +194,15 @@ bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error *
             g_ptr_array_add(remote, paths->pdata[i]);
     }
     g_ptr_array_sort(remote, tn_compare_texts);
-    g_autoptr(tfdsname_error) cause = NULL;
-    if (remote->len < 2 ||
-        store->callbacks.prefetch(store->callbacks.data, (const char *const *)remote->pdata,
-                                  remote->len, &cause))
+    if (remote->len < 2)
         return true;
+    g_auto(tn_attempts) attempts;
+    tn_attempts_begin(&attempts, store, NULL);
+    do {
+        if (store->callbacks.prefetch(store->callbacks.data, (const char *const *)remote->pdata,
+                                      remote->len, &attempts.cause))
+            return true;
+    } while (tn_attempts_wait(&attempts));
     /* Which of them failed is not known. */
     const char *first = remote->pdata[0];
     const char *last = remote->pdata[remote->len - 1];
@@ -166,13 +210,13 @@ bool tn_store_prefetch(tn_store *store, const GPtrArray *paths, tfdsname_error *
     for (size_t i = 0; first[i] && first[i] == last[i]; i++)
         shared = first[i] == '/' ? i + 1 : shared;
     g_autofree char *dir = g_strndup(first, shared);
-    return fail_callback(error, &cause, "read files in", dir);
+    return tn_attempts_fail(&attempts, "read files in", dir, error);
 }
 
 static void find_named(const tn_store *store, const char *dir, bool (*is_wanted)(const char *),
                        GPtrArray *paths)
 {
-    const GArray *entries = g_hash_table_lookup(store->dirs, dir);
+    const GArray *entries = g_hash_table_lookup(store->known->dirs, dir);
     for (guint i = 0; entries && i < entries->len; i++) {
         const tn_entry *entry = &g_array_index(entries, tn_entry, i);
         if (entry->kind == TN_DIR) {
@@ -188,28 +232,9 @@ bool tn_store_prefetch_named(tn_store *store, const char *below, bool (*is_wante
                              tfdsname_error **error)
 {
     g_autoptr(GPtrArray) paths = tn_texts_new();
+    if (!lock_listings(store, below, error))
+        return false;
     find_named(store, below, is_wanted, paths);
+    unlock_listings(store);
     return tn_store_prefetch(store, paths, error);
-}
-
-int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)
-{
-    g_autoptr(tfdsname_error) cause = NULL;
-    const tn_callbacks *storage = reader->callbacks;
-    if (!reader->stream)
-        reader->stream = storage->open(storage->data, reader->path, reader->offset, &cause);
-    int64_t got =
-        reader->stream ? storage->read(storage->data, reader->stream, buffer, size, &cause) : -1;
-    uint64_t left = reader->size - reader->offset;
-    /* A lost connection or a deleted object must not pass for a damaged file. */
-    if (got >= 0 && (got ? (uint64_t)got > left : left > 0)) {
-        tn_fail(&cause, TFDSNAME_ERROR_IO, "it is %s than its listing says; did it just change?",
-                got ? "longer" : "shorter");
-        got = -1;
-    }
-    if (got < 0) {
-        fail_callback(error, &cause, "read", reader->path);
-        return -1;
-    }
-    return got;
 }

@@ -9,26 +9,78 @@
 #include "base/text.h"
 #include "storage/backends.h"
 
-tn_store *tn_store_new(const tfdsname_options *options)
+static tn_store *store_new(const tn_callbacks *callbacks, tn_known *known, tn_watch *watch)
 {
-    tn_store *store = g_new0(tn_store, 1);
-    store->callbacks = tn_options(options)->storage;
+    tn_store *store = g_new(tn_store, 1);
+    *store = (tn_store){*callbacks, known, watch, g_new0(tn_progress, 1), pthread_self()};
+    return store;
+}
+
+tn_store *tn_store_new_watched(const tfdsname_options *options, tn_watch *watch)
+{
+    tn_known *known = g_atomic_rc_box_new(tn_known);
+    *known = (tn_known){
+        .listing_lock = PTHREAD_MUTEX_INITIALIZER,
+        .dirs =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
+        .trees = tn_text_set_new(),
+        .version_lock = PTHREAD_MUTEX_INITIALIZER,
+        .versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    tn_store *store = store_new(&tn_options(options)->storage, known, watch);
     /* A deep check opens every file anyway, and promises to leave nothing on disk meanwhile. */
     if (tn_is_unbounded(tn_options(options)))
         store->callbacks.prefetch = NULL;
-    store->dirs =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    store->trees = tn_text_set_new();
     return store;
+}
+
+tn_store *tn_store_new(const tfdsname_options *options)
+{
+    tn_store *store = tn_store_new_watched(options, NULL);
+    tn_progress_init(store->progress, options);
+    return store;
+}
+
+tn_store *tn_store_share(const tn_store *store, tn_watch *watch)
+{
+    return store_new(&store->callbacks, g_atomic_rc_box_acquire(store->known), watch);
+}
+
+static void known_clear(void *data)
+{
+    tn_known *known = data;
+    g_hash_table_unref(known->dirs);
+    g_hash_table_unref(known->trees);
+    g_hash_table_unref(known->versions);
 }
 
 void tn_store_free(tn_store *store)
 {
     if (!store)
         return;
-    g_hash_table_unref(store->dirs);
-    g_hash_table_unref(store->trees);
+    g_atomic_rc_box_release_full(store->known, known_clear);
+    g_free(store->progress);
     g_free(store);
+}
+
+tn_progress *tn_store_progress(tn_store *store)
+{
+    return store->progress;
+}
+
+const char *tn_store_keep_version(const tn_store *store, const char *path, const char *version)
+{
+    tn_known *known = store->known;
+    pthread_mutex_lock(&known->version_lock);
+    char *kept = g_hash_table_lookup(known->versions, path);
+    if (!kept && version)
+        g_hash_table_insert(known->versions, g_strdup(path), kept = g_strdup(version));
+    pthread_mutex_unlock(&known->version_lock);
+    return kept;
+}
+
+const char *tn_store_version(const tn_store *store, const char *path)
+{
+    return tn_store_keep_version(store, path, NULL);
 }
 
 bool tn_store_preload(tn_store *store, const char *dir, tfdsname_error **error)
@@ -85,7 +137,7 @@ bool tn_reader_open(tn_reader *reader, const tn_store *store, const char *path, 
                     tfdsname_error **error)
 {
     *reader = (tn_reader){tn_scheme_length(path) ? &store->callbacks : NULL, path, .fd = -1,
-                          .size = size};
+                          .size = size, .store = store};
     return reader->callbacks || tn_local_open(reader, error);
 }
 
@@ -95,6 +147,12 @@ void tn_reader_seek(tn_reader *reader, uint64_t offset)
         reader->callbacks->close(reader->callbacks->data, g_steal_pointer(&reader->stream));
     g_clear_pointer(&reader->ahead, g_byte_array_unref);
     reader->offset = offset;
+    reader->next_length = 0;
+}
+
+void tn_reader_expect(tn_reader *reader, uint64_t length)
+{
+    reader->next_length = length;
 }
 
 int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)

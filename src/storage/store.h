@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/options.h"
+#include "base/progress.h"
 
 typedef enum {
     TN_ABSENT,
@@ -21,12 +22,26 @@ typedef struct {
     uint64_t size;
 } tn_entry;
 
-/* Lives for one public call. It remembers remote listings, as each costs a round trip. */
+/* Lives for one public call, or one reader. It remembers remote listings, as each costs a round
+ * trip, and the first version that it saw of each file. Threads may share it. */
 typedef struct tn_store tn_store;
 
 tn_store *tn_store_new(const tfdsname_options *options);
 void tn_store_free(tn_store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_store, tn_store_free)
+
+/* Another store with the same listings and versions. Its waits end when `watch`, which may be NULL,
+ * says so. Either may be freed first. */
+tn_store *tn_store_share(const tn_store *store, tn_watch *watch);
+
+/* A store for a reader. It outlives the call, so `watch` replaces the progress function. */
+tn_store *tn_store_new_watched(const tfdsname_options *options, tn_watch *watch);
+
+/* The progress function of the store's options. Once it has cancelled, every wait ends. */
+tn_progress *tn_store_progress(tn_store *store);
+
+/* The version of a remote file that was listed or read, or NULL. It lives as long as the store. */
+const char *tn_store_version(const tn_store *store, const char *path);
 
 /* Paths are clean, as by tn_path_clean(). Every failure is IO, unless it says otherwise. */
 
@@ -95,6 +110,10 @@ typedef struct {
     uint64_t size;     /* of a remote file, by its listing */
     GByteArray *ahead; /* or NULL: bytes to give before those at `offset` */
     size_t ahead_used;
+    const tn_store *store;
+    tn_watch *watch;      /* or NULL; it can end a wait for a store */
+    uint64_t request_end; /* of the range of `stream` */
+    uint64_t next_length; /* of the next range, or 0 for a short one */
 } tn_reader;
 
 /* Opens a regular file whose size was found to be `size`. Threads may call this at once. */
@@ -103,6 +122,10 @@ bool tn_reader_open(tn_reader *reader, const tn_store *store, const char *path, 
 
 /* In a store, the next read then costs a new request. */
 void tn_reader_seek(tn_reader *reader, uint64_t offset);
+
+/* Says that `length` bytes are about to be read, so that a store's next request is for just those.
+ * Without this, requests start at 64 KiB after a seek, and grow. */
+void tn_reader_expect(tn_reader *reader, uint64_t length);
 
 /* Fills `buffer` unless the file ends first. Returns the bytes read, or -1. */
 int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);

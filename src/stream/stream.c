@@ -35,6 +35,7 @@ void tn_stream_open(tn_stream *stream, const tn_store *store, const char *path, 
         .store = store, .watch = watch, .view.bytes = g_malloc(TN_WINDOW), .step = FIRST_STEP};
     if (!tn_reader_open(&stream->reader, store, path, size, &stream->error))
         stream->flow = TN_FAILED;
+    stream->reader.watch = watch;
 }
 
 static void count_as_read(tn_stream *stream, uint64_t bytes)

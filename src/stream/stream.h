@@ -9,14 +9,6 @@
 #include "storage/store.h"
 #include "stream/codec.h"
 
-/* How other threads follow and stop the reading. */
-typedef struct {
-    atomic_uint_least64_t bytes_done;
-    const atomic_bool *stop;
-    void (*poll)(void *data); /* or NULL. The reading thread calls it before it looks at `stop` */
-    void *data;
-} tn_watch;
-
 typedef enum {
     TN_FLOWING,
     TN_ENDED,
