@@ -18,16 +18,24 @@ uint64_t tn_mix_turn(const tfdsname_mix *mix, uint64_t lane, uint64_t position)
     return rounds + (lane < rest) + tn_mix_first_turn(mix, lane);
 }
 
-uint64_t tn_mix_drawn_in_lane(const tfdsname_mix *mix, size_t source, uint64_t lane, uint64_t end)
+uint64_t tn_mix_drawn_between(const tfdsname_mix *mix, size_t source, uint64_t lane,
+                              size_t first_phase, uint64_t end)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < mix->phase_count && mix->phases[i].from < end; i++) {
+    for (size_t i = first_phase; i < mix->phase_count && mix->phases[i].from < end; i++) {
         const tn_phase *phase = &mix->phases[i];
-        uint64_t stop = i + 1 < mix->phase_count ? MIN(phase[1].from, end) : end;
-        count += tn_taken(phase, source, tn_mix_turn(mix, lane, stop)) -
-                 tn_taken(phase, source, tn_mix_turn(mix, lane, phase->from));
+        uint64_t start = tn_mix_turn(mix, lane, phase->from);
+        uint64_t stop =
+            tn_mix_turn(mix, lane, i + 1 < mix->phase_count ? MIN(phase[1].from, end) : end);
+        if (start < stop)
+            count += tn_taken(phase, source, stop) - tn_taken(phase, source, start);
     }
     return count;
+}
+
+uint64_t tn_mix_drawn_in_lane(const tfdsname_mix *mix, size_t source, uint64_t lane, uint64_t end)
+{
+    return tn_mix_drawn_between(mix, source, lane, 0, end);
 }
 
 uint64_t tfdsname_mix_drawn(const tfdsname_mix *mix, size_t source, uint64_t end)

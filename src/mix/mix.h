@@ -72,6 +72,10 @@ uint64_t tn_mix_turn(const tfdsname_mix *mix, uint64_t lane, uint64_t position);
 /* How many of a lane's positions before `end` belong to a source. */
 uint64_t tn_mix_drawn_in_lane(const tfdsname_mix *mix, size_t source, uint64_t lane, uint64_t end);
 
+/* The same, counted from the start of a phase. */
+uint64_t tn_mix_drawn_between(const tfdsname_mix *mix, size_t source, uint64_t lane,
+                              size_t first_phase, uint64_t end);
+
 /* Whether a source has a weight at any position from `start` up to `end`. */
 bool tn_mix_may_draw(const tfdsname_mix *mix, size_t source, uint64_t start, uint64_t end);
 

@@ -3,6 +3,8 @@
 
 /* Lanes are seldom more than an epoch apart, unless the source is small and so quick to shuffle. */
 enum { EPOCHS_KEPT = 4, MOST_OFFSETS = 1 << 16, ROUNDS = 6 };
+/* What one order may spend on further epochs, and on the tallies of lanes. */
+enum { MOST_EPOCH_BYTES = 64 << 20, MOST_EPOCHS = 1024, MOST_TALLY_BYTES = 8 << 20 };
 
 /* A source's rows, as one epoch has them. */
 typedef struct {
@@ -14,7 +16,8 @@ typedef struct {
 
 typedef struct {
     uint64_t key; /* of its windows */
-    sequence epochs[EPOCHS_KEPT];
+    sequence *epochs; /* by their remainder; NULL until one is used */
+    size_t epoch_count; /* a power of two */
 } source_order;
 
 /* What to add to a source's turns in a phase, to get a lane's draws from it. */
@@ -24,11 +27,20 @@ typedef struct {
     uint64_t value; /* modulo 2^64 */
 } offset;
 
+/* A lane's draws from every source, before one phase. */
+typedef struct {
+    size_t phase;
+    uint64_t spent; /* on single sources since then, in the steps of drawn_before() */
+    uint64_t counts[];
+} lane_tally;
+
 struct tn_order {
     const tfdsname_mix *mix;
     source_order *sources;
     offset *offsets;
     size_t offset_mask;
+    size_t epoch_bytes; /* of those past EPOCHS_KEPT */
+    GHashTable *tallies; /* by lane */
 };
 
 tn_mix_order *tn_order_new(const tfdsname_mix *mix)
@@ -38,7 +50,7 @@ tn_mix_order *tn_order_new(const tfdsname_mix *mix)
         count *= 2;
     tn_mix_order *order = g_new(tn_mix_order, 1);
     *order = (tn_mix_order){mix, g_new0(source_order, mix->source_count), g_new0(offset, count),
-                            count - 1};
+                            count - 1, .tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     for (size_t i = 0; i < mix->source_count; i++)
         order->sources[i].key = tn_key(mix->seed, TN_FOR_WINDOWS, i);
     return order;
@@ -46,15 +58,19 @@ tn_mix_order *tn_order_new(const tfdsname_mix *mix)
 
 void tn_order_free(tn_mix_order *order)
 {
-    for (size_t i = 0; order && i < order->mix->source_count * EPOCHS_KEPT; i++) {
-        sequence *one = &order->sources[i / EPOCHS_KEPT].epochs[i % EPOCHS_KEPT];
-        g_clear_pointer(&one->rows, g_array_unref);
-        g_free(one->ends);
+    if (!order)
+        return;
+    for (size_t i = 0; i < order->mix->source_count; i++) {
+        source_order *source = &order->sources[i];
+        for (size_t j = 0; j < source->epoch_count; j++) {
+            g_clear_pointer(&source->epochs[j].rows, g_array_unref);
+            g_free(source->epochs[j].ends);
+        }
+        g_free(source->epochs);
     }
-    if (order) {
-        g_free(order->sources);
-        g_free(order->offsets);
-    }
+    g_free(order->sources);
+    g_free(order->offsets);
+    g_hash_table_unref(order->tallies);
     g_free(order);
 }
 
@@ -78,9 +94,38 @@ static uint64_t permute(uint64_t key, uint64_t count, uint64_t i)
     return i;
 }
 
+static void keep_epochs(source_order *source, size_t count)
+{
+    sequence *epochs = g_new0(sequence, count);
+    for (size_t i = 0; i < source->epoch_count; i++) {
+        if (source->epochs[i].rows)
+            epochs[source->epochs[i].epoch & (count - 1)] = source->epochs[i];
+    }
+    g_free(source->epochs);
+    source->epochs = epochs;
+    source->epoch_count = count;
+}
+
+/* A reader only goes forward. Whoever goes back looks up positions, and is given more slots. */
+static sequence *slot_of(tn_mix_order *order, size_t number, uint64_t epoch)
+{
+    source_order *source = &order->sources[number];
+    if (!source->epochs)
+        keep_epochs(source, EPOCHS_KEPT);
+    sequence *slot = &source->epochs[epoch & (source->epoch_count - 1)];
+    if (!slot->rows || slot->epoch <= epoch || source->epoch_count >= MOST_EPOCHS)
+        return slot;
+    size_t more = source->epoch_count * slot->rows->len * (sizeof(uint32_t) + sizeof *slot->ends);
+    if (more > MOST_EPOCH_BYTES - order->epoch_bytes)
+        return slot;
+    order->epoch_bytes += more;
+    keep_epochs(source, 2 * source->epoch_count);
+    return &source->epochs[epoch & (source->epoch_count - 1)];
+}
+
 static const sequence *sequence_of(tn_mix_order *order, size_t source, uint64_t epoch)
 {
-    sequence *made = &order->sources[source].epochs[epoch % EPOCHS_KEPT];
+    sequence *made = slot_of(order, source, epoch);
     if (made->rows && made->epoch == epoch)
         return made;
     const tfdsname_plan *plan = order->mix->sources[source].plan;
@@ -95,8 +140,11 @@ static const sequence *sequence_of(tn_mix_order *order, size_t source, uint64_t 
     made->epoch = epoch;
     made->start = tn_shuffle(made->rows, tn_key(order->mix->seed, TN_FOR_ROWS, source), epoch) %
                   order->mix->sources[source].examples;
-    for (size_t i = 0; i < plan->count; i++)
-        made->ends[i] = (i ? made->ends[i - 1] : 0) + plan->rows[rows[i]].take;
+    /* The source's ends lie closer together in memory than the plan's rows do. */
+    const uint64_t *ends = order->mix->sources[source].ends;
+    uint64_t sum = 0;
+    for (size_t i = 0, count = plan->count; i < count; i++)
+        made->ends[i] = sum += ends[rows[i]] - (rows[i] ? ends[rows[i] - 1] : 0);
     return made;
 }
 
@@ -157,6 +205,45 @@ uint64_t tn_order_place(const tn_mix_order *order, size_t source, const tn_stand
     return stand->first + at.first + at.chosen;
 }
 
+/* NULL if there is no room for another. */
+static lane_tally *tally_of(tn_mix_order *order, uint64_t lane)
+{
+    size_t size = sizeof(lane_tally) + order->mix->source_count * sizeof(uint64_t);
+    lane_tally *tally = g_hash_table_lookup(order->tallies, GSIZE_TO_POINTER(lane));
+    if (!tally && g_hash_table_size(order->tallies) < MOST_TALLY_BYTES / size)
+        g_hash_table_insert(order->tallies, GSIZE_TO_POINTER(lane), tally = g_malloc0(size));
+    return tally;
+}
+
+/* A lane's draws from a source before a phase. Counting one source takes two steps a phase, and
+ * counting all of them can take many more. So a tally moves to the phase only once single sources
+ * have cost as much as that will. A step is one descent through a phase's cuts. */
+static uint64_t drawn_before(tn_mix_order *order, size_t phase, size_t source, uint64_t lane)
+{
+    const tfdsname_mix *mix = order->mix;
+    lane_tally *tally = phase ? tally_of(order, lane) : NULL;
+    if (!tally)
+        return tn_mix_drawn_in_lane(mix, source, lane, mix->phases[phase].from);
+    size_t first = MIN(phase, tally->phase);
+    size_t last = MAX(phase, tally->phase);
+    int sign = phase == last ? 1 : -1;
+    uint64_t turns = (mix->phases[last].from - mix->phases[first].from) / mix->lanes;
+    tally->spent += 2 * (last - first);
+    if (tally->spent < MIN(turns, (last - first) * mix->source_count / 4))
+        return tally->counts[source] +
+               (uint64_t)sign *
+                   tn_mix_drawn_between(mix, source, lane, first, mix->phases[last].from);
+    uint64_t start = tn_mix_turn(mix, lane, mix->phases[first].from);
+    for (size_t i = first; i < last; i++) {
+        uint64_t stop = tn_mix_turn(mix, lane, mix->phases[i + 1].from);
+        tn_tally(&mix->phases[i], start, stop, sign, tally->counts);
+        start = stop;
+    }
+    tally->phase = phase;
+    tally->spent = 0;
+    return tally->counts[source];
+}
+
 static uint64_t offset_of(tn_mix_order *order, size_t phase, size_t source, uint64_t lane)
 {
     const tfdsname_mix *mix = order->mix;
@@ -165,7 +252,7 @@ static uint64_t offset_of(tn_mix_order *order, size_t phase, size_t source, uint
     if (known->pair != pair || known->phase != phase + 1) {
         uint64_t from = mix->phases[phase].from;
         *known = (offset){pair, phase + 1,
-                          tn_mix_drawn_in_lane(mix, source, lane, from) -
+                          drawn_before(order, phase, source, lane) -
                               tn_taken(&mix->phases[phase], source, tn_mix_turn(mix, lane, from))};
     }
     return known->value;

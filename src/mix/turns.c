@@ -85,10 +85,11 @@ uint64_t tn_taken(const tn_phase *phase, size_t source, uint64_t turns)
     return phase->weights[first].source == source ? turns : 0;
 }
 
-size_t tn_taker(const tn_phase *phase, uint64_t turn, uint64_t *taken)
+/* The same as tn_taker(), for a turn of the weights from `first` up to `end`. */
+static inline size_t taker_among(const tn_phase *phase, size_t first, size_t end, uint64_t turn,
+                                 uint64_t *taken)
 {
-    size_t first = 0;
-    for (size_t end = phase->count; end - first > 1;) {
+    while (end - first > 1) {
         size_t middle = middle_of(first, end);
         bool is_light;
         uint64_t light = light_turns(&phase->cuts[middle], turn, &is_light);
@@ -99,4 +100,37 @@ size_t tn_taker(const tn_phase *phase, uint64_t turn, uint64_t *taken)
     }
     *taken = turn;
     return phase->weights[first].source;
+}
+
+size_t tn_taker(const tn_phase *phase, uint64_t turn, uint64_t *taken)
+{
+    return taker_among(phase, 0, phase->count, turn, taken);
+}
+
+static void tally(const tn_phase *phase, size_t first, size_t end, uint64_t start, uint64_t stop,
+                  uint64_t sign, uint64_t *counts)
+{
+    uint64_t unused;
+    if (start == stop)
+        return;
+    if (end - first == 1 || stop - start == 1) {
+        counts[taker_among(phase, first, end, start, &unused)] += sign * (stop - start);
+        return;
+    }
+    size_t middle = middle_of(first, end);
+    const struct tn_cut *cut = &phase->cuts[middle];
+    bool is_light;
+    uint64_t first_start = light_turns(cut, start, &is_light);
+    uint64_t first_stop = light_turns(cut, stop, &is_light);
+    if (!cut->is_first_light) {
+        first_start = start - first_start;
+        first_stop = stop - first_stop;
+    }
+    tally(phase, first, middle, first_start, first_stop, sign, counts);
+    tally(phase, middle, end, start - first_start, stop - first_stop, sign, counts);
+}
+
+void tn_tally(const tn_phase *phase, uint64_t start, uint64_t stop, int sign, uint64_t *counts)
+{
+    tally(phase, 0, phase->count, start, stop, (uint64_t)sign, counts);
 }

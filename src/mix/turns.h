@@ -52,4 +52,7 @@ uint64_t tn_taken(const tn_phase *phase, size_t source, uint64_t turns);
 /* The source that takes a turn, and how many it has taken before. */
 size_t tn_taker(const tn_phase *phase, uint64_t turn, uint64_t *taken);
 
+/* For each turn from `start` up to `stop`, adds `sign` to the count of the source that takes it. */
+void tn_tally(const tn_phase *phase, uint64_t start, uint64_t stop, int sign, uint64_t *counts);
+
 #endif

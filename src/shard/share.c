@@ -45,19 +45,26 @@ tn_share tn_share_run(uint64_t total, uint64_t index, uint64_t count)
                   total, false);
 }
 
-uint64_t tn_shuffle(GArray *items, uint64_t seed, uint64_t epoch)
+static inline uint64_t shuffle(char *items, size_t count, size_t size, uint64_t state)
 {
-    uint64_t state = tn_splitmix64(&seed) + epoch;
-    size_t size = g_array_get_element_size(items);
-    for (size_t i = items->len; i-- > 1;) {
-        char *a = items->data + i * size;
-        char *b = items->data + tn_splitmix64(&state) % (i + 1) * size;
+    for (size_t i = count; i-- > 1;) {
+        char *a = items + i * size;
+        char *b = items + tn_splitmix64(&state) % (i + 1) * size;
         char held[32];
         memcpy(held, a, size);
         memmove(a, b, size);
         memcpy(b, held, size);
     }
     return tn_splitmix64(&state);
+}
+
+uint64_t tn_shuffle(GArray *items, uint64_t seed, uint64_t epoch)
+{
+    uint64_t state = tn_splitmix64(&seed) + epoch;
+    size_t size = g_array_get_element_size(items);
+    /* With a constant size, the copies are single instructions. */
+    return size == sizeof(uint32_t) ? shuffle(items->data, items->len, sizeof(uint32_t), state)
+                                    : shuffle(items->data, items->len, size, state);
 }
 
 bool tn_limit_shuffle(uint64_t count, tfdsname_error **error)
