@@ -27,6 +27,8 @@ typedef enum {
     OPT_DATA_DIR,
     OPT_NAMESPACE,
     OPT_ANONYMOUS,
+    OPT_CACHE,
+    OPT_CACHE_LIMIT,
     OPT_FILE_FORMAT,
     OPT_NO_LOOKUP,
     OPT_SPLIT,

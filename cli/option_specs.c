@@ -35,6 +35,8 @@ const option_spec option_specs[OPT_LIMIT] = {
     [OPT_NAMESPACE] = {"namespace", "NAME=DIR", "look for NAME:dataset in this data dir alone",
                        .repeats = true},
     [OPT_ANONYMOUS] = {"anonymous", NULL, "read a public bucket, without credentials"},
+    [OPT_CACHE] = {"cache", "DIR", "keep what a store sends here (default: $TFDSNAME_CACHE)"},
+    [OPT_CACHE_LIMIT] = {"cache-limit", "SIZE", "such as 200G (default: half the free space)"},
     [OPT_FILE_FORMAT] = {"file-format", "FORMAT", "which of the dataset's formats to use"},
     [OPT_MANIFEST] = {"manifest", "FILE", "the directory's index is this file"},
     [OPT_CONFIG] = {"config", "NAME", "which of the directory's configs to use"},

@@ -78,13 +78,43 @@ static bool add_conditions(tfdsname_options *options, const GPtrArray *condition
     return ok;
 }
 
+/* Bytes, or with a unit such as G, GB or GiB, which all mean 2^30. 0 if it is no size. */
+static uint64_t size_from(const char *text)
+{
+    static const char units[] = "KMGT";
+    char *end;
+    double size = g_ascii_strtod(text, &end);
+    if (end > text + strspn(text, "0123456789."))
+        return 0;
+    const char *unit = *end ? strchr(units, g_ascii_toupper(*end)) : NULL;
+    if (unit) {
+        size *= (double)((uint64_t)1 << 10 * (unit - units + 1));
+        end += 1 + (end[1] == 'i');
+    }
+    return end[g_ascii_toupper(*end) == 'B'] ? 0 : (uint64_t)MIN(size, 0x1p63);
+}
+
+static bool set_cache(tfdsname_options *options, const arguments *args)
+{
+    const char *text = value_of(args, OPT_CACHE_LIMIT);
+    uint64_t limit = text ? size_from(text) : 0;
+    if (text && !limit)
+        return fail_usage(NULL, "--cache-limit takes a size above 0, such as 500M or 2T, not '%s'",
+                          text);
+    if (text && !given(args, OPT_CACHE) && !g_getenv("TFDSNAME_CACHE"))
+        return fail_usage(NULL, "--cache-limit needs --cache or TFDSNAME_CACHE");
+    tfdsname_options_set_cache(options, value_of(args, OPT_CACHE), limit);
+    return true;
+}
+
 tfdsname_options *options_from(const arguments *args)
 {
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
     use_rclone(options, given(args, OPT_ANONYMOUS));
     for (guint i = 0; given(args, OPT_DATA_DIR) && i < args->values[OPT_DATA_DIR]->len; i++)
         tfdsname_options_add_data_dir(options, args->values[OPT_DATA_DIR]->pdata[i]);
-    if (!set_sharing(options, args) || !add_conditions(options, args->values[OPT_WHERE]))
+    if (!set_sharing(options, args) || !set_cache(options, args) ||
+        !add_conditions(options, args->values[OPT_WHERE]))
         return NULL;
     tfdsname_options_set_file_format(options, value_of(args, OPT_FILE_FORMAT));
     tfdsname_options_set_manifest(

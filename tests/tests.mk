@@ -31,6 +31,8 @@ WRAPPED := renameat2 rename linkat unlink mkdir rmdir open64 write fsync
 $(BUILD)/tests/unit/test_rename: private LIBS += $(WRAPPED:%=-Wl,--wrap=%)
 READING := open64 fstat64 fstatat64 pread64 opendir readdir64 realpath readlink
 $(BUILD)/tests/unit/test_io_faults: private LIBS += $(READING:%=-Wl,--wrap=%)
+STORING := pwrite64 fallocate64 mkdir
+$(BUILD)/tests/unit/test_disk_cache: private LIBS += $(STORING:%=-Wl,--wrap=%)
 
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $(TEST_ENV) $$test || exit; done

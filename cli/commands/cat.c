@@ -55,7 +55,7 @@ const command cat_command = {
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {OPENING_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE, OPT_SHUFFLE,
-                OPT_EPOCH, OPT_RESUME, OPT_BATCH, OPT_PAD, OPT_CHECK},
+    .options = {OPENING_OPTIONS, CACHE_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE,
+                OPT_SHUFFLE, OPT_EPOCH, OPT_RESUME, OPT_BATCH, OPT_PAD, OPT_CHECK},
     .run = run,
 };

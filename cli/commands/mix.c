@@ -208,7 +208,7 @@ const command mix_command = {
     .most_operands = 1,
     .options = {OPT_FROM_POSITION, OPT_TO_POSITION, OPT_WORKER, OPT_MIX_NODE, OPT_MIX_SUMMARY,
                 OPT_PATHS, OPT_WITH_METADATA, OPT_RELATIVE, OPT_DATA_DIR, OPT_NAMESPACE,
-                OPT_ANONYMOUS, OPT_JSON, OPT_GET},
+                OPT_ANONYMOUS, CACHE_OPTIONS, OPT_JSON, OPT_GET},
     .fields = fields,
     .run = run,
 };

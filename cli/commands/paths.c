@@ -68,8 +68,9 @@ const command paths_command = {
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {OPENING_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE, SHARING_OPTIONS, OPT_NODE,
-                OPT_SHUFFLE, OPT_EPOCH, OPT_WITH_METADATA, OPT_JSON, OPT_GET},
+    .options = {OPENING_OPTIONS, CACHE_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, OPT_RELATIVE,
+                SHARING_OPTIONS, OPT_NODE, OPT_SHUFFLE, OPT_EPOCH, OPT_WITH_METADATA, OPT_JSON,
+                OPT_GET},
     .fields = fields,
     .run = run,
 };

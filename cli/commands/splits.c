@@ -55,7 +55,7 @@ const command splits_command = {
     .least_operands = 1,
     .most_operands = 1,
     .takes_datasets = true,
-    .options = {OPENING_OPTIONS, OPT_JSON, OPT_GET},
+    .options = {OPENING_OPTIONS, CACHE_OPTIONS, OPT_JSON, OPT_GET},
     .fields = fields,
     .run = run,
 };

@@ -77,6 +77,16 @@ void tfdsname_options_set_retry_seconds(tfdsname_options *options, double second
  * it is true. It may call the progress function. Outside a callback it is false. Since 0.4. */
 bool tfdsname_storage_is_cancelled(void);
 
+/* Names the store that gave this listing, as equal URLs may lead to different ones: by its endpoint
+ * and account, for example. Only a hash of the text is kept. Since 0.4. */
+void tfdsname_listing_set_origin(tfdsname_listing *listing, const char *origin);
+
+/* Keeps what is read from a store on disk below `dir`, for all of this user's processes; see
+ * tfdsname-remote(7). NULL, the default, means $TFDSNAME_CACHE, and "" no cache. `limit` is in
+ * bytes; 0 is half the free space. A file is cached only if the storage has open_range, and its
+ * listing has an origin and the file's version. Checks and indexes use no cache. Since 0.4. */
+void tfdsname_options_set_cache(tfdsname_options *options, const char *dir, uint64_t limit);
+
 TFDSNAME_END_DECLS
 
 #endif

@@ -1,10 +1,12 @@
 #include "base/options.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "base/conditions.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/path.h"
 #include "base/text.h"
 
 const tfdsname_options *tn_options(const tfdsname_options *options)
@@ -299,6 +301,33 @@ void tfdsname_options_set_retry_seconds(tfdsname_options *options, double second
 {
     options->storage.has_retry_seconds = true;
     options->storage.retry_seconds = seconds;
+}
+
+const char *tn_cache_dir(const char *dir)
+{
+    /* g_intern_string() takes a lock that a forked child may inherit. */
+    static _Atomic(GSList *) known;
+    if (!dir || !*dir)
+        return dir ? "" : NULL;
+    /* A URL is kept for the cache to refuse. */
+    g_autofree char *here = *dir == '/' || tn_scheme_length(dir) ? NULL : g_get_current_dir();
+    g_autofree char *path = here ? tn_path_join(here, dir) : g_strdup(dir);
+    GSList *first = atomic_load(&known);
+    for (const GSList *one = first; one; one = one->next) {
+        if (tn_equal(one->data, path))
+            return one->data;
+    }
+    GSList *added = g_new(GSList, 1);
+    *added = (GSList){g_steal_pointer(&path), first};
+    while (!atomic_compare_exchange_weak(&known, &added->next, added))
+        continue;
+    return added->data;
+}
+
+void tfdsname_options_set_cache(tfdsname_options *options, const char *dir, uint64_t limit)
+{
+    options->storage.cache_dir = tn_cache_dir(dir);
+    options->storage.cache_limit = limit;
 }
 
 void tfdsname_options_set_deep(tfdsname_options *options, bool deep)

@@ -27,7 +27,13 @@ typedef struct {
     void *data;
     bool has_retry_seconds;
     double retry_seconds;
+    const char *cache_dir; /* by tn_cache_dir(); NULL if it was not set */
+    uint64_t cache_limit;  /* or 0 */
 } tn_callbacks;
+
+/* The absolute path, which is never freed, so that a copy of the callbacks can outlive the options.
+ * NULL and "" stay as they are. */
+const char *tn_cache_dir(const char *dir);
 
 typedef struct {
     uint64_t workers;

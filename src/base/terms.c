@@ -26,6 +26,7 @@ static const tn_user_term terms[] = {
     {"file_format %s",
      {"tfdsname_options_set_file_format(options, \"%s\")", "--file-format %s", "file_format='%s'"},
      "\"file_format\": \"%s\""},
+    {"cache", {"tfdsname_options_set_cache()", "--cache", "cache="}},
     {"manifest", {"tfdsname_options_set_manifest()", "--manifest", "manifest="}, "'manifest'"},
     {"manifest FILE",
      {"tfdsname_options_set_manifest()", "--manifest FILE", "manifest="},

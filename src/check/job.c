@@ -71,7 +71,7 @@ static void search_clear(tn_search *search)
 void tn_job_init(tn_job *job, const char *expression, const tfdsname_options *options)
 {
     options = tn_options(options);
-    tn_store *store = tn_store_new(options);
+    tn_store *store = tn_store_new_uncached(options);
     *job = (tn_job){
         .store = store,
         .options = options,

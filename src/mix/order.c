@@ -15,8 +15,8 @@ typedef struct {
 } sequence;
 
 typedef struct {
-    uint64_t key; /* of its windows */
-    sequence *epochs; /* by their remainder; NULL until one is used */
+    uint64_t key;       /* of its windows */
+    sequence *epochs;   /* by their remainder; NULL until one is used */
     size_t epoch_count; /* a power of two */
 } source_order;
 
@@ -39,7 +39,7 @@ struct tn_order {
     source_order *sources;
     offset *offsets;
     size_t offset_mask;
-    size_t epoch_bytes; /* of those past EPOCHS_KEPT */
+    size_t epoch_bytes;  /* of those past EPOCHS_KEPT */
     GHashTable *tallies; /* by lane */
 };
 
@@ -110,7 +110,7 @@ static void keep_epochs(source_order *source, size_t count)
 static sequence *slot_of(tn_mix_order *order, size_t number, uint64_t epoch)
 {
     source_order *source = &order->sources[number];
-    if (!source->epochs)
+    if (!source->epoch_count)
         keep_epochs(source, EPOCHS_KEPT);
     sequence *slot = &source->epochs[epoch & (source->epoch_count - 1)];
     if (!slot->rows || slot->epoch <= epoch || source->epoch_count >= MOST_EPOCHS)

@@ -15,9 +15,10 @@ int64_t tn_local_read(tn_reader *reader, void *buffer, size_t size, tfdsname_err
 
 /* What is known of remote files. Stores share it, and count their references. */
 typedef struct {
-    pthread_mutex_t listing_lock; /* for the next two; it is held while a listing is fetched */
+    pthread_mutex_t listing_lock; /* for the next three; it is held while a listing is fetched */
     GHashTable *dirs;             /* a directory to its entries */
     GHashTable *trees;            /* directories below which `dirs` is complete */
+    GHashTable *origins; /* a directory to the name of its store, which is never replaced */
     pthread_mutex_t version_lock;
     GHashTable *versions; /* a path to its version, which is never replaced */
 } tn_known;
@@ -36,7 +37,17 @@ const char *tn_store_keep_version(const tn_store *store, const char *path, const
 bool tn_remote_preload(tn_store *store, const char *dir, tfdsname_error **error);
 bool tn_remote_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
 GArray *tn_remote_list(tn_store *store, const char *dir, tfdsname_error **error);
+
+/* Lists a file's directory, and gives the name of the store that answered, or NULL. It lives as
+ * long as the store. */
+bool tn_remote_origin(tn_store *store, const char *path, const char **origin,
+                      tfdsname_error **error);
+
+/* Both read up to `size` bytes at the reader's offset, which they don't advance. The first goes
+ * through the disk cache if there is one, and the second always asks the store. */
 int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
+int64_t tn_remote_request(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
+void tn_cached_reader_free(struct tn_cached_reader *cached);
 
 /* For a reader that was just opened: if the file is gzip, it will give the inflated bytes, and
  * `size` becomes their number. Fails with LIMIT past `most`. */

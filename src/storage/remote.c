@@ -10,6 +10,7 @@ struct tfdsname_listing {
     const tn_store *store;
     const char *dir;
     GHashTable *dirs; /* as in tn_known */
+    char *origin;     /* a hash, so that no secret is kept */
 };
 
 static GArray *entries_of(tfdsname_listing *listing, const char *relative, size_t length,
@@ -59,6 +60,12 @@ void tfdsname_listing_add_version(tfdsname_listing *listing, const char *path, u
     }
 }
 
+void tfdsname_listing_set_origin(tfdsname_listing *listing, const char *origin)
+{
+    g_free(listing->origin);
+    listing->origin = origin ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, origin, -1) : NULL;
+}
+
 static bool fetch(tn_store *store, const char *dir, bool recursive, tfdsname_error **error)
 {
     if (!store->callbacks.list) {
@@ -78,6 +85,7 @@ static bool fetch(tn_store *store, const char *dir, bool recursive, tfdsname_err
         is_listed =
             store->callbacks.list(store->callbacks.data, dir, recursive, &listing, &attempts.cause);
     } while (!is_listed && tn_attempts_wait(&attempts));
+    g_autofree char *origin = listing.origin;
     if (!is_listed)
         return tn_attempts_fail(&attempts, "list", dir, error);
 
@@ -88,6 +96,8 @@ static bool fetch(tn_store *store, const char *dir, bool recursive, tfdsname_err
         if (recursive || tn_equal(path, dir)) {
             tn_entries_sort(entries);
             g_hash_table_insert(store->known->dirs, g_strdup(path), g_array_ref(entries));
+            if (origin && !g_hash_table_contains(store->known->origins, path))
+                g_hash_table_insert(store->known->origins, g_strdup(path), g_strdup(origin));
         }
     }
     if (recursive)
@@ -152,6 +162,18 @@ GArray *tn_remote_list(tn_store *store, const char *dir, tfdsname_error **error)
     if (!lock_listings(store, dir, error))
         return NULL;
     GArray *entries = list_locked(store, dir, error);
+    unlock_listings(store);
+    return entries;
+}
+
+bool tn_remote_origin(tn_store *store, const char *path, const char **origin,
+                      tfdsname_error **error)
+{
+    g_autofree char *dir = tn_path_parent(path);
+    if (!lock_listings(store, dir, error))
+        return false;
+    g_autoptr(GArray) entries = list_locked(store, dir, error);
+    *origin = g_hash_table_lookup(store->known->origins, dir);
     unlock_listings(store);
     return entries;
 }

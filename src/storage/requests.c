@@ -62,7 +62,7 @@ static int64_t read_once(tn_reader *reader, void *buffer, size_t size, tfdsname_
     return got;
 }
 
-int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)
+int64_t tn_remote_request(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error)
 {
     g_auto(tn_attempts) attempts;
     tn_attempts_begin(&attempts, reader->store, reader->watch);

@@ -19,14 +19,16 @@ static tn_store *store_new(const tn_callbacks *callbacks, tn_known *known, tn_wa
 tn_store *tn_store_new_watched(const tfdsname_options *options, tn_watch *watch)
 {
     tn_known *known = g_atomic_rc_box_new(tn_known);
-    *known = (tn_known){
-        .listing_lock = PTHREAD_MUTEX_INITIALIZER,
-        .dirs =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
-        .trees = tn_text_set_new(),
-        .version_lock = PTHREAD_MUTEX_INITIALIZER,
-        .versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *known = (tn_known){.listing_lock = PTHREAD_MUTEX_INITIALIZER,
+                        .dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                      (GDestroyNotify)g_array_unref),
+                        .trees = tn_text_set_new(),
+                        .origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                        .version_lock = PTHREAD_MUTEX_INITIALIZER,
+                        .versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     tn_store *store = store_new(&tn_options(options)->storage, known, watch);
+    if (!store->callbacks.cache_dir)
+        store->callbacks.cache_dir = tn_cache_dir(g_getenv("TFDSNAME_CACHE"));
     /* A deep check opens every file anyway, and promises to leave nothing on disk meanwhile. */
     if (tn_is_unbounded(tn_options(options)))
         store->callbacks.prefetch = NULL;
@@ -40,6 +42,13 @@ tn_store *tn_store_new(const tfdsname_options *options)
     return store;
 }
 
+tn_store *tn_store_new_uncached(const tfdsname_options *options)
+{
+    tn_store *store = tn_store_new(options);
+    store->callbacks.cache_dir = NULL;
+    return store;
+}
+
 tn_store *tn_store_share(const tn_store *store, tn_watch *watch)
 {
     return store_new(&store->callbacks, g_atomic_rc_box_acquire(store->known), watch);
@@ -50,6 +59,7 @@ static void known_clear(void *data)
     tn_known *known = data;
     g_hash_table_unref(known->dirs);
     g_hash_table_unref(known->trees);
+    g_hash_table_unref(known->origins);
     g_hash_table_unref(known->versions);
 }
 
@@ -177,6 +187,7 @@ int64_t tn_reader_read(tn_reader *reader, void *buffer, size_t size, tfdsname_er
 void tn_reader_close(tn_reader *reader)
 {
     tn_reader_seek(reader, 0);
+    tn_cached_reader_free(reader->cached);
     if (reader->fd >= 0)
         close(reader->fd);
     *reader = (tn_reader){.fd = -1};

@@ -30,6 +30,9 @@ tn_store *tn_store_new(const tfdsname_options *options);
 void tn_store_free(tn_store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_store, tn_store_free)
 
+/* For a check, which must see what the store holds and not what the disk cache does. */
+tn_store *tn_store_new_uncached(const tfdsname_options *options);
+
 /* Another store with the same listings and versions. Its waits end when `watch`, which may be NULL,
  * says so. Either may be freed first. */
 tn_store *tn_store_share(const tn_store *store, tn_watch *watch);
@@ -111,9 +114,10 @@ typedef struct {
     GByteArray *ahead; /* or NULL: bytes to give before those at `offset` */
     size_t ahead_used;
     const tn_store *store;
-    tn_watch *watch;      /* or NULL; it can end a wait for a store */
-    uint64_t request_end; /* of the range of `stream` */
-    uint64_t next_length; /* of the next range, or 0 for a short one */
+    tn_watch *watch;                 /* or NULL; it can end a wait for a store */
+    uint64_t request_end;            /* of the range of `stream` */
+    uint64_t next_length;            /* of the next range, or 0 for a short one */
+    struct tn_cached_reader *cached; /* from the first read on, if there is a disk cache */
 } tn_reader;
 
 /* Opens a regular file whose size was found to be `size`. Threads may call this at once. */
