@@ -7,7 +7,7 @@
 #include "formats/csv_scan.h"
 #include "stream/boundaries.h"
 
-static const char separators[] = ",;\t|";
+static const char separators[] = {',', ';', '\t', '|'};
 static const char holds_nul[] = "it holds a NUL byte, which CSV never does";
 static const char ends_in_row[] = "the file ends inside a row";
 
@@ -175,7 +175,7 @@ static const guchar *count_separators(const guchar *at, const guchar *end, bool 
         at++;
     bool is_quoted = false, may_open = true;
     for (; at < end && (is_quoted || (*at != '\r' && *at != '\n')); at++) {
-        const char *separator = is_quoted ? NULL : memchr(separators, *at, 4);
+        const char *separator = is_quoted ? NULL : memchr(separators, *at, sizeof separators);
         bool is_quote = has_quotes && *at == '"' && (is_quoted || may_open);
         if (separator)
             counts[separator - separators]++;

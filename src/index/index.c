@@ -83,7 +83,7 @@ static bool require_dir(const tn_indexing *self, tfdsname_error **error)
 static bool wants_offsets(const tn_indexing *self, unsigned flags)
 {
     return !(flags & TFDSNAME_INDEX_NO_OFFSETS) &&
-           (flags & TFDSNAME_INDEX_OFFSETS || !self->is_update || self->old->offsets.form.path);
+           (flags & TFDSNAME_INDEX_OFFSETS || !self->is_update || (self->old && self->old->offsets.form.path));
 }
 
 static bool choose_path(tn_indexing *self, const char *manifest, tfdsname_error **error)

@@ -61,7 +61,9 @@ def main(count):
         at += len(column)
     group = fields((1, LIST, chunks), (3, I64, count + 1))
     footer = fields((1, I32, 1), (2, LIST, schema), (3, I64, count + 1), (4, LIST, [group]))
-    sys.stdout.buffer.writelines([b"PAR1", *columns, footer, struct.pack("<I", len(footer)), b"PAR1"])
+    sys.stdout.buffer.writelines(
+        [b"PAR1", *columns, footer, struct.pack("<I", len(footer)), b"PAR1"]
+    )
 
 
 if __name__ == "__main__":

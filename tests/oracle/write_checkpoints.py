@@ -26,7 +26,9 @@ SCHEMA = pa.schema(
         "protocol": pa.struct({"minReaderVersion": pa.int32(), "readerFeatures": pa.list_(TEXT)}),
     }
 )
-PROTOCOL = {"protocol": {"minReaderVersion": 3, "readerFeatures": ["v2Checkpoint", "deletionVectors"]}}
+PROTOCOL = {
+    "protocol": {"minReaderVersion": 3, "readerFeatures": ["v2Checkpoint", "deletionVectors"]}
+}
 
 
 def add(path, **more):
@@ -36,7 +38,9 @@ def add(path, **more):
 def main(folder):
     def write(name, rows, **options):
         table = pa.Table.from_pylist(rows, SCHEMA)
-        pq.write_table(table, folder / f"{name}.parquet", store_schema=False, write_statistics=False, **options)
+        pq.write_table(
+            table, folder / f"{name}.parquet", store_schema=False, write_statistics=False, **options
+        )
 
     folder.mkdir(exist_ok=True)
     files = [add("b.parquet"), {"remove": {"path": "a.parquet"}}]
@@ -45,9 +49,16 @@ def main(folder):
     write("protocol", [PROTOCOL])
     write("sidecars", [PROTOCOL, {"sidecar": {"path": "s%201.parquet"}}])
     write("zstd", [PROTOCOL, *files], compression="zstd")
-    write("encoded", [PROTOCOL, *files], use_dictionary=False, column_encoding={"add.path": "DELTA_BYTE_ARRAY"})
+    write(
+        "encoded",
+        [PROTOCOL, *files],
+        use_dictionary=False,
+        column_encoding={"add.path": "DELTA_BYTE_ARRAY"},
+    )
     write("vectors", [PROTOCOL, add("b.parquet", deletionVector={"storageType": "u"})])
-    values = [{"k": str(i % 3) if i else None, "split": "test" if i % 4 else "train"} for i in range(20)]
+    values = [
+        {"k": str(i % 3) if i else None, "split": "test" if i % 4 else "train"} for i in range(20)
+    ]
     rows = [PROTOCOL, *(add(f"p%20{i}.parquet", partitionValues=v) for i, v in enumerate(values))]
     small = {"row_group_size": 12, "data_page_size": 1, "write_batch_size": 5}
     write("pages-1", rows, write_page_checksum=True, **small)

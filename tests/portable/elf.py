@@ -13,7 +13,9 @@ HARMLESS = re.compile(
     r"|(TFDSNAME|PCRE2|OPENSSL|XZ)_[\d.]+(alpha)?|__gmon_start__|getentropy"
 )
 # Snappy alone is C++. It uses the system's runtime, in versions that manylinux_2_28 promises.
-CXX_RUNTIME = re.compile(r"libstdc\+\+\.so\.6|__cxa_\w+|.*@(GLIBCXX_3\.4(\.(1?\d|2[0-4]))?|CXXABI_1\.3(\.\d)?)")
+CXX_RUNTIME = re.compile(
+    r"libstdc\+\+\.so\.6|__cxa_\w+|.*@(GLIBCXX_3\.4(\.(1?\d|2[0-4]))?|CXXABI_1\.3(\.\d)?)"
+)
 
 
 def is_allowed_runtime(file, name):
