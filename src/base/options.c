@@ -309,9 +309,13 @@ const char *tn_cache_dir(const char *dir)
     static _Atomic(GSList *) known;
     if (!dir || !*dir)
         return dir ? "" : NULL;
-    /* A URL is kept for the cache to refuse. */
-    g_autofree char *here = *dir == '/' || tn_scheme_length(dir) ? NULL : g_get_current_dir();
-    g_autofree char *path = here ? tn_path_join(here, dir) : g_strdup(dir);
+    /* No shell expands the ~ in a job's settings. A URL is kept for the cache to refuse. */
+    const char *home = *dir == '~' && (!dir[1] || dir[1] == '/') ? g_getenv("HOME") : NULL;
+    g_autofree char *here =
+        home || *dir == '/' || tn_scheme_length(dir) ? NULL : g_get_current_dir();
+    g_autofree char *path = home   ? g_strconcat(home, dir + 1, NULL)
+                            : here ? tn_path_join(here, dir)
+                                   : g_strdup(dir);
     GSList *first = atomic_load(&known);
     for (const GSList *one = first; one; one = one->next) {
         if (tn_equal(one->data, path))

@@ -47,6 +47,7 @@ bool tn_remote_origin(tn_store *store, const char *path, const char **origin,
  * through the disk cache if there is one, and the second always asks the store. */
 int64_t tn_remote_read(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
 int64_t tn_remote_request(tn_reader *reader, void *buffer, size_t size, tfdsname_error **error);
+void tn_end_request(tn_reader *reader);
 void tn_cached_reader_free(struct tn_cached_reader *cached);
 
 /* For a reader that was just opened: if the file is gzip, it will give the inflated bytes, and

@@ -9,15 +9,22 @@ struct tn_cached_reader {
     tn_reader source;
 };
 
+static void move_to(tn_reader *source, uint64_t offset)
+{
+    tn_end_request(source);
+    source->offset = offset;
+    source->next_length = 0;
+}
+
 static bool fetch(void *data, uint64_t offset, void *buffer, size_t size, uint64_t end,
                   tfdsname_error **error)
 {
     tn_reader *source = data;
     if (source->offset != offset)
-        tn_reader_seek(source, offset);
+        move_to(source, offset);
     for (size_t done = 0; done < size;) {
         if (end)
-            tn_reader_expect(source, end - source->offset);
+            source->next_length = end - source->offset;
         int64_t got = tn_remote_request(source, (char *)buffer + done, size - done, error);
         if (got <= 0)
             return false;
@@ -28,7 +35,7 @@ static bool fetch(void *data, uint64_t offset, void *buffer, size_t size, uint64
     if (source->offset == source->size && tn_remote_request(source, &(char){0}, 1, error) < 0)
         return false;
     if (source->offset == end)
-        tn_reader_seek(source, end);
+        move_to(source, end);
     return true;
 }
 
@@ -53,7 +60,8 @@ static bool start(tn_reader *reader, tfdsname_error **error)
     struct tn_cached_reader *cached = reader->cached = g_new0(struct tn_cached_reader, 1);
     if (!origin || !version)
         return true;
-    tn_reader_open(&cached->source, reader->store, reader->path, reader->size, NULL);
+    cached->source = (tn_reader){reader->callbacks, reader->path, .fd = -1, .size = reader->size,
+                                 .store = reader->store};
     cached->object = tn_cached_object_new(
         (tn_cache_settings){reader->callbacks->cache_dir, reader->callbacks->cache_limit},
         (const char *[]){origin, reader->path, version, NULL}, reader->size,
@@ -77,8 +85,7 @@ void tn_cached_reader_free(struct tn_cached_reader *cached)
 {
     if (cached && cached->object) {
         tn_cached_object_free(cached->object);
-        /* The source is remote, so this ends its request and nothing else is open. */
-        tn_reader_seek(&cached->source, 0);
+        tn_end_request(&cached->source);
     }
     g_free(cached);
 }

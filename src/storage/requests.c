@@ -8,7 +8,7 @@
 /* A footer costs one small request, and a long read few large ones. */
 enum { FIRST_RANGE = 64 * 1024, GROWTH = 4, LONGEST_RANGE = 32 * TN_MIB };
 
-static void end_request(tn_reader *reader)
+void tn_end_request(tn_reader *reader)
 {
     if (reader->stream)
         reader->callbacks->close(reader->callbacks->data, g_steal_pointer(&reader->stream));
@@ -44,7 +44,7 @@ static int64_t read_once(tn_reader *reader, void *buffer, size_t size, tfdsname_
 {
     const tn_callbacks *storage = reader->callbacks;
     if (reader->offset == reader->request_end)
-        end_request(reader);
+        tn_end_request(reader);
     /* Stores refuse a range that starts at the end. */
     if (!reader->stream && storage->open_range && reader->size && reader->offset >= reader->size)
         return 0;
@@ -71,7 +71,7 @@ int64_t tn_remote_request(tn_reader *reader, void *buffer, size_t size, tfdsname
         int64_t got = read_once(reader, buffer, size, &attempts.cause);
         if (got >= 0)
             return got;
-        end_request(reader);
+        tn_end_request(reader);
         reader->next_length = planned;
     } while (tn_attempts_wait(&attempts));
     tn_attempts_fail(&attempts, "read", reader->path, error);

@@ -77,22 +77,6 @@ tn_progress *tn_store_progress(tn_store *store)
     return store->progress;
 }
 
-const char *tn_store_keep_version(const tn_store *store, const char *path, const char *version)
-{
-    tn_known *known = store->known;
-    pthread_mutex_lock(&known->version_lock);
-    char *kept = g_hash_table_lookup(known->versions, path);
-    if (!kept && version)
-        g_hash_table_insert(known->versions, g_strdup(path), kept = g_strdup(version));
-    pthread_mutex_unlock(&known->version_lock);
-    return kept;
-}
-
-const char *tn_store_version(const tn_store *store, const char *path)
-{
-    return tn_store_keep_version(store, path, NULL);
-}
-
 bool tn_store_preload(tn_store *store, const char *dir, tfdsname_error **error)
 {
     return !tn_scheme_length(dir) || tn_remote_preload(store, dir, error);
@@ -153,8 +137,7 @@ bool tn_reader_open(tn_reader *reader, const tn_store *store, const char *path, 
 
 void tn_reader_seek(tn_reader *reader, uint64_t offset)
 {
-    if (reader->stream)
-        reader->callbacks->close(reader->callbacks->data, g_steal_pointer(&reader->stream));
+    tn_end_request(reader);
     g_clear_pointer(&reader->ahead, g_byte_array_unref);
     reader->offset = offset;
     reader->next_length = 0;
