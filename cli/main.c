@@ -60,5 +60,6 @@ int main(int argc, char **argv)
             run(which, argc - 1, argv + 1);
     }
     out_flush();
+    stop_rclone();
     return exit_status();
 }

@@ -1,7 +1,6 @@
 #include "setup.h"
 
 #include "io/input.h"
-#include "rclone/remote.h"
 #include "sharing.h"
 
 /* Splits a value such as FROM=TO. `to` points into it. */
@@ -107,10 +106,17 @@ static bool set_cache(tfdsname_options *options, const arguments *args)
     return true;
 }
 
+static tfdsname_rclone *rclone;
+
+void stop_rclone(void)
+{
+    g_clear_pointer(&rclone, tfdsname_rclone_free);
+}
+
 tfdsname_options *options_from(const arguments *args)
 {
     g_autoptr(tfdsname_options) options = tfdsname_options_new();
-    use_rclone(options, given(args, OPT_ANONYMOUS));
+    rclone = tfdsname_options_use_rclone(options, given(args, OPT_ANONYMOUS));
     for (guint i = 0; given(args, OPT_DATA_DIR) && i < args->values[OPT_DATA_DIR]->len; i++)
         tfdsname_options_add_data_dir(options, args->values[OPT_DATA_DIR]->pdata[i]);
     if (!set_sharing(options, args) || !set_cache(options, args) ||

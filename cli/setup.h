@@ -17,7 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_matcher, tfdsname_matcher_free)
 #define CACHE_OPTIONS OPT_CACHE, OPT_CACHE_LIMIT
 #define SHARING_OPTIONS OPT_WORKER, OPT_BY, OPT_DROP_REMAINDER
 
+/* A command calls this once. The options can read stores until stop_rclone(). */
 tfdsname_options *options_from(const arguments *args);
+void stop_rclone(void);
 
 #define DATASET_HELP "DATASET is a reference, a directory or a pattern: see man tfdsname-layouts."
 

@@ -199,7 +199,8 @@ def check_terms():
         )
         for text in re.findall(string, code):
             used.update(re.findall(r"(?<!/){([a-z][^{}:]*)}", text))
-            if re.search(flag, text):
+            is_for_rclone = row_of(source) == "src/rclone" and " " not in text
+            if re.search(flag, text) and not is_for_rclone:
                 faults.append(f"{source} names a flag or command; use a term of {table}: {text}")
     rows = re.findall(
         r'^    {(".*?)},$(?=\n(?:    [{/]|}))', (ROOT / table).read_text(), re.M | re.S

@@ -17,6 +17,7 @@
 #include <tfdsname/paths.h>
 #include <tfdsname/pattern.h>
 #include <tfdsname/plan.h>
+#include <tfdsname/rclone.h>
 #include <tfdsname/reader.h>
 #include <tfdsname/reference.h>
 #include <tfdsname/rename.h>

@@ -16,6 +16,7 @@ static const tn_user_term terms[] = {
     {"data_dir DATA_DIR",
      {"DATA_DIR in tfdsname_options_add_data_dir()", "--data-dir DATA_DIR", "data_dir=DATA_DIR"},
      "DATA_DIR as 'data_dir'"},
+    {"anonymous", {"true to tfdsname_options_use_rclone()", "--anonymous", "the option anon"}},
     {"namespace %s",
      {"tfdsname_options_set_namespace(options, \"%s\", DIR)", "--namespace %s=DIR",
       "namespaces={'%s': DIR}"},

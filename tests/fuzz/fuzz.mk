@@ -4,7 +4,7 @@
 # The targets of containers share one program: FUZZ_TARGET=tar build/fuzz/tests/fuzz/container FILE
 # So do those of manifests: fuzz-manifest-mds is FUZZ_TARGET=mds build/fuzz/tests/fuzz/manifest
 
-FUZZERS := csv json_line reference template pattern split where listing ini http sftp metadata records witness offsets mix container manifest
+FUZZERS := csv json_line reference template pattern split where listing ini http rclone metadata records witness offsets mix container manifest
 FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf npy megatron json text llmc hdf5 xz bz2 sniff
 FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta checkpoint lerobot hub)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
@@ -73,9 +73,6 @@ $(BUILD)/tests/fuzz/unit-support.o: tests/unit/support.c | test-packages
 	$(SHOW) $(COMPILE) -Wno-unused-parameter -MMD -MP -c $< -o $@
 
 $(BUILD)/tests/fuzz/listing: $(patsubst %,$(BUILD)/cli/io/%.o,listing input output report terminal)
-$(BUILD)/tests/fuzz/ini: $(BUILD)/cli/rclone/ini.o
-$(BUILD)/tests/fuzz/http: $(BUILD)/cli/rclone/http.o
-$(BUILD)/tests/fuzz/sftp: $(BUILD)/cli/rclone/sftp.o
 
 $(FUZZ_PROGRAMS): %: %.o $(BUILD)/tests/fuzz/support.o $(BUILD)/tests/fuzz/unit-support.o $(BUILD)/libtfdsname.a
 	$(SHOW) $(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) \

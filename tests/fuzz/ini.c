@@ -1,16 +1,16 @@
 /* Input: an AWS config file. A byte order mark and CRLF must not change what it says. */
-#include "../../cli/rclone/ini.h"
+#include "rclone/ini.h"
 #include "support.h"
 
-static void require_same(const ini_section *one, const ini_section *other)
+static void require_same(const tn_ini_section *one, const tn_ini_section *other)
 {
     REQUIRE_EQUAL(one->name, other->name);
     REQUIRE(g_hash_table_size(one->values) == g_hash_table_size(other->values));
     GHashTableIter each;
     void *key;
     for (g_hash_table_iter_init(&each, one->values); g_hash_table_iter_next(&each, &key, NULL);) {
-        REQUIRE_EQUAL(ini_value(one, key), ini_value(other, key));
-        g_autofree char *nested = ini_nested_value(ini_value(one, key), "endpoint_url");
+        REQUIRE_EQUAL(tn_ini_value(one, key), tn_ini_value(other, key));
+        g_autofree char *nested = tn_ini_nested_value(tn_ini_value(one, key), "endpoint_url");
         REQUIRE(!nested || !strchr(nested, '\n'));
     }
 }
@@ -26,8 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     size_t lines[2];
     const char *faults[2];
-    g_autoptr(GPtrArray) one = ini_parse(plain->str, plain->len, &lines[0], &faults[0]);
-    g_autoptr(GPtrArray) other = ini_parse(saved->str, saved->len, &lines[1], &faults[1]);
+    g_autoptr(GPtrArray) one = tn_ini_parse(plain->str, plain->len, &lines[0], &faults[0]);
+    g_autoptr(GPtrArray) other = tn_ini_parse(saved->str, saved->len, &lines[1], &faults[1]);
     if (!one || !other) {
         REQUIRE(!one && !other && lines[0] == lines[1] && faults[0] == faults[1]);
         return 0;
