@@ -3,6 +3,7 @@
 
 #include "commands/commands.h"
 #include "io/output.h"
+#include "setup.h"
 
 static const command *require_command(const char *name)
 {

@@ -3,6 +3,7 @@
 import re
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from xml.sax.saxutils import escape
 
 REGION = "eu-west-1"
 PIECE = 1 << 16
+DROP = "drop"  # the connection ends without an answer
 
 
 @dataclass
@@ -23,6 +25,9 @@ class Store:
     sends: Callable = lambda key, offset, length: length
     forbids: Callable = lambda key: False
     loses: Callable = lambda key: False  # such a key is still listed
+    fails: Callable = lambda method, key: None  # gives a status or DROP; it may also wait
+    delay: float = 0  # seconds before each answer
+    lists_dates: bool = True  # or else listings have another date than objects do
     is_public: bool = False  # then it knows no key, and refuses what is signed
     is_elsewhere: bool = False  # objects are 301 until the bucket's region has been asked for
     statuses: list = field(default_factory=list)
@@ -64,9 +69,10 @@ class Handler(BaseHTTPRequestHandler):
                     f"<CommonPrefixes><Prefix>{escape(key[:end])}</Prefix></CommonPrefixes>"
                 )
             else:
+                date = time.gmtime(path.stat().st_mtime if store.lists_dates else 10**8)
                 entries.add(
                     f"<Contents><Key>{escape(key)}</Key><Size>{path.stat().st_size}</Size>"
-                    "<LastModified>2020-01-01T00:00:00Z</LastModified></Contents>"
+                    f"<LastModified>{time.strftime('%FT%TZ', date)}</LastModified></Contents>"
                 )
         body = "<IsTruncated>false</IsTruncated>" + "".join(sorted(entries))
         self.answer(200, f"<ListBucketResult>{body}</ListBucketResult>".encode())
@@ -94,7 +100,11 @@ class Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         query = parse_qs(url.query, keep_blank_values=True)
         key = unquote(url.path)[1:].partition("/")[2]
-        if store.is_public and "Authorization" in self.headers:
+        time.sleep(store.delay)
+        if failure := store.fails(self.command, key):
+            if failure != DROP:
+                self.refuse(failure, "SlowDown")
+        elif store.is_public and "Authorization" in self.headers:
             self.refuse(403, "InvalidAccessKeyId")
         elif not key and (self.command == "HEAD" or "location" in query):
             store.is_elsewhere = False

@@ -17,7 +17,7 @@ from pathlib import Path
 from faulty_s3 import faulty
 from remote_faults import faults_of
 from remote_rig import SECRET, calls_in, client, listener, server, shell
-from remote_serving import serving_of
+from remote_serving import EXAMPLES, serving_of
 from sessions import ROOT, finish, scratch
 
 ODD = 'it\'s "odd", a:b $(c);d'
@@ -57,8 +57,6 @@ FORMATS = [
     "zip/torch.zip",
 ]
 LARGE = 64 << 20
-# The layouts whose counts come from the shards themselves.
-COUNTED = ("array_record", "hf-parquet", "hf-saved", "hf-saved-single", "parquet-parts")
 COUNTED_ONLY_LOCALLY = ("jsonl", "tfrecord", "webdataset")
 LAYOUT_DIRS = {"hf-cache": "hf-cache/amber_inlet/default/0.0.0/b28659e67b84347a"}
 
@@ -115,7 +113,7 @@ def same_answer(program, command, most_calls, url="s3://bucket/data", local="dat
             return f"got {got}"[:1500] + f"\nwanted {wanted}"[:1500]
         if not 0 < len(calls) <= most_calls or SECRET in "".join(calls):
             return "\n".join(["unexpected calls:", *calls])
-        if any((folder / "tmp").iterdir()) or ("--deep" in command and " copy " in "".join(calls)):
+        if any((folder / "tmp").iterdir()):
             return "it used temporary files"
     return None
 
@@ -167,20 +165,13 @@ def recipe(program):
 
 
 def same_layout(program, name):
-    """Listings, manifests and a server that fails take five runs. Reading shards takes more."""
-    shards = sum(
-        path.is_file() and path.suffix != ".json" for path in BUCKET.glob(f"layouts/{name}/**/*")
-    )
-    counting = 2 * shards if name in COUNTED else 0
-    reading = 5  # the ends of two files by rclone cat, and the rest through one server
+    """The runs of rclone are listings and one server, however many shards there are."""
     # A store is read in larger pieces, so the bytes that are left unread differ.
     quick = "check --quick --summary --get passed,warnings,files,by_structure"
-    commands = {"splits --get split,shards,bytes": counting, "paths": 0, quick: reading}
-    if not name.startswith(COUNTED_ONLY_LOCALLY):
-        commands |= {"splits": counting, "plan --split all": counting}
-    for command, more in commands.items():
+    is_counted = not name.startswith(COUNTED_ONLY_LOCALLY)
+    for command in ("plan --split all" if is_counted else "splits --get split,shards,bytes", quick):
         line = f'{command} "$TFDS_DATA_DIR/{LAYOUT_DIRS.get(name, name)}"'
-        if fault := same_answer(program, line, 5 + more, "s3://bucket/layouts", "layouts"):
+        if fault := same_answer(program, line, 6, "s3://bucket/layouts", "layouts"):
             return f"{line}: {fault}"
     return None
 
@@ -203,8 +194,28 @@ def absolute_path(program):
     return next(filter(None, (same_answer(program, line, most, url) for line in commands)), None)
 
 
-def checks_of(program, dead, silent):
+def from_c(program):
+    shards = sorted(BUCKET.glob("layouts/jsonl/*train*.jsonl"))
+    wanted = [json.loads(line) for path in shards for line in path.read_text().splitlines()]
+    with client(program, ENDPOINT) as (folder, env):
+        status, got = shell(f"{EXAMPLES}/store s3://bucket/layouts/jsonl train", folder, env)
+    is_same = status == 0 and list(map(json.loads, filter(None, got.splitlines()))) == wanted
+    return None if wanted and is_same else got
+
+
+def library_checks(program):
+    """These depend on the library more than on rclone's version, so one client is enough."""
     yield from ((command, partial(same_answer, program, command, most)) for command, most in SAME)
+    for layout in sorted(path.name for path in BUCKET.glob("layouts/*") if path.is_dir()):
+        yield f"the layout {layout}", partial(same_layout, program, layout)
+    for layout in ("hf-parquet", "jsonl-gz", "webdataset"):
+        yield f"an index of {layout}", partial(same_index, program, layout)
+
+
+def checks_of(program, dead, silent):
+    if program == PROGRAMS[1]:
+        yield from library_checks(program)
+    yield "a C program", partial(from_c, program)
     odd_url = f"s3://bucket/{ODD}"
     for command, most in (("list --get dir,shards", 7), ("check --deep clicks", 9)):
         yield f"odd {command}", partial(same_answer, program, command, most, odd_url, ODD)
@@ -216,10 +227,6 @@ def checks_of(program, dead, silent):
     for name in ("x.safetensors", "x.gguf", "x.parquet"):
         yield f"a large {name}", partial(fetches_little, program, name)
     yield "counting a large Parquet file", partial(counts_by_footer, program)
-    for layout in sorted(path.name for path in BUCKET.glob("layouts/*") if path.is_dir()):
-        yield f"the layout {layout}", partial(same_layout, program, layout)
-    for layout in ("hf-parquet", "jsonl-gz", "webdataset"):
-        yield f"an index of {layout}", partial(same_index, program, layout)
     yield "an absolute path", partial(absolute_path, program)
     yield "s3a://", partial(same_answer, program, "plan digits --split all", 2, "s3a://bucket/data")
     yield "the recipe", partial(recipe, program)

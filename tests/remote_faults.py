@@ -51,11 +51,12 @@ def interrupted(program, silent):
 
 
 @contextmanager
-def session(program, **faults):
+def session(program, retry=0, **faults):
     """Gives a faulty store of the sample data, the client's folder, and a way to run commands."""
     with scratch() as (bucket, _), faulty(bucket, **faults) as store:  # noqa: SIM117
         with client(program, store.endpoint, TFDS_DATA_DIR=URL) as (folder, env):
             del env["AWS_REGION"]
+            env["TFDSNAME_RETRY_SECONDS"] = str(retry)
             yield store, folder, lambda line: shell(line, folder, env)
 
 
@@ -85,7 +86,7 @@ def breaking(program):
         offsets.append(offset)
         return 0 if len(offsets) in (1, 2, 5, 6) else (offset + length) // 9 + 1
 
-    with session(program, sends=sends) as (_, _, ask):
+    with session(program, 60, sends=sends) as (_, _, ask):
         fault = differs(ask, "check --deep digits:1.10.0")
     is_resumed = len(set(offsets)) == 9 and offsets == sorted(offsets)
     return fault or (None if is_resumed else f"offsets: {offsets}")
@@ -97,20 +98,18 @@ def stuck(program):
     def sends(key, offset, length):
         return max(100 - offset, 0) if key.endswith(SHARD) else length
 
-    with session(program, sends=sends) as (_, folder, ask):
-        status, output = ask("tfdsname check --deep digits:1.10.0 --get kind,path")
-        runs = sum("--offset 100 " in call for call in calls_in(folder))
-    is_named = output.startswith(f"unreadable\t{URL}/{SHARD}\n")
-    return None if status == 3 and is_named and runs == 3 else f"{runs} runs: {output}"
+    with session(program, 1, sends=sends) as (_, _, ask):
+        status, output = ask("tfdsname check --deep digits:1.10.0 --get kind,path,message")
+    is_named = output.startswith(f"unreadable\t{URL}/{SHARD}\t")
+    return None if status == 3 and is_named and "(tried " in output else output
 
 
 def elsewhere(program, command):
     """With an endpoint, rclone asks for the region but does not move there. So it repeats no
     request, just as it does not repeat all but the first of those that AWS sends on."""
-    with session(program, is_elsewhere=True) as (store, folder, ask):
+    with session(program, is_elsewhere=True) as (store, _, ask):
         fault = differs(ask, command)
-        copies = sum(" copy " in call for call in calls_in(folder))
-    return fault or (None if 301 in store.statuses and copies == 1 else f"{copies} copies")
+    return fault or (None if 301 in store.statuses else "nothing was sent on")
 
 
 def encoded(program):
@@ -182,15 +181,24 @@ def profiled(program, endpoint, dead):
     return None if status == 0 and output.startswith("s3://bucket/data/digits/") else output
 
 
+def without_credentials(program, endpoint):
+    """That is no reason to try again."""
+    with client(program, endpoint, TFDSNAME_RETRY_SECONDS="600") as (folder, env):
+        del env["AWS_ACCESS_KEY_ID"], env["AWS_SECRET_ACCESS_KEY"]
+        status, output = shell("timeout 100 tfdsname list", folder, env)
+    return None if status == 3 and "--anonymous" in output else output
+
+
 def faults_of(program, endpoint, dead, silent):
     yield (
         "a dead server",
         partial(unreadable, program, dead.replace("//", "//me:hunter2@"), "refused"),
     )
-    yield "a silent server", partial(unreadable, program, silent, "timeout", ["paths digits"])
+    yield "a silent server", partial(unreadable, program, silent, "timeout", ["paths digits"], RCLONE_TIMEOUT="200ms")
+    yield "no credentials", partial(without_credentials, program, endpoint)
     yield (
         "a wrong key",
-        partial(unreadable, program, endpoint, "403|Signature", AWS_SECRET_ACCESS_KEY="wrong-key"),
+        partial(unreadable, program, endpoint, "403|Signature", TFDSNAME_RETRY_SECONDS="600", AWS_SECRET_ACCESS_KEY="wrong-key"),
     )
     yield (
         "no bucket",

@@ -1,5 +1,6 @@
 """Servers on loopback, and clean environments whose rclone knows no other place."""
 
+import re
 import socket
 import subprocess
 import time
@@ -56,6 +57,7 @@ def client(program, endpoint, **more):
             AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY=SECRET, AWS_ENDPOINT_URL=endpoint
         )
         env.update(AWS_EC2_METADATA_DISABLED="true", AWS_REGION="us-east-1", TMPDIR=f"{folder}/tmp")
+        env.update(TFDSNAME_RETRY_SECONDS="0")
         yield folder, {**env, "TFDS_DATA_DIR": "s3://bucket/data", **more}
 
 
@@ -65,4 +67,10 @@ def shell(line, folder, env):
 
 
 def calls_in(folder):
-    return (folder / "calls").read_text().splitlines()
+    """Leaves out what rclone 1.60 takes beyond a later one: a second server, and look-ups."""
+    calls = (folder / "calls").read_text().splitlines()
+    return [call for call in calls if not re.search(" serve restic | lsf .*--no-traverse", call)]
+
+
+def pids_in(folder):
+    return [call.split()[0] for call in (folder / "calls").read_text().splitlines()]

@@ -7,24 +7,25 @@ import struct
 import subprocess
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from faulty_s3 import faulty
-from remote_rig import calls_in, client, shell
-from sessions import ROOT
+from faulty_s3 import DROP, faulty
+from remote_rig import calls_in, client, pids_in, shell
+from sessions import BUILD, ROOT
 
 SAMPLES = ROOT / "tests/data/containers"
 URL = "s3://bucket/d"
 FILES = 60
-JOBS = min(os.cpu_count(), 16)
+EXAMPLES = BUILD / "tests/examples"
 LINES = b'{"text": "some words"}\n' * 20_000
 LAST = "d/x-7.jsonl"
 CHECK = f"tfdsname check --deep {URL} --jobs 1 --get kind,message"
-# Two listings, two files that are read before a server pays, the server, and one job's channel.
-MOST_CALLS = 6
+# Two listings and the server.
+MOST_CALLS = 3
 
 
 @contextmanager
@@ -35,12 +36,12 @@ def session(program, files, **faults):
         for name, content in files.items():
             (store.bucket / "d" / name).parent.mkdir(exist_ok=True)
             (store.bucket / "d" / name).write_bytes(content)
-        with client(program, store.endpoint) as (folder, env):
+        with client(program, store.endpoint, TFDSNAME_RETRY_SECONDS="60") as (folder, env):
             yield store, folder, env
 
 
 def lines_files():
-    return {f"x-{i}.jsonl": LINES for i in range(8)}
+    return {f"x-{i}.jsonl": LINES for i in range(5, 8)}
 
 
 def counts(program, files):
@@ -60,7 +61,7 @@ def parquet_files(count, name="x-{}.parquet"):
 
 def few_processes(program):
     fault, calls, _ = counts(program, parquet_files(FILES, "a b%41#+é]-{}.parquet"))
-    return fault or (None if len(calls) <= MOST_CALLS + JOBS else "\n".join(calls))
+    return fault or (None if len(calls) <= MOST_CALLS else "\n".join(calls))
 
 
 def many_directories(program):
@@ -71,9 +72,25 @@ def many_directories(program):
     return None if is_sound and len(calls) <= MOST_CALLS else f"{answer} {calls}"
 
 
-def no_server_for_two(program):
-    fault, calls, _ = counts(program, parquet_files(2))
-    return fault or "\n".join(call for call in calls if call.split()[1] not in ("lsf", "cat"))
+def data_directory(program):
+    """restic's server, which rclone 1.60 needs, has its own meaning for this name."""
+    return counts(program, parquet_files(2, "data/train-{}.parquet"))[0]
+
+
+def overlapping(program):
+    """No request for a shard is answered until 32 are waiting."""
+    gate = threading.Barrier(32, timeout=8)
+    seen = set()
+
+    def fails(_, key):
+        if key and key not in seen:
+            seen.add(key)
+            with suppress(threading.BrokenBarrierError):
+                gate.wait()
+
+    with session(program, parquet_files(32), fails=fails, delay=0.02) as (_, folder, env):
+        answer = shell(f"tfdsname splits {URL}", folder, env)
+    return None if answer[0] == 0 and not gate.broken else f"{answer}: too few at once"
 
 
 def arrow_stream(batches, body):
@@ -87,9 +104,9 @@ def arrow_stream(batches, body):
     return schema + batch * batches + b"\xff" * 4 + bytes(4)
 
 
-def arrow_headers(program, has_server):
-    fault, calls, share = counts(program, {"x.arrow": arrow_stream(160, 200_000)})
-    is_sparing = len(calls) <= MOST_CALLS and (share < 0.4 or not has_server)
+def arrow_headers(program):
+    fault, calls, share = counts(program, {"x.arrow": arrow_stream(12, 200_000)})
+    is_sparing = len(calls) <= MOST_CALLS and share < 0.4
     return fault or (None if is_sparing else "\n".join([f"fetched {share:.0%}", *calls]))
 
 
@@ -117,8 +134,19 @@ def listening_ports(pid):
     return [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
 
 
-def killed(program):
-    """While the last file is held up, no name and no port leads to rclone. Then comes SIGKILL."""
+def answers_strangers(port):
+    """Whether our own server gives anything to a request without its password."""
+    for method, path in (("GET", f"/{LAST}"), ("OPTIONS", f"/{LAST}"), ("OPTIONS", "/debug/pprof/")):
+        with closing(HTTPConnection("127.0.0.1", int(port.split(":")[1], 16))) as connection:
+            connection.request(method, path)
+            if connection.getresponse().status not in (401, 405):
+                return True
+    return not port.startswith(("0100007F:", "7F000001:"))
+
+
+@contextmanager
+def held_up(program, command, is_wrapped=False):
+    """Gives a process that waits for the last file, its client's folder, and its rclones."""
     asked, over = threading.Event(), threading.Event()
 
     def sends(key, _, length):
@@ -128,15 +156,52 @@ def killed(program):
         return length
 
     with session(program, lines_files(), sends=sends) as (_, folder, env):
-        with subprocess.Popen(CHECK.split(), env=env) as process:
-            asked.wait(100)
-            pids = list(filter(is_running, (call.split()[0] for call in calls_in(folder))))
-            exposed = [port for pid in pids for port in listening_ports(pid)]
-            exposed += (folder / "tmp").iterdir()
-            process.send_signal(signal.SIGKILL)
+        if is_wrapped:
+            inner = f"""sh -c 'echo $$ >>~/calls; exec {program} "$@"' sh "$@"; exit"""
+            (folder / "bin/rclone").write_text(f"#!/bin/sh\n{inner}\n")
+        env["RCLONE_TIMEOUT"] = "1h"
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command.split(), env=env, **pipes) as process:
+            try:
+                asked.wait(100)
+                yield process, folder, list(filter(is_running, pids_in(folder)))
+            finally:
+                process.kill()
+                over.set()
+
+
+def killed(program, is_wrapped=False):
+    """Nobody else can use rclone, and no argument holds its password. Then comes SIGKILL."""
+    with held_up(program, CHECK, is_wrapped) as (process, folder, pids):
+        exposed = [port for pid in pids for port in listening_ports(pid) if answers_strangers(port)]
+        exposed += (folder / "tmp").iterdir()
+        for pid in pids:
+            environment = Path("/proc", pid, "environ").read_text()
+            password = re.search("RCLONE_(?:RC_)?PASS=([^\0]{20,})", environment)
+            if not password or password[1] in Path("/proc", pid, "cmdline").read_text():
+                exposed.append(f"the password of {pid}")
+        process.send_signal(signal.SIGKILL)
         left = survivors(pids)
-        over.set()
     return None if pids and not exposed and not left else f"{pids}: {exposed} open, {left} left"
+
+
+def cancelled(program):
+    """The store never answers, so only the progress function can end this."""
+    with held_up(program, f"{EXAMPLES}/store {URL} all") as (process, _, pids):
+        process.send_signal(signal.SIGINT)
+        words = process.communicate(timeout=30)[1]
+        left = survivors(pids)
+    return None if process.returncode == 1 and "cancelled" in words and not left else words
+
+
+def workers(program):
+    """The server outlives the thread that started it, and a forked child has its own."""
+    with session(program, {"x.jsonl": LINES[:2300]}) as (_, folder, env):
+        answer = shell(f"{EXAMPLES}/store_workers {URL}", folder, env)
+        servers = (folder / "calls").read_text().count(" serve restic ")
+        servers = servers or sum(" rcd " in call for call in calls_in(folder))
+        left = survivors(pids_in(folder))
+    return None if answer == (0, "100\n" * 6) and servers == 2 and not left else f"{answer} {servers}"
 
 
 def private_socket(program):
@@ -159,14 +224,31 @@ def private_socket(program):
     return None
 
 
-def wrapped(program):
-    """An rclone that is not our own child does not stay either."""
-    with session(program, lines_files()) as (_, folder, env):
-        inner = f"""sh -c 'echo $$ >>~/pids; exec {program} "$@"' sh "$@"; exit"""
-        (folder / "bin/rclone").write_text(f"#!/bin/sh\n{inner}\n")
+def passing_fault(program, failure, is_listing=False):
+    """More requests fail than rclone repeats by itself."""
+    failed = []
+
+    def fails(_, key):
+        if key == ("" if is_listing else LAST) and len(failed) < 7:
+            failed.append(key)
+            return failure() if callable(failure) else failure
+        return None
+
+    with session(program, lines_files(), fails=fails, delay=0.02) as (_, folder, env):
+        answer = shell(CHECK, folder, {**env, "RCLONE_TIMEOUT": "300ms"})
+    return None if answer[0] == 0 and len(failed) == 7 else f"{len(failed)} failed: {answer}"
+
+
+def stall():
+    time.sleep(1)
+    return DROP
+
+
+def other_dates(program):
+    """A store that lists other dates than it serves draws no false alarm."""
+    with session(program, {"x.jsonl": LINES[:2300]}, lists_dates=False) as (_, folder, env):
         answer = shell(CHECK, folder, env)
-        left = survivors((folder / "pids").read_text().split())
-    return None if answer[0] == 0 and not left else f"{answer}: {left} left"
+    return None if answer[0] == 0 else str(answer)
 
 
 def late_fault(program, wanted, **faults):
@@ -187,7 +269,7 @@ def breaking(program):
     return None if answer[0] == 0 and len(calls) <= MOST_CALLS + 4 else f"{answer} {calls}"
 
 
-def resized(program, content, wanted):
+def resized(program, content):
     """The last file changes after every listing, while the one before it is read."""
 
     def sends(key, _, length):
@@ -197,40 +279,49 @@ def resized(program, content, wanted):
 
     with session(program, lines_files(), sends=sends) as (store, folder, env):
         status, output = shell(CHECK, folder, env)
-    return None if status == 3 and f"{wanted} than its listing" in output else f"{status} {output}"
-
-
-def replaced(program):
-    """Another version of the same size comes after the first range. Joined, they are damaged."""
-
-    def sends(key, offset, length):
-        if key == LAST and not offset:
-            (store.bucket / key).write_bytes(LINES[1:] + b"\n")
-            os.utime(store.bucket / key, (0, 10**9))
-        return length
-
-    with session(program, lines_files(), sends=sends) as (store, folder, env):
-        status, output = shell(CHECK, folder, env)
     return None if status == 3 and "changed while" in output else f"{status} {output}"
 
 
+def replaced(program, request):
+    """A sound version of the same size comes just before that GET, and so after rclone's HEAD."""
+    gets = []
+
+    def fails(method, key):
+        if (method, key) == ("GET", LAST):
+            gets.append(key)
+            if len(gets) == request:
+                (store.bucket / key).write_bytes(LINES.upper())
+                os.utime(store.bucket / key, (0, 10**9))
+
+    with session(program, lines_files(), fails=fails) as (store, folder, env):
+        status, output = shell(f"tfdsname cat {URL} --split all >lines", folder, env)
+        is_mixed = b"WORDS" in (folder / "lines").read_bytes()
+    return None if status == 3 and "changed while" in output and not is_mixed else output
+
+
 def serving_of(program):
-    version = subprocess.check_output([program, "version"], text=True)
-    has_server = not re.match(r"rclone v1\.6[01]\.", version)
     checks = {
-        "two files": no_server_for_two,
-        "an Arrow stream": partial(arrow_headers, has_server=has_server),
+        "an Arrow stream": arrow_headers,
         "many files": few_processes,
         "many directories": many_directories,
+        "a directory named data": data_directory,
+        "32 requests": overlapping,
         "the socket": private_socket,
         "a stream that breaks": breaking,
-        "a file that grows": partial(resized, content=b"     " + LINES * 2, wanted="longer"),
-        "a file that shrinks": partial(resized, content=LINES[:-5], wanted="shorter"),
+        "throttling": partial(passing_fault, failure=503),
+        "a throttled listing": partial(passing_fault, failure=429, is_listing=True),
+        "dropped connections": partial(passing_fault, failure=DROP),
+        "stalls": partial(passing_fault, failure=stall),
+        "a file that grows": partial(resized, content=b"     " + LINES * 2),
+        "a file that shrinks": partial(resized, content=LINES[:-5]),
+        "a file replaced at once": partial(replaced, request=1),
+        "a file replaced midway": partial(replaced, request=2),
+        "other dates": other_dates,
         "SIGKILL": killed,
-        "a wrapper": wrapped,
+        "a wrapper": partial(killed, is_wrapped=True),
+        "a progress function": cancelled,
+        "threads and a fork": workers,
         "a forbidden file": partial(late_fault, wanted="403|AccessDenied", forbids=LAST.__eq__),
         "a lost file": partial(late_fault, wanted="shorter", loses=LAST.__eq__),
     }
-    if has_server:
-        checks["a replaced file"] = replaced
     return [(f"serving: {name}", partial(check, program)) for name, check in checks.items()]

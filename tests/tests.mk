@@ -58,7 +58,7 @@ test-install: dist
 # RCLONE serves S3, which takes version 1.65. Each of RCLONE_CLIENTS is tested against it.
 RCLONE ?= rclone
 RCLONE_CLIENTS ?= $(RCLONE)
-test-remote: $(BUILD)/tfdsname $(BUILD)/tests/examples/store
+test-remote: $(BUILD)/tfdsname $(BUILD)/tests/examples/store $(BUILD)/tests/examples/store_workers
 	@$(TEST_ENV) python3 tests/remote.py $(RCLONE) $(RCLONE_CLIENTS)
 
 test-mpi: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader
