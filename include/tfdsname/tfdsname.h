@@ -2,6 +2,7 @@
 #ifndef TFDSNAME_H
 #define TFDSNAME_H
 
+#include <tfdsname/arrow.h>
 #include <tfdsname/catalog.h>
 #include <tfdsname/check.h>
 #include <tfdsname/common.h>

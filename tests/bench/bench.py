@@ -18,10 +18,12 @@ import jobs_mix
 import jobs_names
 import jobs_plans
 import jobs_stores
+import jobs_tables
 from sides import Bench
 
 GROUPS = (
     jobs_examples,
+    jobs_tables,
     jobs_loader,
     jobs_mix,
     jobs_names,

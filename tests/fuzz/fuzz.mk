@@ -4,7 +4,7 @@
 # The targets of containers share one program: FUZZ_TARGET=tar build/fuzz/tests/fuzz/container FILE
 # So do those of manifests: fuzz-manifest-mds is FUZZ_TARGET=mds build/fuzz/tests/fuzz/manifest
 
-FUZZERS := csv json_line reference template pattern split where listing ini http rclone metadata records witness offsets mix container manifest
+FUZZERS := arrow_rows csv json_line reference template pattern split where listing ini http rclone metadata records witness offsets mix container manifest
 FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf npy megatron json text llmc hdf5 xz bz2 sniff
 FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta checkpoint lerobot hub)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
@@ -29,6 +29,7 @@ fuzz-offsets: FUZZ_SEEDS = tests/data/stored/offsets-1
 fuzz-mds: FUZZ_SEEDS = tests/data/layouts/mds tests/data/layouts/litdata
 fuzz-npy fuzz-megatron fuzz-xz fuzz-bz2: FUZZ_SEEDS = tests/fuzz/seeds/$*
 fuzz-json fuzz-text fuzz-llmc fuzz-hdf5: FUZZ_SEEDS = tests/fuzz/seeds/$*
+fuzz-arrow_rows: FUZZ_SEEDS = tests/fuzz/seeds/arrow_rows tests/data/containers/arrow
 fuzz-distcp: FUZZ_SEEDS = tests/data/containers/zip
 fuzz-sniff: FUZZ_SEEDS = tests/data/containers tests/data/layouts
 fuzz-tar fuzz-zip fuzz-parquet fuzz-arrow fuzz-sniff: FUZZ_LENGTH = 32768
@@ -36,7 +37,7 @@ fuzz-tar fuzz-zip fuzz-parquet fuzz-arrow fuzz-sniff: FUZZ_LENGTH = 32768
 fuzz-array_record: FUZZ_LENGTH = 262144
 fuzz-array_record: FUZZ_RUNS = 300
 
-.PHONY: fuzz fuzz-programs fuzz-python $(FUZZ_TARGETS:%=fuzz-%)
+.PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
@@ -56,13 +57,6 @@ endef
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 	$(call run_fuzzer,$*,FUZZ_TARGET=$(*:manifest-%=%) G_SLICE=always-malloc G_DEBUG=fatal-warnings \
 	    $(FUZZ_BUILD)/tests/fuzz/$(FUZZ_PROGRAM) -dict=tests/fuzz/words.dict)
-
-# The parsers in the Python package. FUZZ_PYTHON needs Atheris and pyarrow.
-FUZZ_PYTHON ?= $(PYTHON)
-fuzz-python: FUZZ_RUNS = 2000
-fuzz-python: FUZZ_SEEDS = tests/fuzz/seeds/arrow_rows tests/data/containers/arrow
-fuzz-python: python
-	$(call run_fuzzer,python,$(WITH_PACKAGE) '$(FUZZ_PYTHON)' tests/fuzz/arrow_rows.py)
 
 $(BUILD)/tests/fuzz/%.o: tests/fuzz/%.c | test-packages
 	@mkdir -p $(@D)

@@ -1,6 +1,7 @@
 """Holds the examples of each format, in order and by number, to what its own library reads."""
 
 import collections
+import contextlib
 import itertools
 import lzma
 import multiprocessing
@@ -23,7 +24,8 @@ import tfdsname
 import torch
 import webdataset
 from fsspec.implementations.memory import MemoryFileSystem
-from tfdsname import Code, _ipc, _ranges, _storage, _tables
+from table_types import table_of_all_types
+from tfdsname import Code, _table_records
 
 DATA = Path(__file__).parent.parent / "data"
 LAYOUTS = DATA / "layouts"
@@ -43,6 +45,10 @@ def agree(dataset, read, same=lambda example: example, **how):
     assert list(map(same, records)) == whole != []
     order = np.random.default_rng(1).permutation(len(records))
     assert [same(records[i]) for i in order] == [whole[i] for i in order]
+    batch = [*order, order[0], -1]
+    assert list(map(same, records.__getitems__(batch))) == [whole[i] for i in batch]
+    for part in (slice(None), slice(1, -1), slice(None, None, -2), slice(3, 3)):
+        assert list(map(same, records[part])) == whole[part]
     assert same(records[-1]) == whole[-1]
     with pytest.raises(IndexError):
         records[len(whole)]
@@ -183,6 +189,63 @@ def test_any_damage_to_a_table_is_rows_or_our_error(kind):
     assert codes == {Code.DAMAGED}
 
 
+@pytest.mark.parametrize("kind", ["stream", "file"])
+def test_rows_of_a_damaged_batch_are_the_same_singly_as_in_order(kind):
+    path = Path(write(kind, count=6, group=3))
+    sound, dataset = path.read_bytes(), tfdsname.open_dataset(Path("d").resolve())
+    plan, compared = dataset.plan(), 0
+    sequences = [dataset.records() for _ in sound]
+    for at, records in enumerate(sequences):
+        path.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << at % 7]) + sound[at + 1 :])
+        with contextlib.suppress(tfdsname.InputError):
+            assert records.__getitems__(range(6)) == list(plan.records()), at
+            compared += 1
+    assert 0 < compared < len(sound)
+
+
+@pytest.mark.parametrize("new", [pa.ipc.new_stream, pa.ipc.new_file])
+def test_rows_of_each_type_are_cut_out_of_several_files(new, monkeypatch):
+    for shard, present in enumerate([1, 0.8, 1]):
+        gaps = pa.array([(1, day, 3) for day in range(50)], pa.month_day_nano_interval())
+        table = table_of_all_types(50, shard, present).append_column("gap", gaps)
+        with new(f"d/train-{shard}.arrow", table.schema) as writer:
+            writer.write_table(table, 19)
+    dataset = tfdsname.open_dataset("./d")
+    agree(dataset, rows_of)
+    whole, order = list(dataset.records()), random.Random(1).choices(range(150), k=300)
+    monkeypatch.delattr("tfdsname._table_layouts.Arrow.read")
+    assert dataset.records().__getitems__(order) == [whole[i] for i in order]
+    for name in table.column_names:
+        assert dataset.records(columns=[name])[:] == [{name: row[name]} for row in whole]
+
+
+def test_files_whose_types_differ_share_a_batch():
+    for shard, kind in enumerate([pa.int32(), pa.float32(), pa.string()]):
+        table = pa.table({"a": pa.array([1, 2]).cast(kind)})
+        with pa.ipc.new_stream(f"d/train-{shard}.arrow", table.schema) as writer:
+            writer.write_table(table)
+    rows = tfdsname.open_dataset("./d").records().__getitems__([0, 3, 4])
+    assert repr([row["a"] for row in rows]) == "[1, 2.0, '1']"
+
+
+def test_a_store_gives_neighbouring_columns_in_one_request(monkeypatch):
+    table = pa.table({f"c{i}": range(i, i + 400) for i in range(50)})
+    with fsspec.open("memory:///wide/train-0.parquet", "wb") as file:
+        pq.write_table(table, file, row_group_size=100)
+    records = tfdsname.open_dataset("memory:///wide").records("train")
+    requests, cat_file = [], MemoryFileSystem.cat_file
+
+    def watched(*args, **how):
+        requests.append(how)
+        return cat_file(*args, **how)
+
+    monkeypatch.setattr(MemoryFileSystem, "cat_file", watched)
+    for read in (lambda: records[:], lambda: list(records)):
+        requests.clear()
+        assert read() == table.to_pylist()
+        assert 4 <= len(requests) <= 10
+
+
 def write_lz4(**columns):
     path, table = Path("d/train-0.arrow"), pa.table(columns)
     options = pa.ipc.IpcWriteOptions(compression="lz4")
@@ -203,8 +266,11 @@ def test_a_length_that_no_memory_holds_names_its_file():
 def test_a_chosen_column_outside_its_batch_is_damage():
     path = write_lz4(a=range(1000), b=range(1000))
     records = tfdsname.open_dataset("./d").records(columns=["b"])
-    with _ranges.File(str(path), _storage.Storage()) as file:
-        at, size = _ipc.body_of(file, *_ipc.batches_of_file(file)).buffers[-1]
+    # Both columns have the same values, so the second is the last half of the body.
+    reader = pa.ipc.MessageReader.open_stream(path.read_bytes()[8:])
+    at = list(reader)[1].body.size // 2
+    start = path.read_bytes().rindex(struct.pack("<q", at), 0, 1000)
+    (size,) = struct.unpack_from("<q", path.read_bytes(), start + 8)
     sound, damaged = (struct.pack("<qq", start, size) for start in (at, at + 64))
     path.write_bytes(path.read_bytes().replace(sound, damaged))
     with pytest.raises(tfdsname.InputError, match="a buffer lies outside its batch"):
@@ -228,16 +294,17 @@ def test_a_parquet_page_is_held_to_its_checksum():
         records[55]
 
 
-def test_tables_keep_to_their_memory_and_descriptors():
-    first = write("parquet", width=1000, group=100)
+@pytest.mark.parametrize("kind", KINDS)
+def test_tables_keep_to_their_memory_and_descriptors(kind, monkeypatch):
+    monkeypatch.setattr(_table_records, "GROUPS_BUDGET", 5 << 20)
+    first = write(kind, width=1000, group=100)
     for shard in range(1, 600):
-        os.link(first, f"d/train-{shard}.parquet")
+        os.link(first, first.replace("-0.", f"-{shard}."))
 
     def read():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
-        tables = _tables.Tables("parquet", tfdsname._storage.DEFAULT, None, budget=1 << 20)
-        before = pa.total_allocated_bytes()
-        assert all(tables.read(f"d/train-{i}.parquet", 100, 7, 1)[0]["id"] == 7 for i in range(600))
+        records, before = tfdsname.open_dataset("./d").records(), pa.total_allocated_bytes()
+        assert all(records[100 * i + 7]["id"] == 7 for i in range(600))
         assert pa.total_allocated_bytes() - before < 4 << 20
 
     in_child(read)

@@ -1,8 +1,6 @@
 """Holds what a mix reads from Parquet and Arrow files to pyarrow's own reading of them."""
 
 import collections
-import datetime
-import decimal
 import functools
 import gc
 import itertools
@@ -24,7 +22,8 @@ import pyarrow.parquet as pq
 import pytest
 import tfdsname
 from fsspec.implementations.memory import MemoryFileSystem
-from tfdsname import Code, _mix_tables, _ranges, _storage, _table_columns, _tables
+from table_types import table_of_all_types
+from tfdsname import Code, _core, _mix_tables
 
 ARROW = Path(__file__).parent.parent / "data" / "containers" / "arrow"
 KINDS = ["parquet", "stream", "file"]
@@ -118,15 +117,18 @@ def our_threads():
 
 @pytest.fixture
 def reads(monkeypatch):
-    """The path and size of each read from a table."""
-    seen, read_at = [], _ranges.File.read_at
+    """The name and the size of the result of each call that reads a table."""
+    seen = []
 
-    def watched(file, start, count):
-        data = read_at(file, start, count)
-        seen.append((file._path, len(data)))
-        return data
+    def watch(name, read):
+        def watched(*arguments):
+            seen.append((name, len(data := read(*arguments))))
+            return data
 
-    monkeypatch.setattr(_ranges.File, "read_at", watched)
+        monkeypatch.setattr(_core, name, watched)
+
+    watch("file_read", _core.file_read)
+    watch("arrow_cut", _core.arrow_cut)
     return seen
 
 
@@ -156,54 +158,12 @@ def test_any_shape(seed, monkeypatch):
     agree(tfdsname.Mix(sources, **order), start, start + 1200, columns=columns or None, **how)
 
 
-def table_of_all_types(count):
-    rng = random.Random(3)
-
-    def column(kind, make):
-        return pa.array([make() if rng.random() < 0.8 else None for _ in range(count)], kind)
-
-    def number():
-        return rng.randrange(100)
-
-    def some(make):
-        return lambda: [make() if rng.random() < 0.8 else None for _ in range(rng.randrange(4))]
-
-    def word():
-        return "é" * rng.randrange(5)
-
-    pairs = column(pa.list_(pa.int16(), 2), lambda: [number(), number()])
-    record = pa.struct({"a": pa.bool_(), "b": pa.list_(pa.string())})
-    columns = [
-        pa.nulls(count),
-        column(pa.bool_(), lambda: number() < 50),
-        column(pa.int8(), number),
-        column(pa.float64(), rng.random),
-        column(pa.decimal128(9, 2), lambda: decimal.Decimal(number())),
-        column(pa.timestamp("ms"), number),
-        column(pa.date32(), lambda: datetime.date(2000 + number(), 1, 1)),
-        column(pa.binary(3), lambda: rng.randbytes(3)),
-        column(pa.string(), word),
-        column(pa.large_binary(), lambda: rng.randbytes(number())),
-        column(pa.list_(pa.bool_()), some(lambda: number() < 50)),
-        column(pa.list_(pa.null()), some(lambda: None)),
-        column(pa.large_list(pa.list_(pa.large_string())), some(some(word))),
-        column(pa.list_(record), some(lambda: {"a": number() < 50, "b": some(word)()})),
-        column(pa.map_(pa.string(), pa.int32()), lambda: [(word(), number())] * (number() % 3)),
-        column(pa.struct({}), dict),
-        pairs,
-        pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(pa.int16(), [2]), pairs),
-    ]
-    return pa.table(columns, [f"c{i}" for i in range(len(columns))])
-
-
 @each_order
 @pytest.mark.parametrize("kind", ["stream", "file"])
 def test_rows_cut_out_of_arrow_batches_of_each_type(kind, order, monkeypatch):
     monkeypatch.setattr(_mix_tables, "_LOCAL_STEP_BYTES", 2000)
     table = table_of_all_types(150)
-    path = save(table, kind, "d/train-0", 67)
-    tables = _tables.Tables("arrow", _storage.DEFAULT, _table_columns.TableColumns(None, None))
-    assert tables.know(_table_columns.TableFile(str(path), 150, 0, 0)).layout.can_seek
+    save(table, kind, "d/train-0", 67)
     mix = tfdsname.Mix([{"name": "d", "dataset": "./d"}], **order)
     agree(mix)
     for name in table.column_names:
@@ -411,7 +371,7 @@ def test_a_file_that_is_not_as_planned(kind, order):
     write(kind, [50, 50, 4])
     fails_at(mix, is_last, tfdsname.InputError, "4 examples, but the plan counts on 3")
     paths[2].unlink()
-    fails_at(mix, is_last, tfdsname.NotFoundError, "No such file")
+    fails_at(mix, is_last, tfdsname.NotFoundError, "the file is missing")
 
 
 @each_kind

@@ -55,6 +55,7 @@ DEFINE_CAPSULE(pattern)
 DEFINE_CAPSULE(paths)
 DEFINE_CAPSULE(options)
 DEFINE_CAPSULE(dataset)
+DEFINE_CAPSULE(file)
 DEFINE_CAPSULE(plan)
 DEFINE_CAPSULE(sets)
 DEFINE_CAPSULE(report)
@@ -91,7 +92,7 @@ bool append(PyObject **list, PyObject *item);
     }
 
 extern PyMethodDef name_functions[], shard_functions[], option_functions[], dataset_functions[],
-    check_functions[], storage_functions[], mix_functions[], file_functions[];
+    check_functions[], storage_functions[], mix_functions[], file_functions[], arrow_functions[];
 extern PyType_Spec records_type, numbered_type, array_type, mix_reader_type;
 
 #endif

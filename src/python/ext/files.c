@@ -2,8 +2,6 @@
  * keep those. */
 #include "bridge.h"
 
-DEFINE_CAPSULE(file)
-
 FUNCTION(file_open)
 {
     tfdsname_dataset *dataset;

@@ -4,7 +4,7 @@ static int fill(PyObject *module)
 {
     PyMethodDef *tables[] = {name_functions,    shard_functions, option_functions,
                              dataset_functions, check_functions, storage_functions,
-                             mix_functions,     file_functions};
+                             mix_functions,     file_functions,  arrow_functions};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return -1;

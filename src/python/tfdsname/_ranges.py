@@ -1,88 +1,79 @@
-"""A local or stored file that is read by ranges, in the form that pyarrow takes."""
+"""The library's verified file, in the form that pyarrow takes."""
 
 from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import resource
+import weakref
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from operator import itemgetter
+from typing import Any
 
-from ._errors import Code, from_note
+from . import _core
 from ._source import is_url
-from ._storage import Storage
 
 Range = tuple[int, int]
 """A start and a length."""
-Stamp = tuple[int, int | None]
-"""A file's stored size and, if it is local, when it last changed."""
+Stamp = tuple[int, int] | None
+"""A local file's size and when it last changed. The library ties a store's file to its version."""
+
+# Fetching a gap of this size costs less than another request.
+_LARGEST_GAP, _LARGEST_REQUEST = 64 << 10, 32 << 20
+# Files that stay open get this share of the limit on descriptors.
+_KEPT_SHARE, _MOST_KEPT = 8, 1024
+_START = itemgetter(0)
 
 
-class File(io.RawIOBase):
-    """Its failures are this package's errors, which tells them from pyarrow's word on the data."""
+class Shard:
+    """Threads may share it, and it works after a fork."""
 
-    _local: io.FileIO | None = None
-    _content: bytes | None = None
+    def __init__(self, path: str, open_file: Callable[[], object]) -> None:
+        """`open_file` gives the library's file, and keeps alive what that borrows."""
+        self.path, self._open_file, self.is_local = path, open_file, not is_url(path)
+        self.stamp = self._stamp_now()
+        self.handle = open_file()
+        self._is_asked_to_keep = False
 
-    def __init__(self, path: str, storage: Storage, stored_size: int | None = None) -> None:
-        """`stored_size` spares a store the request for it."""
-        self._path, self._storage, self._at = path, storage, 0
-        self.stamp: Stamp
-        if not is_url(path):
-            self.stamp = self._open_local()
-        elif stored_size is not None:
-            self.stamp = (stored_size, None)
-        else:
-            with self._explained():
-                self.stamp = (storage.size(path), None)
-        self.size = self.stamp[0]
-
-    def _open_local(self) -> Stamp:
-        with self._explained():
-            self._local = io.FileIO(self._path, opener=_open_without_waiting)
-            status = os.fstat(self._local.fileno())
-        return status.st_size, status.st_ctime_ns
-
-    def rest(self) -> None:
-        """Gives up its descriptor until wake(), while pyarrow keeps its place in the file."""
-        if self._local:
-            self._local.close()
-
-    def wake(self) -> bool:
-        """Whether it is still the file that it was."""
-        return not self._local or self._open_local() == self.stamp
-
-    def replace(self, content: bytes) -> None:
-        """From now on it reads that, such as what it inflates to."""
-        self._content, self.size, self._at = content, len(content), 0
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _stamp_now(self) -> Stamp:
         try:
-            yield
-        except MemoryError:
-            raise
-        except Exception as cause:
-            code = Code.NOT_FOUND if isinstance(cause, FileNotFoundError) else Code.IO
-            why, hint = self._storage.explain(cause)
-            raise from_note((code, f"can't read {self._path}: {why}", hint, None, None)) from None
+            status = os.stat(self.path) if self.is_local else None
+        except OSError:
+            return None  # opening it gives the error
+        return status and (status.st_size, status.st_ctime_ns)
 
-    def read_at(self, start: int, count: int) -> bytes:
-        """Fewer bytes only at the end of the file."""
-        end, pieces = min(start + count, self.size), []
-        with self._explained():
-            while 0 <= start < end and (piece := self._read_some(start, end - start)):
-                pieces.append(piece)
-                start += len(piece)
-        return b"".join(pieces)
+    def is_unchanged(self) -> bool:
+        return self._stamp_now() == self.stamp
 
-    def _read_some(self, start: int, count: int) -> bytes:
-        if self._content is not None:
-            return self._content[start : start + count]
-        if self._local:
-            return os.pread(self._local.fileno(), count, start)
-        return self._storage.read_range(self._path, start, count)
+    def reopened(self) -> Shard:
+        """The file as it is now. If it is local, nothing else has its handle."""
+        return Shard(self.path, self._open_file) if self.is_local else self
 
-    def read(self, size: int = -1, /) -> bytes:
+    def for_small_reads(self) -> object:
+        """The handle, which keeps a descriptor if the process can spare one."""
+        if not self._is_asked_to_keep:
+            self._is_asked_to_keep = True
+            limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+            if len(_kept) < min(limit // _KEPT_SHARE, _MOST_KEPT):
+                handle = self._open_file()  # another thread may be reading the present one
+                _core.file_keep_open(handle, True)
+                self.handle = handle
+                # Unlike a WeakSet's callback, this runs no Python that could swallow a Ctrl-C.
+                _kept.add(weakref.ref(self, _kept.discard))
+        return self.handle
+
+
+_kept: set[weakref.ref[Shard]] = set()
+
+
+class _Seekable(io.RawIOBase):
+    size = _at = 0
+
+    def read_at(self, start: int, count: int) -> bytes | memoryview:
+        raise NotImplementedError
+
+    def read(self, size: int = -1, /) -> Any:
         data = self.read_at(self._at, self.size if size < 0 else size)
         self._at += len(data)
         return data
@@ -97,14 +88,80 @@ class File(io.RawIOBase):
     def seekable(self) -> bool:
         return True
 
+
+class File(_Seekable):
+    """Its failures are this package's errors, which tells them from pyarrow's word on the data."""
+
+    def __init__(self, shard: Shard) -> None:
+        """Until it is closed, nothing else may use a local shard."""
+        self.shard, self.size = shard, _core.file_size(shard.handle)
+        self.content = shard.handle
+        """That, or bytes."""
+        self._fetched: list[tuple[int, memoryview]] = []
+        self._handle = shard.handle
+        self._keep_open(True)
+
+    def _keep_open(self, keep: bool) -> None:
+        if self.shard.is_local:
+            _core.file_keep_open(self._handle, keep)
+
+    def rest(self) -> None:
+        """Gives up its descriptor until wake(), while pyarrow keeps its place in the file."""
+        self._keep_open(False)
+
+    def wake(self) -> bool:
+        """Whether it is still the file that it was."""
+        if self.shard.is_unchanged():
+            self._keep_open(True)
+        return self.shard.is_unchanged()
+
+    def replace(self, content: bytes) -> None:
+        """From now on it reads that, such as what it inflates to."""
+        self.content, self.size, self._at = content, len(content), 0
+
+    @property
+    def is_in_store(self) -> bool:
+        return not (self.shard.is_local or isinstance(self.content, bytes))
+
+    def prefetch(self, ranges: Iterable[Range]) -> None:
+        """Reads neighbouring ranges together, and holds them until the next call."""
+        self._fetched, spans = [], list[list[int]]()
+        for start, count in sorted(ranges):
+            end = start + count
+            is_near = spans and start - spans[-1][1] <= _LARGEST_GAP
+            if is_near and end - spans[-1][0] <= _LARGEST_REQUEST:
+                spans[-1][1] = max(spans[-1][1], end)
+            else:
+                spans.append([start, end])
+        self._fetched = [(at, memoryview(self.read_at(at, end - at))) for at, end in spans]
+
+    def read_at(self, start: int, count: int) -> bytes | memoryview:
+        """Fewer bytes only at the end of the file."""
+        if not 0 <= start < self.size:
+            return b""
+        if isinstance(self.content, bytes):
+            return self.content[start : start + count]
+        if after := bisect_right(self._fetched, start, key=_START):
+            at, data = self._fetched[after - 1]
+            if start + count <= at + len(data):
+                return data[start - at : start - at + count]
+        return _core.file_read(self.content, start, count)
+
     def close(self) -> None:
         self.rest()
         super().close()
 
 
-def _open_without_waiting(path: str, flags: int) -> int:
-    """A named pipe in a shard's place would wait for a writer."""
-    return os.open(path, flags | os.O_NONBLOCK)
+class Recorder(_Seekable):
+    """A file of zeros that notes which ranges are read."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self.ranges = size, list[Range]()
+
+    def read_at(self, start: int, count: int) -> bytes:
+        count = max(min(count, self.size - start), 0)
+        self.ranges.append((start, count))
+        return bytes(count)  # whose pages take no memory until they are written
 
 
 class Spliced(io.RawIOBase):

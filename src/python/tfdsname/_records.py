@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from . import _core
@@ -58,8 +58,12 @@ class Records(Sequence[Any]):
     _split: str
     _planned: Planned
 
+    def __getitems__(self, indexes: Iterable[int]) -> list[Any]:
+        """Those examples. PyTorch's loader calls it for each batch."""
+        return list(map(self.__getitem__, indexes))
+
     def _slice(self, chosen: slice) -> list[Any]:
-        return [self[i] for i in range(len(self))[chosen]]
+        return self.__getitems__(range(len(self))[chosen])
 
     def __iter__(self) -> Iterator[Any]:
         return in_order(self._planned)

@@ -66,11 +66,11 @@ def _error(code: Code, message: str, hint: str | None = None) -> Error:
 
 
 class TableColumns:
-    """`dataset` is a handle, or None for a file by itself. `names` are one file's columns."""
+    """`dataset` is a handle. `names` are one file's columns."""
 
     def __init__(self, dataset: object, chosen: Columns) -> None:
-        self._dataset, self.chosen = dataset, chosen
-        columns = _core.dataset_columns(dataset) if dataset else []
+        self.dataset, self.chosen = dataset, chosen
+        columns = _core.dataset_columns(dataset)
         self._all = [name for name, _, _ in columns]
         self.partition_types = {name: kind for name, kind, stored in columns if stored is None}
         self._logged = {name: stored for name, _, stored in columns if stored is not None}
@@ -111,7 +111,7 @@ class TableColumns:
         if (kind := self.partition_types.get(name)) is None:
             return None
         key = name.encode(errors="surrogateescape")
-        text = _core.dataset_shard_partition(self._dataset, file.split, file.shard, key)
+        text = _core.dataset_shard_partition(self.dataset, file.split, file.shard, key)
         try:
             return None if text is None else _parse(text, kind)
         except (ValueError, ArithmeticError, KeyError):

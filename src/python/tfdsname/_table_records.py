@@ -5,13 +5,18 @@ from __future__ import annotations
 import operator
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from ._plan_files import PlanFiles
 from ._records import Planned, Records
 from ._table_columns import Example, TableColumns
-from ._tables import GROUPS_BUDGET, Tables
+from ._tables import GROUPS_BUDGET, Run, Tables
+
+# Examples are taken this many at a time, which bounds the wait for Ctrl-C.
+_AT_ONCE = 256
+_ROWS_KEPT = 1 << 14
 
 
 class _TablePlan:
@@ -63,16 +68,41 @@ class TableIterator(Iterator[Example]):
 
 
 class TableRecords(Records):
-    def __init__(self, planned: Planned) -> None:
-        self._plan = _TablePlan(planned, GROUPS_BUDGET)
+    def __init__(self, planned: Planned, as_arrays: bool = False) -> None:
+        opened, columns = planned.opened, TableColumns(planned.dataset, planned.columns)
+        file_format, storage = opened.description.file_format, opened.source.storage
+        self._tables = Tables(file_format, storage, columns, GROUPS_BUDGET, as_arrays)
+        self._files = PlanFiles(planned)
+        self._row = lru_cache(_ROWS_KEPT)(self._files.row)
 
     def __len__(self) -> int:
-        return self._plan.examples
+        return self._files.examples
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return self._slice(index)
-        number, count = operator.index(index), len(self)
-        if not -count <= number < count:
-            raise IndexError(f"the index is out of range for {count} examples")
-        return self._plan.read(number % count, 1)[0]
+        return self._tables.take([self._run(index, 1)])[0]
+
+    def __getitems__(self, indexes: Iterable[int]) -> list[Any]:
+        runs = [self._run(index, 1) for index in indexes]
+        parts = (runs[at : at + _AT_ONCE] for at in range(0, len(runs), _AT_ONCE))
+        return [example for part in parts for example in self._tables.take(part)]
+
+    def _slice(self, chosen: slice) -> list[Any]:
+        numbers, examples = range(len(self))[chosen], list[Any]()
+        if numbers.step != 1:
+            return self.__getitems__(numbers)
+        while left := len(numbers) - len(examples):
+            examples += self._tables.take([self._run(numbers[-left], min(left, _AT_ONCE))])
+        return examples
+
+    def _run(self, index: int, most: int) -> Run:
+        """From 1 to `most` examples of one file."""
+        number, files = operator.index(index), self._files
+        if not -files.examples <= number < files.examples:
+            raise IndexError(f"the index is out of range for {files.examples} examples")
+        number %= files.examples
+        row = files.row_of(number)
+        file, skip, take = self._row(row)
+        done = number - files.starts[row]
+        return file, skip + done, min(most, take - done)
