@@ -82,6 +82,7 @@ int64_t tfdsname_file_read(const tfdsname_file *file, uint64_t offset, void *buf
     if (reader == &own && !tn_reader_open(&own, file->store, file->path, file->size, error))
         return -1;
     tn_reader_seek(reader, offset);
+    tn_reader_expect(reader, size);
     int64_t got = tn_reader_read(reader, buffer, size, error);
     if (got < 0 || (size_t)got == size)
         return got;
