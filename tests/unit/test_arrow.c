@@ -1,4 +1,5 @@
-/* tests/oracle holds the rows to pyarrow's. These are the parts of the contract that Python skips. */
+/* tests/oracle holds the rows to pyarrow's. These are the parts of the contract that Python skips.
+ */
 #include "support.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_arrow, tfdsname_arrow_free)

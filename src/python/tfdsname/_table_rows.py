@@ -102,7 +102,7 @@ def to_row(columns: Iterable[tuple[str, Any]], number: int, as_arrays: bool = Fa
     """One row, from each column's name and array."""
     return {
         name: _values(column.slice(number, 1), as_arrays)[0]
-        if _is_list_of_numbers(column.type)
+        if column.type.num_fields and _is_list_of_numbers(column.type)
         else column[number].as_py()
         for name, column in columns
     }

@@ -14,7 +14,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 from . import _core
 from ._errors import Code, Error, bad_argument, from_note
@@ -70,12 +70,15 @@ class _Cache:
 
     def get(self, key: Hashable, make: Callable[[], tuple[_Value, int]]) -> _Value:
         """`make` gives a value and its cost in bytes."""
+        value: _Value
+        try:
+            self._values.move_to_end(key)
+            value, _ = self._values[key]
+            return value
+        except KeyError:
+            pass
         if self._process != os.getpid():
             self._reset()  # another thread may have held the lock at the fork
-        with self._lock:
-            if key in self._values:
-                self._values.move_to_end(key)
-                return cast(_Value, self._values[key][0])
         value, cost = make()
         with self._lock:
             if key not in self._values:
@@ -184,7 +187,7 @@ class Tables:
         group = known.group_of(start)
         row = start - known.starts[group]
         table, columns, step = self._groups.get(
-            (known.path, group), partial(self._load, known, group)
+            (known.path, group), lambda: self._load(known, group)
         )
         try:
             if most == 1:
@@ -285,6 +288,9 @@ class Tables:
                 raise ValueError(f"there are {table.num_rows} rows")
         cost = table.get_total_buffer_size()
         step = min(_MOST_ROWS, _MOST_BYTES * table.num_rows // (cost + 1) + 1)
+        # A batch's columns give single values faster than a table's.
+        batches = table.to_batches() if hasattr(table, "to_batches") else ()
+        table = batches[0] if len(batches) == 1 else table
         return (table, list(zip(table.schema.names, table.columns, strict=True)), step), cost
 
 
