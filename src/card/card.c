@@ -31,12 +31,15 @@ enum {
     SPLITS,
     NAME,
     EXAMPLES,
+    COLUMN_NAMES,
+    NAMES,
     MERGE,
     KEY_COUNT
 };
 static const char *const keys[KEY_COUNT] = {
-    "configs", "config_name",  "data_files", "data_dir", "default",      "filters", "split",
-    "path",    "dataset_info", "splits",     "name",     "num_examples", "<<"};
+    "configs", "config_name",  "data_files",   "data_dir",     "default",
+    "filters", "split",        "path",         "dataset_info", "splits",
+    "name",    "num_examples", "column_names", "names",        "<<"};
 
 typedef struct node {
     const char *text; /* of a scalar other than null */
@@ -311,13 +314,14 @@ static bool add_config(reading *r, const node *item)
         return tn_fail(r->error, TFDSNAME_ERROR_METADATA,
                        "the data_dir of the config '%s' must be a path", name);
     tn_card_config *config = g_new(tn_card_config, 1);
-    *config = (tn_card_config){.name = name,
-                               .data_dir = dir->text && *dir->text ? dir->text : NULL,
-                               .is_default = tn_equal(name, "default") ||
-                                             is_true(member(item, DEFAULT)->text),
-                               .has_filters = item_count(member(item, FILTERS)),
-                               .needs_inference = !item_count(member(item, DATA_FILES)),
-                               .splits = g_array_new(FALSE, FALSE, sizeof(tn_card_split))};
+    *config = (tn_card_config){
+        .name = name,
+        .data_dir = dir->text && *dir->text ? dir->text : NULL,
+        .is_default = tn_equal(name, "default") || is_true(member(item, DEFAULT)->text),
+        .has_filters = item_count(member(item, FILTERS)),
+        .names_columns = item_count(member(item, COLUMN_NAMES)) || item_count(member(item, NAMES)),
+        .needs_inference = !item_count(member(item, DATA_FILES)),
+        .splits = g_array_new(FALSE, FALSE, sizeof(tn_card_split))};
     g_array_set_clear_func(config->splits, split_clear);
     /* Of two with one name the last counts, as in datasets. */
     g_hash_table_replace(r->card->by_name, (char *)name, config);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "check/find.h"
 #include "check/wildcards.h"
+#include "filenames/mixed_sets.h"
 #include "filenames/split_name.h"
 #include "filenames/unfinished.h"
 #include "filenames/words.h"
@@ -303,12 +304,13 @@ static bool is_companion(const tn_set *set)
     return *tn_path_name(prefix) == '.' || tn_path_roles(tn_set_suffix(set)) & TN_COMPANION;
 }
 
-static void judge_names(const source *from, tn_group *group, const tn_set *set, GHashTable *by_stem)
+static void judge_names(const source *from, tn_group *group, const tn_set *set, GHashTable *by_stem,
+                        tn_mixed_sets *mixed)
 {
     g_autofree char *stem = set->total == TFDSNAME_UNKNOWN ? NULL : stem_of(set);
     const tn_set *real = stem ? g_hash_table_lookup(by_stem, stem) : set;
     if (real == set) {
-        if (tn_set_has_own_gaps(set))
+        if (!tn_mixed_sets_take(mixed, set) && tn_set_has_own_gaps(set))
             find_gaps(from, group, set);
         find_repeats(group, set);
         find_past_total(group, set);
@@ -344,6 +346,7 @@ static void add_sets(const source *from)
     tn_job *job = from->job;
     g_autoptr(GHashTable) by_stem = main_sets(from->sets);
     g_autoptr(GHashTable) judged_firsts = g_hash_table_new(NULL, NULL);
+    g_autoptr(tn_mixed_sets) mixed = tn_mixed_sets_new(from->sets);
     leftovers temporary = {from};
     const tn_set *set;
     for (size_t i = 0; (set = tn_sets_at(from->sets, i)); i++) {
@@ -369,8 +372,13 @@ static void add_sets(const source *from)
             find_gaps(from, tn_group_new(job), set->firsts);
         tn_group *group = tn_group_new(job);
         if (!is_excused)
-            judge_names(from, group, set, by_stem);
+            judge_names(from, group, set, by_stem, mixed);
         add_files(from, group, i);
+    }
+    const tfdsname_sets *joined = tn_mixed_sets_join(mixed);
+    for (size_t i = 0; (set = tn_sets_at(joined, i)); i++) {
+        if (tn_set_has_own_gaps(set))
+            find_gaps(from, tn_group_new(job), set);
     }
     g_clear_pointer(&temporary.listed, g_hash_table_unref);
 }

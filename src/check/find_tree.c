@@ -84,6 +84,15 @@ static bool add_loose_dataset(tn_job *job, tn_loading *loading, tfdsname_error *
                                  : tn_pass(error, &cause));
 }
 
+/* A version's directory of loose files is a dataset, as it is for a reference. */
+static void count_version(tn_job *job, const char *dir)
+{
+    bool is_dataset; /* after a failure, the search has said so */
+    if (tn_version_is_exact(tn_path_name(dir)) &&
+        tn_is_dataset_dir(job->store, dir, &is_dataset, NULL) && is_dataset)
+        job->report->tallies[TFDSNAME_TALLY_DATASETS]++;
+}
+
 static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
                     tfdsname_error **error)
 {
@@ -98,6 +107,7 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
         return true;
     }
     guint first = job->groups->len;
+    uint64_t datasets = job->report->tallies[TFDSNAME_TALLY_DATASETS];
     bool is_loose;
     tn_cover cover = GPOINTER_TO_INT(g_hash_table_lookup(job->search.covered, dir));
     g_auto(tn_loading) loading = {job->store,
@@ -134,6 +144,9 @@ static bool add_dir(tn_job *job, const char *dir, const char *real, bool is_top,
         else if (!add_dir(job, path, below, false, error))
             return false;
     }
+    if (!has_manifest && cover == TN_UNCOVERED &&
+        datasets == job->report->tallies[TFDSNAME_TALLY_DATASETS])
+        count_version(job, dir);
     tn_collect_facts_in(
         job,
         (tn_inspection){.dir = dir, .real = real, .entries = entries, .has_manifest = has_manifest},

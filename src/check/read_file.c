@@ -1,6 +1,7 @@
 /* What reading one file shows. */
 #include "base/error.h"
 #include "check/read.h"
+#include "filenames/shard_name.h"
 #include "stream/digest.h"
 
 /* Git LFS allows pointers of up to 1 KiB. */
@@ -101,13 +102,16 @@ static bool is_bare_shard(const char *path)
 }
 
 /* A file that does not follow its set's format may be of another, as an old checkpoint among new
- * ones is. Zeros are of no other, and one writer made all of x-00000-of-00004. */
+ * ones is. Zeros are of no other, and one writer made all of x-00000-of-00004. Opening reads all of
+ * a set such as x-0.json in one format. */
 static tn_verdict verify(const tn_round *round, tn_stream *stream, tn_file *file)
 {
     /* An extension that we don't know may be that of web pages, but x-00001-of-00004 has none. */
     file->format.is_data |= is_bare_shard(file->path);
-    file->format.is_data |= file->role == TN_NAMED && tn_may_identify(&file->format);
-    bool is_guessed = round->is_guess && !is_bare_shard(file->path) && !tn_starts_blank(stream);
+    file->format.is_data |= tn_may_identify(&file->format) &&
+                            (file->role == TN_NAMED || tn_may_be_loose_shard(file->path));
+    bool is_guessed = round->is_guess && !is_bare_shard(file->path) && !tn_starts_blank(stream) &&
+                      !(file->format.container->shared.is_shown && tn_may_identify(&file->format));
     tn_verdict verdict = tn_verify(stream, &file->format);
     if (!is_guessed || verdict.is == TN_WHOLE)
         return verdict;

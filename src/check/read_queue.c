@@ -126,7 +126,8 @@ static void infer_formats(const tn_group *group, GPtrArray *files)
         if (file->size) {
             file->format.container = shared;
             g_ptr_array_add(files, file);
-        } else if (tn_names_total(file->path)) {
+        } else if (tn_names_total(file->path) ||
+                   (shared->shared.is_shown && tn_may_identify(&file->format))) {
             file->format.container = shared;
         }
     }

@@ -177,7 +177,7 @@ GArray *tn_set_holes(tn_neighbours *neighbours, const tn_set *set, bool *is_prov
     bool starts_low = set->first <= 1;
     if (has_digits && tn_series_sum(missing) <= MOST_COMPARED)
         starts_low |= excuse_neighbours(neighbours, &s, &missing);
-    *is_proven = starts_low && (is_padded(&s) || counts_shards(&s)) && tn_is_shard_name(s.path);
+    *is_proven = starts_low && (is_padded(&s) || counts_shards(&s)) && tn_is_likely_shard(s.path);
     return missing;
 }
 

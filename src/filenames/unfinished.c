@@ -40,7 +40,7 @@ static char *final_name(const char *name)
 bool tn_is_leftover(const char *path)
 {
     g_autofree char *final = final_name(tn_path_name(path));
-    return final && tn_is_shard_name(final);
+    return final && tn_is_likely_shard(final);
 }
 
 char *tn_replaced_shard(const char *path)

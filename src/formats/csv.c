@@ -286,10 +286,12 @@ static void give_columns(const tn_stream *stream, const tn_heading *heading)
 {
     const tn_example *row = &heading->row;
     bool is_header = stream->dialect.header ? heading->is_header : !heading->doubt;
-    for (size_t i = 0; stream->on_name && is_header && i < tn_part_count(row); i++) {
-        /* A tab comes before a column's type, and these have none. */
+    for (size_t i = 0; stream->on_name && i < tn_part_count(row); i++) {
+        /* A tab comes before a column's type, and these have none. Without a header, their numbers
+         * stand for their names. */
         g_autofree char *column =
-            g_strconcat(row->texts.bytes + tn_part_at(row, i)->at, "\t", NULL);
+            is_header ? g_strconcat(row->texts.bytes + tn_part_at(row, i)->at, "\t", NULL)
+                      : g_strdup_printf("%zu\t", i + 1);
         stream->on_name(stream->name_data, column, strlen(column));
     }
 }
@@ -364,6 +366,15 @@ static tn_verdict verify(tn_stream *stream)
     return verdict;
 }
 
+/* A reader may start at any row, so only a pass from the file's start can tell a fault's line. */
+static tn_verdict with_line(tn_stream *stream, tn_verdict verdict)
+{
+    bool can_go_back = verdict.line && !stream->is_excerpt && stream->flow != TN_GARBLED;
+    tn_verdict first = can_go_back && tn_seek(stream, 0) ? verify(stream) : tn_whole(0);
+    verdict.line = 0;
+    return first.line ? first : verdict;
+}
+
 static tn_verdict next(tn_stream *stream, tn_example *example)
 {
     const tn_heading *heading = stream->heading;
@@ -375,7 +386,9 @@ static tn_verdict next(tn_stream *stream, tn_example *example)
     scan.row_start = scan.offset;
     if (verdict.is == TN_WHOLE)
         verdict = take_row(stream, &scan, example);
-    if (verdict.is != TN_WHOLE || !verdict.examples || !example)
+    if (verdict.is != TN_WHOLE)
+        return with_line(stream, verdict);
+    if (!verdict.examples || !example)
         return verdict;
     if (!scan.fields)
         return tn_damage(TN_CORRUPT, 0, "the file has changed since it was opened");

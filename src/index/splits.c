@@ -129,8 +129,12 @@ bool tn_choose_splits(tn_indexing *self, const tfdsname_options *options, tfdsna
     if (self->patterns && options->config)
         return tn_fail(error, TFDSNAME_ERROR_ARGUMENT,
                        "{splits} and {config} both say what the splits are; give one of them");
-    g_auto(tn_loading) loading = {self->job->store, self->dir, options->file_format,
-                                  .config = options->config, .without_index = true};
+    g_auto(tn_loading) loading = {self->job->store,
+                                  self->dir,
+                                  options->file_format,
+                                  .config = options->config,
+                                  .options = self->job->options,
+                                  .without_index = true};
     g_autoptr(tfdsname_error) cause = NULL;
     bool has_shards = false;
     tn_outcome outcome = load(self, &loading, &has_shards, &cause);

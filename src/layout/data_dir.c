@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "container/container.h"
+#include "filenames/shard_name.h"
 #include "filenames/unfinished.h"
 #include "layout/listing.h"
 #include "layout/loose.h"
@@ -85,7 +86,7 @@ static void judge_files(search *s, const GArray *entries, bool is_top)
         } else if (*entry->name != '.' && *entry->name != '_') {
             has_tfds_shard |= (is_top || s->is_beside_features) && tn_is_tfds_shard(entry->name);
             has_data = has_data || tn_format_of_path(entry->name).is_data ||
-                       tn_format_name(entry->name) ||
+                       tn_format_name(entry->name) || tn_may_be_loose_shard(entry->name) ||
                        (entry->kind == TN_FILE && tn_is_reserved_name(entry->name));
         }
     }

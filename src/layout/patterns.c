@@ -142,6 +142,23 @@ static bool settle_format(const tn_loading *loading, GPtrArray *files, const cha
     return true;
 }
 
+/* A selection may leave the files of one partition only. Their rows keep its column, so the dataset
+ * starts above the partitions that the pattern does not spell out. */
+static void leave_matched_partitions(char **dir, const char *text)
+{
+    for (char *at = *dir, *end; (end = strchr(at, '=')); at = end + 1) {
+        const char *slash = memrchr(*dir, '/', (size_t)(end - *dir));
+        const char *name = slash ? slash + 1 : *dir;
+        g_autofree char *partition = g_strdup_printf("%.*s/", (int)strcspn(name, "/"), name);
+        if (strstr(text, partition))
+            continue;
+        char *above = slash ? g_strndup(*dir, MAX((size_t)(slash - *dir), 1)) : g_strdup(".");
+        g_free(*dir);
+        *dir = above;
+        return;
+    }
+}
+
 tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error **error)
 {
     g_autoptr(GPtrArray) files = tn_texts_new();
@@ -152,6 +169,8 @@ tn_outcome tn_load_pattern(tn_loading *loading, const char *text, tfdsname_error
     if (!settle_format(loading, files, &format, error))
         return TN_BROKEN;
     g_autofree char *dir = tn_common_dir(files);
+    if (tn_options(loading->options)->where)
+        leave_matched_partitions(&dir, text);
     loading->dir = dir;
     tn_loading_reset(loading, &tn_loose);
     loading->dir = loading->dataset->dir;

@@ -27,16 +27,6 @@ static bool is_unknown(const candidate *file)
     return tn_equal(file->format, TN_UNKNOWN_FORMAT);
 }
 
-static bool is_numbered(const char *name)
-{
-    const char *ending = tn_format_ending(name);
-    for (tn_word word = {name}; tn_next_name_word(&word, ending);) {
-        if (word.kind != TN_TEXT_WORD)
-            return true;
-    }
-    return ending > name && tn_is_digit(ending[-1]);
-}
-
 static const char *format_by_name(const picker *p, const candidate *file)
 {
     const char *name = tn_path_name(file->path);
@@ -45,7 +35,7 @@ static const char *format_by_name(const picker *p, const candidate *file)
         return shown ? shown : TN_UNKNOWN_FORMAT;
     if (strchr(name, '.'))
         return NULL;
-    if (p->loading->file_format && is_numbered(name))
+    if (p->loading->file_format && tn_is_numbered(name))
         return p->loading->file_format;
     return tn_names_total(name) ? TN_UNKNOWN_FORMAT : NULL;
 }
@@ -121,12 +111,8 @@ static bool is_in_scope(const candidate *file, scope which)
         return which == ANY || file->named.candidate;
     if (file->format || tn_is_manifest(file->path))
         return false;
-    if (which == NUMBERED)
-        return is_numbered(tn_path_name(file->path));
-    tn_split_source source;
-    g_autofree char *split = tn_split_of_path(file->path, &source);
-    return tn_is_held_out(file->path) ||
-           (source != TN_BY_DEFAULT && g_str_has_prefix(split, "train"));
+    return which == NUMBERED ? tn_is_numbered(tn_path_name(file->path))
+                             : tn_is_named_as_split(file->path);
 }
 
 /* The first file speaks for all that differ from it only in numbers. Where they have no format by
@@ -164,15 +150,56 @@ static bool has_data(const picker *p)
     return false;
 }
 
+/* What the files of one set have in common, whatever their compressions and partitions. */
+static char *set_key(const candidate *file)
+{
+    const char *name = tn_path_name(file->path);
+    g_autofree char *table = tn_partitioned_dir(file->path);
+    g_autofree char *dir = table ? NULL : g_strndup(file->path, (size_t)(name - file->path));
+    g_autofree char *stem =
+        g_strdup_printf("%s%.*s", table ? table : dir, (int)(tn_format_ending(name) - name), name);
+    return tn_skeleton_of(stem);
+}
+
+/* An unpacked x-1.json has the format of the x-0.json.gz beside it. */
+static void join_unpacked(const picker *p)
+{
+    g_autoptr(GHashTable) formats = tn_text_set_new();
+    for (const candidate *file = p->files; file < p->files + p->count; file++) {
+        if (file->format && tn_may_identify(&file->named))
+            g_hash_table_insert(formats, set_key(file), (char *)file->format);
+    }
+    for (candidate *file = p->files; file < p->files + p->count; file++) {
+        if (file->format || !tn_may_identify(&file->named) || tn_is_manifest(file->path))
+            continue;
+        g_autofree char *key = set_key(file);
+        file->format = g_hash_table_lookup(formats, key);
+    }
+}
+
+/* Whether some shards have a format that a file such as x.json may have too. */
+static bool has_shared_format(const picker *p)
+{
+    for (const candidate *file = p->files; file < p->files + p->count; file++) {
+        const tn_container *own = file->format ? tn_container_named(file->format) : NULL;
+        if (own && own->shared.extension &&
+            tn_may_identify(&(tn_format){.shared_extension = own->shared.extension}))
+            return true;
+    }
+    return false;
+}
+
 /* Beside other data, uncompressed files such as 00000.json describe it, and are no shards. */
 static bool identify_by_content(const picker *p, bool are_named, tfdsname_error **error)
 {
     if (p->loading->file_format)
         return true;
-    if (are_named || has_data(p))
-        return identify_in_scope(p, are_named ? ANY : COMPRESSED, error);
-    return identify_in_scope(p, NUMBERED, error) &&
-           (!has_data(p) || identify_in_scope(p, NAMED_AS_SPLIT, error));
+    if (!identify_in_scope(p, are_named ? ANY : has_data(p) ? COMPRESSED : NUMBERED, error))
+        return false;
+    if (!has_shared_format(p))
+        return true;
+    join_unpacked(p);
+    return are_named || identify_in_scope(p, NAMED_AS_SPLIT, error);
 }
 
 static bool has_format(const picker *p, const char *format)
@@ -218,7 +245,7 @@ static void keep_asked(const picker *p, bool are_named)
     bool is_shown = has_format(p, asked);
     for (candidate *file = p->files; file < p->files + p->count; file++) {
         bool may_be = p->asked && fits_by_name(file, p->asked) && !tn_is_manifest(file->path) &&
-                      (!is_shown || is_numbered(tn_path_name(file->path)));
+                      (!is_shown || tn_is_numbered(tn_path_name(file->path)));
         /* A shard in a compression that we don't read must not vanish in silence. */
         bool is_unreadable = is_unknown(file) && p->asked && file->named.container == p->asked;
         if (tn_equal(file->format, asked) || may_be || (are_named && !is_shown && is_unknown(file)))

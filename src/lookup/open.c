@@ -42,6 +42,9 @@ static tn_outcome load_path(tn_loading *loading, const char *text, tn_meaning me
         !tn_require_current(loading->store, loading->dataset, tn_options(loading->options)->where,
                             &cause))
         outcome = TN_BROKEN;
+    if (outcome == TN_LOADED && loading->dataset->layout->is_index &&
+        !tn_require_true_format(loading->store, loading->dataset, &cause))
+        outcome = TN_BROKEN;
     if (outcome != TN_FOREIGN) {
         g_clear_pointer(why, tfdsname_error_free);
         tn_pass(why, &cause);

@@ -3,6 +3,7 @@
 #include "base/conditions.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "container/first_bytes.h"
 #include "layout/index.h"
 #include "layout/loose.h"
 #include "pattern/pattern.h"
@@ -111,16 +112,23 @@ GPtrArray *tn_unrecorded_shards(tn_store *store, const tfdsname_dataset *index,
 
 typedef struct {
     tn_store *store;
-    GHashTable *recorded;   /* relative paths to pass over; or NULL */
-    GHashTable *visited;    /* real paths */
-    GPtrArray *found;       /* relative paths */
-    const GPtrArray *where; /* or NULL */
+    GHashTable *recorded;          /* relative paths to pass over; or NULL */
+    const tn_container *container; /* of the recorded shards; or NULL */
+    GHashTable *visited;           /* real paths */
+    GPtrArray *found;              /* relative paths */
+    const GPtrArray *where;        /* or NULL */
 } search;
 
-/* Under a format that was asked for, numbered files need no extension. */
+/* Under a format that was asked for, numbered files need no extension, and others only one that
+ * the format may have. */
 static bool may_be_shard(const search *s, const char *name)
 {
-    return tn_format_of_path(name).is_data || (s->recorded && strpbrk(name, "0123456789"));
+    tn_format format = tn_format_of_path(name);
+    const tn_container *own = s->container;
+    return format.is_data || (s->recorded && strpbrk(name, "0123456789")) ||
+           (own &&
+            (tn_has_possible_extension(own, name) ||
+             (own->shared.extension && tn_equal(own->shared.extension, format.shared_extension))));
 }
 
 static bool search_dir(search *s, const char *dir, const char *real, const char *relative,
@@ -153,14 +161,17 @@ static bool search_dir(search *s, const char *dir, const char *real, const char 
     return entries;
 }
 
-/* Adds the files below `dir` that are not recorded and may be shards. It reads only listings. */
-static bool find_data(tn_store *store, const char *dir, GHashTable *recorded,
+/* Adds the files below `dir` that no `index` records and that may be shards. It reads only
+ * listings. */
+static bool find_data(tn_store *store, const char *dir, const tfdsname_dataset *index,
                       const GPtrArray *where, GPtrArray *found, tfdsname_error **error)
 {
+    g_autoptr(GHashTable) recorded = index ? recorded_paths(index) : NULL;
+    const tn_container *container = index ? tn_container_named(index->file_format) : NULL;
     g_autoptr(GHashTable) visited = tn_text_set_new();
     g_autofree char *real = tn_store_real_path(dir, error);
-    return real &&
-           search_dir(&(search){store, recorded, visited, found, where}, dir, real, "", error);
+    return real && search_dir(&(search){store, recorded, container, visited, found, where}, dir,
+                              real, "", error);
 }
 
 bool tn_holds_data(tn_store *store, const char *dir, bool *holds, tfdsname_error **error)
@@ -263,6 +274,29 @@ static void drop_excluded(GPtrArray *paths, const GPtrArray *where)
     }
 }
 
+bool tn_require_true_format(tn_store *store, const tfdsname_dataset *index, tfdsname_error **error)
+{
+    for (size_t i = 0; i < index->split_count; i++) {
+        const tn_split *split = &index->splits[i];
+        const tn_container *recorded = tn_container_named(tn_split_format(index, split));
+        if (!recorded || recorded->shared.is_shown || !split->starts || !split->shards ||
+            tn_shard_length(split, 0) != 1)
+            continue;
+        const char *path = split->listed[0].path;
+        tn_format named = tn_format_of_path(path);
+        const tn_container *shown = NULL;
+        if (tn_may_identify(&named) && !tn_identify_file(store, index->dir, path, &shown, error))
+            return false;
+        if (shown) {
+            tn_fail(error, TFDSNAME_ERROR_METADATA, "%s counts %s as one example, but %s",
+                    index->manifest, path, shown->shared.mistaken);
+            return tn_hint(error, "count it anew with {index force} and {file_format %s}",
+                           shown->name);
+        }
+    }
+    return true;
+}
+
 bool tn_require_current(tn_store *store, const tfdsname_dataset *index, const GPtrArray *where,
                         tfdsname_error **error)
 {
@@ -273,16 +307,16 @@ bool tn_require_current(tn_store *store, const tfdsname_dataset *index, const GP
     drop_excluded(shards, where);
     if (!index->removed && !tn_require_no_table(store, index->dir, shards, has_patterns, error))
         return false;
-    g_autoptr(GHashTable) recorded = recorded_paths(index);
     g_autoptr(GPtrArray) new_files = tn_texts_new();
     /* Wildcards may reach hidden files, and need not reach all others, so they are just tried. If
      * the search fails, the load below does too, unless it has no need of that place. */
-    if (!has_patterns && find_data(store, index->dir, recorded, where, new_files, NULL) &&
+    if (!has_patterns && find_data(store, index->dir, index, where, new_files, NULL) &&
         !new_files->len)
         return true;
     g_autoptr(tfdsname_error) cause = NULL;
     g_autoptr(tfdsname_dataset) now = load_now(store, index, &cause);
     if (now) {
+        g_autoptr(GHashTable) recorded = recorded_paths(index);
         g_autoptr(GPtrArray) paths = shards_outside(store, now, recorded);
         drop_excluded(paths, where);
         return !paths->len ||
@@ -291,7 +325,7 @@ bool tn_require_current(tn_store *store, const tfdsname_dataset *index, const GP
     }
     if (tfdsname_error_code(cause) == TFDSNAME_ERROR_IO)
         return tn_pass(error, &cause);
-    if (has_patterns && !find_data(store, index->dir, recorded, where, new_files, error))
+    if (has_patterns && !find_data(store, index->dir, index, where, new_files, error))
         return false;
     const char *path = likely_shard(index, shards, new_files);
     return !path || fail_unopenable(index, path, cause, error);

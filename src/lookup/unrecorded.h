@@ -20,4 +20,7 @@ bool tn_require_current(tn_store *store, const tfdsname_dataset *index, const GP
 /* Whether a data file lies anywhere below a directory. Fails with IO. */
 bool tn_holds_data(tn_store *store, const char *dir, bool *holds, tfdsname_error **error);
 
+/* Fails with METADATA if the index took a file that is one list for a single line. */
+bool tn_require_true_format(tn_store *store, const tfdsname_dataset *index, tfdsname_error **error);
+
 #endif

@@ -1,4 +1,5 @@
 /* A Hugging Face repository, whose card gives each config's splits as patterns. */
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/extensions.h"
 #include "base/limits.h"
@@ -92,7 +93,8 @@ static bool add_pattern(tn_loading *loading, const char *pattern, bool is_lenien
     if (!found)
         return false;
     bool is_literal = !tn_glob_has_wildcard(glob);
-    if (is_literal && !found->len)
+    if (is_literal && !found->len &&
+        !tn_conditions_exclude(tn_options(loading->options)->where, pattern))
         tn_matches_add(m, pattern, false);
     for (guint i = 0; i < found->len; i++) {
         const tn_entry *entry = &g_array_index(found, tn_entry, i);
@@ -161,7 +163,8 @@ static bool fail_two_formats(const tn_loading *loading, const char *path, const 
     tn_fail(error, TFDSNAME_ERROR_CONFLICT,
             "the card of %s names two formats: %s is %s, and others are %s", loading->dir, path,
             own, other);
-    return tn_hint(error, "choose one, as in {file_format %s}", other);
+    return tn_hint(error, "choose one, as in {file_format %s}",
+                   tn_equal(other, TN_UNKNOWN_FORMAT) ? own : other);
 }
 
 /* Where a name such as x.json leaves the format open, the first such file speaks for the rest. */
@@ -360,6 +363,19 @@ static bool choose_named(tn_loading *loading, const tn_card *card, GPtrArray *ch
     return hint_pattern(error, "fetch them");
 }
 
+/* Such files mostly have no header, and their first example would be taken for one. */
+static bool require_header_choice(const tn_loading *loading, const tn_card_config *config,
+                                  tfdsname_error **error)
+{
+    if (!config->names_columns || loading->wants_all || !loading->options ||
+        loading->options->dialect.header)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_CONFLICT,
+            "%s names the columns of the config '%s', so its files may have no header",
+            loading->dataset->manifest, config->name);
+    return tn_hint(error, "give {header no}, or {header yes} if each file starts with one");
+}
+
 /* Sets `count` to the number of defaults, and gives one of them. */
 static tn_card_config *default_of(const tn_card *card, guint *count)
 {
@@ -456,7 +472,8 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
         return TN_LOADED;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     if (!(loading->config ? choose_named : choose_present)(loading, card, chosen, error) ||
-        !require_no_filters(loading, chosen->pdata[0], error))
+        !require_no_filters(loading, chosen->pdata[0], error) ||
+        !require_header_choice(loading, chosen->pdata[0], error))
         return TN_BROKEN;
     return load_configs(loading, chosen, error);
 }

@@ -1,5 +1,6 @@
 #include "manifests/hub_losses.h"
 
+#include "base/conditions.h"
 #include "base/error.h"
 #include "base/path.h"
 #include "filenames/holes.h"
@@ -41,6 +42,11 @@ static bool would_match(const tn_matches *m, const char *path, unsigned *tried)
     return false;
 }
 
+static bool is_selected(const tn_loading *loading, const char *path)
+{
+    return !tn_conditions_exclude(tn_options(loading->options)->where, path);
+}
+
 /* A wildcard names only what is there, so a shard that it would have matched may be missing. */
 static bool find_holes(const tn_loading *loading, tn_hub_search *search, tn_matches *m,
                        tfdsname_error **error)
@@ -63,7 +69,9 @@ static bool find_holes(const tn_loading *loading, tn_hub_search *search, tn_matc
             for (uint64_t n = 0; n < gap.count && (!n || tried < MOST_TRIED); n++) {
                 char path[TFDSNAME_TEXT_MAX + 1];
                 tn_set_path(set, (tn_index){gap.first + n * gap.step, gap.width}, 0, path);
-                if (!g_str_has_prefix(path, start) || !would_match(m, path + strlen(start), &tried))
+                if (!g_str_has_prefix(path, start) ||
+                    !would_match(m, path + strlen(start), &tried) ||
+                    !is_selected(loading, path + strlen(start)))
                     continue;
                 if (!loading->is_for_check)
                     return tn_fail_missing(set, missing, error);
@@ -137,7 +145,7 @@ static bool require_finished_shards(const tn_loading *loading, tn_hub_search *se
         g_autofree char *shard = tn_replaced_shard(path);
         if (!shard)
             shard = g_strndup(path, (size_t)(strrchr(path, '.') - path));
-        if (tn_glob_fits(glob, shard))
+        if (tn_glob_fits(glob, shard) && is_selected(loading, shard))
             return tn_fail_unfinished(loading, path, error);
     }
     return paths != NULL;
@@ -152,7 +160,7 @@ static bool require_finished_jobs(const tn_loading *loading, tn_hub_search *sear
         const char *end = strstr(path, TN_JOB_STAGING "/");
         end = end && (end == path || end[-1] == '/') ? end : tn_path_name(path);
         g_autofree char *staging = g_strdup_printf("%.*s" TN_JOB_STAGING, (int)(end - path), path);
-        if (tn_equal(staging, previous))
+        if (tn_equal(staging, previous) || !is_selected(loading, path))
             continue;
         const GArray *entries = entries_beside(loading, search, staging, error);
         if (!entries)

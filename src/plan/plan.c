@@ -172,8 +172,10 @@ tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *ex
     if (deals_files && !tn_files_init(&b.files, &b.selection, &warnings, error))
         return NULL;
     b.splits = g_new0(split_texts, dataset->split_count);
+    const tn_split *first_split = NULL;
     tn_slice slice;
     while (tn_selection_next(&b.selection, &slice)) {
+        first_split = first_split ? first_split : slice.split;
         if (!measure(&b, &slice, error))
             return NULL;
     }
@@ -183,8 +185,9 @@ tfdsname_plan *tfdsname_plan_new(const tfdsname_dataset *dataset, const char *ex
     if (!store_all(&b, error))
         return NULL;
     tfdsname_plan *plan = g_atomic_rc_box_new(tfdsname_plan);
-    *plan = (tfdsname_plan){tn_dataset_ref(dataset), g_steal_pointer(&b.rows), (size_t)b.row_count,
-                            g_steal_pointer(&b.texts), g_steal_pointer(&warnings)};
+    *plan =
+        (tfdsname_plan){tn_dataset_ref(dataset),   g_steal_pointer(&b.rows),   (size_t)b.row_count,
+                        g_steal_pointer(&b.texts), g_steal_pointer(&warnings), first_split};
     return plan;
 }
 

@@ -22,6 +22,7 @@ struct tfdsname_plan {
     size_t count;
     char *texts;
     tfdsname_error *warnings;
+    const tn_split *first_split; /* that it selects from, even if it has no rows; or NULL */
 };
 
 /* Sets up a selection of just the plan's rows, in the dataset's order. */

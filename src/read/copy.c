@@ -83,6 +83,28 @@ static void written_rows_clear(written_rows *rows)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(written_rows, written_rows_clear)
 
+static bool put_first_row(const output *out, const tn_cursor *cursor, tfdsname_error **error)
+{
+    const tn_heading *heading = cursor->stream.heading;
+    tn_frame frame = cursor->container->writing.frame(&(tn_example){.has_crlf = heading->has_crlf});
+    return !heading->is_header || (put(out, heading->row.bytes, heading->row.length, error) &&
+                                   put(out, frame.tail, frame.tail_length, error));
+}
+
+/* A table without rows still has its columns. */
+static bool put_lone_header(const output *out, tfdsname_reader *reader, tfdsname_error **error)
+{
+    const tfdsname_plan *plan = reader->plan;
+    const tn_split *split =
+        plan->count ? &plan->dataset->splits[plan->rows[0].split] : plan->first_split;
+    for (uint64_t i = 0; split && i < split->shards; i++) {
+        tn_cursor *cursor = tn_cursors_get(reader->cursors, split, i, 0, TN_SOME_OF_IT, error);
+        if (!cursor || tn_part_count(&cursor->heading.row))
+            return cursor && put_first_row(out, cursor, error);
+    }
+    return true;
+}
+
 /* Writes the header of the first file, and holds the other files to it. */
 static bool put_header(const output *out, const tfdsname_reader *reader, written_rows *rows,
                        tfdsname_error **error)
@@ -106,9 +128,7 @@ static bool put_header(const output *out, const tfdsname_reader *reader, written
     if (rows->columns)
         return true;
     rows->columns = g_steal_pointer(&columns);
-    tn_frame frame = cursor->container->writing.frame(&reader->example);
-    return !heading->is_header || (put(out, heading->row.bytes, heading->row.length, error) &&
-                                   put(out, frame.tail, frame.tail_length, error));
+    return put_first_row(out, cursor, error);
 }
 
 bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_write_fn *write,
@@ -134,6 +154,8 @@ bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_writ
             !put(&out, frame.tail, frame.tail_length, error))
             return false;
     }
+    if (got == 0 && container->read_heading && !rows.columns)
+        return put_lone_header(&out, reader, error);
     /* After a failure the file gets no ending, so that it can't pass for a whole one. */
     g_autofree void *zeros = g_malloc0(container->writing.closing_zeros);
     return got == 0 && put(&out, zeros, container->writing.closing_zeros, error);

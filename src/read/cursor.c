@@ -41,6 +41,9 @@ bool tn_cursor_fail_as(const tn_cursor *cursor, tn_verdict verdict, tfdsname_err
         return tn_cursor_fail(cursor, TFDSNAME_ERROR_LIMIT, stream->codec->beyond_us, error);
     if (stream->codec && stream->flow == TN_GARBLED)
         return tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, stream->codec->damaged, error);
+    g_autofree char *placed =
+        verdict.line ? g_strdup_printf("%s, on line %" PRIu64, verdict.what, verdict.line) : NULL;
+    verdict.what = placed ? placed : verdict.what;
     if (verdict.remedy) {
         g_auto(tn_wording) remedy = verdict.remedy();
         tn_cursor_fail(cursor, tn_code_of(verdict), verdict.what, error);
