@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "rclone/listing.h"
+#include "rclone/origin.h"
 #include "rclone/prefetch.h"
 #include "rclone/stream.h"
 #include "rclone/version.h"
@@ -35,6 +36,8 @@ static bool list(void *data, const char *dir, bool recursive, tfdsname_listing *
     if (!tn_rclone_place_init(&place, dir, session->anonymous, error) ||
         !tn_rclone_list(&place, recursive, listing, error))
         return false;
+    g_autofree char *origin = tn_rclone_origin(&place);
+    tfdsname_listing_set_origin(listing, origin);
     tn_rclone_forget(session, dir, recursive);
     return true;
 }
