@@ -136,7 +136,11 @@ def listening_ports(pid):
 
 def answers_strangers(port):
     """Whether our own server gives anything to a request without its password."""
-    for method, path in (("GET", f"/{LAST}"), ("OPTIONS", f"/{LAST}"), ("OPTIONS", "/debug/pprof/")):
+    for method, path in (
+        ("GET", f"/{LAST}"),
+        ("OPTIONS", f"/{LAST}"),
+        ("OPTIONS", "/debug/pprof/"),
+    ):
         with closing(HTTPConnection("127.0.0.1", int(port.split(":")[1], 16))) as connection:
             connection.request(method, path)
             if connection.getresponse().status not in (401, 405):
@@ -201,7 +205,9 @@ def workers(program):
         servers = (folder / "calls").read_text().count(" serve restic ")
         servers = servers or sum(" rcd " in call for call in calls_in(folder))
         left = survivors(pids_in(folder))
-    return None if answer == (0, "100\n" * 6) and servers == 2 and not left else f"{answer} {servers}"
+    return (
+        None if answer == (0, "100\n" * 6) and servers == 2 and not left else f"{answer} {servers}"
+    )
 
 
 def private_socket(program):
@@ -299,12 +305,31 @@ def replaced(program, request):
     return None if status == 3 and "changed while" in output and not is_mixed else output
 
 
+def cached(program):
+    """Three processes read two shuffled epochs. Another server has the same names and dates."""
+    read = f"tfdsname cat {URL} --split all --cache cache"
+    epochs = f"for e in 0 1; do {read} --manifest m.json --shuffle 1 --epoch $e; done | cksum"
+    with session(program, lines_files()) as (store, folder, env):
+        shell(f"tfdsname index {URL} --manifest m.json --no-offsets", folder, env)
+        store.pieces.clear()
+        status, sums = shell(f"for i in 1 2 3; do ({epochs}) & done; wait", folder, env)
+        share = sum(store.pieces) / (3 * len(LINES))
+        with session(program, dict.fromkeys(lines_files(), LINES.upper())) as (other, _, its_env):
+            for path in (store.bucket / "d").iterdir():
+                os.utime(other.bucket / "d" / path.name, (0, path.stat().st_mtime))
+            answer = shell(f"{read} | uniq", folder, its_env)
+    sizes = re.findall(r" (\d+)\n", sums)
+    is_right = status == 0 and sizes == [str(6 * len(LINES))] * 3 and "words" not in answer[1]
+    return None if is_right and answer[0] == 0 and share < 1.01 else f"{share} {sums} {answer}"
+
+
 def serving_of(program):
     checks = {
         "an Arrow stream": arrow_headers,
         "many files": few_processes,
         "many directories": many_directories,
         "a directory named data": data_directory,
+        "a disk cache": cached,
         "32 requests": overlapping,
         "the socket": private_socket,
         "a stream that breaks": breaking,
