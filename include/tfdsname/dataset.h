@@ -38,6 +38,21 @@ tfdsname_dataset *tfdsname_dataset_with_counts(const tfdsname_dataset *dataset,
                                                const tfdsname_options *options,
                                                tfdsname_error **error);
 
+/* A number that ties a split's counted examples to its files: to their sizes, and their times of
+ * change or their versions in a store. It is 0 if the counts did not come from the files, or are of
+ * tokens or of pairs of files. Since 0.4. */
+uint64_t tfdsname_dataset_counts_stamp(const tfdsname_dataset *dataset, size_t split);
+
+/* As tfdsname_dataset_with_counts() for one split, but it opens no shard: it takes each shard's
+ * `examples` and the `stamp` from a process that counted them. If those no longer fit the files,
+ * the result is another reference to `dataset`, which is then counted as usual.
+ * It uses the storage and progress options. Fails with CANCELLED, LIMIT or IO. Since 0.4. */
+tfdsname_dataset *tfdsname_dataset_with_known_counts(const tfdsname_dataset *dataset, size_t split,
+                                                     const uint64_t *examples, size_t count,
+                                                     uint64_t stamp,
+                                                     const tfdsname_options *options,
+                                                     tfdsname_error **error);
+
 /* Whether paths or a check need each shard's number of examples: they do for a slice or a node, and
  * when workers share by examples. A plan always does. An expression that does not parse counts as
  * having no slice. Since 0.3. */

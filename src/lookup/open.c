@@ -124,9 +124,11 @@ tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options
         return NULL;
     g_autoptr(tfdsname_dataset) whole = g_steal_pointer(&dataset);
     dataset = whole ? tn_select_partitions(whole, tn_options(options)->where, error) : NULL;
-    /* A program may keep one set of options, whose progress function is meant for its checks. */
+    /* A program may keep one set of options, whose progress function is meant for its checks.
+     * One whose storage reads ranges expects it to end any wait. */
     tfdsname_options unwatched = *tn_options(options);
-    unwatched.progress = NULL;
+    if (!unwatched.storage.open_range)
+        unwatched.progress = NULL;
     const char *counted = unwatched.counted;
     if (!dataset || !tn_take_as_tokens(store, dataset, options, error) ||
         !tn_count_tokens(store, dataset, options, error) ||

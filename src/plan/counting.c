@@ -8,6 +8,7 @@
 #include "container/container.h"
 #include "plan/expression.h"
 #include "plan/headers.h"
+#include "plan/known_counts.h"
 #include "plan/tokens.h"
 #include "shard/numbering.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     tn_split *split;
     const tn_container *container; /* NULL if only sizes, or only tokens, can be had */
     counted *shards;
+    uint64_t *stamps; /* of their files, from before they were read */
     size_t unread; /* the shards that only a full read can count */
     tn_progress *progress;
     tn_watch watch;
@@ -77,7 +79,7 @@ static bool find_companion(const counter *c, counted *shard)
 static bool find_sizes(const counter *c, counted *shard)
 {
     tn_entry entry;
-    if (!tn_store_stat(c->store, shard->path, &entry, &shard->error))
+    if (!tn_store_stat_stamp(c->store, shard->path, &entry, &c->stamps[shard - c->shards], &shard->error))
         return false;
     shard->bytes = entry.kind == TN_ABSENT ? TFDSNAME_UNKNOWN : entry.size;
     if (entry.kind != TN_ABSENT)
@@ -226,11 +228,13 @@ static bool take_counts(const counter *c, tfdsname_error **error)
     if (!starts || !sizes)
         return tn_fail_memory(error, split->name);
     bool is_counted = true;
+    bool has_companions = false;
     uint64_t bytes = 0;
     for (uint64_t i = 0; i < split->shards; i++) {
         sizes[i] = shards[i].bytes;
         bytes = tn_add(bytes, shards[i].bytes);
         starts[i + 1] = tn_add(starts[i], shards[i].examples);
+        has_companions |= shards[i].companion != NULL;
         is_counted &= shards[i].examples != TFDSNAME_UNKNOWN;
     }
     /* Where the manifest counts the tokens, no file was looked at. */
@@ -243,6 +247,8 @@ static bool take_counts(const counter *c, tfdsname_error **error)
             MIN(starts[split->shards], TFDSNAME_UNKNOWN - 1); /* so that a sum too large fails */
         split->starts = g_steal_pointer(&starts);
         split->is_from_footers = !split->is_of_tokens; /* which no index would count */
+        if (!split->is_of_tokens && !has_companions)
+            split->counts_stamp = tn_counts_stamp(c->dataset, split, split->starts, c->stamps);
     }
     return !is_counted || split->is_of_tokens ||
            tn_require_stated(c->dataset, split, split->examples, error);
@@ -258,7 +264,9 @@ static const tn_container *container_of(const tfdsname_dataset *dataset, const t
 static bool list_shards(counter *c, tfdsname_error **error)
 {
     const tn_split *split = c->split;
-    if (!(c->shards = g_try_new0(counted, split->shards + 1)))
+    c->shards = g_try_new0(counted, split->shards + 1);
+    c->stamps = g_try_new0(uint64_t, split->shards + 1);
+    if (!c->shards || !c->stamps)
         return tn_fail_memory(error, c->dataset->dir);
     c->loop.is_remote = tn_scheme_length(c->dataset->dir);
     for (uint64_t i = 0; i < split->shards; i++) {
@@ -276,11 +284,13 @@ static bool list_shards(counter *c, tfdsname_error **error)
     if (c->loop.is_remote && c->unread)
         c->container = NULL;
     c->unread = c->container ? c->unread : 0;
-    /* A store's listings are kept for one thread. */
+    /* One listing answers for many shards, and one that fails would fail for each. */
     for (uint64_t i = 0; i < split->shards && !c->progress->is_cancelled; i++) {
         poll_progress(c);
-        if (tn_scheme_length(c->shards[i].path) && !(split->is_of_tokens && split->tokens))
-            find_sizes(c, &c->shards[i]);
+        counted *shard = &c->shards[i];
+        if (tn_scheme_length(shard->path) && !(split->is_of_tokens && split->tokens) &&
+            !find_sizes(c, shard))
+            return tn_pass(error, &shard->error);
     }
     return true;
 }
@@ -304,6 +314,7 @@ static void counter_clear(void *data)
         tfdsname_error_free(c->shards[i].error);
     }
     g_free(c->shards);
+    g_free(c->stamps);
 }
 
 bool tn_has_fixed_list(const tfdsname_dataset *dataset, const tn_split *split)

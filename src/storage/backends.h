@@ -6,7 +6,8 @@
 
 #include "storage/store.h"
 
-bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error);
+/* `changed`, which may be NULL, gets a stamp of its times of change. */
+bool tn_local_stat(const char *path, tn_entry *entry, uint64_t *changed, tfdsname_error **error);
 bool tn_local_find_dangling(const char *path, tn_entry *absent, tfdsname_error **error);
 char *tn_local_real_path(const char *path, tfdsname_error **error);
 GArray *tn_local_list(const char *dir, tfdsname_error **error);

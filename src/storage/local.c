@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "base/stamp.h"
 #include "base/text.h"
 #include "storage/backends.h"
 
@@ -16,7 +17,12 @@ static bool means_absent(int number)
     return number == ENOENT || number == ENOTDIR || number == ELOOP || number == ENAMETOOLONG;
 }
 
-static bool examine(int dir, const char *path, tn_entry *entry)
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static bool examine(int dir, const char *path, tn_entry *entry, uint64_t *changed)
 {
     struct stat status;
     if (fstatat(dir, path, &status, 0) != 0) {
@@ -25,12 +31,14 @@ static bool examine(int dir, const char *path, tn_entry *entry)
     }
     entry->kind = S_ISREG(status.st_mode) ? TN_FILE : S_ISDIR(status.st_mode) ? TN_DIR : TN_OTHER;
     entry->size = entry->kind == TN_FILE ? (uint64_t)status.st_size : 0;
+    if (changed)
+        *changed = tn_stamp_number(tn_stamp_number(0, nanoseconds(status.st_mtim)), nanoseconds(status.st_ctim));
     return true;
 }
 
-bool tn_local_stat(const char *path, tn_entry *entry, tfdsname_error **error)
+bool tn_local_stat(const char *path, tn_entry *entry, uint64_t *changed, tfdsname_error **error)
 {
-    return examine(AT_FDCWD, path, entry) || tn_fail_errno(error, "read", path);
+    return examine(AT_FDCWD, path, entry, changed) || tn_fail_errno(error, "read", path);
 }
 
 bool tn_local_find_dangling(const char *path, tn_entry *absent, tfdsname_error **error)
@@ -77,7 +85,7 @@ static tn_entry entry_of(int dir, const struct dirent *found)
                       .is_link = found->d_type == DT_LNK};
     if (found->d_type == DT_DIR || found->d_type == DT_REG)
         return entry;
-    bool is_known = examine(dir, found->d_name, &entry);
+    bool is_known = examine(dir, found->d_name, &entry, NULL);
     /* Some file systems give no types. */
     if (is_known && found->d_type == DT_UNKNOWN && entry.kind == TN_DIR) {
         struct stat status;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/path.h"
+#include "base/stamp.h"
 #include "base/text.h"
 #include "storage/backends.h"
 
@@ -86,7 +87,23 @@ bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_
 {
     *entry = (tn_entry){.kind = TN_ABSENT};
     return tn_scheme_length(path) ? tn_remote_stat(store, path, entry, error)
-                                  : tn_local_stat(path, entry, error);
+                                  : tn_local_stat(path, entry, NULL, error);
+}
+
+bool tn_store_stat_stamp(tn_store *store, const char *path, tn_entry *entry, uint64_t *stamp,
+                         tfdsname_error **error)
+{
+    *entry = (tn_entry){.kind = TN_ABSENT};
+    uint64_t changed = 0;
+    if (tn_scheme_length(path)) {
+        if (!tn_remote_stat(store, path, entry, error))
+            return false;
+        changed = tn_stamp_text(0, tn_store_version(store, path));
+    } else if (!tn_local_stat(path, entry, &changed, error)) {
+        return false;
+    }
+    *stamp = tn_stamp_number(tn_stamp_number(changed, entry->kind), entry->size);
+    return true;
 }
 
 bool tn_store_stat_link(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error)

@@ -61,7 +61,11 @@ bool tn_store_prefetch_named(tn_store *store, const char *below, bool (*is_wante
 /* Follows symlinks. Sets all of `entry` but its name. */
 bool tn_store_stat(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
 
-/* The same, but it tells TN_DANGLING from TN_ABSENT. */
+/* The same, with a stamp of a file's size, and of its times of change or its version. */
+bool tn_store_stat_stamp(tn_store *store, const char *path, tn_entry *entry, uint64_t *stamp,
+                         tfdsname_error **error);
+
+/* As tn_store_stat(), but it tells TN_DANGLING from TN_ABSENT. */
 bool tn_store_stat_link(tn_store *store, const char *path, tn_entry *entry, tfdsname_error **error);
 
 /* The text of a local symlink; NULL without an error for anything else. */

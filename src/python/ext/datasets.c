@@ -31,6 +31,16 @@ FUNCTION(dataset_open_files)
 }
 
 /* Gives the very capsule that it got if there was nothing to count. */
+/* Gives the dataset in `args` if `counted` is only another reference to it. */
+static PyObject *counted_capsule(PyObject *args, const tfdsname_dataset *dataset,
+                                 tfdsname_dataset *counted, tfdsname_error **error)
+{
+    if (counted != dataset)
+        return dataset_capsule(counted, error);
+    tfdsname_dataset_free(counted);
+    return Py_NewRef(PyTuple_GetItem(args, 0));
+}
+
 FUNCTION(dataset_with_counts)
 {
     tfdsname_dataset *dataset;
@@ -42,10 +52,50 @@ FUNCTION(dataset_with_counts)
                           &options))
         return NULL;
     WITHOUT_GIL(counted = tfdsname_dataset_with_counts(dataset, expression, options, &error));
-    if (counted != dataset)
-        return dataset_capsule(counted, &error);
-    tfdsname_dataset_free(counted);
-    return Py_NewRef(PyTuple_GetItem(args, 0));
+    return counted_capsule(args, dataset, counted, &error);
+}
+
+/* A split's stamp and its shards' examples as native 64-bit numbers; None if it has no stamp. */
+FUNCTION(dataset_known_counts)
+{
+    tfdsname_dataset *dataset;
+    Py_ssize_t split;
+    if (!PyArg_ParseTuple(args, "O&n", dataset_from, &dataset, &split))
+        return NULL;
+    uint64_t stamp = tfdsname_dataset_counts_stamp(dataset, (size_t)split);
+    if (!stamp)
+        return Py_NewRef(Py_None);
+    uint64_t count = tfdsname_dataset_shards(dataset, (size_t)split);
+    PyObject *packed = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(count * sizeof(uint64_t)));
+    for (uint64_t i = 0; packed && i < count; i++) {
+        uint64_t examples = tfdsname_dataset_shard_examples(dataset, (size_t)split, i);
+        memcpy(PyBytes_AsString(packed) + i * sizeof examples, &examples, sizeof examples);
+    }
+    return packed ? Py_BuildValue("(KN)", (unsigned long long)stamp, packed) : NULL;
+}
+
+FUNCTION(dataset_with_known_counts)
+{
+    tfdsname_dataset *dataset;
+    Py_ssize_t split;
+    unsigned long long stamp;
+    const char *packed;
+    Py_ssize_t length;
+    tfdsname_options *options;
+    if (!PyArg_ParseTuple(args, "O&nKy#O&", dataset_from, &dataset, &split, &stamp, &packed,
+                          &length, options_from, &options))
+        return NULL;
+    uint64_t *examples = PyMem_Malloc((size_t)length);
+    if (!examples)
+        return PyErr_NoMemory();
+    memcpy(examples, packed, (size_t)length);
+    tfdsname_dataset *counted;
+    tfdsname_error *error = NULL;
+    WITHOUT_GIL(counted = tfdsname_dataset_with_known_counts(dataset, (size_t)split, examples,
+                                                             (size_t)length / sizeof *examples,
+                                                             stamp, options, &error));
+    PyMem_Free(examples);
+    return counted_capsule(args, dataset, counted, &error);
 }
 
 FUNCTION(dataset_shard)
@@ -329,7 +379,7 @@ PyMethodDef dataset_functions[] = {
     ENTRY(dataset_lengths_digest),
     ENTRY(dataset_metadata_paths),
     ENTRY(dataset_paths),
-    ENTRY(dataset_with_counts),
+    ENTRY(dataset_with_counts), ENTRY(dataset_known_counts), ENTRY(dataset_with_known_counts),
     ENTRY(dataset_shard),
     ENTRY(dataset_columns),
     ENTRY(dataset_shard_partition),

@@ -1,37 +1,35 @@
 /* The library's storage callbacks, as calls to the methods of a _storage.Storage.
  *
- * They run without the GIL, and on any thread. An Exception becomes the library's error. Any other,
- * such as KeyboardInterrupt, stays set: later callbacks on that thread fail at once, and the
- * extension's function raises it, even if the library passed over the failure. */
+ * They run without the GIL, and on any thread. A method that fails returns a _storage.Failure.
+ * An exception, such as KeyboardInterrupt, stays set: later callbacks on that thread fail at once,
+ * and the extension's function raises it, even if the library passed over the failure. */
 #include "bridge.h"
 
-static void fail(tfdsname_error **error, const char *message, const char *hint)
+/* Takes over a method's result, and gives it back unless it is a Failure. */
+static PyObject *unless_failure(PyObject *result, tfdsname_error **error)
 {
-    *error = tfdsname_error_new(TFDSNAME_ERROR_IO, message, hint);
-}
-
-static void explain(PyObject *storage, tfdsname_error **error)
-{
-    PyObject *words = PyErr_ExceptionMatches(PyExc_Exception)
-                          ? PyObject_CallMethod(storage, "explain", "(N)", take_exception())
-                          : NULL;
+    if (!result || !PyTuple_Check(result))
+        return result;
     const char *message;
     const char *hint;
-    if (words && PyArg_ParseTuple(words, "sz", &message, &hint))
-        fail(error, message, hint);
-    else
-        fail(error, "it was interrupted", NULL);
-    Py_XDECREF(words);
+    int is_transient;
+    if (PyArg_ParseTuple(result, "szp", &message, &hint, &is_transient))
+        *error = tfdsname_error_new(is_transient ? TFDSNAME_ERROR_TRANSIENT : TFDSNAME_ERROR_IO,
+                                    message, hint);
+    Py_DECREF(result);
+    return NULL;
 }
 
+#define CALL(error, ...) \
+    unless_failure(PyErr_Occurred() ? NULL : PyObject_CallMethod(__VA_ARGS__), error)
+
 /* Ends a callback, and gives whether it succeeded. */
-static bool leave(PyGILState_STATE state, PyObject *storage, tfdsname_error **error)
+static bool leave(PyGILState_STATE state, tfdsname_error **error)
 {
-    bool has_failed = PyErr_Occurred();
-    if (has_failed)
-        explain(storage, error);
+    if (PyErr_Occurred() && !*error)
+        *error = tfdsname_error_new(TFDSNAME_ERROR_IO, "it was interrupted", NULL);
     PyGILState_Release(state);
-    return !has_failed;
+    return !*error;
 }
 
 static void add_entries(tfdsname_listing *listing, PyObject *entries)
@@ -39,9 +37,11 @@ static void add_entries(tfdsname_listing *listing, PyObject *entries)
     for (Py_ssize_t i = 0, count = PyList_Size(entries); i < count; i++) {
         const char *path;
         uint64_t size;
-        if (!PyArg_ParseTuple(PyList_GetItem(entries, i), "yO&", &path, count_from, &size))
+        const char *version;
+        if (!PyArg_ParseTuple(PyList_GetItem(entries, i), "yO&y", &path, count_from, &size,
+                              &version))
             return;
-        tfdsname_listing_add(listing, path, size);
+        tfdsname_listing_add_version(listing, path, size, version);
     }
 }
 
@@ -49,31 +49,35 @@ static bool list_dir(void *storage, const char *dir, bool recursive, tfdsname_li
                      tfdsname_error **error)
 {
     PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *entries = PyErr_Occurred() ? NULL
-                                         : PyObject_CallMethod(storage, "entries", "yO", dir,
-                                                               recursive ? Py_True : Py_False);
+    PyObject *entries = CALL(error, storage, "entries", "yO", dir, recursive ? Py_True : Py_False);
     if (entries)
         add_entries(listing, entries);
     Py_XDECREF(entries);
-    return leave(state, storage, error);
+    return leave(state, error);
 }
 
-static void *open_stream(void *storage, const char *path, uint64_t offset, tfdsname_error **error)
+static void *open_range(void *storage, const char *path, uint64_t offset, uint64_t length,
+                        const char **version, tfdsname_error **error)
 {
     PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *stream = PyErr_Occurred() ? NULL
-                                        : PyObject_CallMethod(storage, "open", "yK", path,
-                                                              (unsigned long long)offset);
-    leave(state, storage, error);
+    PyObject *stream = CALL(error, storage, "open", "yKKy", path, (unsigned long long)offset,
+                            (unsigned long long)length, *version);
+    /* The stream keeps those bytes alive. */
+    PyObject *found = stream ? PyObject_GetAttrString(stream, "version") : NULL;
+    if (found && PyBytes_Check(found))
+        *version = PyBytes_AsString(found);
+    if (!found)
+        Py_CLEAR(stream);
+    Py_XDECREF(found);
+    leave(state, error);
     return stream;
 }
 
-static int64_t read_stream(void *storage, void *stream, void *buffer, size_t size,
+static int64_t read_stream(void *Py_UNUSED(storage), void *stream, void *buffer, size_t size,
                            tfdsname_error **error)
 {
     PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *piece =
-        PyErr_Occurred() ? NULL : PyObject_CallMethod(stream, "read", "n", (Py_ssize_t)size);
+    PyObject *piece = CALL(error, stream, "read", "n", (Py_ssize_t)size);
     char *bytes;
     Py_ssize_t length = 0;
     if (piece && PyBytes_AsStringAndSize(piece, &bytes, &length) == 0) {
@@ -83,7 +87,7 @@ static int64_t read_stream(void *storage, void *stream, void *buffer, size_t siz
             PyErr_SetString(PyExc_OSError, "the stream gave more than was asked for");
     }
     Py_XDECREF(piece);
-    return leave(state, storage, error) ? length : -1;
+    return leave(state, error) ? length : -1;
 }
 
 static void close_stream(void *Py_UNUSED(storage), void *stream)
@@ -111,10 +115,17 @@ FUNCTION(options_set_storage)
     PyObject *before = PyCapsule_GetContext(capsule);
     PyCapsule_SetContext(capsule, Py_NewRef(storage));
     PyCapsule_SetDestructor(capsule, destroy_with_storage);
-    tfdsname_options_set_storage(options, list_dir, open_stream, read_stream, close_stream,
-                                 storage);
+    tfdsname_options_set_storage(options, list_dir, NULL, read_stream, close_stream, storage);
+    tfdsname_options_set_open_range(options, open_range);
     Py_XDECREF(before);
     return Py_NewRef(Py_None);
 }
 
-PyMethodDef storage_functions[] = {ENTRY(options_set_storage), {0}};
+/* The progress function may raise. */
+static PyObject *storage_is_cancelled(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
+{
+    bool is_cancelled = tfdsname_storage_is_cancelled();
+    return PyErr_Occurred() ? NULL : PyBool_FromLong(is_cancelled);
+}
+
+PyMethodDef storage_functions[] = {ENTRY(storage_is_cancelled), ENTRY(options_set_storage), {0}};

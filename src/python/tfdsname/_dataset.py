@@ -135,7 +135,7 @@ class Dataset(Handle):
     """Splits of shards, in any layout. Name, config and version are the manifest's, or None."""
 
     __slots__ = ("_opened", "_splits", "config", "dir", "file_format", "layout", "name", "version")
-    _STATE_VERSION = 4
+    _STATE_VERSION = 5
 
     def __init__(
         self,
@@ -294,17 +294,18 @@ class Dataset(Handle):
 
     def _state(self) -> tuple[Any, ...]:
         source = self._opened.source
-        return (*self._opened.state(), tuple(source.view), source.paths)
+        return (*self._opened.state(), tuple(source.view), source.paths, dict(self._opened.known))
 
     def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        """Version 2 added the sizes and counts, 3 the view, and 4 the paths."""
+        """Version 2 added the sizes and counts, 3 the view, 4 the paths, and 5 each shard's count."""
         if version == 1:
             state = (state[:3], state[3:], {}, {})
-        return (*state, (), ())[:6]
+        return (*state, *((), (), {})[len(state) - 4 :])
 
     def _restore(self, *state: Any) -> None:
         source = Source.restore(state[0])._replace(view=View(*state[4]), paths=state[5])
-        opened = Opened.restore(source.absolute() if source.is_elsewhere() else source, *state[1:4])
+        here = source.absolute() if source.is_elsewhere() else source
+        opened = Opened.restore(here, state[1], state[2], state[3], state[6])
         if not opened:
             where = hide_passwords(source.text)
             raise pickle.UnpicklingError(

@@ -18,6 +18,8 @@ from ._source import Source, absolute, is_url
 
 SplitRow = tuple[str, int, int | None, int | None]
 ShardRow = tuple[str, int | None, int | None, str | None]
+KnownCounts = dict[int, tuple[int, bytes]]
+"""For a split's place: the library's stamp, and its shards' examples, compressed."""
 
 
 class Description(NamedTuple):
@@ -59,6 +61,8 @@ class Opened:
         self._counted = handle
         self._sizes: dict[str, int] = {}
         self._counts: dict[str, tuple[SplitRow, int]] = {}
+        self.known: KnownCounts = {}
+        self._untried: KnownCounts = {}
         self._digests: tuple[int, int] | None = None
         self._absolute: Opened | None = None
 
@@ -96,12 +100,14 @@ class Opened:
         digests: tuple[int, ...],
         sizes: dict[str, int],
         counts: dict[str, tuple[SplitRow, int]],
+        known: KnownCounts,
     ) -> Opened | None:
         """It opens no shard. None if the data has changed."""
         made = cls(source, source.reopen())
         if made.digests()[: len(digests)] != digests:
             return None
         made._sizes, made._counts = sizes, counts
+        made.known, made._untried = dict(known), dict(known)
         return (
             made if all(made._sizes_digest(name) == sizes[name] for name in list(sizes)) else None
         )
@@ -115,7 +121,7 @@ class Opened:
         if self.source.cwd and not self._absolute:
             _, digests, _, _ = self.state()
             self._absolute = self.restore(
-                self.source.absolute(), digests, self._sizes, self._counts
+                self.source.absolute(), digests, self._sizes, self._counts, self.known
             )
             if not self._absolute:
                 raise self._changed()
@@ -133,12 +139,19 @@ class Opened:
         """A handle that has whatever counts can be had for that expression."""
         before = self._counted
         reading = chosen.handle(storage=self.source.storage)
-        handle = _core.dataset_with_counts(before, split, reading)
+        handle = before
+        for place, (stamp, packed) in self._untried.items():
+            examples = zlib.decompress(packed)
+            handle = _core.dataset_with_known_counts(handle, place, stamp, examples, reading)
+        handle = _core.dataset_with_counts(handle, split, reading)
         if handle is not before:
-            for old, new in zip(describe(before).splits, describe(handle).splits):
+            for place, (old, new) in enumerate(zip(describe(before).splits, describe(handle).splits)):
                 if new != old:
                     self._hold_to(handle, new)
+                    if known := _core.dataset_known_counts(handle, place):
+                        self.known[place] = (known[0], zlib.compress(known[1], 1))
             self._counted = handle
+        self._untried = {}
         return handle
 
     def _hold_to(self, handle: object, row: SplitRow) -> None:

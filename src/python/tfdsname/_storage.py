@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from . import _fsspec
 from ._errors import Code, from_note
+from ._transient import is_transient
+from ._waiting import CancelledError, wait_for
 
 StorageOptions = Mapping[str, Any] | None
+_Result = TypeVar("_Result")
 
+# A stream holds this many bytes at most.
+_LARGEST_BLOCK = 8 << 20
 # Every other option may be a secret. A shorter value would match ordinary words.
 _PUBLIC_KEY = r"endpoint(_url)?|host|region(_name)?|(target_)?protocol|profile|fo|path"
 _SHORTEST_SECRET = 6
@@ -42,6 +47,44 @@ def _copy(value: Any) -> Any:
     return {key: _copy(inner) for key, inner in value.items()} if type(value) is dict else value
 
 
+class Failure(NamedTuple):
+    """What a callback's method returns in place of its result."""
+
+    message: str
+    hint: str | None = None
+    is_transient: bool = False
+
+
+class Stream:
+    """A range of a file. It holds nothing open, so both sides of a fork can go on."""
+
+    def __init__(self, storage: Storage, url: bytes, span: range, version: bytes | None) -> None:
+        self._storage, self._url, self._rest = storage, url, span
+        self._block = memoryview(b"")
+        self.version = version
+
+    def fetch(self) -> Failure | None:
+        self._block = memoryview(b"")
+        start, count = self._rest.start, min(len(self._rest), _LARGEST_BLOCK)
+        wanted = os.fsdecode(self.version) if self.version else None
+        answer = self._storage.ask(
+            self._url, lambda where: _fsspec.read_range(where, start, count, wanted)
+        )
+        if isinstance(answer, Failure):
+            return answer
+        block, found = answer
+        self._block = memoryview(block)
+        self._rest = self._rest[count:] if len(block) == count else range(0)
+        self.version = self.version or (os.fsencode(found) if found else None)
+        return None
+
+    def read(self, size: int) -> bytes | Failure:
+        if not self._block and self._rest and (failure := self.fetch()):
+            return failure
+        piece, self._block = self._block[:size], self._block[size:]
+        return bytes(piece)
+
+
 class Storage:
     """Its repr shows no option."""
 
@@ -60,20 +103,44 @@ class Storage:
         # Some file systems change the dicts that they are given.
         return _fsspec.locate(os.fsdecode(url), _copy(self.options))
 
-    def entries(self, url: bytes, recursive: bool) -> list[tuple[bytes, int]]:
-        found = _fsspec.entries(self._locate(url), recursive)
-        return [(os.fsencode(path), size) for path, size in found]
+    def ask(self, url: bytes, request: Callable[[_fsspec.Location], _Result]) -> _Result | Failure:
+        """It raises only what is not the store's failure, as from a signal's handler."""
 
-    def open(self, url: bytes, offset: int) -> _fsspec.Stream:
-        return _fsspec.Stream(lambda: self._locate(url), offset)
+        def attempt() -> _Result | Failure:
+            try:
+                return request(self._locate(url))
+            except Exception as cause:
+                return Failure(*self.explain(cause), is_transient(cause))
+
+        try:
+            return wait_for(attempt)
+        except CancelledError:
+            return Failure("it was cancelled")
+
+    def entries(self, url: bytes, recursive: bool) -> list[tuple[bytes, int, bytes]] | Failure:
+        return self.ask(
+            url,
+            lambda where: [
+                (os.fsencode(path), size, os.fsencode(version) if version else b"")
+                for path, size, version in _fsspec.entries(where, recursive)
+            ],
+        )
+
+    def open(self, url: bytes, start: int, count: int, version: bytes | None) -> Stream | Failure:
+        stream = Stream(self, url, range(start, start + count), version)
+        return stream.fetch() or stream
 
     def size(self, url: str) -> int:
-        _, fs, path = self._locate(os.fsencode(url))
-        fs.invalidate_cache(path)
-        return int(fs.size(path))
+        def request() -> int:
+            _, fs, path = self._locate(os.fsencode(url))
+            fs.invalidate_cache(path)
+            return int(fs.size(path))
+
+        return wait_for(request)
 
     def read_range(self, url: str, start: int, count: int) -> bytes:
-        return _fsspec.read_range(self._locate(os.fsencode(url)), start, count)
+        encoded = os.fsencode(url)
+        return wait_for(lambda: _fsspec.read_range(self._locate(encoded), start, count))[0]
 
     def explain(self, cause: Exception) -> tuple[str, str | None]:
         """A message and a hint."""
