@@ -46,7 +46,7 @@ typedef bool tfdsname_progress_fn(void *data, uint64_t done, uint64_t total);
  * and the ends of files. */
 void tfdsname_options_set_deep(tfdsname_options *options, bool deep);
 
-/* Files are read on up to `jobs` threads; the default, 0, is one a core. */
+/* Files are read on up to `jobs` threads; the default, 0, is one a core, or 32 for a store. */
 void tfdsname_options_set_jobs(tfdsname_options *options, unsigned jobs);
 void tfdsname_options_set_progress(tfdsname_options *options, tfdsname_progress_fn *progress,
                                    void *data);

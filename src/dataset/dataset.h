@@ -30,9 +30,9 @@ typedef struct {
     uint64_t shards;
     uint64_t examples; /* this and `bytes` may be TFDSNAME_UNKNOWN */
     uint64_t bytes;
-    uint64_t *starts; /* the first example of each shard, then `examples`; NULL if not known */
-    uint64_t *sizes;  /* of the files, when they were counted; or NULL */
-    uint64_t *rows;   /* in a selection: each shard's place among all those of the whole */
+    uint64_t *starts;      /* the first example of each shard, then `examples`; NULL if not known */
+    uint64_t *sizes;       /* of the files, when they were counted; or NULL */
+    uint64_t *rows;        /* in a selection: each shard's place among all those of the whole */
     uint64_t counts_stamp; /* see tfdsname_dataset_counts_stamp() */
 
     const tn_dtype *dtype;   /* of its tokens, if the manifest or the user gives one */

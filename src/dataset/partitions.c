@@ -115,6 +115,7 @@ static tn_split part_of(const tn_split *whole, const GArray *kept, uint64_t firs
         part.bytes = bytes;
         part.examples = part.starts ? part.starts[part.shards] : TFDSNAME_UNKNOWN;
         part.is_stated = false;
+        part.counts_stamp = 0;
     }
     return part;
 }

@@ -35,7 +35,7 @@ typedef struct {
     const tn_container *container; /* NULL if only sizes, or only tokens, can be had */
     counted *shards;
     uint64_t *stamps; /* of their files, from before they were read */
-    size_t unread; /* the shards that only a full read can count */
+    size_t unread;    /* the shards that only a full read can count */
     tn_progress *progress;
     tn_watch watch;
 } counter;
@@ -79,7 +79,8 @@ static bool find_companion(const counter *c, counted *shard)
 static bool find_sizes(const counter *c, counted *shard)
 {
     tn_entry entry;
-    if (!tn_store_stat_stamp(c->store, shard->path, &entry, &c->stamps[shard - c->shards], &shard->error))
+    if (!tn_store_stat_stamp(c->store, shard->path, &entry, &c->stamps[shard - c->shards],
+                             &shard->error))
         return false;
     shard->bytes = entry.kind == TN_ABSENT ? TFDSNAME_UNKNOWN : entry.size;
     if (entry.kind != TN_ABSENT)

@@ -32,7 +32,8 @@ static bool examine(int dir, const char *path, tn_entry *entry, uint64_t *change
     entry->kind = S_ISREG(status.st_mode) ? TN_FILE : S_ISDIR(status.st_mode) ? TN_DIR : TN_OTHER;
     entry->size = entry->kind == TN_FILE ? (uint64_t)status.st_size : 0;
     if (changed)
-        *changed = tn_stamp_number(tn_stamp_number(0, nanoseconds(status.st_mtim)), nanoseconds(status.st_ctim));
+        *changed = tn_stamp_number(tn_stamp_number(0, nanoseconds(status.st_mtim)),
+                                   nanoseconds(status.st_ctim));
     return true;
 }
 

@@ -47,5 +47,23 @@ def count_store(bench, work, scale):
     return Job(ours, peer, "rclone", 1 / 2, agree and ours.output() == f"{rows * len(paths)}\n")
 
 
-JOBS = [count_store]
+def in_far_store(bench, job, scale, peer_name, target):
+    ours, peer = (
+        bench.side([bench.peers, HERE / "far_store.py", job, str(scale), side], self_timed=True)
+        for side in ("ours", "peer")
+    )
+    if subprocess.run([bench.peers, "-c", "import fsspec"], capture_output=True).returncode:
+        return Job(None, None, "fsspec", target, True)
+    return Job(ours, peer, peer_name, target, ours.output() == peer.output())
+
+
+def count_far(bench, work, scale):
+    return in_far_store(bench, "count", scale, "16 threads", 1 / 2)
+
+
+def unpickle_far(bench, work, scale):
+    return in_far_store(bench, "unpickle", scale, "one listing", 1 / 5)
+
+
+JOBS = [count_far, unpickle_far, count_store]
 FIXED_SIZE = JOBS

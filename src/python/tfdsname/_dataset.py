@@ -297,7 +297,7 @@ class Dataset(Handle):
         return (*self._opened.state(), tuple(source.view), source.paths, dict(self._opened.known))
 
     def _upgraded(self, version: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        """Version 2 added the sizes and counts, 3 the view, 4 the paths, and 5 each shard's count."""
+        """Version 2 added the sizes and counts, 3 the view, 4 the paths, 5 shards' counts."""
         if version == 1:
             state = (state[:3], state[3:], {}, {})
         return (*state, *((), (), {})[len(state) - 4 :])

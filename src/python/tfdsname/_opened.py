@@ -69,7 +69,7 @@ class Opened:
     def _paths(self, handle: object, split: str) -> Iterator[str]:
         stream = _core.dataset_paths(handle, *_only(split))
         while (path := _core.paths_next(stream)) is not None:
-            yield absolute(self.source.cwd, path)
+            yield absolute(self.source.cwd, path) if self.source.cwd else path
 
     def _names_digest(self, handle: object) -> int:
         splits = describe(handle).splits
@@ -145,7 +145,9 @@ class Opened:
             handle = _core.dataset_with_known_counts(handle, place, stamp, examples, reading)
         handle = _core.dataset_with_counts(handle, split, reading)
         if handle is not before:
-            for place, (old, new) in enumerate(zip(describe(before).splits, describe(handle).splits)):
+            for place, (old, new) in enumerate(
+                zip(describe(before).splits, describe(handle).splits)
+            ):
                 if new != old:
                     self._hold_to(handle, new)
                     if known := _core.dataset_known_counts(handle, place):
