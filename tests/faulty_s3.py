@@ -60,7 +60,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def send_listing(self, store, prefix, is_flat):
         entries = set()
-        for path in store.bucket.rglob("*"):
+        for path in (store.bucket / prefix.rpartition("/")[0]).rglob("*"):
             key = str(path.relative_to(store.bucket))
             if not path.is_file() or not key.startswith(prefix):
                 continue

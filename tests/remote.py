@@ -210,6 +210,9 @@ def library_checks(program):
         yield f"the layout {layout}", partial(same_layout, program, layout)
     for layout in ("hf-parquet", "jsonl-gz", "webdataset"):
         yield f"an index of {layout}", partial(same_index, program, layout)
+    yield "each format", partial(same_damage, program)
+    for name in ("x.safetensors", "x.gguf", "x.parquet"):
+        yield f"a large {name}", partial(fetches_little, program, name)
 
 
 def checks_of(program, dead, silent):
@@ -223,9 +226,6 @@ def checks_of(program, dead, silent):
         "a named remote",
         partial(same_answer, program, "plan digits --split all", 2, "rclone://mine/bucket/data"),
     )
-    yield "each format", partial(same_damage, program)
-    for name in ("x.safetensors", "x.gguf", "x.parquet"):
-        yield f"a large {name}", partial(fetches_little, program, name)
     yield "counting a large Parquet file", partial(counts_by_footer, program)
     yield "an absolute path", partial(absolute_path, program)
     yield "s3a://", partial(same_answer, program, "plan digits --split all", 2, "s3a://bucket/data")

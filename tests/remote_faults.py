@@ -194,11 +194,21 @@ def faults_of(program, endpoint, dead, silent):
         "a dead server",
         partial(unreadable, program, dead.replace("//", "//me:hunter2@"), "refused"),
     )
-    yield "a silent server", partial(unreadable, program, silent, "timeout", ["paths digits"], RCLONE_TIMEOUT="200ms")
+    yield (
+        "a silent server",
+        partial(unreadable, program, silent, "timeout", ["paths digits"], RCLONE_TIMEOUT="200ms"),
+    )
     yield "no credentials", partial(without_credentials, program, endpoint)
     yield (
         "a wrong key",
-        partial(unreadable, program, endpoint, "403|Signature", TFDSNAME_RETRY_SECONDS="600", AWS_SECRET_ACCESS_KEY="wrong-key"),
+        partial(
+            unreadable,
+            program,
+            endpoint,
+            "403|Signature",
+            TFDSNAME_RETRY_SECONDS="600",
+            AWS_SECRET_ACCESS_KEY="wrong-key",
+        ),
     )
     yield (
         "no bucket",

@@ -13,7 +13,7 @@ enum { MOST_MIB = 4 };
 
 typedef struct {
     char *path;
-    GPtrArray *sections;        /* NULL if there is no such file */
+    GPtrArray *sections;           /* NULL if there is no such file */
     const tn_ini_section *profile; /* NULL if it is not in this file */
 } aws_file;
 
@@ -118,7 +118,7 @@ static bool is_titled(const tn_ini_section *section, const char *kind, const cha
 
 /* The last that is [KIND NAME] or [BARE]. Either `kind` or `bare` may be NULL. */
 static const tn_ini_section *find_section(const aws_file *file, const char *kind, const char *name,
-                                       const char *bare)
+                                          const char *bare)
 {
     for (guint i = file->sections ? file->sections->len : 0; i-- > 0;) {
         const tn_ini_section *section = file->sections->pdata[i];

@@ -160,7 +160,7 @@ static bool offer_url(char ***environment, const char *container, const char *to
 }
 
 bool tn_add_azure_settings(char ***environment, const char *account, const char *container,
-                        bool anonymous, tfdsname_error **error)
+                           bool anonymous, tfdsname_error **error)
 {
     g_auto(identity) who = {0};
     if (!check_settings(*environment, account, error) || !find_identity(&who, account, error))

@@ -7,6 +7,6 @@
 
 /* `account` is the one that the URL names, or NULL. Fails if the variables are of no use. */
 bool tn_add_azure_settings(char ***environment, const char *account, const char *container,
-                        bool anonymous, tfdsname_error **error);
+                           bool anonymous, tfdsname_error **error);
 
 #endif

@@ -72,17 +72,17 @@ bool tn_rclone_start(tn_rclone_child *child, char **environment, const char *con
     int lifeline[2] = {-1, -1};
     GPid pid = 0;
     g_autoptr(GError) cause = NULL;
-    bool started = source >= 0 && log >= 0 &&
-                   pwrite(source, input, strlen(input), 0) == (ssize_t)strlen(input) &&
-                   pipe2(output, O_CLOEXEC) == 0 && pipe2(lifeline, O_CLOEXEC) == 0 &&
-                   move_above_streams(&lifeline[0]) &&
-                   g_spawn_async_with_fds(NULL, (char **)argv->pdata, environment,
-                                          G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                          tie_to_parent, GINT_TO_POINTER(lifeline[0]), &pid, source,
-                                          output[1], log, &cause);
+    bool started =
+        source >= 0 && log >= 0 &&
+        pwrite(source, input, strlen(input), 0) == (ssize_t)strlen(input) &&
+        pipe2(output, O_CLOEXEC) == 0 && pipe2(lifeline, O_CLOEXEC) == 0 &&
+        move_above_streams(&lifeline[0]) &&
+        g_spawn_async_with_fds(NULL, (char **)argv->pdata, environment,
+                               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, tie_to_parent,
+                               GINT_TO_POINTER(lifeline[0]), &pid, source, output[1], log, &cause);
     const char *reason = cause ? cause->message : g_strerror(errno);
-    *child = (tn_rclone_child){
-        .pid = pid, .output = output[0], .log = log, .lifeline = lifeline[1]};
+    *child =
+        (tn_rclone_child){.pid = pid, .output = output[0], .log = log, .lifeline = lifeline[1]};
     close_open(source);
     close_open(output[1]);
     close_open(lifeline[0]);
@@ -125,9 +125,9 @@ static bool fail_by_log(const tn_rclone_place *place, int log, int status, tfdsn
     if (pread(log, tail, LOG_TAIL, MAX(size - LOG_TAIL, 0)) < 0)
         *tail = '\0';
     /* A named remote need not speak HTTP. Otherwise the status tells less than the log does. */
-    bool is_transient =
-        status != STATUS_NO_DIRECTORY &&
-        (tn_rclone_log_is_transient(tail) || (status == STATUS_TEMPORARY && tn_rclone_is_named(place)));
+    bool is_transient = status != STATUS_NO_DIRECTORY &&
+                        (tn_rclone_log_is_transient(tail) ||
+                         (status == STATUS_TEMPORARY && tn_rclone_is_named(place)));
     g_autofree char *words = tn_rclone_last_words(tail, place->environment);
     tn_fail(error, is_transient ? TFDSNAME_ERROR_TRANSIENT : TFDSNAME_ERROR_IO, "rclone%s%s",
             *words ? ": " : " failed without a word", words);

@@ -5,7 +5,13 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef enum { TN_BACKEND_S3, TN_BACKEND_GCS, TN_BACKEND_AZURE, TN_BACKEND_NAMED, TN_BACKEND_ANY } tn_rclone_backend;
+typedef enum {
+    TN_BACKEND_S3,
+    TN_BACKEND_GCS,
+    TN_BACKEND_AZURE,
+    TN_BACKEND_NAMED,
+    TN_BACKEND_ANY
+} tn_rclone_backend;
 
 /* That of this process, with our defaults. aws.h and azure.h add those stores' own settings. */
 char **tn_rclone_environment(tn_rclone_backend store, bool anonymous);

@@ -5,7 +5,6 @@
 #include "rclone/azure.h"
 #include "rclone/environment.h"
 
-
 static const struct {
     const char *scheme;
     tn_rclone_backend store;
@@ -84,7 +83,8 @@ static bool find_container(tn_rclone_place *place, char **bucket, char **account
                   "AZURE_STORAGE_CONNECTION_STRING");
 }
 
-bool tn_rclone_place_init(tn_rclone_place *place, const char *url, bool anonymous, tfdsname_error **error)
+bool tn_rclone_place_init(tn_rclone_place *place, const char *url, bool anonymous,
+                          tfdsname_error **error)
 {
     size_t i = 0;
     while (i < G_N_ELEMENTS(schemes) && !g_str_has_prefix(url, schemes[i].scheme))
@@ -96,10 +96,10 @@ bool tn_rclone_place_init(tn_rclone_place *place, const char *url, bool anonymou
     g_autofree char *bucket = take_component(&place->path);
     g_autofree char *account = NULL;
     if (store == TN_BACKEND_AZURE ? fits(":.*@", bucket) || fits("\\?(.*&)?sig=", url)
-                             : store != TN_BACKEND_NAMED && strchr(bucket, '@'))
+                                  : store != TN_BACKEND_NAMED && strchr(bucket, '@'))
         return refuse(error, "a URL can't carry credentials",
                       store == TN_BACKEND_AZURE ? "set AZURE_STORAGE_SAS_TOKEN or AZURE_STORAGE_KEY"
-                                           : "give them by the environment");
+                                                : "give them by the environment");
     if (store == TN_BACKEND_AZURE && !find_container(place, &bucket, &account, error))
         return false;
     if (!*bucket)

@@ -10,14 +10,14 @@ enum { MOST_KEPT = 256 * 1024 * 1024 };
 
 GBytes *tn_rclone_prefetched(tn_rclone_session *session, const char *url)
 {
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
     GBytes *bytes = g_hash_table_lookup(session->prefetched, url);
     return bytes ? g_bytes_ref(bytes) : NULL;
 }
 
 void tn_rclone_forget(tn_rclone_session *session, const char *dir, bool recursive)
 {
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
     session->listings++;
     GHashTableIter each;
     void *url;
@@ -35,7 +35,7 @@ void tn_rclone_forget(tn_rclone_session *session, const char *dir, bool recursiv
 /* Another thread's listing since the request may have shown a newer version. */
 static void keep(tn_rclone_session *session, const char *url, GBytes *bytes, uint64_t listings)
 {
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
     size_t size = session->prefetched_size + g_bytes_get_size(bytes);
     if (session->listings != listings || size > MOST_KEPT ||
         g_hash_table_contains(session->prefetched, url))
@@ -88,8 +88,10 @@ size_t tn_rclone_prefetch(tn_rclone_session *session, const char *const *urls, s
     size_t sent = 0;
     size_t arrived = 0;
     for (size_t i = 0; i < count; i++) {
-        /* If a whole window brings nothing, neither will the rest. */
-        for (; sent < MIN(count, arrived ? i + TN_REQUESTS : TN_REQUESTS) && !*error; sent++)
+        /* The first goes alone, so that rclone learns the bucket's region. If a whole window then
+         * brings nothing, neither will the rest. */
+        size_t end = arrived ? i + TN_REQUESTS : i ? TN_REQUESTS : 1;
+        for (; sent < MIN(count, end) && !*error; sent++)
             window[sent % TN_REQUESTS] = send_request(session, urls[sent], error);
         if (i == sent)
             break;

@@ -121,11 +121,15 @@ static bool launch(tn_rclone_server *server, const char *const *words, const cha
                    const char *password, tfdsname_error **error)
 {
     g_auto(GStrv) environment = g_strdupv(server->environment);
-    environment = g_environ_setenv(environment, path ? "RCLONE_RC_USER" : "RCLONE_USER", USER, TRUE);
+    environment =
+        g_environ_setenv(environment, path ? "RCLONE_RC_USER" : "RCLONE_USER", USER, TRUE);
     environment =
         g_environ_setenv(environment, path ? "RCLONE_RC_PASS" : "RCLONE_PASS", password, TRUE);
     /* It would log each answer that we do not read to its end. */
     environment = g_environ_setenv(environment, "RCLONE_LOG_FILE", "/dev/null", TRUE);
+    /* rclone 1.60 holds its requests to about this many, and hangs if all are sent on to another
+     * region at once. */
+    environment = g_environ_setenv(environment, "RCLONE_CHECKERS", "1024", TRUE);
     bool is_running = tn_rclone_start(&server->child, environment, words, "", error);
     for (int i = 0; is_running && i < MOST_POLLS; i++) {
         if (path ? is_socket_ready(server, path) : is_port_ready(server))
@@ -180,8 +184,9 @@ static bool start_on_port(tn_rclone_server *server, const tn_rclone_place *place
         return tn_fail_errno(error, "reserve a port for", "rclone");
     g_autofree char *address =
         g_strdup_printf("127.0.0.1:%u", (unsigned)g_ntohs(server->address.port.sin_port));
-    const char *words[] = {"serve", "restic", "--append-only", "--cache-objects=false", "--addr",
-                           address, "--",     server->top,     NULL};
+    const char *words[] = {
+        "serve",     "restic", "--append-only", "--cache-objects=false", "--addr", address, "--",
+        server->top, NULL};
     return launch(server, words, NULL, password, error);
 }
 

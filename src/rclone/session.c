@@ -43,7 +43,7 @@ static tn_rclone_server *find(tn_rclone_session *session, const tn_rclone_place 
 tn_rclone_server *tn_rclone_server_for(tn_rclone_session *session, const tn_rclone_place *place,
                                        tfdsname_error **error)
 {
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
     tn_rclone_server *found;
     while (!(found = find(session, place)) && session->is_starting) {
         if (!tn_wait_signalled(&session->changed, &session->mutex, error))

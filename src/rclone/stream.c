@@ -35,9 +35,9 @@ static bool find_cause(const tn_rclone_place *place, uint64_t offset, bool has_s
     g_autofree char *start = g_strdup_printf("%" PRIu64, offset);
     /* Given the object as an operand, rclone 1.60 takes one that it is refused for a directory. */
     g_autofree char *name = g_strconcat(place->path, "\n", NULL);
-    const char *words[] = {"cat",           "--offset",           start, "--count=1",
-                           "--no-traverse", "--files-from-raw=-", "--",  place->root,
-                           NULL};
+    const char *words[] = {"cat",       "--offset",      start,
+                           "--count=1", "--no-traverse", "--files-from-raw=-",
+                           "--",        place->root,     NULL};
     g_autoptr(GString) byte = g_string_new(NULL);
     if (!tn_rclone_run(place, words, name, byte, NULL, error))
         return false;

@@ -59,16 +59,23 @@ static version_check *join(tn_rclone_session *session, const tn_rclone_place *pl
     check->environment = g_strdupv(place->environment);
     check->names = by_name ? g_string_new(NULL) : NULL;
     check->versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    session->version_checks = g_list_prepend(session->version_checks, g_atomic_rc_box_acquire(check));
+    session->version_checks =
+        g_list_prepend(session->version_checks, g_atomic_rc_box_acquire(check));
     return check;
 }
 
 static void run(version_check *check, const tn_rclone_place *place)
 {
     const char *all[] = {"lsf", TN_LSF_FORMAT, "--", check->dir, NULL};
-    const char *named[] = {"lsf",           TN_LSF_FORMAT,        "--recursive",
-                           "--no-traverse", "--files-from-raw=-", "--checkers=32",
-                           "--",            check->dir,           NULL};
+    const char *named[] = {"lsf",
+                           TN_LSF_FORMAT,
+                           "--recursive",
+                           "--no-traverse",
+                           "--files-from-raw=-",
+                           "--checkers=256",
+                           "--",
+                           check->dir,
+                           NULL};
     g_autoptr(GString) lines = g_string_new(NULL);
     if (!tn_rclone_run(place, check->names ? named : all, check->names ? check->names->str : "",
                        lines, NULL, &check->error))
@@ -82,7 +89,7 @@ static void run(version_check *check, const tn_rclone_place *place)
 static version_check *await_check(tn_rclone_session *session, const tn_rclone_place *place,
                                   const char *dir, bool by_name, tfdsname_error **error)
 {
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&session->mutex);
     g_autoptr(version_check) check = join(session, place, dir, by_name);
     if (by_name)
         g_string_append_printf(check->names, "%s\n", place->path);
