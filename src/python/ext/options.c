@@ -189,6 +189,19 @@ FUNCTION(options_set_reading)
     return Py_NewRef(Py_None);
 }
 
+FUNCTION(options_set_cache)
+{
+    tfdsname_options *options;
+    PyObject *dir;
+    uint64_t limit;
+    const char *path = NULL;
+    if (!PyArg_ParseTuple(args, "O&OO&", options_from, &options, &dir, count_from, &limit) ||
+        (dir != Py_None && !PyArg_Parse(dir, "y", &path)))
+        return NULL;
+    tfdsname_options_set_cache(options, path, limit);
+    return Py_NewRef(Py_None);
+}
+
 FUNCTION(options_set_batch)
 {
     tfdsname_options *options;
@@ -268,5 +281,6 @@ PyMethodDef option_functions[] = {
     ENTRY(options_set_reading),
     ENTRY(options_add_index_files),
     ENTRY(options_set_csv),
+    ENTRY(options_set_cache),
     {0},
 };

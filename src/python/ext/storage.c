@@ -52,6 +52,10 @@ static bool list_dir(void *storage, const char *dir, bool recursive, tfdsname_li
     PyObject *entries = CALL(error, storage, "entries", "yO", dir, recursive ? Py_True : Py_False);
     if (entries)
         add_entries(listing, entries);
+    PyObject *origin = entries ? CALL(error, storage, "origin", "y", dir) : NULL;
+    if (origin)
+        tfdsname_listing_set_origin(listing, PyBytes_AsString(origin));
+    Py_XDECREF(origin);
     Py_XDECREF(entries);
     return leave(state, error);
 }

@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, cast, overload
 
 from . import _core
+from ._cache import CacheDir, cache_of
 from ._errors import Note, emit
 from ._handle import Handle
 from ._opened import Opened, describe
@@ -152,9 +153,11 @@ class Dataset(Handle):
         header: bool | None = None,
         quotes: bool | None = None,
         storage_options: StorageOptions = None,
+        cache: CacheDir = None,
+        cache_limit: int | None = None,
     ) -> None:
         view = view_of(config, tokens, dtype, where, header, quotes)
-        storage = Storage(storage_options)
+        storage = Storage(storage_options, cache_of(cache, cache_limit))
         lookup = Options().handle(
             data_dir, file_format, manifest, namespaces=namespaces, storage=storage, view=view
         )
@@ -465,6 +468,8 @@ def open_dataset(
     header: bool | None = None,
     quotes: bool | None = None,
     storage_options: StorageOptions = None,
+    cache: CacheDir = None,
+    cache_limit: int | None = None,
 ) -> Dataset:
     """Finds a reference, or else a path or a pattern, and reads its manifest.
 
@@ -473,6 +478,7 @@ def open_dataset(
     tokens, and the files are counted at once. `dtype` names their type where no header does.
     `where` keeps some partitions: "day>=9", a list of such conditions, or {"lang": "en"}.
     `header` and `quotes` say whether a CSV file has those, where the files leave that open.
+    `cache` is a directory that keeps what a store sends, up to `cache_limit` bytes.
     """
     return Dataset(
         dataset,
@@ -487,6 +493,8 @@ def open_dataset(
         header=header,
         quotes=quotes,
         storage_options=storage_options,
+        cache=cache,
+        cache_limit=cache_limit,
     )
 
 

@@ -12,6 +12,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, overload
 
 from . import _core
+from ._cache import Cache, CacheDir, cache_of
 from ._errors import Code, Error, Note, bad_argument, emit
 from ._handle import Handle
 from ._options import (
@@ -99,12 +100,15 @@ class Mix(Handle):
         data_dir: DataDirs = None,
         namespaces: Namespaces = None,
         storage_options: StorageOptions = None,
+        cache: CacheDir = None,
+        cache_limit: int | None = None,
     ) -> None:
         from ._description import from_arguments
 
         listed = phases if phases is None or isinstance(phases, Mapping) else list(phases)
         text = from_arguments(sources, seed=seed, lanes=lanes, window=window, phases=listed)
-        self._create(text, "", data_dir, namespaces, Storage(storage_options))
+        storage = Storage(storage_options, cache_of(cache, cache_limit))
+        self._create(text, "", data_dir, namespaces, storage)
 
     @classmethod
     def load(
@@ -114,11 +118,14 @@ class Mix(Handle):
         data_dir: DataDirs = None,
         namespaces: Namespaces = None,
         storage_options: StorageOptions = None,
+        cache: CacheDir = None,
+        cache_limit: int | None = None,
     ) -> Mix:
         """From a JSON file. Relative paths start at its directory."""
         from ._description import from_file
 
-        made, name, storage = cls.__new__(cls), os.fsdecode(path), Storage(storage_options)
+        made, name = cls.__new__(cls), os.fsdecode(path)
+        storage = Storage(storage_options, cache_of(cache, cache_limit))
         made._create(from_file(name, storage), os.path.dirname(name), data_dir, namespaces, storage)
         return made
 
@@ -307,11 +314,14 @@ class Mix(Handle):
         return (*self._made_from, self._digests(_END))
 
     def _state(self) -> tuple[Any, ...]:
-        return (*self._key(), self._storage.options, self._cwd, tuple(self._relative))
+        options, cache = self._storage.options, self._storage.cache_state()
+        return (*self._key(), options, self._cwd, tuple(self._relative), *cache)
 
     def _restore(self, *state: Any) -> None:
-        text, folder, dirs, digests, storage_options, self._cwd, relative = state
-        self._open(_without_idle_window(text), folder, dirs, Storage(storage_options))
+        text, folder, dirs, digests, storage_options, self._cwd, relative, *cache = state
+        self._open(
+            _without_idle_window(text), folder, dirs, Storage(storage_options, Cache(*cache))
+        )
         self._relative, self._slow = frozenset(relative), []
         try:
             self._require_same(_END, digests)

@@ -120,6 +120,7 @@ class Options(NamedTuple):
             file_format, self.relative, _UNITS.index(self.by), self.drop_remainder
         )
         _core.options_set_storage(made, storage)
+        _core.options_set_cache(made, *storage.cache)
         _core.options_set_view(made, view.config, view.tokens or 0, view.dtype)
         _core.options_set_csv(made, view.header, view.quotes)
         for condition in view.where:

@@ -7,6 +7,7 @@ import re
 from typing import Any, NamedTuple
 
 from . import _core
+from ._cache import Cache
 from ._errors import Code, Error
 from ._options import PLAIN, Options, Path, View
 from ._storage import DEFAULT, Storage
@@ -49,12 +50,15 @@ class Source(NamedTuple):
     """The files, if they were given as a list. The text is then their directory."""
 
     def state(self) -> tuple[Any, ...]:
-        """Plain values, without the view and paths. Any options of the storage come last."""
-        return (*self[:5], self.storage.options) if self.storage.options else self[:5]
+        """Plain values, without the view and paths. The storage's options and cache come last."""
+        options, cache = self.storage.options, self.storage.cache_state()
+        return (*self[:5], options, *cache) if options or cache else self[:5]
 
     @classmethod
     def restore(cls, state: tuple[Any, ...]) -> Source:
-        return cls(*state[:5])._replace(storage=Storage(*state[5:]))
+        return cls(*state[:5])._replace(
+            storage=Storage(state[5] if state[5:] else None, Cache(*state[6:]))
+        )
 
     def is_elsewhere(self) -> bool:
         return bool(self.cwd) and self.cwd != os.getcwd()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from . import _fsspec
+from ._cache import UNSET, Cache, origin_of
 from ._errors import Code, from_note
 from ._transient import is_transient
 from ._waiting import CancelledError, wait_for
@@ -88,10 +89,15 @@ class Stream:
 class Storage:
     """Its repr shows no option."""
 
-    def __init__(self, options: StorageOptions = None) -> None:
+    def __init__(self, options: StorageOptions = None, cache: Cache = UNSET) -> None:
         if options is not None and not isinstance(options, Mapping):
             raise TypeError(f"storage_options must be a mapping, not {type(options).__name__}")
         self.options: dict[str, Any] = _copy(dict(options or {}))
+        self.cache = cache
+
+    def cache_state(self) -> tuple[Any, ...]:
+        """What a pickle holds after the options: Cache's fields, or nothing."""
+        return () if self.cache == UNSET else tuple(self.cache)
 
     def __eq__(self, other: object) -> bool:
         return self.options == other.options if isinstance(other, Storage) else NotImplemented
@@ -125,6 +131,9 @@ class Storage:
                 for path, size, version in _fsspec.entries(where, recursive)
             ],
         )
+
+    def origin(self, url: bytes) -> bytes | Failure:
+        return self.ask(url, lambda where: origin_of(where.fs))
 
     def open(self, url: bytes, start: int, count: int, version: bytes | None) -> Stream | Failure:
         stream = Stream(self, url, range(start, start + count), version)
