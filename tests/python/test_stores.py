@@ -186,6 +186,21 @@ def test_files_that_end_around_a_block(store, count):
     assert list(dataset.plan("all").records()) == made
 
 
+@only("s3", "file", "memory")
+def test_a_file_that_is_replaced_while_it_is_read_fails(store):
+    """No checksum shows it, as the dataset has no index."""
+    header = b"{'descr': '|u1', 'fortran_order': False, 'shape': (40, 1048576)}".ljust(117)
+    start = b"\x93NUMPY\1\0\x76\0" + header + b"\n"
+    store.put("rows/train-0.npy", start + b"a" * (40 << 20))
+    rows = store.open("rows").records("train")
+    assert rows[0][0] == ord("a")
+    store.put("rows/train-0.npy", start + b"b" * (40 << 20))
+    if store.folder:
+        os.utime(store.folder / "rows/train-0.npy", (1, 1))  # S3's times are in whole seconds
+    with pytest.raises(StorageError, match="changed while"):
+        rows[39]
+
+
 @only("watched")
 def test_a_footer_costs_small_reads(store):
     file = next((DATA / "layouts/hf-parquet/data").glob("train-00000-*")).read_bytes()

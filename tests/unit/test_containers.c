@@ -42,7 +42,7 @@ static tn_verdict judge(tn_format format, const void *bytes, size_t size, questi
 {
     served file = {bytes, size};
     tfdsname_options options = {
-        .storage = {NULL, serve_open, serve_read, serve_close, NULL, &file}};
+        .storage = {.open = serve_open, .read = serve_read, .close = serve_close, .data = &file}};
     g_autoptr(tn_store) store = tn_store_new(&options);
     g_auto(tn_stream) stream;
     tn_stream_open(&stream, store, "mem://b/x", size, NULL);
@@ -74,7 +74,7 @@ static outcome judge_fully(tn_format format, const void *bytes, size_t size)
 {
     served file = {bytes, size};
     tfdsname_options options = {
-        .storage = {NULL, serve_open, serve_read, serve_close, NULL, &file}};
+        .storage = {.open = serve_open, .read = serve_read, .close = serve_close, .data = &file}};
     g_autoptr(tn_store) store = tn_store_new(&options);
     g_autoptr(GByteArray) tapped = g_byte_array_new();
     g_autoptr(GString) names = g_string_new(NULL);

@@ -289,7 +289,7 @@ class Tables:
         cost = table.get_total_buffer_size()
         step = min(_MOST_ROWS, _MOST_BYTES * table.num_rows // (cost + 1) + 1)
         # A batch's columns give single values faster than a table's.
-        batches = table.to_batches() if hasattr(table, "to_batches") else ()
+        batches = table.to_batches() if hasattr(table, "to_batches") else []
         table = batches[0] if len(batches) == 1 else table
         return (table, list(zip(table.schema.names, table.columns, strict=True)), step), cost
 
