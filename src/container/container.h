@@ -94,6 +94,9 @@ typedef struct tn_container {
     /* For a format whose examples can be put end to end to make a file. */
     struct {
         tn_frame (*frame)(const tn_example *example);
+        /* Counts the first examples, up to `most`, that are stored just as they are written, and
+         * cuts `length` to those. May be NULL. */
+        uint64_t (*count_verbatim)(const guchar *bytes, size_t *length, uint64_t most);
         size_t closing_zeros;
         bool is_text;
     } writing;

@@ -82,7 +82,7 @@ struct tfdsname_dataset {
     GPtrArray *configs; /* the names of all that its layout gives here, if they were asked for */
     tn_split all;       /* the sums */
     tn_offsets_record offsets;
-    const char *file_list; /* the path of an index without splits that was given for it, or NULL */
+    const char *file_list; /* the path of an index without splits that records its files, or NULL */
     bool is_from_reference;
     tfdsname_error *warnings;
     /* If this is a selection of partitions. It owns only its splits, conditions and warnings. */

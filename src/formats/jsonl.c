@@ -151,7 +151,7 @@ const tn_container tn_jsonl = {
     .verify = verify,
     .find_start = tn_find_line_start,
     .next = next,
-    .writing = {.frame = tn_frame_line, .is_text = true},
+    .writing = {.frame = tn_frame_line, .count_verbatim = tn_count_plain_lines, .is_text = true},
     .has_examples = true,
     .may_be_split = true,
     .takes_offsets = true,

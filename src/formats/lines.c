@@ -126,3 +126,21 @@ tn_frame tn_frame_line(G_GNUC_UNUSED const tn_example *example)
 {
     return (tn_frame){.tail = "\n", .tail_length = 1};
 }
+
+uint64_t tn_count_plain_lines(const guchar *bytes, size_t *length, uint64_t most)
+{
+    const guchar *at = bytes;
+    uint64_t count = 0;
+    for (const guchar *end;
+         count < most && (end = memchr(at, '\n', *length - (size_t)(at - bytes)));
+         at = end + 1, count++) {
+        if (tn_skip_blank(at, end) == end || end[-1] == '\r')
+            break;
+    }
+    *length = (size_t)(at - bytes);
+    const guchar *nul = memchr(bytes, 0, *length);
+    if (!nul)
+        return count;
+    *length = (size_t)(nul - bytes);
+    return tn_count_plain_lines(bytes, length, most);
+}

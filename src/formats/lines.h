@@ -28,9 +28,10 @@ bool tn_next_line_is_json(tn_stream *stream);
  * it is blank, and says `holds_nul` of a NUL byte. */
 tn_verdict tn_take_line(tn_stream *stream, tn_example *example, const char *holds_nul);
 
-/* A container's find_start() and frame(). */
+/* A container's find_start(), frame() and count_verbatim(). */
 size_t tn_find_line_start(const guchar *bytes, size_t length);
 tn_frame tn_frame_line(const tn_example *example);
+uint64_t tn_count_plain_lines(const guchar *bytes, size_t *length, uint64_t most);
 
 #define TN_ENDS_IN_LINE "the file ends inside a line"
 

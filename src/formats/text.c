@@ -81,7 +81,7 @@ const tn_container tn_plain_text = {
     .verify = verify,
     .find_start = tn_find_line_start,
     .next = next,
-    .writing = {.frame = tn_frame_line, .is_text = true},
+    .writing = {.frame = tn_frame_line, .count_verbatim = tn_count_plain_lines, .is_text = true},
     .has_examples = true,
     .takes_offsets = true,
 };

@@ -18,7 +18,6 @@ static void indexing_clear(tn_indexing *self)
     tfdsname_dataset_free(self->owner);
     tfdsname_error_free(self->why_no_splits);
     tn_offsets_file_close(&self->old_offsets);
-    g_clear_pointer(&self->old_rows, g_hash_table_unref);
     tn_spool_free(self->spool);
     g_free(self->outdated_path);
     g_free(self->offsets_path);
@@ -83,7 +82,8 @@ static bool require_dir(const tn_indexing *self, tfdsname_error **error)
 static bool wants_offsets(const tn_indexing *self, unsigned flags)
 {
     return !(flags & TFDSNAME_INDEX_NO_OFFSETS) &&
-           (flags & TFDSNAME_INDEX_OFFSETS || !self->is_update || (self->old && self->old->offsets.form.path));
+           (flags & TFDSNAME_INDEX_OFFSETS || !self->is_update ||
+            (self->old && self->old->offsets.form.path));
 }
 
 static bool choose_path(tn_indexing *self, const char *manifest, tfdsname_error **error)

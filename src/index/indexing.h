@@ -24,7 +24,7 @@ typedef struct {
     char *outdated_path;   /* of one under the second of tn_index_names, or NULL */
     tfdsname_dataset *old; /* NULL if it is absent or can't be read */
     tn_offsets_file old_offsets;
-    GHashTable *old_rows; /* of those, by their keys; NULL unless an update can use them */
+    bool uses_old_offsets; /* an update has found them sound */
 
     /* What is recorded, and where. */
     tfdsname_dataset *dataset; /* whose splits are recorded; NULL if the index gets none */
@@ -71,7 +71,7 @@ bool tn_add_named_hidden(tn_indexing *self, tfdsname_error **error);
 /* The index of what the check has read. */
 tfdsname_dataset *tn_gather_index(const tn_indexing *self, tfdsname_error **error);
 
-/* Makes the check keep the boundaries of the shards' examples as it reads them. */
+/* Makes the check keep the shards' boundaries and checksums as it reads them. */
 bool tn_collect_offsets(tn_indexing *self, tfdsname_error **error);
 
 /* Opens a draft, writes those to it, and records it in the index; unless no shard has any. */

@@ -190,6 +190,7 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
         return tn_blame_manifest(loading, error);
     if (!tn_only_lists_files(loading->dataset))
         return tn_list_done(loading, file_format, error);
+    loading->file_list = loading->dataset->offsets.form.path ? INDEX : NULL;
     return loading->is_for_check ? TN_LOADED : TN_FOREIGN;
 }
 

@@ -28,8 +28,9 @@ typedef struct {
     GArray *entries;   /* of `dir`, once they are listed. It holds a reference */
 
     tfdsname_dataset *dataset; /* after a failure, only its `manifest` and `layout` mean anything */
-    bool needs_config;         /* it failed only for the choice of a config */
-    void *memo;                /* what a layout keeps from one of its configs to the next */
+    const char *file_list; /* the usual name of an index that has offsets but no splits, or NULL */
+    bool needs_config;     /* it failed only for the choice of a config */
+    void *memo;            /* what a layout keeps from one of its configs to the next */
     GDestroyNotify free_memo;
     struct tn_rows *rows; /* these two belong to listing.h */
     tfdsname_error *fault;

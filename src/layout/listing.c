@@ -37,6 +37,11 @@ void tn_loading_reset(tn_loading *loading, const tn_layout *layout)
     loading->dataset->layout = layout;
     loading->dataset->is_indexed = layout->is_index;
     loading->dataset->manifest = loading->dataset->dir;
+    if (loading->file_list) {
+        g_autofree char *path = loading->index ? tn_path_clean(loading->index)
+                                               : tn_path_join(loading->dir, loading->file_list);
+        loading->dataset->file_list = g_string_chunk_insert(loading->dataset->strings, path);
+    }
     loading->rows = g_new(tn_rows, 1);
     *loading->rows = (tn_rows){.forms = g_array_new(FALSE, FALSE, sizeof(tn_form)),
                                .examples = g_array_new(FALSE, FALSE, sizeof(uint64_t)),

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "stream/blocks.h"
 
 /* In a store a request costs far more than its bytes. */
 enum { PAGE_ON_DISK = 4096, PAGE_IN_STORE = 256 * 1024, CACHED_OF_EACH = 8 << 20 };
@@ -30,7 +31,7 @@ static bool fail_cut(const tn_offsets_file *file, tfdsname_error **error)
 static const guchar *page_at(tn_offsets_file *file, uint64_t number, tfdsname_error **error)
 {
     uint64_t start = number * file->page_bytes;
-    bool has_rows = start < tn_row_place(file->head.rows);
+    bool has_rows = start < tn_row_place(&file->head, file->head.rows);
     struct tn_page **slot = &file->pages[(has_rows ? 0 : file->slots) + number % file->slots];
     if (*slot && (*slot)->number == number)
         return (*slot)->bytes;
@@ -62,8 +63,7 @@ static bool fetch(tn_offsets_file *file, uint64_t at, guchar *to, size_t length,
     return true;
 }
 
-static bool read_head(tn_offsets_file *file, const tn_offsets_record *record,
-                      tfdsname_error **error)
+static bool read_head(tn_offsets_file *file, tfdsname_error **error)
 {
     guchar bytes[TN_HEAD_BYTES];
     if (file->reader.size < sizeof bytes)
@@ -74,16 +74,22 @@ static bool read_head(tn_offsets_file *file, const tn_offsets_record *record,
         if (file->head.version <= TN_OFFSETS_VERSION)
             return fail_damaged(file, error);
         tn_fail(error, TFDSNAME_ERROR_METADATA,
-                "%s has the format version %" PRIu32 ", and this release reads version %d",
+                "%s has the format version %" PRIu32 ", and this release reads up to version %d",
                 file->path, file->head.version, TN_OFFSETS_VERSION);
         return tn_hint(error, "upgrade tfdsname, or run {index update}");
     }
-    if (file->head.fingerprint != record->fingerprint)
-        return tn_offsets_file_fail(file, "is stale: it was written with another index", error);
-    uint64_t size = tn_entry_place(&file->head, file->head.entries);
+    uint64_t size = tn_sum_place(&file->head, file->head.sums);
     if (file->reader.size < size)
         return fail_cut(file, error);
-    return (file->reader.size == size && size == record->form.bytes) || fail_damaged(file, error);
+    return file->reader.size == size || fail_damaged(file, error);
+}
+
+bool tn_offsets_file_require_current(const tn_offsets_file *file, const tn_offsets_record *record,
+                                     tfdsname_error **error)
+{
+    return (file->head.fingerprint == record->fingerprint &&
+            file->reader.size == record->form.bytes) ||
+           tn_offsets_file_fail(file, "is stale: it was written with another index", error);
 }
 
 bool tn_offsets_file_open(tn_offsets_file *file, tn_store *store, const tn_offsets_record *record,
@@ -103,7 +109,7 @@ bool tn_offsets_file_open(tn_offsets_file *file, tn_store *store, const tn_offse
     if (entry.kind == TN_DIR)
         return tn_offsets_file_fail(file, "is a directory", error);
     return tn_reader_open(&file->reader, store, file->path, entry.size, error) &&
-           read_head(file, record, error);
+           read_head(file, error);
 }
 
 void tn_offsets_file_close(tn_offsets_file *file)
@@ -114,6 +120,7 @@ void tn_offsets_file_close(tn_offsets_file *file)
     for (size_t i = 0; i < 2 * file->slots; i++)
         g_free(file->pages[i]);
     g_free(file->pages);
+    g_clear_pointer(&file->by_key, g_hash_table_unref);
     g_free(file->path);
     *file = (tn_offsets_file){0};
 }
@@ -124,8 +131,63 @@ bool tn_offsets_file_row(tn_offsets_file *file, uint64_t number, tn_offsets_row 
     guchar bytes[TN_ROW_BYTES];
     if (number >= file->head.rows)
         return fail_damaged(file, error);
-    return fetch(file, tn_row_place(number), bytes, sizeof bytes, error) &&
-           (tn_get_row(bytes, file->head.fingerprint, number, row) || fail_damaged(file, error));
+    return fetch(file, tn_row_place(&file->head, number), bytes, tn_row_bytes(&file->head),
+                 error) &&
+           (tn_get_row(bytes, &file->head, number, row) || fail_damaged(file, error));
+}
+
+bool tn_offsets_file_load_rows(tn_offsets_file *file, tfdsname_error **error)
+{
+    g_autoptr(GHashTable) rows = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    for (uint64_t i = 0; i < file->head.rows; i++) {
+        g_autofree tn_offsets_row *row = g_new(tn_offsets_row, 1);
+        if (!tn_offsets_file_row(file, i, row, error))
+            return false;
+        uint64_t *key = &row->key;
+        g_hash_table_replace(rows, key, g_steal_pointer(&row));
+    }
+    file->by_key = g_steal_pointer(&rows);
+    return true;
+}
+
+bool tn_offsets_file_search(tn_offsets_file *file, uint64_t key, const tn_offsets_row **row,
+                            tfdsname_error **error)
+{
+    if (!file->by_key && !tn_offsets_file_load_rows(file, error))
+        return false;
+    *row = g_hash_table_lookup(file->by_key, &key);
+    return true;
+}
+
+bool tn_offsets_file_sums(tn_offsets_file *file, const tn_offsets_row *row, uint64_t first,
+                          size_t count, uint32_t *sums, tfdsname_error **error)
+{
+    if (row->sums + first + count > file->head.sums)
+        return fail_damaged(file, error);
+    if (!fetch(file, tn_sum_place(&file->head, row->sums + first), (guchar *)sums,
+               count * TN_SUM_BYTES, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        sums[i] = GUINT32_FROM_LE(sums[i]);
+    return true;
+}
+
+bool tn_offsets_file_require_sound_sums(tn_offsets_file *file, const tn_offsets_row *row,
+                                        tfdsname_error **error)
+{
+    uint64_t blocks = tn_block_count(row->size);
+    uint32_t seal = 0;
+    if (!tn_offsets_file_sums(file, row, blocks, 1, &seal, error))
+        return false;
+    uint32_t crc = 0;
+    guchar bytes[PAGE_ON_DISK];
+    for (uint64_t done = 0, step; done < blocks * TN_SUM_BYTES; done += step) {
+        step = MIN(blocks * TN_SUM_BYTES - done, sizeof bytes);
+        if (!fetch(file, tn_sum_place(&file->head, row->sums) + done, bytes, (size_t)step, error))
+            return false;
+        crc = tn_crc32c(crc, bytes, (size_t)step);
+    }
+    return crc == seal || fail_damaged(file, error);
 }
 
 static bool read_entry(tn_offsets_file *file, uint64_t number, tn_span *span,

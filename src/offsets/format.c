@@ -28,6 +28,13 @@ static void put(guchar *to, uint64_t value, size_t size)
     memcpy(to, &value, size);
 }
 
+uint64_t tn_stated_examples(const tn_split *split, uint64_t shard)
+{
+    if (split->is_of_tokens)
+        return tn_shard_at(split, shard).examples;
+    return tn_has_stated_counts(split) ? tn_shard_length(split, shard) : TFDSNAME_UNKNOWN;
+}
+
 uint64_t tn_offsets_shape(const tfdsname_dataset *dataset, const char *file_format)
 {
     uint64_t hash = 0;
@@ -47,9 +54,22 @@ uint64_t tn_offsets_key(const tn_form *form, uint64_t examples)
     return mix(mix(mix(mix_text(0, form->path), form->bytes), tn_indexed_crc(form)), examples);
 }
 
-uint64_t tn_offsets_fingerprint(uint64_t so_far, tn_offsets_row row)
+uint64_t tn_offsets_key_of_unpacked(const tn_form *packed)
 {
-    return mix(mix(so_far, row.key), row.first);
+    return mix(tn_offsets_key(packed, TFDSNAME_UNKNOWN), 0);
+}
+
+uint64_t tn_offsets_fingerprint(const tn_offsets_head *head, const tn_offsets_row *rows)
+{
+    uint64_t hash = head->shape;
+    for (uint64_t i = 0; i < head->rows; i++)
+        hash = mix(mix(hash, rows[i].key), rows[i].first);
+    return hash;
+}
+
+static uint32_t seal_of_head(const guchar *bytes, const tn_offsets_head *head)
+{
+    return tn_crc32c(0, bytes + 16, (size_t)tn_row_place(head, 0) - 16);
 }
 
 void tn_put_head(guchar *to, const tn_offsets_head *head)
@@ -60,7 +80,9 @@ void tn_put_head(guchar *to, const tn_offsets_head *head)
     put(to + 24, head->shape, 8);
     put(to + 32, head->rows, 8);
     put(to + 40, head->entries, 8);
-    put(to + 12, tn_crc32c(0, to + 16, TN_HEAD_BYTES - 16), 4);
+    if (head->version > 1)
+        put(to + 48, head->sums, 8);
+    put(to + 12, seal_of_head(to, head), 4);
 }
 
 bool tn_get_head(const guchar *from, tn_offsets_head *head)
@@ -73,29 +95,36 @@ bool tn_get_head(const guchar *from, tn_offsets_head *head)
                               .shape = tn_load(from + 24, 8),
                               .rows = tn_load(from + 32, 8),
                               .entries = tn_load(from + 40, 8)};
-    return head->version == TN_OFFSETS_VERSION && head->rows < TN_NO_ENTRIES &&
-           head->entries < TN_NO_ENTRIES &&
-           tn_load(from + 12, 4) == tn_crc32c(0, from + 16, TN_HEAD_BYTES - 16);
+    head->sums = head->version > 1 ? tn_load(from + 48, 8) : 0;
+    return head->version && head->version <= TN_OFFSETS_VERSION && head->rows < TN_NO_ENTRIES &&
+           head->entries < TN_NO_ENTRIES && head->sums < TN_NO_ENTRIES &&
+           tn_load(from + 12, 4) == seal_of_head(from, head);
 }
 
-static uint32_t seal_of_row(uint64_t fingerprint, uint64_t number, tn_offsets_row row)
+static uint32_t seal_of_row(const tn_offsets_head *head, uint64_t number, tn_offsets_row row)
 {
-    return (uint32_t)mix(mix(mix(mix(fingerprint, number), row.size), row.first), row.key);
+    uint64_t hash = mix(mix(mix(mix(head->fingerprint, number), row.size), row.first), row.key);
+    return (uint32_t)(head->version > 1 ? mix(hash, row.sums) : hash);
 }
 
-void tn_put_row(guchar *to, uint64_t fingerprint, uint64_t number, tn_offsets_row row)
+void tn_put_row(guchar *to, const tn_offsets_head *head, uint64_t number, tn_offsets_row row)
 {
     put(to, row.size, 6);
     put(to + 6, row.first, 6);
     put(to + 12, row.key, 8);
-    put(to + 20, seal_of_row(fingerprint, number, row), 4);
+    if (head->version > 1)
+        put(to + 20, row.sums, 6);
+    put(to + tn_row_bytes(head) - 4, seal_of_row(head, number, row), 4);
 }
 
-bool tn_get_row(const guchar *from, uint64_t fingerprint, uint64_t number, tn_offsets_row *row)
+bool tn_get_row(const guchar *from, const tn_offsets_head *head, uint64_t number,
+                tn_offsets_row *row)
 {
-    *row = (tn_offsets_row){
-        .size = tn_load(from, 6), .first = tn_load(from + 6, 6), .key = tn_load(from + 12, 8)};
-    return tn_load(from + 20, 4) == seal_of_row(fingerprint, number, *row);
+    *row = (tn_offsets_row){.size = tn_load(from, 6),
+                            .first = tn_load(from + 6, 6),
+                            .key = tn_load(from + 12, 8),
+                            .sums = head->version > 1 ? tn_load(from + 20, 6) : TN_NO_ENTRIES};
+    return tn_load(from + tn_row_bytes(head) - 4, 4) == seal_of_row(head, number, *row);
 }
 
 /* The seal has only 16 bits. An entry in the wrong place that passes it would name another example

@@ -41,11 +41,14 @@ static bool read_head(resealer *r, tn_store *store, tfdsname_error **error)
         return false;
     if (entry.kind != TN_FILE)
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "%s is missing", r->path);
-    return tn_reader_open(&r->reader, store, r->path, entry.size, error) &&
-           read_exactly(r, bytes, sizeof bytes, error) &&
-           ((tn_get_head(bytes, &r->old_head) &&
-             entry.size == tn_entry_place(&r->old_head, r->old_head.entries)) ||
-            fail_damaged(r->path, error));
+    if (!tn_reader_open(&r->reader, store, r->path, entry.size, error) ||
+        !read_exactly(r, bytes, sizeof bytes, error))
+        return false;
+    if (!tn_get_head(bytes, &r->old_head) ||
+        entry.size != tn_sum_place(&r->old_head, r->old_head.sums))
+        return fail_damaged(r->path, error);
+    tn_reader_seek(&r->reader, tn_row_place(&r->old_head, 0));
+    return true;
 }
 
 static bool reseal_head_and_rows(resealer *r, const tn_offsets_names *names, tfdsname_error **error)
@@ -53,22 +56,23 @@ static bool reseal_head_and_rows(resealer *r, const tn_offsets_names *names, tfd
     guint count = names->keys->len;
     if (r->old_head.rows != count)
         return fail_damaged(r->path, error);
-    g_autofree guchar *bytes = g_malloc(tn_row_place(count));
+    const tn_offsets_head *old = &r->old_head;
+    g_autofree guchar *bytes = g_malloc(tn_row_place(old, count));
     g_autofree tn_offsets_row *rows = g_new(tn_offsets_row, count);
-    if (!read_exactly(r, bytes + TN_HEAD_BYTES, (size_t)count * TN_ROW_BYTES, error))
+    if (!read_exactly(r, bytes + tn_row_place(old, 0), count * tn_row_bytes(old), error))
         return false;
-    r->new_head = r->old_head;
-    r->new_head.shape = r->new_head.fingerprint = names->shape;
     for (guint i = 0; i < count; i++) {
-        if (!tn_get_row(bytes + tn_row_place(i), r->old_head.fingerprint, i, &rows[i]))
+        if (!tn_get_row(bytes + tn_row_place(old, i), old, i, &rows[i]))
             return fail_damaged(r->path, error);
         rows[i].key = g_array_index(names->keys, uint64_t, i);
-        r->new_head.fingerprint = tn_offsets_fingerprint(r->new_head.fingerprint, rows[i]);
     }
+    r->new_head = *old;
+    r->new_head.shape = names->shape;
+    r->new_head.fingerprint = tn_offsets_fingerprint(&r->new_head, rows);
     tn_put_head(bytes, &r->new_head);
     for (guint i = 0; i < count; i++)
-        tn_put_row(bytes + tn_row_place(i), r->new_head.fingerprint, i, rows[i]);
-    return output(r, bytes, tn_row_place(count), error);
+        tn_put_row(bytes + tn_row_place(old, i), &r->new_head, i, rows[i]);
+    return output(r, bytes, tn_row_place(old, count), error);
 }
 
 static bool reseal_entries(resealer *r, tfdsname_error **error)
@@ -92,6 +96,19 @@ static bool reseal_entries(resealer *r, tfdsname_error **error)
     return true;
 }
 
+/* They owe nothing to names, and keep their own seals. */
+static bool copy_sums(resealer *r, tfdsname_error **error)
+{
+    uint64_t left = r->old_head.sums;
+    g_autofree guchar *bytes = g_malloc_n(MIN(left, ENTRIES_IN_BATCH), TN_SUM_BYTES);
+    for (size_t count; (count = (size_t)MIN(left, ENTRIES_IN_BATCH)); left -= count) {
+        if (!read_exactly(r, bytes, count * TN_SUM_BYTES, error) ||
+            !output(r, bytes, count * TN_SUM_BYTES, error))
+            return false;
+    }
+    return true;
+}
+
 bool tn_read_offsets_head(tn_store *store, const char *path, tn_offsets_head *head,
                           tfdsname_error **error)
 {
@@ -107,7 +124,7 @@ bool tn_reseal_offsets(tn_store *store, const char *path, const tn_offsets_names
 {
     resealer r = {.path = path, .reader.fd = -1, .fd = fd};
     bool is_done = read_head(&r, store, error) && reseal_head_and_rows(&r, names, error) &&
-                   reseal_entries(&r, error);
+                   reseal_entries(&r, error) && copy_sums(&r, error);
     tn_reader_close(&r.reader);
     *result = (tn_resealed){.fingerprint = r.new_head.fingerprint, .crc = r.crc};
     return is_done;

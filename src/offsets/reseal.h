@@ -20,8 +20,8 @@ bool tn_read_offsets_head(tn_store *store, const char *path, tn_offsets_head *he
                           tfdsname_error **error);
 
 /* Computes the file as it is with these names, and writes that durably to `fd` unless it is -1.
- * Resealing the result with the old names gives the old bytes. Fails with METADATA if any part of
- * the file is damaged, so that no damage gets a valid seal. */
+ * Resealing the result with the old names gives the old bytes. Fails with METADATA if any part that
+ * is sealed anew is damaged, so that no damage gets a valid seal. */
 bool tn_reseal_offsets(tn_store *store, const char *path, const tn_offsets_names *names, int fd,
                        tn_resealed *result, tfdsname_error **error);
 

@@ -20,25 +20,18 @@ static guchar *room_for(tn_offsets_writer *writer, size_t length, tfdsname_error
     return writer->buffer + writer->buffered - length;
 }
 
-bool tn_offsets_begin(tn_offsets_writer *writer, const tn_draft *draft, uint64_t shape,
-                      const tn_offsets_row *rows, uint64_t count, uint64_t entries,
-                      tfdsname_error **error)
+bool tn_offsets_begin(tn_offsets_writer *writer, const tn_draft *draft, tn_offsets_head head,
+                      const tn_offsets_row *rows, tfdsname_error **error)
 {
-    *writer = (tn_offsets_writer){.draft = draft,
-                                  .head = {.version = TN_OFFSETS_VERSION,
-                                           .fingerprint = shape,
-                                           .shape = shape,
-                                           .rows = count,
-                                           .entries = entries},
-                                  .buffered = TN_HEAD_BYTES};
-    for (uint64_t i = 0; i < count; i++)
-        writer->head.fingerprint = tn_offsets_fingerprint(writer->head.fingerprint, rows[i]);
-    tn_put_head(writer->buffer, &writer->head);
-    for (uint64_t i = 0; i < count; i++) {
+    head.version = TN_OFFSETS_VERSION;
+    head.fingerprint = tn_offsets_fingerprint(&head, rows);
+    *writer = (tn_offsets_writer){.draft = draft, .head = head, .buffered = TN_HEAD_BYTES};
+    tn_put_head(writer->buffer, &head);
+    for (uint64_t i = 0; i < head.rows; i++) {
         guchar *to = room_for(writer, TN_ROW_BYTES, error);
         if (!to)
             return false;
-        tn_put_row(to, writer->head.fingerprint, i, rows[i]);
+        tn_put_row(to, &head, i, rows[i]);
     }
     return true;
 }
@@ -49,6 +42,26 @@ bool tn_offsets_add(tn_offsets_writer *writer, tn_span span, tfdsname_error **er
     if (to)
         tn_put_entry(to, writer->head.fingerprint, writer->entries++, span);
     return to != NULL;
+}
+
+bool tn_offsets_add_sums(tn_offsets_writer *writer, const uint32_t *sums, size_t count,
+                         tfdsname_error **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        guchar *to = room_for(writer, TN_SUM_BYTES, error);
+        if (!to)
+            return false;
+        memcpy(to, &(uint32_t){GUINT32_TO_LE(sums[i])}, TN_SUM_BYTES);
+        writer->crc_of_sums = tn_crc32c(writer->crc_of_sums, to, TN_SUM_BYTES);
+    }
+    return true;
+}
+
+bool tn_offsets_seal_sums(tn_offsets_writer *writer, tfdsname_error **error)
+{
+    bool is_added = tn_offsets_add_sums(writer, &(uint32_t){writer->crc_of_sums}, 1, error);
+    writer->crc_of_sums = 0;
+    return is_added;
 }
 
 bool tn_offsets_end(tn_offsets_writer *writer, tfdsname_dataset *index, tfdsname_error **error)

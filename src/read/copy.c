@@ -131,6 +131,16 @@ static bool put_header(const output *out, const tfdsname_reader *reader, written
     return put_first_row(out, cursor, error);
 }
 
+/* Short examples cost far less when many are written at once. */
+static bool put_verbatim(const output *out, tfdsname_reader *reader, tfdsname_error **error)
+{
+    const guchar *bytes = NULL;
+    size_t length;
+    uint64_t left = reader->plan->rows[reader->row].take - reader->given;
+    reader->given += tn_cursor_take_verbatim(reader->cursor, left, &bytes, &length);
+    return put(out, bytes, length, error);
+}
+
 bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_write_fn *write,
                           void *data, tfdsname_error **error)
 {
@@ -151,7 +161,7 @@ bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_writ
         tn_frame frame = container->writing.frame(&reader->example);
         if (!require_new_key(reader, key, error) || !put_header(&out, reader, &rows, error) ||
             !put(&out, frame.head, frame.head_length, error) || !put(&out, bytes, length, error) ||
-            !put(&out, frame.tail, frame.tail_length, error))
+            !put(&out, frame.tail, frame.tail_length, error) || !put_verbatim(&out, reader, error))
             return false;
     }
     if (got == 0 && container->read_heading && !rows.columns)

@@ -16,8 +16,7 @@ bool tn_cursor_fail(const tn_cursor *cursor, tfdsname_code code, const char *wha
         return false;
     return tn_hint(error,
                    cursor->finds == TN_BY_OFFSETS || cursor->supply->dataset->offsets.form.path
-                       ? "fetch the file again; or, if it was meant to change, run "
-                         "{index force}"
+                       ? TN_HINT_FOR_CHANGED
                        : "fetch the file again; {check} finds all the damage");
 }
 
@@ -164,19 +163,50 @@ static bool fail_in_offsets(tn_cursor *cursor, const tfdsname_error *cause, tfds
     return tn_copy_hint(error, cause);
 }
 
-bool tn_cursor_try_offsets(tn_cursor *cursor, uint64_t size, tfdsname_error **error)
+bool tn_cursor_cover(tn_cursor *cursor, tn_shard_file file, tn_coverage *coverage,
+                     tfdsname_error **error)
 {
     tn_supply *supply = cursor->supply;
     g_autoptr(tfdsname_error) cause = NULL;
-    bool is_covered = false;
-    if (tn_has_offsets(supply->dataset, cursor->split, cursor->shard) &&
-        !(open_offsets(supply, &cause) &&
-          tn_offsets_cover(supply->offsets, cursor->split, cursor->shard, size, &is_covered,
-                           &cause)))
-        return fail_in_offsets(cursor, cause, error);
-    if (is_covered)
-        cursor->finds = TN_BY_OFFSETS;
-    return true;
+    *coverage = (tn_coverage){0};
+    return !tn_has_offsets(supply->dataset) ||
+           (open_offsets(supply, &cause) &&
+            tn_offsets_cover(supply->offsets, file, coverage, &cause)) ||
+           fail_in_offsets(cursor, cause, error);
+}
+
+bool tn_cursor_require_size(tn_cursor *cursor, tn_coverage coverage, const char *path,
+                            uint64_t size, tfdsname_error **error)
+{
+    g_autoptr(tfdsname_error) cause = NULL;
+    return tn_offsets_require_size(cursor->supply->offsets, coverage, path, size, &cause) ||
+           fail_in_offsets(cursor, cause, error);
+}
+
+static bool get_sums(void *data, uint64_t first, size_t count, uint32_t *sums,
+                     tfdsname_error **error)
+{
+    const tn_summed_file *summed = data;
+    tn_supply *supply = summed->supply;
+    if (open_offsets(supply, error) &&
+        tn_offsets_sums(supply->offsets, summed->file, first, count, sums, error))
+        return true;
+    g_clear_pointer(&supply->offsets, tn_offsets_free);
+    return false;
+}
+
+static bool require_sound_sums(void *data, tfdsname_error **error)
+{
+    const tn_summed_file *summed = data;
+    if (tn_offsets_require_sound_sums(summed->supply->offsets, summed->file, error))
+        return true;
+    g_clear_pointer(&summed->supply->offsets, tn_offsets_free);
+    return false;
+}
+
+tn_sums tn_sums_of(tn_summed_file *summed)
+{
+    return (tn_sums){.get = get_sums, .require_sound = require_sound_sums, .data = summed};
 }
 
 static bool find_span(tn_cursor *cursor, tn_span *span, tfdsname_error **error)
@@ -227,11 +257,32 @@ static bool read_by_table(tn_cursor *cursor, tn_example *example, tfdsname_error
            judge(cursor, container->name_parts(table, example), example, error);
 }
 
+/* Reading on through verified blocks is faster than going by offsets. After a jump or at a changed
+ * block the offsets take over, as they tell which examples are still sound. */
+static bool read_on(tn_cursor *cursor, uint64_t record, tn_example *example)
+{
+    tn_stream *stream = &cursor->stream;
+    if (record == cursor->record) {
+        tn_verdict verdict = cursor->container->next(stream, example);
+        if (verdict.is == TN_WHOLE && verdict.examples && stream->flow <= TN_ENDED &&
+            !example->is_out_of_memory)
+            return true;
+        tn_example_reset(example);
+    }
+    tn_stream_stop_verifying(stream);
+    return false;
+}
+
 bool tn_cursor_read(tn_cursor *cursor, uint64_t record, tn_example *example, tfdsname_error **error)
 {
     tn_example_reset(example);
     if (cursor->finds == TN_BY_SCAN)
         return read_by_scan(cursor, record, example, error);
+    if (cursor->finds == TN_BY_OFFSETS && cursor->stream.blocks &&
+        read_on(cursor, record, example)) {
+        cursor->record++;
+        return true;
+    }
     cursor->record = record;
     bool is_read =
         (cursor->finds == TN_BY_OFFSETS ? read_by_offsets : read_by_table)(cursor, example, error);
@@ -266,6 +317,34 @@ bool tn_cursor_finish(tn_cursor *cursor, tfdsname_error **error)
             "it or an earlier one has changed, as the file's checksum is not its manifest's",
             error);
     return true;
+}
+
+bool tn_cursor_hold(tn_cursor *cursor, uint64_t record, size_t most)
+{
+    tn_stream *stream = &cursor->stream;
+    if (!stream->codec || record >= cursor->record || stream->held || stream->tap ||
+        cursor->is_too_large || stream->reader.size > most || stream->flow > TN_ENDED)
+        return false;
+    cursor->record = 0;
+    cursor->is_too_large = !tn_stream_hold(stream, most);
+    return stream->held;
+}
+
+uint64_t tn_cursor_take_verbatim(tn_cursor *cursor, uint64_t most, const guchar **bytes,
+                                 size_t *length)
+{
+    tn_stream *stream = &cursor->stream;
+    /* The examples of a file that is not counted are judged one by one. */
+    bool reads_on = cursor->finds == TN_BY_SCAN ? cursor->split->starts && !cursor->marks->stride
+                                                : stream->blocks != NULL;
+    *length = 0;
+    if (!reads_on || !cursor->container->writing.count_verbatim || is_suspect(cursor))
+        return 0;
+    *length = tn_peek(stream, 0, bytes);
+    uint64_t count = cursor->container->writing.count_verbatim(*bytes, length, most);
+    tn_take(stream, *length);
+    cursor->record += count;
+    return count;
 }
 
 void tn_cursor_drop_digest(tn_cursor *cursor)

@@ -34,6 +34,12 @@ typedef struct {
     tn_growing starts; /* of uint64_t */
 } tn_marks;
 
+/* A file whose blocks' checksums are in a supply's offsets. */
+typedef struct {
+    tn_supply *supply;
+    tn_shard_file file;
+} tn_summed_file;
+
 typedef struct {
     tn_supply *supply;
     const tn_split *split;
@@ -49,6 +55,8 @@ typedef struct {
     bool has_ended;     /* a scan has found the end of a file that is not counted */
     const char *digest; /* that the file must have, if it is being verified */
     tn_digests *digests;
+    tn_summed_file summed, summed_companion;
+    bool is_too_large; /* to be held in memory, as a try has shown */
 } tn_cursor;
 
 /* Fails with ARGUMENT unless cursors can read a plan's files. */
@@ -79,10 +87,27 @@ bool tn_cursor_finish(tn_cursor *cursor, tfdsname_error **error);
 /* Gives up on the digest, so that moving about need not read what lies between. */
 void tn_cursor_drop_digest(tn_cursor *cursor);
 
+/* If reading `record` next would start a compressed file over, tries to hold its content in `most`
+ * bytes instead. Gives whether it now does. */
+bool tn_cursor_hold(tn_cursor *cursor, uint64_t record, size_t most);
+
+/* After a read, takes up to `most` more examples at once, if they are at hand and stored just as
+ * they are written. Returns how many there are at `*bytes`. */
+uint64_t tn_cursor_take_verbatim(tn_cursor *cursor, uint64_t most, const guchar **bytes,
+                                 size_t *length);
+
 /* The rest is for opening.c, which has tn_cursor_open(). */
 
-/* Goes by the dataset's offsets if they cover the file, which has `size` bytes. */
-bool tn_cursor_try_offsets(tn_cursor *cursor, uint64_t size, tfdsname_error **error);
+/* What the dataset's offsets have for one of the shard's files. */
+bool tn_cursor_cover(tn_cursor *cursor, tn_shard_file file, tn_coverage *coverage,
+                     tfdsname_error **error);
+
+/* Fails if such a file was indexed with another size. */
+bool tn_cursor_require_size(tn_cursor *cursor, tn_coverage coverage, const char *path,
+                            uint64_t size, tfdsname_error **error);
+
+/* For a stream to verify such a file with. */
+tn_sums tn_sums_of(tn_summed_file *summed);
 
 /* These give false. A verdict that is unverified and has no `what` stands for too many bytes. */
 bool tn_cursor_fail(const tn_cursor *cursor, tfdsname_code code, const char *what,

@@ -134,6 +134,16 @@ static void make_room(tn_cursors *cursors, known_file *newest)
         close_file(cursors, cursors->open.tail->data);
 }
 
+/* Only memory that no other file uses is taken, as closing those could cost more than it saves. */
+static void hold_if_going_back(tn_cursors *cursors, known_file *file, uint64_t record)
+{
+    size_t budget = OPEN_BUDGET / cursors->parts;
+    if (!tn_cursor_hold(file->cursor, record, budget - MIN(budget, cursors->open_cost)))
+        return;
+    cursors->open_cost -= file->cost;
+    cursors->open_cost += file->cost = cost_of(file->cursor);
+}
+
 tn_cursor *tn_cursors_get(tn_cursors *cursors, const tn_split *split, uint64_t shard,
                           uint64_t record, tn_extent extent, tfdsname_error **error)
 {
@@ -150,6 +160,7 @@ tn_cursor *tn_cursors_get(tn_cursors *cursors, const tn_split *split, uint64_t s
         g_queue_push_head_link(&cursors->open, &file->link);
         if (extent == TN_SOME_OF_IT)
             tn_cursor_drop_digest(file->cursor);
+        hold_if_going_back(cursors, file, record);
         return file->cursor;
     }
     cursors->marks_cost -= file->cost;

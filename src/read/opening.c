@@ -42,7 +42,7 @@ size_t tn_cursor_buffers(const tn_cursor *cursor)
 {
     const tn_table *table = &cursor->table;
     return (size_t)TN_WINDOW * (table->index ? 2 : 1) + table->bounds.room + table->columns.room +
-           table->texts.room;
+           table->texts.room + cursor->stream.held;
 }
 
 void tn_cursor_free(tn_cursor *cursor)
@@ -84,11 +84,18 @@ static bool pick_form(tn_cursor *cursor, tn_form *form, tn_entry *entry, tfdsnam
     if (!shard.unpacked.path)
         return true;
     g_autofree char *path = tn_path_join(cursor->supply->dataset->dir, shard.unpacked.path);
+    const tn_shard_file copy = {cursor->split, cursor->shard, TN_ITS_UNPACKED_COPY};
     tn_entry plain;
     if (!look_up(cursor, path, &plain, error))
         return false;
-    if (plain.kind == TN_FILE &&
-        (entry->kind == TN_ABSENT || plain.size == expected_size(&shard.unpacked, plain.size))) {
+    if (plain.kind != TN_FILE)
+        return true;
+    tn_coverage indexed;
+    if (!tn_cursor_cover(cursor, copy, &indexed, error))
+        return false;
+    uint64_t size = indexed.has_sums ? indexed.size : expected_size(&shard.unpacked, plain.size);
+    if (entry->kind == TN_ABSENT || plain.size == size) {
+        cursor->summed.file = copy;
         g_free(cursor->path);
         cursor->path = g_steal_pointer(&path);
         *form = shard.unpacked;
@@ -126,6 +133,20 @@ static bool judge_entry(const tn_cursor *cursor, const tn_form *form, const tn_e
     return !what || tn_cursor_fail(cursor, TFDSNAME_ERROR_DAMAGED, what, error);
 }
 
+static bool take_companion(tn_cursor *cursor, uint64_t size, tfdsname_error **error)
+{
+    tn_summed_file *summed = &cursor->summed_companion;
+    *summed = (tn_summed_file){cursor->supply, {cursor->split, cursor->shard, TN_ITS_COMPANION}};
+    tn_coverage indexed;
+    if (!tn_cursor_cover(cursor, summed->file, &indexed, error) ||
+        !tn_cursor_require_size(cursor, indexed, cursor->companion, size, error))
+        return false;
+    cursor->stream.companion = (tn_companion){cursor->companion, size};
+    if (indexed.has_sums)
+        cursor->stream.companion.sums = tn_sums_of(summed);
+    return true;
+}
+
 static bool find_companion(tn_cursor *cursor, tfdsname_error **error)
 {
     tn_entry entry;
@@ -134,10 +155,8 @@ static bool find_companion(tn_cursor *cursor, tfdsname_error **error)
         return true;
     if (!look_up(cursor, cursor->companion, &entry, error))
         return false;
-    if (entry.kind != TN_ABSENT) {
-        cursor->stream.companion = (tn_companion){cursor->companion, entry.size};
-        return true;
-    }
+    if (entry.kind != TN_ABSENT)
+        return take_companion(cursor, entry.size, error);
     /* Bare tokens have a name like that of a pair's data. */
     if (cursor->container !=
         tn_container_named(tn_split_format(cursor->supply->dataset, cursor->split)))
@@ -146,13 +165,13 @@ static bool find_companion(tn_cursor *cursor, tfdsname_error **error)
     return tn_cursor_fail(cursor, TFDSNAME_ERROR_NOT_FOUND, what, error);
 }
 
-/* Offsets have a checksum for each example. Otherwise, what comes before the first example is read
- * for the digest's sake only if it must be scanned and has no checksums of its own. */
+/* Offsets have checksums of their own. Otherwise, what comes before the first example is read for
+ * the digest's sake only if it must be scanned and has no checksums of its own. */
 static bool begin_digest(tn_cursor *cursor, const char *digest, tn_extent extent,
                          tfdsname_error **error)
 {
     bool reads_start = cursor->finds == TN_BY_SCAN && !cursor->container->framing;
-    if (!digest || cursor->finds == TN_BY_OFFSETS ||
+    if (!digest || cursor->finds == TN_BY_OFFSETS || cursor->stream.blocks ||
         extent < (reads_start ? TN_TO_ITS_END : TN_ALL_OF_IT))
         return true;
     cursor->digest = digest;
@@ -255,6 +274,7 @@ static tn_cursor *cursor_new(tn_supply *supply, const tn_split *split, uint64_t 
                                             : tn_container_named(tn_split_format(dataset, split));
     if (split->is_of_tokens || !cursor->container->next)
         cursor->finds = TN_BY_TABLE;
+    cursor->summed = (tn_summed_file){supply, {split, shard, TN_THE_SHARD}};
     return cursor;
 }
 
@@ -266,9 +286,13 @@ tn_cursor *tn_cursor_open(tn_supply *supply, const tn_split *split, uint64_t sha
     cursor->marks = marks;
     tn_form form;
     tn_entry entry;
+    tn_coverage indexed;
     if (!pick_form(cursor, &form, &entry, error) || !judge_entry(cursor, &form, &entry, error) ||
-        (cursor->finds == TN_BY_SCAN && !tn_cursor_try_offsets(cursor, entry.size, error)))
+        !tn_cursor_cover(cursor, cursor->summed.file, &indexed, error) ||
+        !tn_cursor_require_size(cursor, indexed, cursor->path, entry.size, error))
         return NULL;
+    if (indexed.has_entries && cursor->finds == TN_BY_SCAN)
+        cursor->finds = TN_BY_OFFSETS;
     if (marks->size != entry.size)
         marks->starts.length = 0;
     marks->size = entry.size;
@@ -277,11 +301,17 @@ tn_cursor *tn_cursor_open(tn_supply *supply, const tn_split *split, uint64_t sha
         tn_cursor_fail_for(cursor, cursor->stream.error, error);
         return NULL;
     }
+    /* An example that is found by offsets has its own checksum, but a heading has none. */
+    bool needs_blocks = cursor->finds != TN_BY_OFFSETS || extent == TN_ALL_OF_IT;
+    if (indexed.has_sums && (needs_blocks || cursor->container->read_heading))
+        tn_stream_verify(&cursor->stream, tn_sums_of(&cursor->summed));
     if (!find_companion(cursor, error) || !begin_digest(cursor, form.digests, extent, error) ||
         (cursor->finds == TN_BY_TABLE && !read_table(cursor, error)) ||
         ((cursor->finds == TN_BY_SCAN || may_be_mistaken(cursor)) && !unwrap(cursor, error)) ||
         !read_heading(cursor, error))
         return NULL;
+    if (cursor->stream.blocks && !needs_blocks)
+        tn_stream_stop_verifying(&cursor->stream);
     cursor->record = 0;
     return g_steal_pointer(&cursor);
 }

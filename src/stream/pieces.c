@@ -38,6 +38,23 @@ static void keep_boundaries(void *data, const tn_boundary *boundaries, size_t co
     g_array_append_vals(data, boundaries, (guint)count);
 }
 
+/* A block that spans two pieces is summed by the later one. */
+static bool begin_summer(tn_stream *stream, tn_summer *summer, const tn_summer *whole,
+                         uint64_t start)
+{
+    guchar before[TN_BLOCK];
+    size_t length = start % TN_BLOCK;
+    *summer = (tn_summer){whole->take, whole->data, .size = whole->size, .at = start - length};
+    stream->stored_summer = summer;
+    if (!length || stream->error)
+        return !stream->error;
+    tn_reader_seek(&stream->reader, summer->at);
+    if (tn_reader_read(&stream->reader, before, length, NULL) != (int64_t)length)
+        return false;
+    tn_summer_add(summer, summer->at, before, length);
+    return true;
+}
+
 static void read_piece(void *data, size_t i)
 {
     team *t = data;
@@ -46,7 +63,10 @@ static void read_piece(void *data, size_t i)
     tn_stream_open(&stream, t->whole->store, t->whole->reader.path, p->end, t->whole->watch);
     stream.reader.size = p->end;
     stream.bytes_read = CLAMP(t->whole->bytes_read, p->start, p->end);
-    bool is_whole = tn_seek(&stream, p->start);
+    tn_summer summer;
+    bool is_whole = (!t->whole->stored_summer ||
+                     begin_summer(&stream, &summer, t->whole->stored_summer, p->start)) &&
+                    tn_seek(&stream, p->start);
     stream.tap = t->whole->tap ? add_to_crc : NULL;
     stream.tap_data = stream.tap_crc = &p->crc;
     stream.tapped = p->tap_start;
@@ -61,6 +81,8 @@ static void read_piece(void *data, size_t i)
     p->rest_crc = boundaries.crc;
     if (is_whole && stream.tap && stream.flow <= TN_ENDED)
         tn_stream_drain(&stream);
+    if (stream.stored_summer)
+        tn_summer_flush(&summer);
     p->transferred = stream.transferred;
     if (!is_whole || stream.flow > TN_ENDED || (stream.tap && stream.tapped < p->end))
         atomic_store(&t->loop.stop, true);

@@ -22,6 +22,12 @@ static bool is_tapping(const tn_stream *stream)
     return stream->tap && !(stream->boundaries && stream->boundaries->replaces_tap);
 }
 
+/* Of the next stored byte. The reader may be further on, at the end of a block. */
+static uint64_t stored_offset(const tn_stream *stream)
+{
+    return stream->blocks ? stream->blocks->offset : stream->reader.offset;
+}
+
 static void compact(tn_window *window)
 {
     memmove(window->bytes, window->bytes + window->at, waiting(window));
@@ -54,7 +60,20 @@ void tn_stream_close(tn_stream *stream)
         stream->codec->end(stream->decoder);
     g_free(stream->view.bytes);
     g_free(stream->stored.bytes);
+    g_free(stream->blocks);
     tfdsname_error_free(stream->error);
+}
+
+/* Reads some of `length` bytes, which must lie in the file. */
+static size_t read_verified(tn_stream *stream, guchar *to, size_t length)
+{
+    int64_t got = tn_blocks_read(stream->blocks, &stream->reader, to, length, &stream->error);
+    if (got < 0)
+        stream->flow = TN_FAILED;
+    size_t count = (size_t)MAX(got, 0);
+    stream->transferred += count;
+    count_as_read(stream, count);
+    return count;
 }
 
 static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
@@ -64,11 +83,18 @@ static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
         tn_boundaries_sum(stream->boundaries);
     compact(to);
     size_t room = MIN(MAX(stream->step, at_least), TN_WINDOW - to->end);
-    uint64_t left = reader->size - reader->offset;
+    uint64_t left = reader->size - stored_offset(stream);
+    stream->step = CLAMP(4 * stream->step, FIRST_STEP, TN_WINDOW);
+    if (stream->blocks) {
+        to->end += read_verified(stream, to->bytes + to->end, (size_t)MIN(room, left));
+        return;
+    }
     /* A store is asked for more than is left, as only its end shows that all went well. */
     int64_t got = tn_reader_read(reader, to->bytes + to->end,
                                  reader->callbacks ? room : MIN(room, left), &stream->error);
-    stream->step = CLAMP(4 * stream->step, FIRST_STEP, TN_WINDOW);
+    if (stream->stored_summer && got > 0)
+        tn_summer_add(stream->stored_summer, reader->offset - (uint64_t)got, to->bytes + to->end,
+                      (size_t)got);
     to->end += (size_t)MAX(got, 0);
     stream->transferred += (uint64_t)MAX(got, 0);
     if (is_tapping(stream) && reader->offset > stream->tapped &&
@@ -87,11 +113,13 @@ static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
 static void decode_more(tn_stream *stream)
 {
     tn_window *in = &stream->stored;
-    bool has_more = stream->reader.offset < stream->reader.size;
+    bool has_more = stored_offset(stream) < stream->reader.size;
     if (has_more && waiting(in) < ROOM_FOR_HEADER)
         read_stored(stream, in, 0);
     if (stream->decoded == TN_AT_BOUNDARY && !waiting(in) && stream->flow == TN_FLOWING)
         stream->flow = TN_ENDED;
+    if (stream->flow == TN_ENDED && stream->content_summer)
+        tn_summer_end(stream->content_summer);
     if (stream->flow != TN_FLOWING)
         return;
     compact(&stream->view);
@@ -99,6 +127,8 @@ static void decode_more(tn_stream *stream)
     size_t before = from + stream->view.end;
     bool was_at_boundary = stream->decoded == TN_AT_BOUNDARY;
     stream->decoded = stream->codec->decode(stream->decoder, in, &stream->view);
+    if (stream->content_summer)
+        tn_summer_add(stream->content_summer, stream->offset, stream->view.bytes, stream->view.end);
     stream->has_trailer =
         was_at_boundary && stream->decoded == TN_UNDECODABLE &&
         !(from < in->end && stream->codec->starts(in->bytes + from, in->end - from));
@@ -119,7 +149,7 @@ void tn_stream_fill(tn_stream *stream, size_t wanted)
             stream->flow = TN_FAILED;
         else if (stream->codec)
             decode_more(stream);
-        else if (stream->reader.offset == stream->reader.size)
+        else if (stored_offset(stream) == stream->reader.size)
             stream->flow = TN_ENDED;
         else
             read_stored(stream, &stream->view, wanted - waiting(&stream->view));
@@ -149,7 +179,10 @@ void tn_stream_decode(tn_stream *stream, const tn_codec *codec)
 
 static void jump(tn_stream *stream, uint64_t offset)
 {
-    tn_reader_seek(&stream->reader, offset);
+    if (stream->blocks)
+        stream->blocks->offset = offset;
+    else
+        tn_reader_seek(&stream->reader, offset);
     stream->offset = offset;
     stream->view.at = stream->view.end = stream->stored.at = stream->stored.end = 0;
     stream->step = FIRST_STEP;
@@ -159,6 +192,43 @@ static void jump(tn_stream *stream, uint64_t offset)
         stream->codec->end(stream->decoder);
         begin_decoder(stream);
     }
+}
+
+void tn_stream_verify(tn_stream *stream, tn_sums sums)
+{
+    stream->blocks = g_new(tn_blocks, 1);
+    tn_blocks_init(stream->blocks, sums, stream->reader.size, 0);
+}
+
+void tn_stream_stop_verifying(tn_stream *stream)
+{
+    bool can_go_on = stream->flow <= TN_ENDED && stored_offset(stream) == stream->reader.offset;
+    g_clear_pointer(&stream->blocks, g_free);
+    g_clear_pointer(&stream->error, tfdsname_error_free);
+    if (!can_go_on)
+        jump(stream, stream->offset);
+}
+
+bool tn_stream_hold(tn_stream *stream, size_t most)
+{
+    if (!tn_seek(stream, 0))
+        return false;
+    tn_growing content = {0};
+    const guchar *bytes;
+    for (size_t shown; (shown = tn_peek(stream, 1, &bytes)) && shown <= most - content.length &&
+                       tn_append(&content, bytes, shown);)
+        tn_take(stream, shown);
+    if (stream->flow != TN_ENDED || waiting(&stream->view) || !content.length) {
+        g_free(content.bytes);
+        if (stream->flow != TN_FAILED)
+            jump(stream, 0);
+        return false;
+    }
+    g_free(stream->view.bytes);
+    stream->view = (tn_window){g_realloc(content.bytes, content.length), 0, content.length};
+    stream->held = content.length;
+    stream->offset = 0;
+    return true;
 }
 
 void tn_stream_undecode(tn_stream *stream)
@@ -196,9 +266,17 @@ bool tn_seek(tn_stream *stream, uint64_t offset)
 /* Reads past the window, which must have nothing waiting, and so spares a copy. */
 static bool read_directly(tn_stream *stream, tn_growing *to, size_t length)
 {
+    stream->view.at = stream->view.end = 0;
+    if (stream->blocks) {
+        for (size_t got; length && stream->flow == TN_FLOWING; length -= got) {
+            got = read_verified(stream, (guchar *)to->bytes + to->length, length);
+            to->length += got;
+            stream->offset += got;
+        }
+        return !length;
+    }
     int64_t got = tn_reader_read(&stream->reader, to->bytes + to->length, length, &stream->error);
     size_t count = (size_t)MAX(got, 0);
-    stream->view.at = stream->view.end = 0;
     stream->offset += count;
     stream->transferred += count;
     count_as_read(stream, count);
@@ -218,7 +296,8 @@ const guchar *tn_read_at(tn_stream *stream, uint64_t offset, size_t length, tn_g
     if (length <= TN_WINDOW)
         return tn_next(stream, length);
     spill->length = 0;
-    bool is_direct = !stream->codec && !stream->tap && !stream->reader.callbacks;
+    bool is_direct = !stream->codec && !stream->tap && !stream->reader.callbacks &&
+                     length <= stream->reader.size - offset;
     while (spill->length < length) {
         size_t rest = length - spill->length;
         if (is_direct && !waiting(&stream->view)) {

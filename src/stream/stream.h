@@ -7,6 +7,7 @@
 #include "base/growing.h"
 #include "base/options.h"
 #include "storage/store.h"
+#include "stream/blocks.h"
 #include "stream/codec.h"
 
 typedef enum {
@@ -22,6 +23,7 @@ typedef enum {
 typedef struct {
     const char *path; /* or NULL */
     uint64_t size;
+    tn_sums sums; /* to verify it with, if `get` is set */
 } tn_companion;
 
 /* Where an example's stored bytes end, and their CRC32C. They start where the example before ends,
@@ -66,6 +68,11 @@ typedef struct tn_stream {
      * with a tap, which waits where the bytes that it has seen end. */
     bool looks_ahead;
 
+    /* If set, these see the stored bytes, and what a codec makes of them, as they are read. */
+    tn_summer *stored_summer, *content_summer;
+    tn_blocks *blocks; /* while the stored bytes are verified */
+    size_t held;       /* the length of the content, if the view has all of it; else 0 */
+
     tn_companion companion; /* the caller sets these three */
     tn_dialect dialect;
     const struct tn_heading *heading;
@@ -86,6 +93,16 @@ void tn_stream_open(tn_stream *stream, const tn_store *store, const char *path, 
                     tn_watch *watch);
 void tn_stream_close(tn_stream *stream);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tn_stream, tn_stream_close)
+
+/* Gives no stored byte before its block is verified. Nothing may have been read yet. */
+void tn_stream_verify(tn_stream *stream, tn_sums sums);
+
+/* Ends that for uncompressed content, and forgets any failure. */
+void tn_stream_stop_verifying(tn_stream *stream);
+
+/* Decodes all the content into memory, so that going back costs nothing. Gives false if it is over
+ * `most` bytes or damaged. Either way it then stands at the start, unless it has failed. */
+bool tn_stream_hold(tn_stream *stream, size_t most);
 
 /* A shorter piece is not worth a thread. */
 enum { TN_SHORTEST_PIECE = 4 << 20 };

@@ -221,6 +221,8 @@ static tn_verdict read_table(tn_stream *stream, tn_table *table)
     table->index = g_new(tn_stream, 1);
     tn_stream_open(table->index, stream->store, stream->companion.path, stream->companion.size,
                    stream->watch);
+    if (stream->companion.sums.get)
+        tn_stream_verify(table->index, stream->companion.sums);
     tables t = {0};
     tn_verdict verdict = read_ends(table->index, &t);
     if (verdict.is == TN_WHOLE && compare(stream, &t).is != TN_WHOLE && tn_seek(table->index, 0))

@@ -25,7 +25,7 @@ $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_RUNS = 2000
 fuzz-witness fuzz-mix: FUZZ_RUNS = 2000
 fuzz-manifest-checkpoint: FUZZ_SEEDS = tests/data/delta
 fuzz-manifest-checkpoint: FUZZ_LENGTH = 16384
-fuzz-offsets: FUZZ_SEEDS = tests/data/stored/offsets-1
+fuzz-offsets: FUZZ_SEEDS = tests/data/stored/offsets-1 tests/data/stored/offsets-2
 fuzz-mds: FUZZ_SEEDS = tests/data/layouts/mds tests/data/layouts/litdata
 fuzz-npy fuzz-megatron fuzz-xz fuzz-bz2: FUZZ_SEEDS = tests/fuzz/seeds/$*
 fuzz-json fuzz-text fuzz-llmc fuzz-hdf5: FUZZ_SEEDS = tests/fuzz/seeds/$*

@@ -12,6 +12,12 @@ static void read_all(tn_offsets_file *file)
         tn_offsets_row row;
         tn_span span;
         bool has_row = tn_offsets_file_row(file, i, &row, NULL);
+        const tn_offsets_row *found;
+        uint32_t sums[3];
+        if (has_row && tn_offsets_file_search(file, row.key, &found, NULL) && !found)
+            abort();
+        if (has_row && tn_offsets_file_require_sound_sums(file, &row, NULL))
+            tn_offsets_file_sums(file, &row, 0, G_N_ELEMENTS(sums), sums, NULL);
         for (uint64_t k = 0; has_row && k <= file->head.entries; k++) {
             if (tn_offsets_file_span(file, &row, k, &span, NULL) &&
                 (span.start >= span.end || span.end > row.size))
