@@ -82,16 +82,17 @@ def test_a_mix_keeps_a_relative_cache(manifest, tmp_path, monkeypatch):
     assert Counted.fetched.value == SIZE
 
 
-def test_servers_share_nothing(manifest, tmp_path, monkeypatch):
+def test_servers_share_nothing(tmp_path, monkeypatch):
+    def choices(server):
+        return {"manifest": tmp_path / f"{server}.json", "storage_options": {"server": server}}
+
     monkeypatch.setenv("TFDSNAME_CACHE", str(tmp_path / "c"))
     for server in "ab":
-        choices = {"manifest": tmp_path / f"{server}.json", "storage_options": {"server": server}}
-        tfdsname.index(URL, offsets=False, **choices)
+        tfdsname.index(URL, offsets=False, **choices(server))
     Counted.fetched.value = 0
     for server in "abab":
-        manifest = tmp_path / f"{server}.json"
-        dataset = tfdsname.open_dataset(URL, manifest=manifest, storage_options={"server": server})
-        assert {json.loads(row)[0] for row in dataset.records()} == {server}
+        rows = tfdsname.open_dataset(URL, **choices(server)).records()
+        assert {json.loads(row)[0] for row in rows} == {server}
     assert Counted.fetched.value == 2 * SIZE
 
 
