@@ -9,3 +9,8 @@ def in_a_copy_of_the_data(tmp_path, monkeypatch):
     shutil.copytree(Path(__file__).parent.parent / "data/written", tmp_path / "written")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TFDS_DATA_DIR", "written")
+
+
+@pytest.fixture(autouse=True)
+def no_retries(monkeypatch):
+    monkeypatch.setenv("TFDSNAME_RETRY_SECONDS", "0")

@@ -29,6 +29,7 @@ class Code(enum.IntEnum):
     CANCELLED = 10
     INTERRUPTED = 11
     DAMAGED = 12
+    TRANSIENT = 13
     IGNORED = 100
     PASSED_OVER = 101
     NOTATION = 102
