@@ -13,6 +13,13 @@ typedef struct tfdsname_file tfdsname_file;
  * Fails with RANGE, NOT_FOUND, DAMAGED, METADATA or IO. */
 tfdsname_file *tfdsname_file_open(const tfdsname_dataset *dataset, size_t split, uint64_t index,
                                   const tfdsname_options *options, tfdsname_error **error);
+
+/* The same with the storage of `file`, and what that has listed, which spares a store a listing for
+ * each shard. Either file may be freed first. */
+tfdsname_file *tfdsname_file_open_another(const tfdsname_file *file,
+                                          const tfdsname_dataset *dataset, size_t split,
+                                          uint64_t index, tfdsname_error **error);
+
 void tfdsname_file_free(tfdsname_file *file);
 
 uint64_t tfdsname_file_size(const tfdsname_file *file);

@@ -26,6 +26,7 @@ import webdataset
 from fsspec.implementations.memory import MemoryFileSystem
 from table_types import table_of_all_types
 from tfdsname import Code, _table_records
+from tfdsname._storage import Storage
 
 DATA = Path(__file__).parent.parent / "data"
 LAYOUTS = DATA / "layouts"
@@ -244,6 +245,29 @@ def test_a_store_gives_neighbouring_columns_in_one_request(monkeypatch):
         requests.clear()
         assert read() == table.to_pylist()
         assert 4 <= len(requests) <= 10
+
+
+def test_a_store_is_listed_once_for_all_files(monkeypatch):
+    for shard in range(20):
+        fsspec.filesystem("memory").put(write("parquet", shard=shard), f"/many/train-{shard}.parquet")
+    records = tfdsname.open_dataset("memory:///many").records("train")
+    listings, entries = [], Storage.entries
+    monkeypatch.setattr(Storage, "entries", lambda *how: listings.append(how) or entries(*how))
+    assert len(records[::100]) == 20
+    assert len(listings) == 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_changed_byte_of_an_indexed_table_is_never_delivered(kind):
+    path = Path(write(kind, width=1000))
+    blob = rows_of(str(path))[55]["blob"]
+    assert tfdsname.index("d")
+    path.write_bytes(path.read_bytes().replace(blob, blob[::-1], 1))
+    records = tfdsname.open_dataset("./d").records()
+    for read in (lambda: records[55], lambda: records[50:60], lambda: list(records)):
+        with pytest.raises(tfdsname.InputError, match="train-0") as caught:
+            read()
+        assert caught.value.code == Code.DAMAGED
 
 
 def write_lz4(**columns):

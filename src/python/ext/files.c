@@ -17,6 +17,20 @@ FUNCTION(file_open)
     return file_capsule(file, &error);
 }
 
+FUNCTION(file_open_another)
+{
+    tfdsname_file *file;
+    tfdsname_dataset *dataset;
+    Py_ssize_t split;
+    uint64_t index;
+    if (!PyArg_ParseTuple(args, "O&O&nO&", file_from, &file, dataset_from, &dataset, &split,
+                          count_from, &index))
+        return NULL;
+    tfdsname_error *error = NULL;
+    WITHOUT_GIL(file = tfdsname_file_open_another(file, dataset, (size_t)split, index, &error));
+    return file_capsule(file, &error);
+}
+
 FUNCTION(file_size)
 {
     tfdsname_file *file;
@@ -59,4 +73,4 @@ FUNCTION(file_read)
 }
 
 PyMethodDef file_functions[] = {
-    ENTRY(file_open), ENTRY(file_size), ENTRY(file_keep_open), ENTRY(file_read), {0}};
+    ENTRY(file_open), ENTRY(file_open_another), ENTRY(file_size), ENTRY(file_keep_open), ENTRY(file_read), {0}};

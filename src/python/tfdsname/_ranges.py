@@ -7,6 +7,7 @@ import os
 import resource
 import weakref
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import Any
@@ -33,8 +34,10 @@ class Shard:
         """`open_file` gives the library's file, and keeps alive what that borrows."""
         self.path, self._open_file, self.is_local = path, open_file, not is_url(path)
         self.stamp = self._stamp_now()
-        self.handle = open_file()
-        self._is_asked_to_keep = False
+        # Opening one loads the file's checksums, so the last that was used is kept.
+        self._spare = deque([open_file()], maxlen=1)
+        self.size = _core.file_size(self._spare[0])
+        self._shared: object = None
 
     def _stamp_now(self) -> Stamp:
         try:
@@ -46,22 +49,30 @@ class Shard:
     def is_unchanged(self) -> bool:
         return self._stamp_now() == self.stamp
 
-    def reopened(self) -> Shard:
-        """The file as it is now. If it is local, nothing else has its handle."""
-        return Shard(self.path, self._open_file) if self.is_local else self
+    def current(self) -> Shard:
+        """The file as it is now."""
+        return self if self.is_unchanged() else Shard(self.path, self._open_file)
+
+    def borrow(self) -> object:
+        """A handle. If the file is local, nothing else has it."""
+        try:
+            return self._spare.pop() if self.is_local else self._spare[0]
+        except IndexError:
+            return self._open_file()
+
+    def give_back(self, handle: object) -> None:
+        self._spare.append(handle)
 
     def for_small_reads(self) -> object:
-        """The handle, which keeps a descriptor if the process can spare one."""
-        if not self._is_asked_to_keep:
-            self._is_asked_to_keep = True
-            limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        """A handle that threads share. It keeps a descriptor if the process can spare one."""
+        if self._shared is None:
+            handle, limit = self.borrow(), resource.getrlimit(resource.RLIMIT_NOFILE)[0]
             if len(_kept) < min(limit // _KEPT_SHARE, _MOST_KEPT):
-                handle = self._open_file()  # another thread may be reading the present one
                 _core.file_keep_open(handle, True)
-                self.handle = handle
                 # Unlike a WeakSet's callback, this runs no Python that could swallow a Ctrl-C.
                 _kept.add(weakref.ref(self, _kept.discard))
-        return self.handle
+            self._shared = handle
+        return self._shared
 
 
 _kept: set[weakref.ref[Shard]] = set()
@@ -92,17 +103,19 @@ class _Seekable(io.RawIOBase):
 class File(_Seekable):
     """Its failures are this package's errors, which tells them from pyarrow's word on the data."""
 
+    _handle: object = None
+
     def __init__(self, shard: Shard) -> None:
-        """Until it is closed, nothing else may use a local shard."""
-        self.shard, self.size = shard, _core.file_size(shard.handle)
-        self.content = shard.handle
+        self.shard = shard
+        self._handle = shard.borrow()
+        self.size = _core.file_size(self._handle)
+        self.content = self._handle
         """That, or bytes."""
         self._fetched: list[tuple[int, memoryview]] = []
-        self._handle = shard.handle
         self._keep_open(True)
 
     def _keep_open(self, keep: bool) -> None:
-        if self.shard.is_local:
+        if self.shard.is_local and self._handle:
             _core.file_keep_open(self._handle, keep)
 
     def rest(self) -> None:
@@ -149,6 +162,9 @@ class File(_Seekable):
 
     def close(self) -> None:
         self.rest()
+        handle, self._handle = self._handle, None
+        if handle:
+            self.shard.give_back(handle)
         super().close()
 
 

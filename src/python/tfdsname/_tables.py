@@ -20,6 +20,7 @@ from . import _core
 from ._errors import Code, Error, bad_argument, from_note
 from ._options import Options
 from ._ranges import File, Shard
+from ._source import is_url
 from ._storage import Storage
 from ._table_columns import Completer, Example, TableColumns, TableFile
 from ._table_layouts import FORMATS, Arrow, Layout
@@ -31,6 +32,8 @@ GROUPS_BUDGET = 320 << 20
 # Of a budget, this share is for what files say of themselves.
 _LAYOUTS_SHARE, _LEAST_FOR_LAYOUTS = 5, 4 << 20
 _ENTRY_COST = 4096
+# An open file holds up to this share of its size in checksums.
+_CHECKSUMS_SHARE = 1024
 # Rows become dicts a few at a time, which bounds their memory and the wait for Ctrl-C.
 _MOST_ROWS, _MOST_BYTES = 4096, 1 << 20
 
@@ -89,6 +92,22 @@ class _Cache:
         return value
 
 
+class _Opener:
+    """Opens the library's files. Those in a store share one listing."""
+
+    def __init__(self, dataset: object, storage: Storage) -> None:
+        self._dataset, self._options = dataset, Options().handle(storage=storage)
+        self._first: object = None
+
+    def open(self, file: TableFile) -> object:
+        if self._first:
+            return _core.file_open_another(self._first, self._dataset, file.split, file.shard)
+        handle = _core.file_open(self._dataset, file.split, file.shard, self._options)
+        if is_url(file.path):
+            self._first = handle
+        return handle
+
+
 class Known(NamedTuple):
     path: str
     layout: Layout
@@ -122,7 +141,7 @@ class Tables:
     ) -> None:
         """It keeps `budget` bytes of groups and layouts, and at least the last of each."""
         self._kind, self.columns, self.as_arrays = FORMATS[file_format], columns, as_arrays
-        self._options = Options().handle(storage=storage)
+        self._opener = _Opener(columns.dataset, storage)
         try:
             self._library = importlib.import_module(self._kind.MODULE)
         except ImportError as cause:
@@ -212,7 +231,7 @@ class Tables:
 
     def open(self, known: Known) -> tuple[File, Layout]:
         """The file as it is now. Call it within blamed()."""
-        file = File(known.shard.reopened())
+        file = File(known.shard.current())
         try:
             self._unwrap(known.path, file, known.compression)
             if file.shard.stamp == known.shard.stamp:
@@ -261,8 +280,7 @@ class Tables:
 
     def _learn(self, shard: TableFile) -> tuple[Known, int]:
         path, examples = shard.path, shard.examples
-        place = (self.columns.dataset, shard.split, shard.shard, self._options)
-        stored = Shard(path, partial(_core.file_open, *place))
+        stored = Shard(path, partial(self._opener.open, shard))
         with self._blamed("the metadata", path), File(stored) as file:
             compression = _compression_of(file)
             self._unwrap(path, file, compression)
@@ -274,6 +292,7 @@ class Tables:
             message = f"{path} has {starts[-1]} examples, but the plan counts on {examples}"
             raise _error(Code.DAMAGED, message, "check the dataset, and open it again")
         complete = self.columns.completer(shard, layout.names)
+        cost += stored.size // _CHECKSUMS_SHARE
         is_near = stored.is_local and not compression
         cutter = layout if isinstance(layout, Arrow) and layout.can_seek and is_near else None
         return Known(path, layout, starts, stored, compression, complete, cutter), cost
