@@ -8,9 +8,9 @@ TFDSNAME_BEGIN_DECLS
 
 typedef struct tfdsname_file tfdsname_file;
 
-/* Opens shard `index` of a split, both from 0. It keeps the storage of `options`, whose data must
- * outlive it. Between reads it holds no descriptor and no request, so any number may be open.
- * Fails with RANGE, NOT_FOUND, DAMAGED, METADATA or IO. */
+/* Opens shard `index` of a split, both from 0. It keeps the storage and the progress function of
+ * `options`, whose data must outlive it. Between reads it holds no descriptor and no request, so
+ * any number may be open. Fails with RANGE, NOT_FOUND, DAMAGED, METADATA or IO. */
 tfdsname_file *tfdsname_file_open(const tfdsname_dataset *dataset, size_t split, uint64_t index,
                                   const tfdsname_options *options, tfdsname_error **error);
 

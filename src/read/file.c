@@ -17,6 +17,15 @@ struct tfdsname_file {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_file, tfdsname_file_free)
 
+/* A store calls its progress function only on the thread that made it, and stays cancelled. */
+static tn_store *store_for_call(tn_store *store)
+{
+    tn_store *made = tn_store_share(store, NULL);
+    tn_store_progress(made)->call = tn_store_progress(store)->call;
+    tn_store_progress(made)->data = tn_store_progress(store)->data;
+    return made;
+}
+
 static bool find_size(tfdsname_file *file, tfdsname_error **error)
 {
     tn_entry entry;
@@ -77,8 +86,8 @@ static bool read_verified(const tfdsname_file *file, tn_reader *reader, uint64_t
     return true;
 }
 
-tfdsname_file *tfdsname_file_open(const tfdsname_dataset *dataset, size_t split, uint64_t index,
-                                  const tfdsname_options *options, tfdsname_error **error)
+static tfdsname_file *open_in(tn_store *store, const tfdsname_dataset *dataset, size_t split,
+                              uint64_t index, tfdsname_error **error)
 {
     if (split >= dataset->split_count || index >= dataset->splits[split].shards) {
         tn_fail(error, TFDSNAME_ERROR_RANGE, "%s has no shard %" PRIu64 " in split %zu",
@@ -90,10 +99,24 @@ tfdsname_file *tfdsname_file_open(const tfdsname_dataset *dataset, size_t split,
     tn_name_shards(&namer, &dataset->splits[split], index, 1, &name);
     g_autoptr(tfdsname_file) file = g_new(tfdsname_file, 1);
     *file =
-        (tfdsname_file){.store = tn_store_new(options), .path = g_strdup(name.path), .kept.fd = -1};
+        (tfdsname_file){.store = store_for_call(store), .path = g_strdup(name.path), .kept.fd = -1};
     const tn_shard_file shard = {&dataset->splits[split], index, TN_THE_SHARD};
     return find_size(file, error) && load_sums(file, dataset, shard, error) ? g_steal_pointer(&file)
                                                                             : NULL;
+}
+
+tfdsname_file *tfdsname_file_open(const tfdsname_dataset *dataset, size_t split, uint64_t index,
+                                  const tfdsname_options *options, tfdsname_error **error)
+{
+    g_autoptr(tn_store) store = tn_store_new(options);
+    return open_in(store, dataset, split, index, error);
+}
+
+tfdsname_file *tfdsname_file_open_another(const tfdsname_file *file,
+                                          const tfdsname_dataset *dataset, size_t split,
+                                          uint64_t index, tfdsname_error **error)
+{
+    return open_in(file->store, dataset, split, index, error);
 }
 
 void tfdsname_file_free(tfdsname_file *file)
@@ -128,10 +151,11 @@ int64_t tfdsname_file_read(const tfdsname_file *file, uint64_t offset, void *buf
     size = offset < file->size ? (size_t)MIN(size, file->size - offset) : 0;
     if (!size)
         return 0;
+    g_autoptr(tn_store) store = file->kept.fd < 0 ? store_for_call(file->store) : NULL;
     g_auto(tn_reader) own = {.fd = -1};
     tn_reader shared = file->kept;
     tn_reader *reader = shared.fd >= 0 ? &shared : &own;
-    if (reader == &own && !tn_reader_open(&own, file->store, file->path, file->size, error))
+    if (reader == &own && !tn_reader_open(&own, store, file->path, file->size, error))
         return -1;
     if (file->sums)
         return read_verified(file, reader, offset, buffer, size, error) ? (int64_t)size : -1;

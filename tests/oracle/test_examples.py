@@ -12,6 +12,7 @@ import resource
 import shutil
 import signal
 import struct
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -249,7 +250,9 @@ def test_a_store_gives_neighbouring_columns_in_one_request(monkeypatch):
 
 def test_a_store_is_listed_once_for_all_files(monkeypatch):
     for shard in range(20):
-        fsspec.filesystem("memory").put(write("parquet", shard=shard), f"/many/train-{shard}.parquet")
+        fsspec.filesystem("memory").put(
+            write("parquet", shard=shard), f"/many/train-{shard}.parquet"
+        )
     records = tfdsname.open_dataset("memory:///many").records("train")
     listings, entries = [], Storage.entries
     monkeypatch.setattr(Storage, "entries", lambda *how: listings.append(how) or entries(*how))
@@ -268,6 +271,27 @@ def test_a_changed_byte_of_an_indexed_table_is_never_delivered(kind):
         with pytest.raises(tfdsname.InputError, match="train-0") as caught:
             read()
         assert caught.value.code == Code.DAMAGED
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_table_in_a_store_is_read_on_after_ctrl_c(kind, monkeypatch):
+    path = write(kind)
+    fsspec.filesystem("memory").put(path, f"/stalled-{kind}/{path}")
+    records = tfdsname.open_dataset(f"memory:///stalled-{kind}/d").records("train")
+    assert records[0]["id"] == 0
+    is_over = threading.Event()
+
+    def stall(*_, **__):
+        os.kill(os.getpid(), signal.SIGINT)
+        is_over.wait()
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(MemoryFileSystem, "cat_file", stall)
+        records[50]
+    is_over.set()
+    signal.signal(signal.SIGINT, previous)
+    assert records[50]["id"] == 50
 
 
 def write_lz4(**columns):

@@ -72,5 +72,5 @@ FUNCTION(file_read)
     return raise_error(&error);
 }
 
-PyMethodDef file_functions[] = {
-    ENTRY(file_open), ENTRY(file_open_another), ENTRY(file_size), ENTRY(file_keep_open), ENTRY(file_read), {0}};
+PyMethodDef file_functions[] = {ENTRY(file_open),      ENTRY(file_open_another), ENTRY(file_size),
+                                ENTRY(file_keep_open), ENTRY(file_read),         {0}};
