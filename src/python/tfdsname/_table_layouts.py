@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import importlib
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 from . import _core
 from ._errors import Code, Error
 from ._options import Columns
-from ._ranges import File, Recorder, Spliced
+from ._ranges import File, Range, Recorder, Spliced
 
 # The usual writers end a page at this size, but look at the size only once in so many values.
 _PAGE_BYTES, _PAGE_VALUES = 1 << 20, 1024
@@ -147,7 +147,7 @@ class Arrow:
         self.rows, self._sizes = [rows for rows, _ in batches], [size for _, size in batches]
         self._starts = [0, *itertools.accumulate(self.rows)]
         self._is_stream = file.read_at(0, 6) != b"ARROW1"
-        schema = (library.open_stream if self._is_stream else library.open_file)(file).schema
+        schema = (library.open_stream(file) if self._is_stream else self._open_file(file)).schema
         self.names: list[str] = schema.names
         self._columns = choose(self.names)
         self._fields = tuple(
@@ -160,6 +160,13 @@ class Arrow:
         arrays = sum(_count_arrays(field.type) for field in schema)
         self.cost = len(batches) * (_BATCH_COST + _ARRAY_COST * arrays) + 2 * len(self.types[1])
         self.can_seek = self._can_cut()
+
+    def _open_file(self, file: File, needed: Iterable[Range] = (), options: Any = None) -> Any:
+        if file.is_in_store:
+            # pyarrow reads the footer on another thread, where Ctrl-C would not end a wait.
+            before = min(sum(self._sizes), file.size)
+            file.prefetch([*needed, (before, file.size - before)])
+        return self._library.open_file(file, options=options)
 
     def _can_cut(self) -> bool:
         try:
@@ -187,7 +194,8 @@ class Arrow:
             if (batch := next(stream, None)) is None:
                 raise ValueError("the stream ends early")
         else:
-            batch = self._library.open_file(file, options=options).get_batch(group)
+            needed = messages[:-1] if fields else messages
+            batch = self._open_file(file, needed, options).get_batch(group)
         # pyarrow trusts a batch's offsets, and would follow damaged ones out of its memory.
         batch.validate(full=True)
         if batch.num_rows != self.rows[group]:
