@@ -1,5 +1,6 @@
 """Holds the tree to its top level and the README's table, and the objects to having no circle."""
 
+import ast
 import os
 import re
 import shutil
@@ -116,6 +117,35 @@ def check_includes():
             elif not may_include(row, header):
                 faults.append(f"{source}:{number}: {include[0]}: {row} may not use {header.parent}")
     return "\n".join(faults)
+
+
+def tell_circle(graph):
+    circle = find_circle(graph)
+    return f"a circle: {' -> '.join(circle)}" if circle else ""
+
+
+def check_reading_modules():
+    """A C file and its header count as one module."""
+    graph = {}
+    for source in SOURCES:
+        if row_of(source) in ("src/mix", "src/read"):
+            own = f"{source.parent.name}/{source.stem}"
+            used = re.findall(r'#include "(.*?)\.h"', (ROOT / source).read_text())
+            graph.setdefault(own, set()).update(set(used) - {own})
+    return tell_circle(graph)
+
+
+def check_python_modules():
+    """An import counts wherever it stands, in a function or for type checkers too."""
+    graph = {}
+    for path in ROOT.glob("src/python/tfdsname/*.py"):
+        graph[path.stem] = {
+            node.module or name.name
+            for node in ast.walk(ast.parse(path.read_text()))
+            if isinstance(node, ast.ImportFrom) and node.level
+            for name in node.names
+        }
+    return tell_circle(graph)
 
 
 def check_json_library():
@@ -252,6 +282,8 @@ finish(
         ("the top level", check_top_level),
         ("the README's table", check_table),
         ("includes", check_includes),
+        ("the modules that read", check_reading_modules),
+        ("the Python modules", check_python_modules),
         ("the JSON library", check_json_library),
         ("folder sizes", check_sizes),
         ("containers", check_containers),

@@ -88,27 +88,28 @@ tfdsname_paths *tfdsname_walk_paths(const tfdsname_walk *walk, const tfdsname_op
 
 /* Says that the caller reads a source itself, such as Parquet, so that a reader gives its examples
  * as empty. The caller's memory for an open file and for an example counts against the budget; give
- * 0 for an example if files can be read in any order. Fails with RANGE. */
+ * 0 for an example if files can be read in any order. Fails with RANGE. A loader, as in
+ * <tfdsname/loader.h>, is less work. */
 bool tfdsname_walk_leave(tfdsname_walk *walk, size_t source, uint64_t file_bytes,
                          uint64_t example_bytes, tfdsname_error **error);
 
-/* The memory that a walk's reader may hold; the default, 0, is 1 GiB. */
+/* The memory that a reader may hold; the default, 0, is 1 GiB. */
 void tfdsname_options_set_memory(tfdsname_options *options, uint64_t bytes);
 
 /* A reader of the remaining positions, which leaves `walk` as it is. It reads ahead on the options'
- * jobs, keeps their storage, and can neither seek nor copy. Fails with LIMIT if it would need too
- * much memory or too many files, and as tfdsname_reader_new() does.
- * Its threads run between calls too, from the first tfdsname_reader_next() until it is freed. The
- * child of a fork has none of them: it starts its own, goes on from the same position, and never
- * releases the memory and files that the parent's held. A lock that one of them held at the fork,
- * as in a storage callback, stays locked in the child, so prefer to fork before the first read. */
+ * jobs, keeps their storage and loader, and can neither seek nor copy. Fails with LIMIT if it would
+ * need too much memory or too many files, and as tfdsname_reader_new() does. Its threads run
+ * between calls too, from the first tfdsname_reader_next() until it is freed. The child of a fork
+ * has none of them: it starts its own, goes on from the same position, and never releases the
+ * memory and files that the parent's held. A lock that one of them held at the fork, as in a
+ * storage callback, stays locked in the child, so prefer to fork before the first read. */
 tfdsname_reader *tfdsname_walk_reader_new(const tfdsname_walk *walk,
                                           const tfdsname_options *options, tfdsname_error **error);
 
 /* For such a reader, a walk that stands at the example that was just read; otherwise NULL. */
 const tfdsname_walk *tfdsname_reader_walk(const tfdsname_reader *reader);
 
-/* How many examples such a reader can give without waiting for its threads; for others, 0. */
+/* A reader can give at least so many examples without waiting for its threads or its loader. */
 size_t tfdsname_reader_ready(const tfdsname_reader *reader);
 
 TFDSNAME_END_DECLS

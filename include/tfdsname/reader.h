@@ -11,7 +11,9 @@ typedef struct tfdsname_reader tfdsname_reader;
 
 /* A reader at the start of the plan. It keeps the storage of `options`, whose data must outlive it,
  * and opens no file yet. Fails with ARGUMENT for a format that takes its own library to read, such
- * as Parquet; tfdsname-epochs(7) lists those that it reads.
+ * as Parquet, unless the options have a loader; tfdsname-epochs(7) lists those that it reads.
+ * In a store it reads ahead on threads, within the options' memory, unless their jobs are 1. The
+ * threads run between calls too, until the end, a failure or a seek.
  * After a fork, parent and child may each go on with their copy. The child neither reads nor closes
  * the storage streams that the parent opened. */
 tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_options *options,

@@ -12,7 +12,7 @@ typedef struct tfdsname_listing tfdsname_listing;
  * tfdsname_error_new() in `error`, which is never NULL. The library frees it, and fails with IO and
  * its message. If the code is TRANSIENT, as for throttling or a dead connection, it first tries
  * again; a failed read goes on in a new stream.
- * A check, an index, counting and a mix's reader open, read and close on several threads, each
+ * A check, an index, counting and a reader open, read and close on several threads, each
  * stream on one. Threads that share the options also call the callbacks at the same time. */
 
 /* Adds what is in `dir`, or with `recursive` every file below it, to `listing`. Where nothing is,

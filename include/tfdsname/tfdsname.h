@@ -11,6 +11,7 @@
 #include <tfdsname/error.h>
 #include <tfdsname/file.h>
 #include <tfdsname/index.h>
+#include <tfdsname/loader.h>
 #include <tfdsname/matcher.h>
 #include <tfdsname/mix.h>
 #include <tfdsname/name.h>

@@ -354,6 +354,13 @@ void tfdsname_options_set_jobs(tfdsname_options *options, unsigned jobs)
     options->jobs = jobs;
 }
 
+void tfdsname_options_set_loader(tfdsname_options *options, tfdsname_loader_open_fn *open,
+                                 tfdsname_loader_load_fn *load, tfdsname_loader_free_fn *close,
+                                 tfdsname_loader_free_fn *free_rows, void *data)
+{
+    options->loader = (tn_loader){open, load, close, free_rows, data};
+}
+
 void tfdsname_options_set_memory(tfdsname_options *options, uint64_t bytes)
 {
     options->memory = bytes;

@@ -6,6 +6,7 @@
 #include <tfdsname/check.h>
 #include <tfdsname/epoch.h>
 #include <tfdsname/index.h>
+#include <tfdsname/loader.h>
 #include <tfdsname/mix.h>
 #include <tfdsname/rename.h>
 #include <tfdsname/storage.h>
@@ -34,6 +35,13 @@ typedef struct {
 /* The absolute path, which is never freed, so that a copy of the callbacks can outlive the options.
  * NULL and "" stay as they are. */
 const char *tn_cache_dir(const char *dir);
+
+typedef struct {
+    tfdsname_loader_open_fn *open; /* or NULL */
+    tfdsname_loader_load_fn *load;
+    tfdsname_loader_free_fn *close, *free_rows;
+    void *data;
+} tn_loader;
 
 typedef struct {
     uint64_t workers;
@@ -99,6 +107,7 @@ struct tfdsname_options {
     tfdsname_level required;
     unsigned jobs;
     uint64_t memory; /* or 0 */
+    tn_loader loader;
     tfdsname_progress_fn *progress;
     void *progress_data;
 };

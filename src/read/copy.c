@@ -53,7 +53,7 @@ static bool put(const output *out, const void *bytes, size_t length, tfdsname_er
 /* Only its key tells a sample from the one before. Shards may each number theirs from 0. */
 static bool require_new_key(const tfdsname_reader *reader, GString *last, tfdsname_error **error)
 {
-    const tn_example *example = &reader->example;
+    const tn_example *example = reader->example;
     const tn_named_part *part = tn_part_count(example) ? tn_part_at(example, 0) : NULL;
     if (!part || !part->is_key)
         return true;
@@ -62,10 +62,12 @@ static bool require_new_key(const tfdsname_reader *reader, GString *last, tfdsna
         g_string_append_len(g_string_truncate(last, 0), key, (gssize)part->length);
         return true;
     }
+    const tn_row_reader *direct = &reader->direct;
+    g_autofree char *path = tn_row_path(reader->plan, direct->row);
     tn_fail(error, TFDSNAME_ERROR_CONFLICT,
             "record %" PRIu64 " of %s has the key '%s', as the example before it does, so the two "
             "would be read back as one",
-            reader->cursor->record - 1, reader->cursor->path, last->str);
+            reader->plan->rows[direct->row].skip + direct->given - 1, path, last->str);
     return tn_hint(error, "write them to separate files");
 }
 
@@ -98,7 +100,8 @@ static bool put_lone_header(const output *out, tfdsname_reader *reader, tfdsname
     const tn_split *split =
         plan->count ? &plan->dataset->splits[plan->rows[0].split] : plan->first_split;
     for (uint64_t i = 0; split && i < split->shards; i++) {
-        tn_cursor *cursor = tn_cursors_get(reader->cursors, split, i, 0, TN_SOME_OF_IT, error);
+        tn_cursor *cursor =
+            tn_cursors_get(reader->direct.cursors, split, i, 0, TN_SOME_OF_IT, error);
         if (!cursor || tn_part_count(&cursor->heading.row))
             return cursor && put_first_row(out, cursor, error);
     }
@@ -109,8 +112,8 @@ static bool put_lone_header(const output *out, tfdsname_reader *reader, tfdsname
 static bool put_header(const output *out, const tfdsname_reader *reader, written_rows *rows,
                        tfdsname_error **error)
 {
-    const tn_cursor *cursor = reader->cursor;
-    const tn_heading *heading = cursor->stream.heading;
+    const tn_cursor *cursor = reader->direct.cursor;
+    const tn_heading *heading = cursor ? cursor->stream.heading : NULL;
     if (!heading || (rows->split == cursor->split && rows->shard == cursor->shard))
         return true;
     rows->split = cursor->split;
@@ -136,8 +139,11 @@ static bool put_verbatim(const output *out, tfdsname_reader *reader, tfdsname_er
 {
     const guchar *bytes = NULL;
     size_t length;
-    uint64_t left = reader->plan->rows[reader->row].take - reader->given;
-    reader->given += tn_cursor_take_verbatim(reader->cursor, left, &bytes, &length);
+    tn_row_reader *direct = &reader->direct;
+    if (!direct->cursor)
+        return true;
+    uint64_t left = reader->plan->rows[direct->row].take - direct->given;
+    direct->given += tn_cursor_take_verbatim(direct->cursor, left, &bytes, &length);
     return put(out, bytes, length, error);
 }
 
@@ -151,6 +157,9 @@ bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_writ
     const tn_container *container = container_to_write(reader->plan, flags, error);
     if (!container)
         return false;
+    /* A file's header is in its cursor. */
+    if (container->read_heading)
+        tn_reader_stay_direct(reader);
     const output out = {write, data};
     g_autoptr(GString) key = g_string_new(NULL);
     g_auto(written_rows) rows = {0};
@@ -158,7 +167,7 @@ bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_writ
     size_t length;
     int got;
     while ((got = tfdsname_reader_next(reader, &bytes, &length, error)) == 1) {
-        tn_frame frame = container->writing.frame(&reader->example);
+        tn_frame frame = container->writing.frame(reader->example);
         if (!require_new_key(reader, key, error) || !put_header(&out, reader, &rows, error) ||
             !put(&out, frame.head, frame.head_length, error) || !put(&out, bytes, length, error) ||
             !put(&out, frame.tail, frame.tail_length, error) || !put_verbatim(&out, reader, error))

@@ -59,6 +59,11 @@ typedef struct {
     bool is_too_large; /* to be held in memory, as a try has shown */
 } tn_cursor;
 
+bool tn_is_readable(const tfdsname_dataset *dataset, const tn_split *split);
+
+/* The path at which a plan's row is opened, whatever the plan shows. */
+char *tn_row_path(const tfdsname_plan *plan, size_t row);
+
 /* Fails with ARGUMENT unless cursors can read a plan's files. */
 bool tn_require_readable(const tfdsname_plan *plan, tfdsname_error **error);
 

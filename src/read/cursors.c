@@ -45,13 +45,12 @@ static void free_file(void *data)
     g_free(file);
 }
 
-tn_cursors *tn_cursors_new(const tfdsname_dataset *dataset, const tfdsname_options *options,
-                           tn_watch *watch)
+tn_cursors *tn_cursors_new(const tfdsname_dataset *dataset, const tn_store *store, tn_watch *watch)
 {
     struct rlimit limit;
     tn_cursors *cursors = g_new(tn_cursors, 1);
     *cursors = (tn_cursors){
-        .supply = tn_supply_of(dataset, tn_store_new_watched(options, watch), watch),
+        .supply = tn_supply_of(dataset, tn_store_share(store, watch), watch),
         .parts = 1,
         .files = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_file),
         .most_descriptors = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / 2 : 0,

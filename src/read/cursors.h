@@ -6,9 +6,8 @@
 
 typedef struct tn_cursors tn_cursors;
 
-/* The dataset and the watch must outlive them. */
-tn_cursors *tn_cursors_new(const tfdsname_dataset *dataset, const tfdsname_options *options,
-                           tn_watch *watch);
+/* The dataset and the watch must outlive them. They share the store's listings. */
+tn_cursors *tn_cursors_new(const tfdsname_dataset *dataset, const tn_store *store, tn_watch *watch);
 void tn_cursors_free(tn_cursors *cursors);
 
 /* Lowers their memory to about so many bytes, for one of many. Call it first. */

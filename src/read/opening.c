@@ -6,11 +6,27 @@
 #include "plan/tokens.h"
 #include "read/cursor.h"
 
+bool tn_is_readable(const tfdsname_dataset *dataset, const tn_split *split)
+{
+    const tn_container *container = tn_container_named(tn_split_format(dataset, split));
+    return split->is_of_tokens || (container && (container->next || container->read_table));
+}
+
+char *tn_row_path(const tfdsname_plan *plan, size_t row)
+{
+    tn_namer namer = {plan->dataset, plan->dataset->file_format};
+    tn_run name;
+    tn_name_shards(&namer, &plan->dataset->splits[plan->rows[row].split], plan->rows[row].index, 1,
+                   &name);
+    char *path = g_strdup(name.path);
+    tn_namer_clear(&namer);
+    return path;
+}
+
 static bool require_readable(const tfdsname_dataset *dataset, const tn_split *split,
                              tfdsname_error **error)
 {
-    const tn_container *container = tn_container_named(tn_split_format(dataset, split));
-    if (split->is_of_tokens || (container && (container->next || container->read_table)))
+    if (tn_is_readable(dataset, split))
         return true;
     tn_fail(error, TFDSNAME_ERROR_ARGUMENT, "the files of %s are %s, which this reader can't read",
             dataset->dir, tn_split_format(dataset, split));

@@ -4,34 +4,41 @@
 
 #include <tfdsname/reader.h>
 
-#include "base/progress.h"
-#include "plan/plan.h"
-#include "read/cursors.h"
+#include "read/plan_tasks.h"
+#include "read/row_reader.h"
 
-/* Examples that come from elsewhere than a plan. */
+/* Tasks that come from elsewhere than a plan, of one example each. */
 typedef struct {
-    /* Sets the reader's example, to one that borrows its memory. Gives false at the end, with the
-     * reader's failure, or if its progress function cancels. */
-    bool (*advance)(void *state, tfdsname_reader *reader);
+    /* Starts after the last task that arrived. */
+    tn_scheduler *(*schedule)(void *state);
+    /* Tells of a task that was taken, or whose `*failure` it may reword. */
+    void (*arrive)(void *state, const void *task, tfdsname_error **failure);
     void (*free)(void *state);
     void *state;
 } tn_feed;
 
 struct tfdsname_reader {
-    tn_feed feed;        /* if it has a state, there is neither a plan nor cursors */
-    tfdsname_plan *plan; /* a row that takes TFDSNAME_UNKNOWN is all of an uncounted file */
-    uint64_t *ends;      /* the examples up to each row's end; NULL until the first seek */
-    size_t row;
-    uint64_t given;          /* of its examples */
-    uint64_t given_of_split; /* by the rows before it, where the split is not counted */
-    bool is_sought;          /* a seek led into this row */
-    tn_cursors *cursors;
-    tn_cursor *cursor; /* of this row, or NULL */
-    tn_example example;
+    tn_feed feed; /* if it has a state, there is no plan */
+    tfdsname_plan *plan;
+    tfdsname_options options;
+    tn_row_reader direct;    /* it has the place in the plan, even while the scheduler reads */
+    uint64_t *ends;          /* the examples up to each row's end; NULL until the first seek */
+    uint64_t given_of_split; /* by the rows before this one, where the split is not counted */
+    bool reads_ahead;        /* but for a row that a seek led into */
+    tn_plan_tasks tasks;
+    tn_scheduler *scheduler;   /* or NULL */
+    tn_item item;              /* the latest that did not come from `direct`'s cursor */
+    const tn_example *example; /* that was just read: the item's, or that cursor's */
     tn_progress progress;
     tn_watch watch;
     tfdsname_error *failure;
 };
+
+/* What a reader keeps of the options, which may be NULL. It owns nothing. */
+tfdsname_options tn_reading_options(const tfdsname_options *options);
+
+/* Has a plan's reader go on without threads, so that `direct` has the cursor of each example. */
+void tn_reader_stay_direct(tfdsname_reader *reader);
 
 tfdsname_reader *tn_reader_of_feed(tn_feed feed);
 

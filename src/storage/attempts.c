@@ -44,6 +44,8 @@ bool tfdsname_storage_is_cancelled(void)
         tn_progress_poll(store->progress);
     attempts->is_cancelled = attempts->is_cancelled || store->progress->is_cancelled ||
                              says_stop(attempts->watch) || says_stop(store->watch);
+    for (const tn_attempts *outer = attempts->outer; outer; outer = outer->outer)
+        attempts->is_cancelled = attempts->is_cancelled || says_stop(outer->watch);
     return attempts->is_cancelled;
 }
 

@@ -30,6 +30,7 @@ struct tn_store {
     tn_watch *watch;       /* or NULL */
     tn_progress *progress; /* only `caller` calls it */
     pthread_t caller;
+    uint64_t longest_request; /* or 0 */
 };
 
 /* Records `version` unless the file has one, and returns the one that it has then. */

@@ -32,7 +32,9 @@ static bool start_request(tn_reader *reader, size_t wanted, tfdsname_error **cau
     if (!reader->stream)
         return false;
     reader->request_end = reader->offset + length;
-    reader->next_length = CLAMP(MIN(length, LONGEST_RANGE) * GROWTH, FIRST_RANGE, LONGEST_RANGE);
+    uint64_t longest =
+        reader->store->longest_request ? reader->store->longest_request : LONGEST_RANGE;
+    reader->next_length = CLAMP(MIN(length, longest) * GROWTH, FIRST_RANGE, longest);
     if (!version || !*version ||
         tn_equal(version, tn_store_keep_version(reader->store, reader->path, version)))
         return true;

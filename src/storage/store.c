@@ -52,7 +52,14 @@ tn_store *tn_store_new_uncached(const tfdsname_options *options)
 
 tn_store *tn_store_share(const tn_store *store, tn_watch *watch)
 {
-    return store_new(&store->callbacks, g_atomic_rc_box_acquire(store->known), watch);
+    tn_store *shared = store_new(&store->callbacks, g_atomic_rc_box_acquire(store->known), watch);
+    shared->longest_request = store->longest_request;
+    return shared;
+}
+
+void tn_store_limit_requests(tn_store *store, uint64_t bytes)
+{
+    store->longest_request = bytes;
 }
 
 static void known_clear(void *data)

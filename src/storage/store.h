@@ -40,6 +40,10 @@ tn_store *tn_store_share(const tn_store *store, tn_watch *watch);
 /* A store for a reader. It outlives the call, so `watch` replaces the progress function. */
 tn_store *tn_store_new_watched(const tfdsname_options *options, tn_watch *watch);
 
+/* Keeps a growing request to so many bytes, as a storage may hold it in memory. The stores that are
+ * then shared from this one do so too. */
+void tn_store_limit_requests(tn_store *store, uint64_t bytes);
+
 /* The progress function of the store's options. Once it has cancelled, every wait ends. */
 tn_progress *tn_store_progress(tn_store *store);
 

@@ -184,7 +184,104 @@ static void too_little_memory_is_refused_at_the_start(void **state)
     tfdsname_error *error = NULL;
     tfdsname_options_set_memory(store->options, 1000);
     assert_null(tfdsname_walk_reader_new(walk, store->options, &error));
-    assert_error(&error, TFDSNAME_ERROR_LIMIT, "a file and a window for 64 lanes");
+    assert_error(&error, TFDSNAME_ERROR_LIMIT, "over the budget of 1000");
+}
+
+static void a_small_budget_changes_no_example(void **state)
+{
+    for (int round = 0; round < MIXES; round++) {
+        g_autoptr(memory) store = random_store();
+        g_autoptr(tfdsname_mix) mix = mix_of(store, PICK("'lanes':3,", "'seed':3,'lanes':2,"));
+        g_autoptr(tfdsname_walk) walk = tfdsname_walk_new(mix, 0, 700, NULL, NULL);
+        g_autoptr(tfdsname_reader) reader = NULL;
+        for (uint64_t bytes = 1000; !reader; bytes += bytes / 8) {
+            tfdsname_options_set_memory(store->options, bytes);
+            reader = tfdsname_walk_reader_new(walk, store->options, NULL);
+        }
+        assert_true(reads_the_rest(reader, mix, walk));
+    }
+}
+
+static void a_plan_in_a_store_is_read_in_order_around_a_seek(void **state)
+{
+    for (int round = 0; round < MIXES; round++) {
+        g_autoptr(memory) store = random_store();
+        g_autoptr(tfdsname_mix) mix = mix_of(store, "");
+        const tfdsname_plan *plan = tfdsname_mix_source_plan(mix, 0);
+        tfdsname_options_set_jobs(store->options, 1);
+        g_autoptr(tfdsname_reader) direct = tfdsname_reader_new(plan, store->options, NULL);
+        tfdsname_options_set_jobs(store->options, 0);
+        g_autoptr(tfdsname_reader) ahead = tfdsname_reader_new(plan, store->options, NULL);
+        for (int got = 1, left = (int)below(40); got; left--) {
+            const void *bytes[2];
+            size_t lengths[2];
+            assert_true(left || (tfdsname_reader_seek(direct, 2, NULL) &&
+                                 tfdsname_reader_seek(ahead, 2, NULL)));
+            got = tfdsname_reader_next(direct, &bytes[0], &lengths[0], NULL);
+            assert_in_range(got, 0, 1);
+            assert_int_equal(tfdsname_reader_next(ahead, &bytes[1], &lengths[1], NULL), got);
+            assert_int_equal(lengths[0], lengths[1]);
+            assert_true(!got || memcmp(bytes[0], bytes[1], lengths[0]) == 0);
+        }
+    }
+}
+
+/* A loader's file and rows are each a number: of the plan's row, and of the first row. */
+static void *open_numbers(void *handles, const char *path, size_t source, size_t row,
+                          bool *can_seek, uint64_t *file_bytes, uint64_t *row_bytes,
+                          tfdsname_error **error)
+{
+    g_atomic_int_inc((int *)handles);
+    *can_seek = row % 2;
+    *file_bytes = *row_bytes = 100;
+    return g_atomic_rc_box_dup(sizeof(uint64_t), &(uint64_t){row * 1000});
+}
+
+static void *load_numbers(void *handles, void *file, uint64_t first, uint64_t *count,
+                          uint64_t *bytes, tfdsname_error **error)
+{
+    g_atomic_int_inc((int *)handles);
+    *count = MIN(*count, 7);
+    *bytes = *count * 100;
+    return g_atomic_rc_box_dup(sizeof first, &(uint64_t){*(uint64_t *)file + first});
+}
+
+static void free_numbers(void *handles, void *handle)
+{
+    g_atomic_int_add((int *)handles, -1);
+    g_atomic_rc_box_release(handle);
+}
+
+static void a_loader_gives_the_rows_of_tables(void **state)
+{
+    g_autoptr(memory) store = memory_new();
+    g_autofree char *index =
+        g_strdup("{'tfdsname_index':1,'file_format':'parquet','splits':[{'name':'train','files':["
+                 "{'path':'a.parquet','bytes':1,'examples':90,'crc32c':'00000000'},"
+                 "{'path':'b.parquet','bytes':1,'examples':33,'crc32c':'00000000'}"
+                 "]}]}");
+    g_strdelimit(index, "'", '"');
+    memory_put_text(store, "mem://b/s0/tfdsname.json", index);
+    memory_put_text(store, "mem://b/s1/tfdsname.json", index);
+    memory_put_text(store, "mem://b/s2/tfdsname.json", index);
+    int handles = 0;
+    tfdsname_options_set_loader(store->options, open_numbers, load_numbers, free_numbers,
+                                free_numbers, &handles);
+    for (int round = 0; round < MIXES; round++) {
+        g_autoptr(tfdsname_mix) mix = mix_of(store, random_settings());
+        g_autoptr(tfdsname_walk) walk = tfdsname_walk_new(mix, 0, 900, NULL, NULL);
+        tfdsname_reader *reader = tfdsname_walk_reader_new(walk, store->options, NULL);
+        for (unsigned left = below(1200); left && tfdsname_walk_next(walk); left--) {
+            uint64_t place;
+            assert_int_equal(tfdsname_reader_next(reader, &(const void *){0}, &(size_t){0}, NULL),
+                             1);
+            const uint64_t *rows = tfdsname_reader_rows(reader, &place);
+            assert_int_equal(*rows + place,
+                             tfdsname_walk_row(walk) * 1000 + tfdsname_walk_example(walk));
+        }
+        tfdsname_reader_free(reader);
+        assert_int_equal(handles, 0);
+    }
 }
 
 /* An argument is a wildcard for the tests to run. */
@@ -198,6 +295,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_forked_child_goes_on_with_a_reader),
         cmocka_unit_test(a_reader_outlives_its_mix_and_its_walk),
         cmocka_unit_test(too_little_memory_is_refused_at_the_start),
+        cmocka_unit_test(a_small_budget_changes_no_example),
+        cmocka_unit_test(a_plan_in_a_store_is_read_in_order_around_a_seek),
+        cmocka_unit_test(a_loader_gives_the_rows_of_tables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,6 +42,9 @@ PyObject *take_exception(void);
 /* Lets Ctrl-C stop a reader, which may be NULL, and gives it. */
 tfdsname_reader *interruptible(tfdsname_reader *reader);
 
+/* Has tables loaded by a _table_loader.Loader, which must outlive the reader. */
+void set_loader(tfdsname_options *options, PyObject *loader);
+
 /* A list of (code, message, hint, input, offset). */
 PyObject *notes_of(const tfdsname_error *list);
 
@@ -93,6 +96,6 @@ bool append(PyObject **list, PyObject *item);
 
 extern PyMethodDef name_functions[], shard_functions[], option_functions[], dataset_functions[],
     check_functions[], storage_functions[], mix_functions[], file_functions[], arrow_functions[];
-extern PyType_Spec records_type, numbered_type, array_type, mix_reader_type;
+extern PyType_Spec records_type, numbered_type, array_type, reader_type;
 
 #endif

@@ -153,17 +153,6 @@ FUNCTION(walk_deal)
     return give_numbers(args, tfdsname_walk_deal);
 }
 
-static bool leave(tfdsname_walk *walk, uint64_t source, uint64_t file_bytes, uint64_t example_bytes,
-                  tfdsname_error **error)
-{
-    return tfdsname_walk_leave(walk, (size_t)source, file_bytes, example_bytes, error);
-}
-
-FUNCTION(walk_leave)
-{
-    return give_numbers(args, leave);
-}
-
 static PyObject *step_of(const tfdsname_walk *walk)
 {
     typedef unsigned long long number;
@@ -188,18 +177,6 @@ FUNCTION(walk_step_at)
                                     : PyErr_Format(PyExc_IndexError, "positions end at 2**63 - 1");
 }
 
-FUNCTION(walk_steps)
-{
-    tfdsname_walk *walk;
-    Py_ssize_t most;
-    if (!PyArg_ParseTuple(args, "O&n", walk_from, &walk, &most))
-        return NULL;
-    PyObject *steps = PyList_New(0);
-    for (Py_ssize_t i = 0; steps && i < most && tfdsname_walk_next(walk); i++)
-        append(&steps, step_of(walk));
-    return steps;
-}
-
 FUNCTION(walk_paths)
 {
     tfdsname_walk *walk;
@@ -213,9 +190,17 @@ FUNCTION(walk_paths)
 }
 
 PyMethodDef mix_functions[] = {
-    ENTRY(mix_parse),    ENTRY(mix_choices),   ENTRY(mix_describe),
-    ENTRY(mix_row),      ENTRY(mix_dataset),   ENTRY(mix_drawn),
-    ENTRY(mix_digests),  ENTRY(mix_continues), ENTRY(walk_new),
-    ENTRY(walk_deal),    ENTRY(walk_leave),    ENTRY(walk_steps),
-    ENTRY(walk_step_at), ENTRY(walk_paths),    {0},
+    ENTRY(mix_parse),
+    ENTRY(mix_choices),
+    ENTRY(mix_describe),
+    ENTRY(mix_row),
+    ENTRY(mix_dataset),
+    ENTRY(mix_drawn),
+    ENTRY(mix_digests),
+    ENTRY(mix_continues),
+    ENTRY(walk_new),
+    ENTRY(walk_deal),
+    ENTRY(walk_step_at),
+    ENTRY(walk_paths),
+    {0},
 };

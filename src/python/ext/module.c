@@ -9,7 +9,7 @@ static int fill(PyObject *module)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return -1;
     }
-    PyType_Spec *specs[] = {&records_type, &numbered_type, &array_type, &mix_reader_type};
+    PyType_Spec *specs[] = {&records_type, &numbered_type, &array_type, &reader_type};
     for (size_t i = 0; i < sizeof specs / sizeof *specs; i++) {
         PyObject *type = PyType_FromSpec(specs[i]);
         int added = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _core
 from ._plan_files import PlanFiles
-from ._records import Planned
+from ._planned import Planned
 from ._table_columns import Example, TableColumns, TableFile
 
 Completer = Callable[[Any, int, int], Any]

@@ -30,7 +30,8 @@ from ._options import (
     view_of,
 )
 from ._passwords import hide_passwords, repr_hides_passwords
-from ._records import Planned, Records, by_number, in_order
+from ._planned import Planned
+from ._records import Records, by_number, in_order
 from ._reference import Reference, format_kwarg
 from ._report import Level, Progress, Reading, Report, report_of
 from ._shards import Paths, Pattern

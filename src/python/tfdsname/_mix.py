@@ -35,7 +35,8 @@ from ._storage import DEFAULT, Storage, StorageOptions
 # They are imported only for a mix, to keep the import of the package short.
 if TYPE_CHECKING:
     from ._description import Sources
-    from ._mix_reader import MixColumns, MixReader
+    from ._mix_reader import MixColumns
+    from ._reader import Reader
 
 _END = 1 << 63
 
@@ -240,7 +241,7 @@ class Mix(Handle):
         columns: MixColumns = None,
         memory: int | None = None,
         jobs: int = 0,
-    ) -> MixReader:
+    ) -> Reader:
         """The examples of a worker's positions. `stop` defaults to the sources' examples.
 
         `columns` is for Parquet and Arrow, and may be a dict by source. `memory` is the budget in
@@ -260,7 +261,7 @@ class Mix(Handle):
         columns: MixColumns = None,
         memory: int | None = None,
         jobs: int = 0,
-    ) -> MixReader:
+    ) -> Reader:
         """As records(), but it yields (position, source, example)."""
         chosen = options(worker, "examples", False, node=node)
         self._warn_of_reading()
@@ -285,17 +286,17 @@ class Mix(Handle):
         columns: MixColumns,
         memory: int | None,
         jobs: int,
-    ) -> MixReader:
+    ) -> Reader:
         """`deal` is a loader process's index, their count, and the batch."""
-        from ._mix_reader import read
+        from ._mix_reader import Sources, read
 
-        def new_walk() -> object:
-            walk = self._walk_of(chosen, start, stop)
-            if deal:
-                _core.walk_deal(walk, *deal)
-            return walk
-
-        return read(self, new_walk, names, columns, memory, jobs)
+        walk = self._walk_of(chosen, start, stop)
+        if deal:
+            _core.walk_deal(walk, *deal)
+        is_scattered = self.seed is not None and not self.lanes
+        described = self._capsule, self._names, self._formats, self._storage, is_scattered
+        sources = Sources(*described, lambda position: self[position].path)
+        return read(sources, walk, names, columns, memory, jobs)
 
     def _warn_of_reading(self) -> None:
         notes, self._slow = self._slow, []

@@ -1,47 +1,32 @@
-"""Reading a mix: the library gives all examples but those of tables."""
+"""Sets up the library's reader for a mix, with a loader for its tables."""
 
 from __future__ import annotations
 
-import atexit
-import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from . import _core
 from ._errors import Error, bad_argument, from_note
 from ._options import Columns, Options, _number, chosen_columns
-from ._records import TABLE_FORMATS
-
-if TYPE_CHECKING:
-    from ._mix import Mix
-    from ._mix_tables import MixTables
+from ._planned import TABLE_FORMATS
+from ._reader import Reader
+from ._storage import Storage
 
 MixColumns = Sequence[str] | Mapping[str, Sequence[str]] | None
 _MOST_JOBS = 1024
+# The library's default, and the share of the memory in which the layouts of tables are kept.
+_USUAL_MEMORY, _LAYOUTS_SHARE = 1 << 30, 32
 
 
-class MixReader(_core.MixReader, Iterator[Any]):
-    """It inherits __next__ from C, so that an example runs no Python."""
-
-    _tables: MixTables | None = None
-
-    def close(self) -> None:
-        """Ends its threads, and closes its files."""
-        super().close()
-        if self._tables:
-            self._tables.close()
-
-
-_readers: weakref.WeakSet[MixReader] = weakref.WeakSet()
-
-
-@atexit.register
-def _close_all() -> None:
-    """A thread that reads from a store needs the interpreter, so it must end first."""
-    for reader in list(_readers):
-        with suppress(RuntimeError):
-            reader.close()
+class Sources(NamedTuple):
+    mix: object
+    names: tuple[str, ...]
+    formats: tuple[str, ...]
+    storage: Storage
+    is_scattered: bool
+    """It is shuffled without lanes."""
+    path_at: Callable[[int], str]
 
 
 def _columns_by_source(
@@ -60,44 +45,49 @@ def _columns_by_source(
     return {places[name]: chosen_columns(wanted) for name, wanted in columns.items()}
 
 
+def _loader(sources: Sources, columns: Mapping[int, Columns], memory: int) -> object:
+    from ._table_columns import TableColumns, TableFile
+    from ._table_loader import Loader, Source
+    from ._tables import Tables
+
+    def file_of(number: int, row: int) -> TableFile:
+        return TableFile(*_core.mix_row(sources.mix, number, row))
+
+    formats = {i: name for i, name in enumerate(sources.formats) if name in TABLE_FORMATS}
+    budget, made = memory // _LAYOUTS_SHARE // len(formats), {}
+    for i, file_format in formats.items():
+        chosen = TableColumns(_core.mix_dataset(sources.mix, i), columns.get(i))
+        tables = Tables(file_format, sources.storage, chosen, budget)
+        made[i] = Source(tables, partial(file_of, i), True, sources.is_scattered)
+        made[i].require_columns()
+    return Loader(made)
+
+
 def read(
-    mix: Mix,
-    new_walk: Callable[[], object],
+    sources: Sources,
+    walk: object,
     names: tuple[str, ...] | None,
     columns: MixColumns,
     memory: int | None,
     jobs: int,
-) -> MixReader:
+) -> Reader:
     """With `names`, each example comes with its position and its source's name."""
 
     def blame(cause: ValueError, position: int) -> Exception:
         if not isinstance(cause, Error):
             return cause
-        message = f"position {position}: {mix[position].path}: {cause.message}"
+        message = f"position {position}: {sources.path_at(position)}: {cause.message}"
         return from_note((cause.code, message, cause.hint, None, None))
 
-    jobs = min(_number("jobs", jobs), _MOST_JOBS)
-    reading = Options().handle(storage=mix._storage)
-    _core.options_set_reading(reading, 0 if memory is None else _number("memory", memory, 1), jobs)
-    formats = {i: name for i, name in enumerate(mix._formats) if name in TABLE_FORMATS}
-    by_source = _columns_by_source(mix._names, formats, columns)
-    walk, tables = new_walk(), None
-    takers: list[Callable[[], object] | None] = [None] * len(mix._names)
-    if formats:
-        from ._mix_tables import MixTables
-
-        is_shuffled = mix.seed is not None
-        tables = MixTables(mix.capsule, formats, mix._storage, by_source, mix.lanes, is_shuffled)
-        for source in formats:
-            _core.walk_leave(walk, source, *tables.needs(source))
-            takers[source] = tables.take
-        tables.start(new_walk(), jobs)
+    memory = _USUAL_MEMORY if memory is None else _number("memory", memory, 1)
+    reading = Options().handle(storage=sources.storage)
+    _core.options_set_reading(reading, memory, min(_number("jobs", jobs), _MOST_JOBS))
+    formats = {i: name for i, name in enumerate(sources.formats) if name in TABLE_FORMATS}
+    by_source = _columns_by_source(sources.names, formats, columns)
+    loader = _loader(sources, by_source, memory) if formats else None
     complete = None
-    if sources := [i for i, name in enumerate(mix._formats) if name == "csv"]:
+    if of_csv := [i for i, name in enumerate(sources.formats) if name == "csv"]:
         from ._csv_partitions import for_mix
 
-        complete = for_mix(mix.capsule, sources)
-    reader = MixReader(walk, reading, tuple(takers), names, blame, complete)
-    reader._tables = tables
-    _readers.add(reader)
-    return reader
+        complete = for_mix(sources.mix, of_csv)
+    return Reader(walk, reading, loader, complete, names, blame)

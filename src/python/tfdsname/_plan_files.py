@@ -7,7 +7,7 @@ import os
 from bisect import bisect_right
 
 from . import _core
-from ._records import Planned
+from ._planned import Planned
 from ._table_columns import TableFile
 
 

@@ -4,51 +4,32 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _core
-from ._errors import bad_argument
-from ._opened import Opened
-from ._options import Columns, Options
+from ._planned import Planned
+from ._reader import Reader
+from ._source import is_url
 
 _STATE_VERSION = 1
-# Their modules are imported only for them, to keep the import of the package short.
-TABLE_FORMATS = ("parquet", "arrow")
 
 
-class Planned(NamedTuple):
-    """A plan whose files are found from any working directory."""
+def _completer(planned: Planned) -> Callable[[Any, int, int], Any] | None:
+    if planned.opened.description.file_format != "csv":
+        return None
+    from ._csv_partitions import for_plan
 
-    opened: Opened
-    dataset: object
-    """The handle that has its counts."""
-    plan: object
-    is_relative: bool
-    columns: Columns
-
-    def is_of_tables(self) -> bool:
-        file_format = self.opened.description.file_format
-        if self.columns and file_format not in TABLE_FORMATS:
-            raise bad_argument(f"columns is for {' and '.join(TABLE_FORMATS)}, not {file_format}")
-        return file_format in TABLE_FORMATS
-
-    def reading(self) -> object:
-        return Options().handle(storage=self.opened.source.storage)
-
-    def completer(self) -> Callable[[Any, int, int], Any] | None:
-        if self.opened.description.file_format != "csv":
-            return None
-        from ._csv_partitions import for_plan
-
-        return for_plan(self)
+    return for_plan(planned)
 
 
 def in_order(planned: Planned) -> Iterator[Any]:
     if planned.is_of_tables():
-        from ._table_records import TableIterator
+        from ._table_records import loader_of
 
-        return TableIterator(planned)
-    return _core.Records(planned.plan, planned.reading(), planned.completer())
+        return Reader(planned.plan, planned.reading(), loader_of(planned), None)
+    if is_url(planned.opened.description.dir):
+        return Reader(planned.plan, planned.reading(), None, _completer(planned))
+    return _core.Records(planned.plan, planned.reading(), _completer(planned))
 
 
 class Records(Sequence[Any]):
@@ -86,14 +67,28 @@ class _LibraryRecords(_core.Numbered, Records):
     """It inherits __getitem__ from C, so that indexing runs no Python."""
 
 
+class _TableRecords(Records):
+    def __init__(self, planned: Planned) -> None:
+        from ._table_records import NumberedRows
+
+        self._rows = NumberedRows(planned)
+
+    def __len__(self) -> int:
+        return self._rows.count
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return self._rows.part(index) if isinstance(index, slice) else self._rows.one(index)
+
+    def __getitems__(self, indexes: Iterable[int]) -> list[Any]:
+        return self._rows.many(indexes)
+
+
 def by_number(dataset: object, split: str, planned: Planned) -> Records:
     made: Records
     if planned.is_of_tables():
-        from ._table_records import TableRecords
-
-        made = TableRecords(planned)
+        made = _TableRecords(planned)
     else:
-        made = _LibraryRecords(planned.plan, planned.reading(), planned.completer())
+        made = _LibraryRecords(planned.plan, planned.reading(), _completer(planned))
     made._dataset, made._split, made._planned = dataset, split, planned
     return made
 

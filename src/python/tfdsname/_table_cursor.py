@@ -3,20 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from ._errors import Error
 from ._ranges import File
 from ._table_layouts import Layout, Step
 from ._tables import Known, Tables
-
-
-class Part(NamedTuple):
-    """Consecutive examples of a file, or why they can't be read."""
-
-    start: int
-    columns: list[tuple[str, Any]]
-    failure: BaseException | None = None
 
 
 class Cursor:
@@ -30,31 +21,21 @@ class Cursor:
         # The examples that the batch has.
         self._start = self._stop = 0
 
-    def read(self, start: int, stop: int) -> Iterator[Part]:
-        """Parts that cover those examples. A failure spoils only the rest of its group."""
-        known, is_awake = self.known, False
+    def read(self, start: int, most: int) -> tuple[Any, int]:
+        """A batch of 1 to `most` examples from `start` on, and about how many bytes they take."""
+        group = self.known.group_of(start)
         try:
-            while start < stop:
-                group = known.group_of(start)
-                end = min(stop, known.starts[group + 1])
-                try:
-                    with self._tables.blamed(known, group):
-                        if not is_awake:
-                            self._wake()
-                            is_awake = True
-                        self._advance(group, start)
-                except Error as failure:
-                    self._stream, self._start, self._stop = None, 0, 0
-                    yield Part(start, [], failure.with_traceback(None))
-                    start = end
-                    continue
-                end = min(end, self._stop)
-                rows = self._batch.slice(start - self._start, end - start)
-                yield Part(start, list(zip(rows.schema.names, rows.columns, strict=True)))
-                start = end
+            with self._tables.blamed(self.known, group):
+                self._wake()
+                self._advance(group, start)
+        except BaseException:
+            self._stream, self._start, self._stop = None, 0, 0
+            raise
         finally:
             if self._opened:
                 self._opened[0].rest()
+        whole, rows = self._batch, self._batch.slice(start - self._start, most)
+        return rows, whole.get_total_buffer_size() * rows.num_rows // whole.num_rows
 
     def _wake(self) -> None:
         opened, self._opened = self._opened, None
