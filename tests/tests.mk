@@ -65,22 +65,34 @@ test-mpi: $(BUILD)/tfdsname $(BUILD)/tests/examples/loader
 	@$(TEST_ENV) python3 tests/sessions.py tests/examples/mpi.cases
 
 C_FILES := $(filter-out tests/examples/plan.c tests/data/%,$(shell find include src cli tests -name '*.[ch]'))
-SCRIPTS := .ci/run src/base/sonames.sh tests/install-debs $(shell find tests -name '*.sh') cli/completions/tfdsname.bash
+SCRIPTS := .ci/run .ci/release .ci/install src/base/sonames.sh tests/install-debs \
+	$(shell find tests -name '*.sh') cli/completions/tfdsname.bash
+TIDIED := $(patsubst %,tidy-%,$(filter %.c,$(C_FILES)))
+RUFF ?= ruff
+# The analyzer's steps for each function. Its own default, 225000, takes six times as long.
+ANALYZER_STEPS ?= 10000
 
-lint:
+.PHONY: $(TIDIED)
+$(TIDIED): tidy-%:
+	@found=$$(clang-tidy --quiet $* -- $(BASE_FLAGS) -Wno-unused-parameter -iquote src -iquote cli \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS) -isystem "$(PYTHON_INCLUDE)" \
+	    -Isrc/python/tfdsname/include 2>&1) || { echo "$$found"; exit 1; }
+
+lint: $(TIDIED)
 	clang-format --dry-run -Werror $(C_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
-	    clang-tidy --quiet {} -- $(BASE_FLAGS) -Wno-unused-parameter -iquote src -iquote cli \
-	    -isystem "$(PYTHON_INCLUDE)" -Isrc/python/tfdsname/include
-	shellcheck $(SCRIPTS)
+	shellcheck -x $(SCRIPTS)
 	zsh -n cli/completions/_tfdsname
 	! mandoc -Tlint -Wstyle $(PAGES) | grep -v 'referenced manual not found'
-	ruff check --no-cache .
-	ruff format --no-cache --check .
+	$(RUFF) check --no-cache .
+	$(RUFF) format --no-cache --check .
 
-# ORACLE_PYTHON needs deltalake and pyarrow for the first, and datasets for the second.
-.PHONY: test-oracle-delta test-oracle-hub test-oracle-hub-cache
+# These compare with other tools' own libraries. .ci/install lists what ORACLE_PYTHON needs.
+.PHONY: test-oracle-rows test-oracle-delta test-oracle-hub test-oracle-hub-cache
 ORACLE_PYTHON ?= python3
+test-oracle-rows: $(BUILD)/tfdsname
+	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/rows.py $<
+	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/arrays.py $<
+
 test-oracle-delta: $(BUILD)/tfdsname
 	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/delta.py $<
 

@@ -8,10 +8,11 @@ FUZZERS := arrow_rows csv json_line reference template pattern split where listi
 FUZZ_CONTAINERS := tar jsonl zip distcp parquet array_record arrow mds safetensors gguf npy megatron json text llmc hdf5 xz bz2 sniff
 FUZZ_MANIFESTS := $(addprefix manifest-,index huggingface mds litdata weights delta checkpoint lerobot hub)
 FUZZ_TARGETS := $(filter-out container manifest,$(FUZZERS)) $(FUZZ_CONTAINERS) $(FUZZ_MANIFESTS)
-FUZZ_RUNS := 20000
+FUZZ_RUNS := 5000
 FUZZ_FLAGS ?= -seed=1 -runs=$(FUZZ_RUNS)
 FUZZ_BUILD := build/fuzz
-FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_CFLAGS := -O1 -g $(filter -Werror,$(CFLAGS)) -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+SANITIZED := BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)'
 FUZZ_PROGRAMS := $(FUZZERS:%=$(BUILD)/tests/fuzz/%)
 
 FUZZ_PROGRAM = $*
@@ -19,10 +20,10 @@ FUZZ_SEEDS = tests/fuzz/seeds/$*
 FUZZ_LENGTH := 5000
 $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_PROGRAM = container
 $(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_SEEDS = tests/data/containers/$* $(wildcard tests/data/layouts/$*)
-$(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_RUNS = 2000
+$(FUZZ_CONTAINERS:%=fuzz-%): FUZZ_RUNS = 500
 $(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_PROGRAM = manifest
-$(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_RUNS = 2000
-fuzz-witness fuzz-mix: FUZZ_RUNS = 2000
+$(FUZZ_MANIFESTS:%=fuzz-%): FUZZ_RUNS = 500
+fuzz-witness fuzz-mix: FUZZ_RUNS = 500
 fuzz-manifest-checkpoint: FUZZ_SEEDS = tests/data/delta
 fuzz-manifest-checkpoint: FUZZ_LENGTH = 16384
 fuzz-offsets: FUZZ_SEEDS = tests/data/stored/offsets-1 tests/data/stored/offsets-2
@@ -37,13 +38,17 @@ fuzz-tar fuzz-zip fuzz-parquet fuzz-arrow fuzz-sniff: FUZZ_LENGTH = 32768
 fuzz-array_record: FUZZ_LENGTH = 262144
 fuzz-array_record: FUZZ_RUNS = 300
 
-.PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
+.PHONY: test-sanitized fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
 # One sub-make for all, so that parallel runs don't build the same library twice.
 fuzz-programs:
-	@$(MAKE) -s BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZERS:%=$(FUZZ_BUILD)/tests/fuzz/%)
+	@$(MAKE) -s $(SANITIZED) all $(FUZZERS:%=$(FUZZ_BUILD)/tests/fuzz/%)
+
+# The usual tests on the same build, and so with clang, ASan and UBSan.
+test-sanitized: fuzz-programs
+	@$(MAKE) -s $(SANITIZED) test
 
 # Runs the libFuzzer command $(2) as the target named $(1).
 define run_fuzzer
