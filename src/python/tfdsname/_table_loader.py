@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import _core
 from ._errors import Code, Error
 from ._table_columns import Example, TableFile
 from ._table_cursor import Cursor
@@ -120,7 +119,7 @@ class Source:
         layout, is_local = known.layout, known.shard.is_local
         step_bytes = _LOCAL_STEP_BYTES if is_local else _STORE_STEP_BYTES
         step_bytes = step_bytes if self._is_in_mix else _PLAN_STEP_BYTES
-        size = _core.file_size(known.shard.handle)
+        size = known.shard.size
         sizes = self._sizes(known, size, step_bytes)
         rows = min(step_bytes // sizes.example + 1, _MOST_STEP_ROWS)
         step = Step(rows, step_bytes if self._is_in_mix or is_local else _PLAN_REQUEST_BYTES)
