@@ -205,7 +205,7 @@ static void divide(const tfdsname_walk *walk, const totals *sum, uint64_t spare,
     uint64_t each_thread = MAX(sum->each_thread, sum->largest_example);
     to->threads = (unsigned)MIN(to->threads, spare / 4 / (each_thread + 1) + 1);
     spare -= (to->threads - 1) * each_thread;
-    uint64_t users = to->threads * walk->mix->source_count;
+    uint64_t users = MAX(to->threads * walk->mix->source_count, 1);
     if (tn_mix_is_scattered(walk->mix)) {
         uint64_t cursors = sum->each_thread ? spare / 4 : 0;
         to->cursors = cursors / users;
