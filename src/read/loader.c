@@ -6,9 +6,8 @@
 /* What the library itself takes for a handle of rows. */
 enum { ROWS_COST = 96 };
 
-static void rows_clear(void *data)
+static void rows_clear(const tn_rows *rows)
 {
-    const tn_rows *rows = data;
     rows->loader->free_rows(rows->loader->data, rows->handle);
     if (rows->held)
         *rows->held -= rows->bytes;
@@ -16,8 +15,10 @@ static void rows_clear(void *data)
 
 void tn_rows_unref(void *rows)
 {
-    if (rows)
-        g_atomic_rc_box_release_full(rows, rows_clear);
+    if (!rows || --((tn_rows *)rows)->references)
+        return;
+    rows_clear(rows);
+    g_free(rows);
 }
 
 bool tn_is_for_loader(const tn_loader *loader, const tfdsname_plan *plan, size_t row)
@@ -62,7 +63,7 @@ bool tn_loaded_reach(tn_loaded_file *file, uint64_t number, uint64_t end, tfdsna
         return true;
     g_clear_pointer(&file->rows, tn_rows_unref);
     g_autoptr(tfdsname_error) cause = NULL;
-    tn_rows rows = {file->loader, .first = number, .count = end - number};
+    tn_rows rows = {file->loader, .first = number, .count = end - number, .references = 1};
     rows.handle = file->loader->load(file->loader->data, file->handle, number, &rows.count,
                                      &rows.bytes, &cause);
     if (!rows.handle)
@@ -74,6 +75,7 @@ bool tn_loaded_reach(tn_loaded_file *file, uint64_t number, uint64_t end, tfdsna
                        rows.count, end - number);
     }
     rows.bytes += ROWS_COST;
-    file->rows = g_atomic_rc_box_dup(sizeof rows, &rows);
+    file->rows = g_new(tn_rows, 1);
+    *file->rows = rows;
     return true;
 }

@@ -13,11 +13,13 @@ typedef struct {
     uint64_t first, count;
     uint64_t bytes;
     atomic_uint_least64_t *held; /* a total that has those bytes until they are freed, or NULL */
+    atomic_uint references;      /* not GLib's count, which ThreadSanitizer can't see */
 } tn_rows;
 
 static inline tn_rows *tn_rows_ref(tn_rows *rows)
 {
-    return g_atomic_rc_box_acquire(rows);
+    atomic_fetch_add_explicit(&rows->references, 1, memory_order_relaxed);
+    return rows;
 }
 
 void tn_rows_unref(void *rows); /* which may be NULL */
