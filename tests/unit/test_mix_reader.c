@@ -202,7 +202,7 @@ static void a_small_budget_changes_no_example(void **state)
     }
 }
 
-static void a_plan_in_a_store_is_read_in_order_around_a_seek(void **state)
+static void threads_read_a_plan_in_order_around_a_seek(void **state)
 {
     for (int round = 0; round < MIXES; round++) {
         g_autoptr(memory) store = random_store();
@@ -252,7 +252,7 @@ static void free_numbers(void *handles, void *handle)
     g_atomic_rc_box_release(handle);
 }
 
-static void a_loader_gives_the_rows_of_tables(void **state)
+static void threads_take_rows_from_a_loader(void **state)
 {
     g_autoptr(memory) store = memory_new();
     g_autofree char *index =
@@ -296,8 +296,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_reader_outlives_its_mix_and_its_walk),
         cmocka_unit_test(too_little_memory_is_refused_at_the_start),
         cmocka_unit_test(a_small_budget_changes_no_example),
-        cmocka_unit_test(a_plan_in_a_store_is_read_in_order_around_a_seek),
-        cmocka_unit_test(a_loader_gives_the_rows_of_tables),
+        cmocka_unit_test(threads_read_a_plan_in_order_around_a_seek),
+        cmocka_unit_test(threads_take_rows_from_a_loader),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
