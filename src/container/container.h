@@ -144,7 +144,7 @@ static inline bool tn_starts_with(tn_stream *stream, const char *mark)
 {
     const guchar *bytes;
     size_t length = tn_peek(stream, strlen(mark), &bytes);
-    return memcmp(bytes, mark, MIN(length, strlen(mark))) == 0;
+    return !length || memcmp(bytes, mark, MIN(length, strlen(mark))) == 0;
 }
 
 /* Whether the content starts with TN_SNIFFED zeros, or is shorter and holds nothing else. */

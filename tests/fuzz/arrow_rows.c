@@ -4,7 +4,7 @@
 enum { MOST_ROWS = 12, MOST_COLUMNS = 20, MOST_RANGES = 4 };
 
 static int64_t read_bytes(void *data, uint64_t offset, void *buffer, size_t size,
-                          tfdsname_error **error)
+                          G_GNUC_UNUSED tfdsname_error **error)
 {
     size_t length;
     const char *bytes = g_bytes_get_data(data, &length);

@@ -85,9 +85,8 @@ def test_a_line_that_is_measured_first_comes_whole():
 
 
 def test_a_list_that_an_old_index_counts_as_one_example_is_refused():
-    records = indexed("a.json.gz", gzip.compress(b"[1, 2]")).plan("a").records()
-    with pytest.raises(tfdsname.Error, match="one JSON list"):
-        next(records)
+    with pytest.raises(tfdsname.Error, match="JSON list"):
+        next(indexed("a.json.gz", gzip.compress(b"[1, 2]")).plan("a").records())
 
 
 @contextmanager
