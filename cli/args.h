@@ -102,8 +102,19 @@ typedef struct {
 
 enum { MOST_OPTIONS = 40, ANY_NUMBER = G_MAXINT };
 
+/* The overview lists the commands by the job that they do. */
+typedef enum {
+    GROUP_NAMES,
+    GROUP_FINDING,
+    GROUP_CHECKING,
+    GROUP_SHARING,
+    GROUP_RENAMING,
+    GROUP_LIMIT
+} command_group;
+
 struct command {
     const char *name;
+    command_group group;
     const char *operands;
     const char *summary;
     const char *details;
@@ -112,12 +123,18 @@ struct command {
     int most_operands;
     bool takes_datasets;
     option_id options[MOST_OPTIONS]; /* besides --help and -0; ends in OPT_END */
+    option_id unlisted[2];           /* those that it parses, but help and completion leave out */
     const char *const *fields;       /* of its records; ends in NULL */
     void (*run)(const arguments *args);
 };
 
 /* Option `i` of a command, the common ones last; OPT_END after those. */
 option_id command_option(const command *which, size_t i);
+
+static inline bool is_listed(const command *which, option_id id)
+{
+    return id != which->unlisted[0] && id != which->unlisted[1];
+}
 
 /* argv[0] is the command's name. Reports what is wrong. */
 bool arguments_parse(arguments *args, const command *which, int argc, char **argv);

@@ -73,7 +73,7 @@ static void offer_values(completion c, const command *which, option_id id)
         out_text(":dirs\n");
     else if (id == OPT_SPLIT)
         offer_splits(&c);
-    else
+    else if (is_listed(which, id))
         offer_all(&c, id == OPT_GET      ? which->fields
                       : id == OPT_WORKER ? launchers
                                          : option_specs[id].choices);
@@ -90,7 +90,8 @@ static void offer_word(completion c, const command *which)
         for (size_t i = 0; command_option(which, i); i++) {
             g_autofree char *option =
                 g_strconcat("--", option_specs[command_option(which, i)].name, NULL);
-            offer(&c, option);
+            if (is_listed(which, command_option(which, i)))
+                offer(&c, option);
         }
     } else if (which == &case_command) {
         offer_all(&c, (const char *const[]){c.dataset ? NULL : "snake", "camel", NULL});

@@ -3,15 +3,25 @@
 
 void print_overview(void)
 {
+    static const char *const headings[GROUP_LIMIT] = {
+        [GROUP_NAMES] = "Read and write names", [GROUP_FINDING] = "Find a dataset's files",
+        [GROUP_CHECKING] = "Check a copy",      [GROUP_SHARING] = "Share out the examples",
+        [GROUP_RENAMING] = "Rename a dataset",
+    };
     out_text("usage: tfdsname COMMAND [OPTION]... [OPERAND]...\n\n"
-             "Finds, checks and shares out the shards of a dataset.\n\nCommands:\n");
-    for (const command *const *which = commands; *which; which++)
-        out_format("  %-10s%s\n", (*which)->name, (*which)->summary);
+             "Takes a dataset's name to its files, checks them, and shares them out.\n");
+    for (command_group group = 0; group < GROUP_LIMIT; group++) {
+        out_format("\n%s:\n", headings[group]);
+        for (const command *const *which = commands; *which; which++) {
+            if ((*which)->group == group)
+                out_format("  %-10s%s\n", (*which)->name, (*which)->summary);
+        }
+    }
     out_text("\nExamples:\n"
-             "  tfdsname check --deep layouts/safetensors\n"
-             "  tfdsname plan layouts/hf-parquet --split train --worker 0/4\n"
+             "  tfdsname parse c4/en:3.0.1\n"
              "  tfdsname paths 'digits:1.*.*' --split train\n"
-             "  tfdsname expand 'gs://b/c4-train.tfrecord@1024'\n\n"
+             "  tfdsname check layouts/safetensors\n"
+             "  tfdsname plan layouts/hf-parquet --split train --worker 0/4\n\n"
              "Exit status: 0 yes, 1 no, 2 wrong usage, 3 could not read or write.\n"
              "More: tfdsname COMMAND --help, tfdsname --version, man tfdsname.\n");
 }
@@ -32,8 +42,10 @@ void print_help(const command *which)
 {
     out_format("usage: tfdsname %s [OPTION]...%s%s\n\n%s\n\nOptions:\n", which->name,
                *which->operands ? " " : "", which->operands, which->details);
-    for (size_t i = 0; command_option(which, i); i++)
-        print_option(&option_specs[command_option(which, i)]);
+    for (size_t i = 0; command_option(which, i); i++) {
+        if (is_listed(which, command_option(which, i)))
+            print_option(&option_specs[command_option(which, i)]);
+    }
     if (which->fields) {
         g_autofree char *fields = g_strjoinv(", ", (char **)which->fields);
         out_format("\nFields:\n  %s\n", fields);

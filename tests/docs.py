@@ -137,6 +137,9 @@ def main():
     ]
     commands = re.findall(r"^  (\w+)  ", help_of(), re.MULTILINE)
     checks += [(f"{name} --help", partial(check_command, name)) for name in commands]
+    checks += [
+        ("--help", partial(check_script, help_of().split("Examples:\n")[1].split("\n\n")[0]))
+    ]
     checks += [("functions", check_functions), ("names", check_names), ("links", check_links)]
     finish("docs", checks)
 

@@ -22,6 +22,7 @@ static void run(const arguments *args)
 
 const command case_command = {
     .name = "case",
+    .group = GROUP_NAMES,
     .operands = "snake|camel [TEXT]...",
     .summary = "convert between ClassName and dataset_name",
     .details = "Converts names the way TFDS does. Without a TEXT, it reads one a line.",

@@ -47,6 +47,7 @@ static void run(const arguments *args)
 
 const command cat_command = {
     .name = "cat",
+    .group = GROUP_SHARING,
     .operands = "DATASET",
     .summary = "write the examples that a plan names",
     .details = "Writes a line for each example of JSON or text, and one uncompressed file of the\n"
@@ -57,5 +58,6 @@ const command cat_command = {
     .takes_datasets = true,
     .options = {OPENING_OPTIONS, CACHE_OPTIONS, OPT_SPLIT, OPT_SPLIT_MAP, SHARING_OPTIONS, OPT_NODE,
                 OPT_SHUFFLE, OPT_EPOCH, OPT_RESUME, OPT_BATCH, OPT_PAD, OPT_CHECK},
+    .unlisted = {OPT_TOKENS, OPT_DTYPE}, /* it writes no format of tokens */
     .run = run,
 };

@@ -78,6 +78,7 @@ static void run(const arguments *args)
 
 const command check_command = {
     .name = "check",
+    .group = GROUP_CHECKING,
     .operands = "[TARGET]...",
     .summary = "say whether the files are whole",
     .details =

@@ -97,6 +97,7 @@ static void run(const arguments *args)
 
 const command collapse_command = {
     .name = "collapse",
+    .group = GROUP_NAMES,
     .operands = "[PATH]...",
     .summary = "fold paths into patterns, and show their gaps",
     .details = "Prints a record for each shard set. Its pattern expands to exactly those paths.\n"

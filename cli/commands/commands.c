@@ -1,10 +1,25 @@
 #include "commands/commands.h"
 
 const command *const commands[] = {
-    &list_command,  &dir_command,    &splits_command,   &paths_command, &plan_command,
-    &cat_command,   &mix_command,    &check_command,    &index_command, &rename_command,
-    &undo_command,  &parse_command,  &validate_command, &case_command,  &format_command,
-    &match_command, &expand_command, &collapse_command, NULL,
+    &parse_command,
+    &validate_command,
+    &case_command,
+    &format_command,
+    &match_command,
+    &expand_command,
+    &collapse_command,
+    &list_command,
+    &dir_command,
+    &splits_command,
+    &paths_command,
+    &check_command,
+    &index_command,
+    &plan_command,
+    &cat_command,
+    &mix_command,
+    &rename_command,
+    &undo_command,
+    NULL,
 };
 
 const command *command_named(const char *name)

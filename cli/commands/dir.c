@@ -20,6 +20,7 @@ static void run(const arguments *args)
 
 const command dir_command = {
     .name = "dir",
+    .group = GROUP_FINDING,
     .operands = "DATASET",
     .summary = "print a dataset's directory",
     .details = "Finds the highest version that fits, in the default config if none is given.\n"

@@ -60,6 +60,7 @@ static void run(const arguments *args)
 
 const command expand_command = {
     .name = "expand",
+    .group = GROUP_NAMES,
     .operands = "[PATTERN]...",
     .summary = "print the paths that a pattern stands for",
     .details =
@@ -70,5 +71,6 @@ const command expand_command = {
                 "tfdsname expand 'shard-{000..146}.tar' --worker 3/8",
     .most_operands = ANY_NUMBER,
     .options = {OPT_COUNT, SHARING_OPTIONS, OPT_SHUFFLE, OPT_EPOCH, OPT_ANONYMOUS},
+    .unlisted = {OPT_BY}, /* a pattern can be shared only by files */
     .run = run,
 };

@@ -56,6 +56,7 @@ static void run(const arguments *args)
 
 const command format_command = {
     .name = "format",
+    .group = GROUP_NAMES,
     .operands = "",
     .summary = "print the paths that a template gives",
     .details = "Prints the paths of all --shards, or the one at --index. It touches no file.\n"

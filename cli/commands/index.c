@@ -29,6 +29,7 @@ static void run(const arguments *args)
 
 const command index_command = {
     .name = "index",
+    .group = GROUP_CHECKING,
     .operands = "DIR",
     .summary = "record each file's size, examples and checksum",
     .details = "Checks DIR and, if no finding is an error, writes DIR/tfdsname.json and the\n"

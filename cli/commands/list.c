@@ -67,6 +67,7 @@ static void run(const arguments *args)
 
 const command list_command = {
     .name = "list",
+    .group = GROUP_FINDING,
     .operands = "[REFERENCE | NAMESPACE: | DIR]",
     .summary = "list the datasets in the data dir, or a directory's configs",
     .details = "Lists all datasets, or those that agree with the parts of REFERENCE.\n"

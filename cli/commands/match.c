@@ -93,6 +93,7 @@ static void run(const arguments *args)
 
 const command match_command = {
     .name = "match",
+    .group = GROUP_NAMES,
     .operands = "[PATH]...",
     .summary = "keep the paths that fit a template, and read their parts",
     .details = "Prints the paths whose last components fit; the status is 1 if it prints none.\n"

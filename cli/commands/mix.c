@@ -196,6 +196,7 @@ static void run(const arguments *args)
 
 const command mix_command = {
     .name = "mix",
+    .group = GROUP_SHARING,
     .operands = "FILE",
     .summary = "print which example is at each position of a training run",
     .details = "FILE describes weighted sources in JSON, and may be -; see man tfdsname-mix.\n"

@@ -78,6 +78,7 @@ static void run(const arguments *args)
 
 const command parse_command = {
     .name = "parse",
+    .group = GROUP_NAMES,
     .operands = "[REFERENCE]...",
     .summary = "take a reference apart",
     .details = "Prints the parts of [namespace:]name[/config][:version][/key=value,...].\n"

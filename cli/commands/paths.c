@@ -59,6 +59,7 @@ static void run(const arguments *args)
 
 const command paths_command = {
     .name = "paths",
+    .group = GROUP_FINDING,
     .operands = "DATASET",
     .summary = "print a dataset's shard files",
     .details = "Prints each file that --split needs, once.\n" DATASET_HELP "\n"

@@ -43,6 +43,7 @@ static void run(const arguments *args)
 
 const command plan_command = {
     .name = "plan",
+    .group = GROUP_SHARING,
     .operands = "DATASET",
     .summary = "print which examples of which files to read",
     .details =

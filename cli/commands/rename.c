@@ -63,6 +63,7 @@ static void run(const arguments *args)
 
 const command rename_command = {
     .name = "rename",
+    .group = GROUP_RENAMING,
     .operands = "DATASET",
     .summary = "change a TFDS dataset's name, config, version, splits or template",
     .details = "Changes the directory, the shard names and the metadata together, and prints the\n"
@@ -80,6 +81,7 @@ const command rename_command = {
 
 const command undo_command = {
     .name = "undo",
+    .group = GROUP_RENAMING,
     .operands = "DATASET",
     .summary = "revert the last rename, finished or not",
     .details = "Restores the names and bytes from before the last rename, and prints the moves.\n"

@@ -46,6 +46,7 @@ static void run(const arguments *args)
 
 const command splits_command = {
     .name = "splits",
+    .group = GROUP_FINDING,
     .operands = "DATASET",
     .summary = "list a dataset's splits",
     .details =

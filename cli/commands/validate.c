@@ -73,6 +73,7 @@ static void run(const arguments *args)
 
 const command validate_command = {
     .name = "validate",
+    .group = GROUP_NAMES,
     .operands = "[TEXT]...",
     .summary = "check the syntax of a reference, template, pattern or split",
     .details = "Prints nothing if every text is valid, and otherwise what is wrong.\n"
