@@ -11,6 +11,7 @@ Three more kinds of line may then follow, each with a JSON value:
     ~ {"a": 1}    stdout goes on with a line of JSON that has these fields, and maybe others
 
 A session starts in a directory that holds a copy of the sample data, and may change it.
+Each must fail if the command does nothing: tests/stubbed.py tests that.
 """
 
 import json
@@ -26,6 +27,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -200,14 +202,16 @@ def finish(label, checks):
     sys.exit(1 if failed or not checks else 0)
 
 
-def main():
-    """Runs files of cases. Each case is a "# title" line and a session."""
-    checks = []
-    for file in sys.argv[1:]:
+def cases(files):
+    """Yields the name and session of each case: a "# title" line, and the lines up to the next."""
+    for file in files:
         for case in re.split(r"^# ", Path(file).read_text("utf-8"), flags=re.MULTILINE)[1:]:
             title, _, session = case.partition("\n")
-            checks.append((f"{file}: {title}", lambda s=session: check_session(s.rstrip("\n"))))
-    finish("cli", checks)
+            yield f"{file}: {title}", session.rstrip("\n")
+
+
+def main():
+    finish("cli", [(name, partial(check_session, text)) for name, text in cases(sys.argv[1:])])
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 # Included by the Makefile. `make test` needs nothing outside the checkout.
 
 .PHONY: test test-unit test-cli test-docs test-structure test-install test-mpi test-remote \
-	test-hiding test-damage test-packages lint
+	test-stubbed test-hiding test-damage test-packages lint
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 OLD_PROGRAMS := $(patsubst tests/data/stored/program-%,$(BUILD)/tests/loader-%,$(wildcard tests/data/stored/program-*))
+CLI_CASES := $(wildcard tests/cli/*.cases tests/cli/*/*.cases)
 TEST_ENV = BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 G_SLICE=always-malloc
 
 test: test-unit test-cli test-docs test-structure
@@ -38,10 +39,14 @@ test-unit: $(UNIT_TESTS)
 	@for test in $^; do $(TEST_ENV) $$test || exit; done
 
 test-cli: $(BUILD)/tfdsname $(OLD_PROGRAMS) $(BUILD)/tests/examples/loader | test-packages
-	@$(TEST_ENV) python3 tests/sessions.py tests/cli/*.cases tests/cli/*/*.cases
+	@$(TEST_ENV) python3 tests/sessions.py $(CLI_CASES)
+
+test-stubbed: | test-packages
+	@$(TEST_ENV) python3 tests/stubbed.py $(CLI_CASES)
 
 test-docs: all | test-packages
 	@$(TEST_ENV) EXAMPLE_CC='$(CC) $(CFLAGS) $(LDFLAGS)' python3 tests/docs.py
+	@$(TEST_ENV) python3 tests/offered.py
 
 test-structure: $(LIB_OBJECTS) $(CLI_OBJECTS) | test-packages
 	@$(TEST_ENV) python3 tests/structure.py
