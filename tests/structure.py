@@ -166,6 +166,11 @@ def check_sizes():
     )
 
 
+def check_readme_length():
+    lines = len((ROOT / "README.md").read_text().splitlines())
+    return f"it has {lines} lines, and may have 200" if lines > 200 else None
+
+
 def check_containers():
     """A container is named by its own file, by those that share its header, and by the table."""
     texts = {source: (ROOT / source).read_text() for source in SOURCES}
@@ -281,6 +286,7 @@ finish(
     [
         ("the top level", check_top_level),
         ("the README's table", check_table),
+        ("the README's length", check_readme_length),
         ("includes", check_includes),
         ("the modules that read", check_reading_modules),
         ("the Python modules", check_python_modules),

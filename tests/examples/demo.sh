@@ -1,28 +1,30 @@
 #!/bin/bash
-# demo.sh BUILD: shows the three jobs on a copy of the sample data.
+# demo.sh BUILD: runs the README's shell examples, under its headings, on a copy of the sample data.
 set -eu
 PATH=$(realpath "$1"):$PATH
+root=$(realpath "$(dirname "$0")/../..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cp -r "$(dirname "$0")/../data/layouts" "$work"
+cp -r "$root/tests/data/written" "$work"
 cd "$work"
+export TFDS_DATA_DIR=written
 
-title() { printf '\n# %s\n' "$1"; }
+# The check is of a damaged copy, so it must fail. Every other command must succeed.
 show() {
+    local status=0 wanted=0
+    [[ $1 != *'tfdsname check'* ]] || wanted=1
     echo "\$ $1"
-    bash -c "$1" 2>&1
+    eval "$1" 2>&1 </dev/null || status=$?
+    [ "$status" = 0 ] || echo "(exit status $status)"
+    [ "$status" = "$wanted" ]
 }
 
-title 'Is this copy whole?'
-show 'tfdsname check layouts/safetensors'
-show 'truncate -s -9 layouts/safetensors/model-00002-of-00004.safetensors'
-status=0
-show 'tfdsname check layouts/safetensors' || status=$?
-echo "(exit status $status)"
-[ "$status" = 1 ]
-
-title 'What does this dataset hold?'
-show 'tfdsname splits layouts/hf-parquet'
-
-title 'What does my worker read? A row is a file, the examples to skip, and those to take.'
-show "tfdsname plan layouts/hf-parquet --split 'train[:80%]' --worker 1/2"
+while IFS= read -r line; do
+    case $line in
+    '**'*)
+        line=${line#'**'}
+        printf '\n# %s\n' "${line%%'**'*}"
+        ;;
+    '$ '*) show "${line#'$ '}" ;;
+    esac
+done <"$root/README.md"
