@@ -94,6 +94,17 @@ lint: $(TIDIED)
 # These compare with other tools' own libraries. .ci/install lists what ORACLE_PYTHON needs.
 .PHONY: test-oracle-rows test-oracle-delta test-oracle-hub test-oracle-hub-cache
 ORACLE_PYTHON ?= python3
+
+# TFDS_PYTHON has TFDS 4.8.3, whose generated code needs the protobuf that is written in Python.
+.PHONY: test-oracle-tfds
+TFDS_PYTHON ?= python3
+WITH_TFDS = PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=python TF_CPP_MIN_LOG_LEVEL=3 NO_GCE_CHECK=true \
+	$(WITH_PACKAGE) $(TFDS_PYTHON)
+test-oracle-tfds: $(BUILD)/tfdsname python
+	@$(WITH_TFDS) tests/oracle/compare_naming.py
+	@$(WITH_TFDS) tests/oracle/plans.py $<
+	@$(WITH_TFDS) tests/oracle/renamed.py $<
+
 test-oracle-rows: $(BUILD)/tfdsname
 	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/rows.py $<
 	@$(TEST_ENV) $(ORACLE_PYTHON) tests/oracle/arrays.py $<

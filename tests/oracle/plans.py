@@ -51,7 +51,12 @@ def make_term(lengths):
 
 def is_listed_difference(term, infos):
     """TFDS reads [:0shard] as everything, wraps an end before the first shard round to the last,
-    and reads a reversed range as a shard's tail or an error."""
+    reads a reversed range as a shard's tail or an error, and a negative percent that rounds to 0
+    as the split's start."""
+    if "%" in term:
+        examples = infos[term.partition("[")[0]].num_examples
+        if any(round(int(n) * examples / 100) == 0 for n in re.findall(r"[\[:]-([1-9]\d*)", term)):
+            return True
     end = re.fullmatch(r"([\w-]+)\[.*:-(\d+)shard\]", term)
     if end and int(end[2]) > infos[end[1]].num_shards:
         return True
