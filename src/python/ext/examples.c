@@ -11,6 +11,15 @@ PyObject *imported(PyObject **maker, const char *module_name, const char *name)
     return module ? *maker : NULL;
 }
 
+void makers_start(example_makers *makers, PyObject *complete)
+{
+    if (!complete || complete == Py_None)
+        return;
+    makers->complete = Py_NewRef(complete);
+    if (PyObject_HasAttrString(complete, "decode_column"))
+        makers->decode = PyObject_GetAttrString(complete, "decode_column");
+}
+
 void makers_clear(example_makers *makers)
 {
     Py_CLEAR(makers->decode);
@@ -20,7 +29,7 @@ void makers_clear(example_makers *makers)
 
 PyObject *completed(const example_makers *makers, PyObject *made, size_t source, uint64_t place)
 {
-    if (!made || !makers->complete || makers->complete == Py_None)
+    if (!made || !makers->complete)
         return made;
     return PyObject_CallFunction(makers->complete, "NnK", made, (Py_ssize_t)source,
                                  (unsigned long long)place);

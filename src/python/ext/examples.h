@@ -19,11 +19,13 @@ static inline bool is_plain(const tfdsname_reader *reader)
 typedef struct {
     PyObject *decode; /* of an MDS column */
     PyObject *array_type;
-    PyObject *complete; /* adds a row's partitions; it is given, or NULL or None */
+    PyObject *complete; /* gives an example its last form; it may be NULL */
 } example_makers;
 
 /* Gives `*maker`, borrowed, once it holds that attribute of that module. */
 PyObject *imported(PyObject **maker, const char *module_name, const char *name);
+/* `complete` may be NULL or None. Its `decode_column`, if it has one, decodes MDS columns. */
+void makers_start(example_makers *makers, PyObject *complete);
 void makers_clear(example_makers *makers);
 
 /* A copy of the example that was just read, which is the plan's of that `number`: bytes, a dict, a

@@ -122,7 +122,7 @@ static PyObject *numbered_new(PyTypeObject *type, PyObject *args, PyObject *Py_U
         return NULL;
     self->plan_capsule = Py_NewRef(plan);
     self->options_capsule = Py_NewRef(options);
-    self->makers.complete = Py_XNewRef(complete);
+    makers_start(&self->makers, complete);
     if (plan_from(plan, &self->plan) && options_from(options, &self->options) && start(self))
         return (PyObject *)self;
     Py_DECREF(self);

@@ -194,7 +194,7 @@ static PyObject *reader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     pthread_once(&once, watch_forks);
     self->options = Py_NewRef(given[0]);
     self->loader = Py_NewRef(given[1]);
-    self->makers.complete = Py_NewRef(given[2]);
+    makers_start(&self->makers, given[2]);
     self->names = Py_NewRef(given[3]);
     self->blame = Py_NewRef(given[4]);
     if (self->loader != Py_None)

@@ -49,7 +49,7 @@ static size_t read_batch(records *self, bool *is_over)
         if (*is_over)
             break;
         self->read++;
-        if (!is_plain(self->reader)) {
+        if (!is_plain(self->reader) || self->makers.complete) {
             self->held = *one;
             self->is_holding = true;
             break;
@@ -156,7 +156,7 @@ static PyObject *records_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
         return NULL;
     tfdsname_error *error = NULL;
     self->options = Py_NewRef(capsule);
-    self->makers.complete = Py_XNewRef(complete);
+    makers_start(&self->makers, complete);
     self->lock = PyThread_allocate_lock();
     self->batch = PyMem_Malloc(sizeof *self->batch);
     self->reader = interruptible(tfdsname_reader_new(plan, options, &error));

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import importlib.util
 import itertools
 import math
 import sys
@@ -19,10 +20,13 @@ from ._mix import Mix
 from ._mix_reader import MixColumns
 from ._options import Options
 from ._packing import Outbox, Slot
+from ._planned import TABLE_FORMATS
 from ._seeding import generators_kept, seeder
 
 Transform = Callable[[Any], Any]
 Collate = Callable[[list[Any]], Any]
+
+_HAS_NUMPY = importlib.util.find_spec("numpy") is not None
 
 # By a memoryview's format.
 _DTYPES = {
@@ -121,6 +125,15 @@ def _as_tensor(array: memoryview, source: str) -> torch.Tensor:
     return flat if len(shape) == 1 else flat.view(shape)
 
 
+def _column_value(value: Any) -> Any:
+    """An array becomes a tensor, and so do nested lists of arrays that have one shape."""
+    if type(value) is not list:
+        return torch.from_numpy(value) if type(value).__name__ == "ndarray" else value
+    items = list(map(_column_value, value))
+    shapes = {item.shape if type(item) is torch.Tensor else None for item in items}
+    return torch.stack(items) if len(shapes) == 1 and None not in shapes else items
+
+
 def _stack_privately(tensors: Sequence[torch.Tensor], **_: object) -> torch.Tensor:
     """In a loader process, default_collate() would stack into new shared memory."""
     return torch.stack(list(tensors))
@@ -138,11 +151,14 @@ class Maker(Dataset[Any]):
         collate_fn: Collate | None,
         columns: MixColumns,
         memory: int | None,
+        decode: bool,
+        seeds: bool,
     ) -> None:
         self.mix, self._chosen, self.share = mix, chosen, share
         self._transforms, self.collate_fn = transforms, collate_fn
-        self._columns, self._memory = columns, memory
+        self._columns, self._memory, self._decode, self._seeds = columns, memory, decode, seeds
         self._run: tuple[int, int] | None = None
+        self._tables = {n for n, kind in zip(mix._names, mix._formats) if kind in TABLE_FORMATS}
         self._items: Any = None
         self._outbox = Outbox()
 
@@ -150,8 +166,8 @@ class Maker(Dataset[Any]):
         processes = self.share.processes
         deal = (process, processes, self.share.batch_size) if processes else None
         jobs = 1 if processes else 0
-        mix, columns = self.mix, self._columns
-        return mix._read(mix._names, self._chosen, start, stop, deal, columns, self._memory, jobs)
+        mix, how = self.mix, (self._columns, self._memory, jobs, self._decode)
+        return mix._read(mix._names, self._chosen, start, stop, deal, *how, as_arrays=_HAS_NUMPY)
 
     def close(self, run: int) -> None:
         if self._run and self._run[0] == run:
@@ -168,7 +184,7 @@ class Maker(Dataset[Any]):
                     self.close(self._run[0])
                 self._items = self.open(task.origin, task.stop, task.process)
                 self._run, self._outbox = (task.run, task.process), Outbox()
-            seeds_caller = self._transforms and not self.share.processes
+            seeds_caller = self._seeds and self._transforms and not self.share.processes
             with generators_kept() if seeds_caller else contextlib.nullcontext():
                 examples.extend(self._examples(positions))
         except Error as error:
@@ -185,22 +201,35 @@ class Maker(Dataset[Any]):
     def collate(self, examples: list[Any], position: int) -> Any:
         if self.collate_fn is None:
             return default_collate(examples)
+        if not self._seeds:
+            return self.collate_fn(examples)
         with generators_kept():
             seeder(self.mix.seed, "collate")(position)
             return self.collate_fn(examples)
 
     def _examples(self, positions: Sequence[int]) -> Iterator[Any]:
-        transforms, seed_all = self._transforms, seeder(self.mix.seed, "transform")
+        transforms, tables = self._transforms, self._tables
+        seed_all = seeder(self.mix.seed, "transform") if transforms and self._seeds else None
         items = itertools.chain(self._items, [(None, None, None)])
         for wanted, (position, source, example) in zip(positions, items):
             if position != wanted:
                 raise RuntimeError(f"the loader read position {position} in place of {wanted}")
-            if transforms:
+            if source in tables:
+                example = {name: _column_value(value) for name, value in example.items()}
+            if seed_all:
                 seed_all(position)
+            if transforms:
                 try:
                     example = transforms[source](example)
                 except Exception as error:
                     if sys.version_info >= (3, 11):
                         error.add_note(f"in the transform of position {position}, of {source!r}")
                     raise
-            yield _as_tensor(example, source) if type(example) is memoryview else example
+            if type(example) is memoryview:
+                example = _as_tensor(example, source)
+            elif type(example) is dict and memoryview in map(type, example.values()):
+                example = {
+                    name: _as_tensor(value, source) if type(value) is memoryview else value
+                    for name, value in example.items()
+                }
+            yield example

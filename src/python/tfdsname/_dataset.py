@@ -279,13 +279,16 @@ class Dataset(Handle):
         emit(made._make(self, split, chosen))
         return made
 
-    def records(self, split: str | None = None, *, columns: Sequence[str] | None = None) -> Records:
-        """The examples of a split expression, as a sequence. `columns` is for Parquet and Arrow."""
+    def records(self, split: str | None = None, *, columns: Sequence[str] | None = None, decode: bool = False) -> Records:
+        """The examples of a split expression, as a sequence.
+
+        `columns` is for Parquet and Arrow, and `decode` for MDS and LitData.
+        """
         names, opened = chosen_columns(columns), self._opened.with_absolute_paths()
         counted = _for_plan(opened, split, Options())
         plan = _core.plan_new(counted, split, Options().handle())
         emit(_core.plan_describe(plan)[2])
-        return by_number(self, _or_all(split), Planned(opened, counted, plan, False, names))
+        return by_number(self, _or_all(split), Planned(opened, counted, plan, False, names, decode))
 
     def __repr__(self) -> str:
         source = self._opened.source
@@ -408,13 +411,14 @@ class Plan(Handle, Sequence[Row]):
         how = Reading(deep, full, require, jobs, progress).using(self._reading())
         return report_of(_core.check_plan(handle, how), strict=strict)
 
-    def records(self, *, columns: Sequence[str] | None = None) -> Iterator[Any]:
-        """Each example, in order. It raises at damage. `columns` is for Parquet and Arrow."""
+    def records(self, *, columns: Sequence[str] | None = None, decode: bool = False) -> Iterator[Any]:
+        """Each example, in order. It raises at damage. The options are Dataset.records()'s."""
         dataset, split, chosen = self._source
         # The files are opened one by one, and the working directory may change in between.
         opened = dataset._opened.with_absolute_paths()
         counted, handle = opened.counted(split, chosen), self._handle_of(opened)
-        return in_order(Planned(opened, counted, handle, chosen.relative, chosen_columns(columns)))
+        names = chosen_columns(columns)
+        return in_order(Planned(opened, counted, handle, chosen.relative, names, decode))
 
     def __len__(self) -> int:
         return self._length

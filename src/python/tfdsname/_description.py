@@ -52,7 +52,7 @@ def from_arguments(sources: Sources, **settings: object) -> bytes:
     return encode({**given, "sources": list(map(_source, sources))})
 
 
-def from_file(path: str, storage: Storage) -> bytes:
+def from_file(path: str, storage: Storage, what: str = "the mix") -> bytes:
     try:
         if is_url(path):
             return storage.read_range(path, 0, storage.size(path))
@@ -61,4 +61,4 @@ def from_file(path: str, storage: Storage) -> bytes:
     except Exception as cause:
         code = Code.NOT_FOUND if isinstance(cause, FileNotFoundError) else Code.IO
         message, hint = storage.explain(cause)
-        raise from_note((code, f"can't read the mix: {message}", hint, None, None)) from None
+        raise from_note((code, f"can't read {what}: {message}", hint, None, None)) from None

@@ -4,43 +4,100 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache
 
-from ._errors import Code, from_note
+from ._values import (
+    MALFORMED,
+    Decoder,
+    array,
+    as_stored,
+    counted_pieces,
+    image_file,
+    malformed,
+    number,
+)
 
+# Each type's code in the struct module, and its number in an array that names its own type.
+_NUMBERS = {
+    "uint8": ("B", 8),
+    "int8": ("b", 9),
+    "uint16": ("H", 16),
+    "int16": ("h", 17),
+    "float16": ("e", 18),
+    "uint32": ("I", 32),
+    "int32": ("i", 33),
+    "float32": ("f", 34),
+    "uint64": ("Q", 64),
+    "int64": ("q", 65),
+    "float64": ("d", 66),
+}
+_TYPES = {mark: name for name, (_, mark) in _NUMBERS.items()}
 
-def _number(code: str) -> Callable[[bytes], object]:
-    unpack = struct.Struct("<" + code).unpack
-    return lambda data: unpack(data)[0]
-
-
-_DECODERS: dict[bytes, Callable[[bytes], object]] = {
-    b"str": bytes.decode,
-    b"json": lambda data: json.loads(data.decode()),
-    b"str_int": int,
-    b"str_float": float,
-    b"str_decimal": lambda data: Decimal(data.decode()),
-    b"int": _number("q"),
-    b"int8": _number("b"),
-    b"int16": _number("h"),
-    b"int32": _number("i"),
-    b"int64": _number("q"),
-    b"uint8": _number("B"),
-    b"uint16": _number("H"),
-    b"uint32": _number("I"),
-    b"uint64": _number("Q"),
-    b"float16": _number("e"),
-    b"float32": _number("f"),
-    b"float64": _number("d"),
+_PLAIN: dict[str, Decoder] = {
+    "str": bytes.decode,
+    "json": lambda data: json.loads(data.decode()),
+    "str_int": int,
+    "str_float": float,
+    "str_decimal": lambda data: Decimal(data.decode()),
+    "int": number("q"),
+    **{name: number(code) for name, (code, _) in _NUMBERS.items()},
 }
 
 
-def decode(data: bytes, encoding: bytes, column: str, example: int) -> object:
-    """Text, JSON and numbers are decoded. Any other encoding stays bytes."""
-    decoder = _DECODERS.get(encoding)
+def _scalar(dtype: str) -> Decoder:
+    return lambda data: array(data, 0, dtype, ())[()]
+
+
+# A list starts with four bytes that are not used.
+_FULL: dict[str, Decoder] = {
+    **_PLAIN,
+    **{name: _scalar(name) for name in _NUMBERS},
+    "pil": image_file,
+    "jpeg_array": counted_pieces,
+    "jpegarray": counted_pieces,
+    "list[jpeg]": lambda data: counted_pieces(data, 4),
+    "list[png]": lambda data: counted_pieces(data, 4),
+    "list[pil]": lambda data: list(map(image_file, counted_pieces(data, 4))),
+}
+
+
+def _ndarray(details: str) -> Decoder:
+    """`details` is "", "TYPE" or "TYPE:SHAPE". What it leaves out precedes each value."""
+    fixed_type, _, dimensions = details.partition(":")
+    if fixed_type and fixed_type not in _NUMBERS:
+        raise ValueError(f"MDS has no type {fixed_type!r}")
+    fixed_shape = tuple(map(int, dimensions.split(","))) if dimensions else None
+
+    def decode_array(data: bytes) -> object:
+        dtype, shape, at = fixed_type, fixed_shape, 0
+        if not dtype:
+            (mark,), at = struct.unpack_from("B", data), 1
+            if not (dtype := _TYPES.get(mark, "")):
+                raise ValueError(f"MDS has no type {mark}")
+        if shape is None:
+            rank, width = divmod(struct.unpack_from("B", data, at)[0], 4)
+            shape = struct.unpack_from(f"<{rank}{'BHIQ'[width]}", data, at + 1)
+            at += 1 + (rank << width)
+        return array(data, at, dtype, shape)
+
+    return decode_array
+
+
+@lru_cache(256)
+def _decoder(encoding: bytes, is_full: bool) -> Decoder:
+    name, _, details = encoding.decode().partition(":")
+    if is_full and name == "ndarray":
+        return _ndarray(details)
+    return (_FULL if is_full else _PLAIN).get(name, as_stored)
+
+
+def decode(
+    data: bytes, encoding: bytes, column: str, example: int, is_full: bool = False
+) -> object:
+    """Text, JSON and numbers are decoded; with `is_full` also arrays and lists of images."""
     try:
-        return decoder(data) if decoder else data
-    except (ValueError, ArithmeticError, RecursionError, struct.error) as cause:
-        message = f"column {column!r} of example {example} is no valid {encoding.decode()}: {cause}"
-        raise from_note((Code.DAMAGED, message, None, None, None)) from None
+        return _decoder(encoding, is_full)(data)
+    except MALFORMED as cause:
+        what = f"column {column!r} of example {example}"
+        raise malformed(what, encoding.decode(errors="replace"), cause) from None

@@ -241,15 +241,16 @@ class Mix(Handle):
         columns: MixColumns = None,
         memory: int | None = None,
         jobs: int = 0,
+        decode: bool = False,
     ) -> Reader:
         """The examples of a worker's positions. `stop` defaults to the sources' examples.
 
         `columns` is for Parquet and Arrow, and may be a dict by source. `memory` is the budget in
-        bytes, and `jobs` the threads that read ahead.
+        bytes, and `jobs` the threads that read ahead. `decode` is for MDS and LitData.
         """
         chosen = options(worker, "examples", False, node=node)
         self._warn_of_reading()
-        return self._read(None, chosen, start, stop, None, columns, memory, jobs)
+        return self._read(None, chosen, start, stop, None, columns, memory, jobs, decode)
 
     def records_with_positions(
         self,
@@ -261,11 +262,12 @@ class Mix(Handle):
         columns: MixColumns = None,
         memory: int | None = None,
         jobs: int = 0,
+        decode: bool = False,
     ) -> Reader:
         """As records(), but it yields (position, source, example)."""
         chosen = options(worker, "examples", False, node=node)
         self._warn_of_reading()
-        return self._read(self._names, chosen, start, stop, None, columns, memory, jobs)
+        return self._read(self._names, chosen, start, stop, None, columns, memory, jobs, decode)
 
     def _walk_of(self, chosen: Options, start: int, stop: int | None) -> object:
         if stop is None and _number("start", start) > self.examples:
@@ -286,6 +288,8 @@ class Mix(Handle):
         columns: MixColumns,
         memory: int | None,
         jobs: int,
+        decode: bool,
+        as_arrays: bool = False,
     ) -> Reader:
         """`deal` is a loader process's index, their count, and the batch."""
         from ._mix_reader import Sources, read
@@ -296,7 +300,7 @@ class Mix(Handle):
         is_scattered = self.seed is not None and not self.lanes
         described = self._capsule, self._names, self._formats, self._storage, is_scattered
         sources = Sources(*described, lambda position: self[position].path)
-        return read(sources, walk, names, columns, memory, jobs)
+        return read(sources, walk, names, columns, memory, jobs, decode, as_arrays)
 
     def _warn_of_reading(self) -> None:
         notes, self._slow = self._slow, []

@@ -45,7 +45,7 @@ def _columns_by_source(
     return {places[name]: chosen_columns(wanted) for name, wanted in columns.items()}
 
 
-def _loader(sources: Sources, columns: Mapping[int, Columns], memory: int) -> object:
+def _loader(sources: Sources, columns: Mapping[int, Columns], memory: int, as_arrays: bool) -> object:
     from ._table_columns import TableColumns, TableFile
     from ._table_loader import Loader, Source
     from ._tables import Tables
@@ -57,7 +57,7 @@ def _loader(sources: Sources, columns: Mapping[int, Columns], memory: int) -> ob
     budget, made = memory // _LAYOUTS_SHARE // len(formats), {}
     for i, file_format in formats.items():
         chosen = TableColumns(_core.mix_dataset(sources.mix, i), columns.get(i))
-        tables = Tables(file_format, sources.storage, chosen, budget)
+        tables = Tables(file_format, sources.storage, chosen, budget, as_arrays)
         made[i] = Source(tables, partial(file_of, i), True, sources.is_scattered)
         made[i].require_columns()
     return Loader(made)
@@ -70,6 +70,8 @@ def read(
     columns: MixColumns,
     memory: int | None,
     jobs: int,
+    decode: bool,
+    as_arrays: bool,
 ) -> Reader:
     """With `names`, each example comes with its position and its source's name."""
 
@@ -84,10 +86,14 @@ def read(
     _core.options_set_reading(reading, memory, min(_number("jobs", jobs), _MOST_JOBS))
     formats = {i: name for i, name in enumerate(sources.formats) if name in TABLE_FORMATS}
     by_source = _columns_by_source(sources.names, formats, columns)
-    loader = _loader(sources, by_source, memory) if formats else None
+    loader = _loader(sources, by_source, memory, as_arrays) if formats else None
     complete = None
     if of_csv := [i for i, name in enumerate(sources.formats) if name == "csv"]:
         from ._csv_partitions import for_mix
 
         complete = for_mix(sources.mix, of_csv)
+    if decode:
+        from . import _decoding
+
+        complete = _decoding.for_mix(sources.mix, sources.formats, sources.storage, complete)
     return Reader(walk, reading, loader, complete, names, blame)

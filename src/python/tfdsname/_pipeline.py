@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import torch
@@ -22,6 +23,12 @@ def _as_it_is(result: Any) -> Any:
 def _steps(share: Share, start: int, stop: int) -> range:
     """The first position of each step in which the rank has an example."""
     return range(start, share.positions(start, stop)[-1] + 1, share.global_batch)
+
+
+def _has_lost_process(data_loader: DataLoader[Any]) -> bool:
+    """DataLoader never replaces a persistent process, and has no public way to ask about them."""
+    processes = getattr(getattr(data_loader, "_iterator", None), "_workers", ())
+    return not all(process.is_alive() for process in processes)
 
 
 class _Tasks:
@@ -80,12 +87,15 @@ class Pipeline:
             # Each iteration draws from it, by default from the one that a model's dropout uses.
             own["generator"] = torch.Generator().manual_seed((maker.mix.seed or 0) ^ share.rank)
         own.update(sampler=self._tasks, collate_fn=_as_it_is, num_workers=share.processes)
-        self._data_loader = DataLoader(maker, batch_size=None, **own)
+        self._new_data_loader = partial(DataLoader, maker, batch_size=None, **own)
+        self._data_loader = self._new_data_loader()
         self._runs = itertools.count()
 
     def run(self, start: int, stop: int) -> Iterator[Any]:
         """The rank's batches, of which there must be one. Earlier runs must not be read on."""
         share, run = self._maker.share, next(self._runs)
+        if _has_lost_process(self._data_loader):
+            self._data_loader = self._new_data_loader()
         # Besides the prefetched batches, one is arriving while the caller holds the last.
         slots = (self._data_loader.prefetch_factor or 0) + 2
         inboxes = [Inbox(slots) for _ in range(share.processes)] if self._is_packed else []

@@ -21,6 +21,7 @@ class Planned(NamedTuple):
     plan: object
     is_relative: bool
     columns: Columns
+    decode: bool = False
 
     def is_of_tables(self) -> bool:
         file_format = self.opened.description.file_format

@@ -15,6 +15,10 @@ _STATE_VERSION = 1
 
 
 def _completer(planned: Planned) -> Callable[[Any, int, int], Any] | None:
+    if planned.decode:
+        from . import _decoding
+
+        return _decoding.for_plan(planned)
     if planned.opened.description.file_format != "csv":
         return None
     from ._csv_partitions import for_plan
@@ -23,13 +27,14 @@ def _completer(planned: Planned) -> Callable[[Any, int, int], Any] | None:
 
 
 def in_order(planned: Planned) -> Iterator[Any]:
+    complete = _completer(planned)
     if planned.is_of_tables():
         from ._table_records import loader_of
 
         return Reader(planned.plan, planned.reading(), loader_of(planned), None)
     if is_url(planned.opened.description.dir):
-        return Reader(planned.plan, planned.reading(), None, _completer(planned))
-    return _core.Records(planned.plan, planned.reading(), _completer(planned))
+        return Reader(planned.plan, planned.reading(), None, complete)
+    return _core.Records(planned.plan, planned.reading(), complete)
 
 
 class Records(Sequence[Any]):
@@ -54,7 +59,8 @@ class Records(Sequence[Any]):
         return f"<{len(self)} records for {self._split!r} of {self._dataset!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (_STATE_VERSION, self._dataset, self._split, self._planned.columns)
+        state = self._dataset, self._split, self._planned.columns
+        return _restore, (_STATE_VERSION, *state, *([True] if self._planned.decode else []))
 
     def __copy__(self) -> Records:
         return self
@@ -85,10 +91,11 @@ class _TableRecords(Records):
 
 def by_number(dataset: object, split: str, planned: Planned) -> Records:
     made: Records
+    complete = _completer(planned)
     if planned.is_of_tables():
         made = _TableRecords(planned)
     else:
-        made = _LibraryRecords(planned.plan, planned.reading(), _completer(planned))
+        made = _LibraryRecords(planned.plan, planned.reading(), complete)
     made._dataset, made._split, made._planned = dataset, split, planned
     return made
 
@@ -99,5 +106,5 @@ def _restore(version: int, *state: Any) -> Any:
         raise pickle.UnpicklingError(
             f"these Records have state version {version}; upgrade tfdsname"
         )
-    dataset, split, columns = state
-    return dataset.records(split, columns=columns)
+    dataset, split, columns, *decode = state
+    return dataset.records(split, columns=columns, decode=any(decode))

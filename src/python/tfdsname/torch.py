@@ -42,9 +42,10 @@ class Loader:
     source's name to such a function. Before each call, `random`, NumPy's global generator and
     PyTorch's CPU generator are seeded from the mix's seed and the position. Before `collate_fn`
     they are seeded from the batch's first position. The caller's own generators stay as they were.
-    An example that is a memoryview after the transform, or without one, becomes a tensor.
+    `seed_transforms=False` skips all this seeding, which is quicker. A table's list of numbers is a
+    tensor from the start. A memoryview, alone or in a dict, becomes one after the transform.
 
-    `columns` and `memory` are as in Mix.records(), and each loader process has that much memory.
+    `columns`, `decode` and `memory` are as in Mix.records(); each loader process has that memory.
     If it won't do, or the limit on open files won't, the constructor raises.
 
     Other options go to DataLoader, except for those that would change the order: `shuffle`,
@@ -68,6 +69,8 @@ class Loader:
         worker: Worker = None,
         columns: MixColumns = None,
         memory: int | None = None,
+        decode: bool = False,
+        seed_transforms: bool = True,
         drop_last: bool = False,
         num_workers: int = 0,
         collate_fn: Collate | None = None,
@@ -84,7 +87,7 @@ class Loader:
         chosen = _options.options(_rank_in_group() if worker is None else worker, None, False)
         self._share = share = _share_of(mix, chosen, batch_size, num_workers)
         transforms = _transforms(mix, transform)
-        maker = Maker(mix, chosen, share, transforms, collate_fn, columns, memory)
+        maker = Maker(mix, chosen, share, transforms, collate_fn, columns, memory, decode, seed_transforms)
         self._move_to(0)
         # No process has more lanes than the first, so this raises if any would.
         maker.open(0, self._stop, 0).close()

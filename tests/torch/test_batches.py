@@ -1,0 +1,66 @@
+"""What a Loader's batches hold, and how its processes recover."""
+
+import multiprocessing.connection
+import os
+import random
+import signal
+
+import numpy
+import pyarrow.feather
+import pyarrow.parquet
+import pytest
+import torch
+from tfdsname import Mix
+from tfdsname.torch import Loader
+from transforms import draws, text
+
+
+def with_process(example):
+    return text(example), os.getpid()
+
+
+def seed_all():
+    random.seed(1), numpy.random.seed(1), torch.manual_seed(1)
+
+
+def test_without_seeding_transforms_draw_from_the_callers_generators(data):
+    seed_all()
+    wanted = [draws() for _ in range(4)]
+    how = {"transform": lambda _: draws(), "collate_fn": lambda batch: [*batch, draws()]}
+    loader = Loader(Mix(str(data / "lines")), 2, steps=1, seed_transforms=False, **how)
+    seed_all()
+    assert [*next(iter(loader)), draws()] == wanted
+
+
+@pytest.mark.parametrize("num_workers", [0, 2])
+@pytest.mark.parametrize("kind", ["parquet", "arrow"])
+def test_lists_of_numbers_become_tensors(tmp_path, kind, lanes, num_workers):
+    ids = pyarrow.array([[n, n + 1, n + 2] for n in range(8)], pyarrow.list_(pyarrow.int32()))
+    table = pyarrow.table({"ids": ids, "grid": [[[n / 2], [1.0]] for n in range(8)]})
+    write = pyarrow.parquet.write_table if kind == "parquet" else pyarrow.feather.write_feather
+    for i in range(8):
+        write(table.slice(i, 1), tmp_path / f"train-{i:05}-of-00008.{kind}")
+    mix = Mix(str(tmp_path), seed=1, lanes=lanes)
+    (batch,) = Loader(mix, 8, steps=1, num_workers=num_workers)
+    assert (batch["ids"].dtype, batch["grid"].dtype) == (torch.int32, torch.float64)
+    rows = list(mix.records())
+    assert {k: v.tolist() for k, v in batch.items()} == {k: [r[k] for r in rows] for k in batch}
+
+
+def test_memoryviews_in_a_dict_become_tensors(data):
+    (batch,) = Loader(Mix(str(data / "arrays")), 2, steps=1, transform=lambda one: {"x": one})
+    assert batch["x"].tolist() == [[[n] * 3] * 2 for n in range(2)]
+
+
+def test_a_killed_persistent_process_is_replaced(data, lanes):
+    mix = Mix(str(data / "lines"), seed=7, lanes=lanes)
+    how = {"num_workers": 2, "persistent_workers": True, "transform": with_process}
+    loader = Loader(mix, 2, steps=30, **how)
+    texts, processes = next(iter(loader))
+    (victim,) = (one for one in multiprocessing.active_children() if one.pid == processes[0])
+    # PyTorch's handler of SIGCHLD raises wherever the main thread is.
+    with pytest.raises(RuntimeError, match="killed"):
+        os.kill(victim.pid, signal.SIGKILL)
+        multiprocessing.connection.wait([], timeout=30)
+    seen = [*texts, *(one for texts, _ in loader for one in texts)]
+    assert seen == list(map(text, mix.records(stop=60)))
