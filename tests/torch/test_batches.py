@@ -6,7 +6,6 @@ import random
 import signal
 
 import numpy
-import pyarrow.feather
 import pyarrow.parquet
 import pytest
 import torch
@@ -17,6 +16,11 @@ from transforms import draws, text
 
 def with_process(example):
     return text(example), os.getpid()
+
+
+def write_arrow(table, path):
+    with pyarrow.ipc.new_stream(path, table.schema) as writer:
+        writer.write_table(table)
 
 
 def seed_all():
@@ -32,12 +36,24 @@ def test_without_seeding_transforms_draw_from_the_callers_generators(data):
     assert [*next(iter(loader)), draws()] == wanted
 
 
+@pytest.mark.parametrize("normals", [0, 1, 2])
+@pytest.mark.parametrize("kind", [numpy.random.MT19937, numpy.random.PCG64])
+def test_numpys_generator_is_kept_with_its_spare_normal(data, request, kind, normals):
+    request.addfinalizer(lambda: numpy.random.set_bit_generator(numpy.random.MT19937()))
+    numpy.random.set_bit_generator(kind(1))
+    wanted = numpy.random.randn(normals + 3)[normals:].tolist()
+    numpy.random.set_bit_generator(kind(1))
+    numpy.random.randn(normals)
+    next(iter(Loader(Mix(str(data / "lines")), 1, steps=1, transform=lambda _: draws())))
+    assert numpy.random.randn(3).tolist() == wanted
+
+
 @pytest.mark.parametrize("num_workers", [0, 2])
 @pytest.mark.parametrize("kind", ["parquet", "arrow"])
 def test_lists_of_numbers_become_tensors(tmp_path, kind, lanes, num_workers):
     ids = pyarrow.array([[n, n + 1, n + 2] for n in range(8)], pyarrow.list_(pyarrow.int32()))
     table = pyarrow.table({"ids": ids, "grid": [[[n / 2], [1.0]] for n in range(8)]})
-    write = pyarrow.parquet.write_table if kind == "parquet" else pyarrow.feather.write_feather
+    write = pyarrow.parquet.write_table if kind == "parquet" else write_arrow
     for i in range(8):
         write(table.slice(i, 1), tmp_path / f"train-{i:05}-of-00008.{kind}")
     mix = Mix(str(tmp_path), seed=1, lanes=lanes)

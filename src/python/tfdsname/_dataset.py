@@ -279,7 +279,13 @@ class Dataset(Handle):
         emit(made._make(self, split, chosen))
         return made
 
-    def records(self, split: str | None = None, *, columns: Sequence[str] | None = None, decode: bool = False) -> Records:
+    def records(
+        self,
+        split: str | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        decode: bool = False,
+    ) -> Records:
         """The examples of a split expression, as a sequence.
 
         `columns` is for Parquet and Arrow, and `decode` for MDS and LitData.
@@ -411,7 +417,9 @@ class Plan(Handle, Sequence[Row]):
         how = Reading(deep, full, require, jobs, progress).using(self._reading())
         return report_of(_core.check_plan(handle, how), strict=strict)
 
-    def records(self, *, columns: Sequence[str] | None = None, decode: bool = False) -> Iterator[Any]:
+    def records(
+        self, *, columns: Sequence[str] | None = None, decode: bool = False
+    ) -> Iterator[Any]:
         """Each example, in order. It raises at damage. The options are Dataset.records()'s."""
         dataset, split, chosen = self._source
         # The files are opened one by one, and the working directory may change in between.

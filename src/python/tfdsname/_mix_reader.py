@@ -45,7 +45,9 @@ def _columns_by_source(
     return {places[name]: chosen_columns(wanted) for name, wanted in columns.items()}
 
 
-def _loader(sources: Sources, columns: Mapping[int, Columns], memory: int, as_arrays: bool) -> object:
+def _loader(
+    sources: Sources, columns: Mapping[int, Columns], memory: int, as_arrays: bool
+) -> object:
     from ._table_columns import TableColumns, TableFile
     from ._table_loader import Loader, Source
     from ._tables import Tables

@@ -27,9 +27,10 @@ _COLUMN_COST = 640
 class Rows:
     """Consecutive rows of a file. Each call makes new examples."""
 
-    __slots__ = ("_batch", "_columns", "_complete", "_path")
+    __slots__ = ("_as_arrays", "_batch", "_columns", "_complete", "_path")
 
-    def __init__(self, batch: Any, known: Known) -> None:
+    def __init__(self, batch: Any, known: Known, as_arrays: bool) -> None:
+        self._as_arrays = as_arrays
         self._batch, self._path, self._complete = batch, known.path, known.complete
         self._columns: list[tuple[str, Any]] = []
 
@@ -37,14 +38,14 @@ class Rows:
         if not self._columns:
             self._columns = list(zip(self._batch.schema.names, self._batch.columns, strict=True))
         try:
-            row = to_row(self._columns, index)
+            row = to_row(self._columns, index, self._as_arrays)
         except UNCONVERTIBLE as cause:
             raise unconvertible(self._path, cause) from None
         return self._complete(row) if self._complete else row
 
     def examples(self) -> list[Example]:
         try:
-            rows = to_rows(self._batch)
+            rows = to_rows(self._batch, self._as_arrays)
         except UNCONVERTIBLE as cause:
             raise unconvertible(self._path, cause) from None
         return list(map(self._complete, rows)) if self._complete else rows
@@ -53,12 +54,14 @@ class Rows:
 class _File:
     def __init__(self, tables: Tables, known: Known, step: Step, can_seek: bool) -> None:
         self._known, self._steps = known, Cursor(tables, known, step)
+        self._as_arrays = tables.as_arrays
         self._singles = Cursor(tables, known, _ONE_ROW) if can_seek else self._steps
 
     def load(self, first: int, most: int) -> tuple[Rows, int, int]:
         """From 1 to `most` rows, with their number and their memory."""
         batch, size = (self._singles if most == 1 else self._steps).read(first, most)
-        return Rows(batch, self._known), batch.num_rows, size + _COLUMN_COST * batch.num_columns
+        rows = Rows(batch, self._known, self._as_arrays)
+        return rows, batch.num_rows, size + _COLUMN_COST * batch.num_columns
 
 
 class _UnreadRows(NamedTuple):

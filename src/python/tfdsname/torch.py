@@ -87,7 +87,9 @@ class Loader:
         chosen = _options.options(_rank_in_group() if worker is None else worker, None, False)
         self._share = share = _share_of(mix, chosen, batch_size, num_workers)
         transforms = _transforms(mix, transform)
-        maker = Maker(mix, chosen, share, transforms, collate_fn, columns, memory, decode, seed_transforms)
+        maker = Maker(
+            mix, chosen, share, transforms, collate_fn, columns, memory, decode, seed_transforms
+        )
         self._move_to(0)
         # No process has more lanes than the first, so this raises if any would.
         maker.open(0, self._stop, 0).close()
