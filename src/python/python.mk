@@ -38,7 +38,8 @@ test-torch: python
 # ORACLE_PYTHON needs pytest, NumPy, pyarrow, deltalake, fsspec, webdataset and PyTorch.
 test-oracle-records: python
 	$(WITH_PACKAGE) '$(ORACLE_PYTHON)' -m pytest -q -p no:cacheprovider tests/oracle/test_examples.py \
-	    tests/oracle/test_mix_tables.py tests/oracle/test_table_columns.py tests/oracle/test_table_rows.py
+	    tests/oracle/test_mix_tables.py tests/oracle/test_table_columns.py tests/oracle/test_table_rows.py \
+	    tests/oracle/test_changed_tables.py
 
 test-wheel: wheel
 	tests/python/install.sh '$(PYTHON)' $(BUILD)/dist/*.whl

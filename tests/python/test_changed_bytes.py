@@ -8,9 +8,11 @@ import shutil
 import struct
 from pathlib import Path
 
+import fsspec
 import pytest
 import samples
 import tfdsname
+from fsspec.implementations.local import LocalFileSystem
 from tfdsname import _core
 
 LAYOUTS = Path(__file__).parent.parent / "data/layouts"
@@ -35,7 +37,25 @@ WAYS = {
     "backwards": lambda dataset, how: backwards(dataset.records("train")),
     "mixed": lambda dataset, how: mixed(dataset, how, seed=1),
     "in lanes": lambda dataset, how: mixed(dataset, how, seed=1, lanes=2, window=4),
+    "from a store": lambda dataset, how: tfdsname.open_dataset(url(), **how).records("train"),
+    "mixed from a store": lambda dataset, how: mixed(dataset, {**how, "dataset": url()}, seed=1),
 }
+
+
+class Disk(LocalFileSystem):
+    protocol = "disk"
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return super()._strip_protocol(path.replace("disk://", "/"))
+
+
+fsspec.register_implementation("disk", Disk)
+
+
+def url():
+    """The dataset's directory, through fsspec."""
+    return f"disk://{os.getcwd()[1:]}/d"
 
 
 def backwards(records):
@@ -75,6 +95,7 @@ def flip(path, place):
     path.write_bytes(data)
 
 
+@pytest.mark.filterwarnings("ignore:.*without lanes is slow")
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("kind", [*FILES, *COPIED, "npy", "tar"])
 def test_a_flipped_bit_is_never_delivered(kind, way):
