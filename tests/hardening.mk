@@ -17,7 +17,7 @@ $(BUILD)/locale/%/LC_NUMERIC: | test-packages
 	@mkdir -p $(@D)
 	localedef -i $(basename $*) -f $(subst .,,$(suffix $*)) $(@D)/
 
-test-unit: | $(TEST_LOCALES:%=$(BUILD)/locale/%/LC_NUMERIC)
+$(UNIT_RUNS): | $(TEST_LOCALES:%=$(BUILD)/locale/%/LC_NUMERIC)
 
 # ThreadSanitizer fails to start on kernels that randomise many address bits.
 THREAD_TESTS := $(addprefix $(BUILD)/tsan/tests/unit/test_,process mix_reader)

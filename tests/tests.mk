@@ -35,8 +35,11 @@ $(BUILD)/tests/unit/test_io_faults: private LIBS += $(READING:%=-Wl,--wrap=%)
 STORING := pwrite64 fallocate64 mkdir
 $(BUILD)/tests/unit/test_disk_cache: private LIBS += $(STORING:%=-Wl,--wrap=%)
 
-test-unit: $(UNIT_TESTS)
-	@for test in $^; do $(TEST_ENV) $$test || exit; done
+UNIT_RUNS := $(UNIT_TESTS:$(BUILD)/tests/unit/%=run-%)
+.PHONY: $(UNIT_RUNS)
+test-unit: $(UNIT_RUNS)
+$(UNIT_RUNS): run-%: $(BUILD)/tests/unit/%
+	@$(TEST_ENV) $<
 
 test-cli: $(BUILD)/tfdsname $(OLD_PROGRAMS) $(BUILD)/tests/examples/loader | test-packages
 	@$(TEST_ENV) python3 tests/sessions.py $(CLI_CASES)
