@@ -111,6 +111,28 @@ def check_names():
     return f"the manual invents {unknown}, and omits {unnamed}" if unknown or unnamed else None
 
 
+def check_additions():
+    """A header says since when a function exists. Section 3 names those of the latest release."""
+    script = (ROOT / "src/libtfdsname.map").read_text()
+    nodes = re.findall(r"^TFDSNAME_([\d.]+) \{(.*?)\}", script, re.DOTALL | re.MULTILINE)
+    release, names = nodes[-1]
+    comments = {}
+    for header in ROOT.glob("include/tfdsname/*.h"):
+        parts = re.findall(
+            r"^/\*(.*?)\*/(.*?)(?=^/\*|\Z)", header.read_text(), re.DOTALL | re.MULTILINE
+        )
+        for comment, code in parts:
+            comments.update(dict.fromkeys(re.findall(r"(\w+)\(", code), parts[0][0] + comment))
+    pages = "".join(page.read_text() for page in ROOT.glob("man/*.3"))
+    faults = []
+    for name in re.findall(r"(tfdsname_\w+);", names):
+        if not re.search(rf"[Ss]ince[\s*]+{release}", comments.get(name, "")):
+            faults.append(f'the comment on {name} lacks "Since {release}"')
+        if not name.endswith("_free") and not re.search(rf"\b{name}\b", pages):
+            faults.append(f"no page of section 3 names {name}")
+    return "\n".join(faults)
+
+
 def check_links():
     """Each page, of any section, is named by another, and each page that is named exists."""
     pages = {page.name: page.read_text() for page in ROOT.glob("man/*")}
@@ -141,6 +163,7 @@ def main():
         ("--help", partial(check_script, help_of().split("Examples:\n")[1].split("\n\n")[0]))
     ]
     checks += [("functions", check_functions), ("names", check_names), ("links", check_links)]
+    checks += [("additions", check_additions)]
     finish("docs", checks)
 
 

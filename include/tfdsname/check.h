@@ -77,8 +77,8 @@ tfdsname_report *tfdsname_check_dataset(const tfdsname_dataset *dataset, const c
 tfdsname_report *tfdsname_check_plan(const tfdsname_plan *plan, const tfdsname_options *options,
                                      tfdsname_error **error);
 
-/* Judges finished sets by their names, and any sizes of 0. Fails with NOT_FOUND if there are none.
- */
+/* Judges finished sets by their names, and by any sizes of 0. Fails with NOT_FOUND if there are no
+ * sets. */
 tfdsname_report *tfdsname_check_sets(const tfdsname_sets *sets, tfdsname_error **error);
 void tfdsname_report_free(tfdsname_report *report);
 

@@ -12,15 +12,16 @@ typedef struct tfdsname_dataset tfdsname_dataset;
 
 /* Finds `text` as a reference, else as a path or a pattern, and reads its manifest, with the
  * look-up and storage options. Fails with SYNTAX, NOT_FOUND, CONFLICT, METADATA, INTERRUPTED, LIMIT
- * or IO; with ARGUMENT for an empty data dir; and as
- * tfdsname_dataset_with_counts() does where it counts. */
+ * or IO; with ARGUMENT for an empty data dir; and as tfdsname_dataset_with_counts() does where it
+ * counts. */
 tfdsname_dataset *tfdsname_dataset_open(const char *text, const tfdsname_options *options,
                                         tfdsname_error **error);
 void tfdsname_dataset_free(tfdsname_dataset *dataset);
 
 /* Opens just these files, in this order, as the split "train". A path may be a file: URL, and is
- * never a pattern. It uses the file format, tokens and storage options. Fails with ARGUMENT for no
- * paths, NOT_FOUND for a missing file, CONFLICT for two formats, LIMIT or IO. Since 0.4. */
+ * never a pattern. It uses the file format, where, tokens, header, quotes and storage options.
+ * Fails with ARGUMENT for no paths, or options that have a manifest or config; with NOT_FOUND for a
+ * missing file; with CONFLICT for two formats; or with LIMIT or IO. Since 0.4. */
 tfdsname_dataset *tfdsname_dataset_open_files(const char *const *paths, size_t count,
                                               const tfdsname_options *options,
                                               tfdsname_error **error);
@@ -74,7 +75,8 @@ const tfdsname_error *tfdsname_dataset_warnings(const tfdsname_dataset *dataset)
 const char *tfdsname_dataset_dir(const tfdsname_dataset *dataset);
 const char *tfdsname_dataset_file_format(const tfdsname_dataset *dataset);
 
-/* Whether it was found by a reference, and not by a path or pattern. Since 0.4. */
+/* Whether it was found by a reference, and not by a path or pattern. If so, its directory opens as
+ * the same dataset when given the same config, file format and conditions. Since 0.4. */
 bool tfdsname_dataset_is_from_reference(const tfdsname_dataset *dataset);
 
 /* Such as "tfds", "hub" or "loose"; tfdsname-layouts(7) has them all. Since 0.2. */

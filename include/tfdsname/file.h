@@ -22,6 +22,7 @@ tfdsname_file *tfdsname_file_open_another(const tfdsname_file *file,
 
 void tfdsname_file_free(tfdsname_file *file);
 
+/* The number of bytes as stored. */
 uint64_t tfdsname_file_size(const tfdsname_file *file);
 
 /* Makes a local file keep a descriptor between reads, which speeds up small ones, or give it up.

@@ -22,7 +22,7 @@ int tfdsname_matcher_match(tfdsname_matcher *matcher, const char *path, size_t l
 const char *tfdsname_matcher_get(const tfdsname_matcher *matcher, tfdsname_field field,
                                  size_t *length);
 
-/* The same for variable `i` of tfdsname_template_variable(). */
+/* The same for variable `i` of tfdsname_template_variable(). Since 0.4. */
 const char *tfdsname_matcher_variable(const tfdsname_matcher *matcher, size_t i, size_t *length);
 
 /* The numbers of the last match, or TFDSNAME_UNKNOWN for one that the template lacks. The index

@@ -109,7 +109,7 @@ tfdsname_reader *tfdsname_walk_reader_new(const tfdsname_walk *walk,
 /* For such a reader, a walk that stands at the example that was just read; otherwise NULL. */
 const tfdsname_walk *tfdsname_reader_walk(const tfdsname_reader *reader);
 
-/* A reader can give at least so many examples without waiting for its threads or its loader. */
+/* A reader can give at least this many examples without waiting for its threads or its loader. */
 size_t tfdsname_reader_ready(const tfdsname_reader *reader);
 
 TFDSNAME_END_DECLS

@@ -21,9 +21,9 @@ void tfdsname_options_free(tfdsname_options *options);
 /* Look-up. Without a data dir: $TFDS_DATA_DIR, else ~/tensorflow_datasets. */
 void tfdsname_options_add_data_dir(tfdsname_options *options, const char *dir);
 
-/* Look-up. Makes `place` the one data dir of references in the namespace `name`, whatever
+/* Look-up. Makes `dir` the one data dir of references in the namespace `name`, whatever
  * $TFDSNAME_NAMESPACES says. Since 0.4. */
-void tfdsname_options_set_namespace(tfdsname_options *options, const char *name, const char *place);
+void tfdsname_options_set_namespace(tfdsname_options *options, const char *name, const char *dir);
 
 /* Look-up. Picks one of a dataset's formats; NULL is its main or only one. */
 void tfdsname_options_set_file_format(tfdsname_options *options, const char *file_format);
@@ -44,8 +44,8 @@ bool tfdsname_options_add_where(tfdsname_options *options, const char *condition
  * not. `dtype` is NULL, or NumPy's name for the tokens of files without a header. Since 0.3. */
 void tfdsname_options_set_tokens(tfdsname_options *options, uint64_t tokens, const char *dtype);
 
-/* Whether the first row of each CSV file is a header, and whether quotes enclose fields or are
- * plain text. Unless set, an index or the files decide; see tfdsname-formats(7). Since 0.4. */
+/* Look-up. Whether the first row of each CSV file is a header, and whether quotes enclose fields or
+ * are plain text. Unless set, an index or the files decide; see tfdsname-formats(7). Since 0.4. */
 void tfdsname_options_set_header(tfdsname_options *options, bool header);
 void tfdsname_options_set_quotes(tfdsname_options *options, bool quotes);
 

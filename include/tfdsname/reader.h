@@ -21,8 +21,8 @@ tfdsname_reader *tfdsname_reader_new(const tfdsname_plan *plan, const tfdsname_o
 void tfdsname_reader_free(tfdsname_reader *reader);
 
 /* Does tfdsname_dataset_with_counts(), tfdsname_plan_new() and tfdsname_reader_new(), and fails as
- * they do. But whole splits of JSON lines, TFRecord or tar that are neither shared nor shuffled are
- * streamed without counts, at any size and in a store too; such a reader can't seek. Unless it is
+ * they do. But whole splits that are neither shared nor shuffled, in a format that only reading
+ * counts, are streamed at any size and in a store too; such a reader can't seek. Unless it is
  * NULL, `warnings` gets NULL or a list to free. Since 0.4. */
 tfdsname_reader *tfdsname_reader_open(const tfdsname_dataset *dataset, const char *expression,
                                       const tfdsname_options *options, tfdsname_error **warnings,
@@ -73,7 +73,7 @@ enum { TFDSNAME_COPY_TEXT_ONLY = 1 /* refuse TFRecord and tar */ };
 /* Writes the remaining examples as one uncompressed file of their format, as `tfdsname cat` does.
  * Fails as reading does; with CANCELLED if `write` stops it; with CONFLICT if two adjacent tar
  * samples have one key, or CSV files differ in columns; and before writing, with ARGUMENT, unless
- * the format is JSON lines, CSV, TFRecord or tar and `flags` allow it. Since 0.3. */
+ * the format is JSON lines or lists, text, CSV, TFRecord or tar and `flags` allow it. Since 0.3. */
 bool tfdsname_reader_copy(tfdsname_reader *reader, unsigned flags, tfdsname_write_fn *write,
                           void *data, tfdsname_error **error);
 

@@ -43,8 +43,8 @@ void tfdsname_options_set_storage(tfdsname_options *options, tfdsname_list_fn *l
 typedef bool tfdsname_prefetch_fn(void *data, const char *const *paths, size_t count,
                                   tfdsname_error **error);
 
-/* Optional. It gets manifests, never the data of a shard. A check with the
- * deep option set to true does not call it. */
+/* Optional. It gets manifests, never the data of a shard. A check with the deep option set to true
+ * does not call it. */
 void tfdsname_options_set_prefetch(tfdsname_options *options, tfdsname_prefetch_fn *prefetch);
 
 /* Adds an entry, in any order, with a file's exact size. `path` is copied, and is relative to the
@@ -54,8 +54,8 @@ void tfdsname_listing_add(tfdsname_listing *listing, const char *path, uint64_t 
 
 /* The same for a file with a version: any text that changes whenever its bytes do, such as an ETag.
  * `version` is copied, and may be NULL. Since 0.4. */
-void tfdsname_listing_add_version(tfdsname_listing *listing, const char *path, uint64_t size,
-                                  const char *version);
+void tfdsname_listing_add_versioned(tfdsname_listing *listing, const char *path, uint64_t size,
+                                    const char *version);
 
 /* Returns a stream of `length` bytes from `offset` on, or NULL. The range may pass the file's end,
  * where the stream then ends; it starts there only in an empty file.

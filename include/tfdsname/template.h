@@ -33,7 +33,7 @@ typedef enum tfdsname_notation {
 tfdsname_template *tfdsname_template_parse(const char *text, tfdsname_error **error);
 
 /* The same for a template that TFDS is to read: widths and variables in lower case fail with
- * SYNTAX. As in TFDS, it may give several shards one path. */
+ * SYNTAX. As in TFDS, it may give several shards one path. Since 0.4. */
 tfdsname_template *tfdsname_template_parse_tfds(const char *text, tfdsname_error **error);
 void tfdsname_template_free(tfdsname_template *tmpl);
 
@@ -44,17 +44,21 @@ const char *tfdsname_template_get(const tfdsname_template *tmpl, tfdsname_field 
 tfdsname_template *tfdsname_template_with(const tfdsname_template *tmpl, tfdsname_field field,
                                           const char *value, tfdsname_error **error);
 
-/* The number in the path of the shard with index 0, and a copy with another, of up to 10^9. */
+/* The number in the path of the shard with index 0. Since 0.4. */
 uint64_t tfdsname_template_start(const tfdsname_template *tmpl);
+
+/* A copy with another such number. Fails with LIMIT above 10^9, and with ARGUMENT for any but 0 in
+ * a template for TFDS. Since 0.4. */
 tfdsname_template *tfdsname_template_with_start(const tfdsname_template *tmpl, uint64_t start,
                                                 tfdsname_error **error);
 
 /* The name of the user's variable `i`, such as "date", in the order of the text; NULL past the
- * last. Unless it is NULL, `value` gets the variable's value or NULL. */
+ * last. Unless it is NULL, `value` gets the variable's value or NULL. Since 0.4. */
 const char *tfdsname_template_variable(const tfdsname_template *tmpl, size_t i, const char **value);
 
 /* A copy with a value for one of the user's variables; NULL unsets it. Fails with ARGUMENT if the
- * template has no such variable, and with SYNTAX for a value that is empty or holds a slash. */
+ * template has no such variable, and with SYNTAX for a value that is empty or holds a slash.
+ * Since 0.4. */
 tfdsname_template *tfdsname_template_with_variable(const tfdsname_template *tmpl, const char *name,
                                                    const char *value, tfdsname_error **error);
 

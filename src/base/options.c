@@ -49,12 +49,12 @@ void tfdsname_options_add_data_dir(tfdsname_options *options, const char *dir)
     options->data_dirs[options->data_dir_count++] = g_strdup(dir);
 }
 
-void tfdsname_options_set_namespace(tfdsname_options *options, const char *name, const char *place)
+void tfdsname_options_set_namespace(tfdsname_options *options, const char *name, const char *dir)
 {
     if (!options->namespaces)
         options->namespaces = tn_texts_new();
     g_ptr_array_add(options->namespaces, g_strdup(name));
-    g_ptr_array_add(options->namespaces, g_strdup(place));
+    g_ptr_array_add(options->namespaces, g_strdup(dir));
 }
 
 void tfdsname_options_set_file_format(tfdsname_options *options, const char *file_format)

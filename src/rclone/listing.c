@@ -78,6 +78,6 @@ bool tn_rclone_list(const tn_rclone_place *place, bool recursive, tfdsname_listi
         return false;
     tn_lsf_entry entry;
     for (char *rest = lines->str; tn_lsf_next(&rest, &entry, error);)
-        tfdsname_listing_add_version(listing, entry.path, entry.size, entry.version);
+        tfdsname_listing_add_versioned(listing, entry.path, entry.size, entry.version);
     return !*error;
 }

@@ -29,11 +29,11 @@ static GArray *entries_of(tfdsname_listing *listing, const char *relative, size_
 
 void tfdsname_listing_add(tfdsname_listing *listing, const char *path, uint64_t size)
 {
-    tfdsname_listing_add_version(listing, path, size, NULL);
+    tfdsname_listing_add_versioned(listing, path, size, NULL);
 }
 
-void tfdsname_listing_add_version(tfdsname_listing *listing, const char *path, uint64_t size,
-                                  const char *version)
+void tfdsname_listing_add_versioned(tfdsname_listing *listing, const char *path, uint64_t size,
+                                    const char *version)
 {
     tn_kind kind = g_str_has_suffix(path, "/") ? TN_DIR : TN_FILE;
     g_autofree char *rest = g_strndup(path, strlen(path) - (kind == TN_DIR));

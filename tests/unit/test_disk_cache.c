@@ -75,7 +75,7 @@ static bool list_files(void *data, const char *dir, bool recursive, tfdsname_lis
     tfdsname_listing_set_origin(listing, store->origin);
     for (int i = 0; g_str_has_suffix(dir, "bucket") && i < FILES; i++) {
         g_autofree char *name = g_strdup_printf("train-%d.%s", i, store->extension);
-        tfdsname_listing_add_version(listing, name, store->size, store->version);
+        tfdsname_listing_add_versioned(listing, name, store->size, store->version);
     }
     return true;
 }

@@ -21,7 +21,7 @@ typedef struct {
 static bool list(void *data, G_GNUC_UNUSED const char *dir, G_GNUC_UNUSED bool recursive,
                  tfdsname_listing *listing, G_GNUC_UNUSED tfdsname_error **error)
 {
-    tfdsname_listing_add_version(listing, "file", SIZE, ((bucket *)data)->listed);
+    tfdsname_listing_add_versioned(listing, "file", SIZE, ((bucket *)data)->listed);
     return true;
 }
 

@@ -41,7 +41,7 @@ static void add_entries(tfdsname_listing *listing, PyObject *entries)
         if (!PyArg_ParseTuple(PyList_GetItem(entries, i), "yO&y", &path, count_from, &size,
                               &version))
             return;
-        tfdsname_listing_add_version(listing, path, size, version);
+        tfdsname_listing_add_versioned(listing, path, size, version);
     }
 }
 
