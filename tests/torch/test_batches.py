@@ -9,7 +9,7 @@ import numpy
 import pyarrow.parquet
 import pytest
 import torch
-from tfdsname import Mix
+from tfdsname import InputError, Mix
 from tfdsname.torch import Loader
 from transforms import draws, text
 
@@ -61,6 +61,19 @@ def test_lists_of_numbers_become_tensors(tmp_path, kind, lanes, num_workers):
     assert (batch["ids"].dtype, batch["grid"].dtype) == (torch.int32, torch.float64)
     rows = list(mix.records())
     assert {k: v.tolist() for k, v in batch.items()} == {k: [r[k] for r in rows] for k in batch}
+
+
+def test_a_damaged_row_fails_its_own_step(tmp_path):
+    texts = [f"row {n:02}" for n in range(20)]
+    path = tmp_path / "train-00000-of-00001.arrow"
+    write_arrow(pyarrow.table({"text": texts}), path)
+    mix = Mix(str(tmp_path), seed=1)
+    position = [row["text"] for row in mix.records()].index("row 07")
+    path.write_bytes(path.read_bytes().replace(b"row 07", b"\xffow 07"))
+    loader = Loader(Mix(str(tmp_path), seed=1), 4, epochs=1)
+    with pytest.raises(InputError, match=f"position {position}: "):
+        list(loader)
+    assert loader.position == position // 4 * 4
 
 
 def test_memoryviews_in_a_dict_become_tensors(data):

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 import torch
+from torch._utils import ExceptionWrapper
 from torch.utils.data import Dataset, default_collate
 from torch.utils.data._utils.collate import collate, default_collate_fn_map
 
@@ -26,6 +27,8 @@ from ._seeding import generators_kept, seeder
 Transform = Callable[[Any], Any]
 Collate = Callable[[list[Any]], Any]
 
+# From this many examples on, sending a part costs little beside making it.
+_PART_EXAMPLES = 128
 _HAS_NUMPY = importlib.util.find_spec("numpy") is not None
 
 # By a memoryview's format.
@@ -67,6 +70,12 @@ class Share(NamedTuple):
         """Whether every process makes a part of each batch."""
         return bool(self.lanes and self.processes)
 
+    @property
+    def task_span(self) -> int:
+        """How many positions a task covers. Small parts of several steps are sent together."""
+        steps = self.processes * _PART_EXAMPLES // self.batch_size if self.deals_lanes else 1
+        return self.global_batch * max(min(steps, self.processes), 1)
+
     def positions(self, start: int, stop: int) -> range:
         return range(start + (self.rank - start) % self.ranks, stop, self.ranks)
 
@@ -80,7 +89,7 @@ class Share(NamedTuple):
         return [position % lanes // apart % processes for position in batch]
 
     def part(self, start: int, stop: int, process: int) -> Sequence[int]:
-        batch = self.batch(start, stop)
+        batch = self.positions(start, min(stop, start + self.task_span))
         if not self.deals_lanes:
             return batch
         return [p for p, reader in zip(batch, self.readers(batch)) if reader == process]
@@ -104,9 +113,12 @@ class Failure(NamedTuple):
     """DataLoader would raise a new exception, with a traceback as its message and no code."""
 
     position: int
-    error: Error
+    error: Error | ExceptionWrapper
 
     def throw(self) -> NoReturn:
+        if isinstance(self.error, ExceptionWrapper):
+            self.error.reraise()  # type: ignore[no-untyped-call]
+            raise AssertionError
         # The error itself would be in a circle with its traceback, which keeps the processes alive.
         raise copy.copy(self.error)
 
@@ -167,7 +179,7 @@ class Maker(Dataset[Any]):
         deal = (process, processes, self.share.batch_size) if processes else None
         jobs = 1 if processes else 0
         mix, how = self.mix, (self._columns, self._memory, jobs, self._decode)
-        return mix._read(mix._names, self._chosen, start, stop, deal, *how, as_arrays=_HAS_NUMPY)
+        return mix._read(mix._names, self._chosen, start, stop, deal, *how, _HAS_NUMPY, defers=True)
 
     def close(self, run: int) -> None:
         if self._run and self._run[0] == run:
@@ -175,9 +187,13 @@ class Maker(Dataset[Any]):
             self._run = self._items = None
 
     def __getitem__(self, task: Task) -> Any:
-        """A batch, or with dealt lanes a list of examples; packed if the task has a slot."""
+        """A batch, packed if the task has a slot.
+
+        With dealt lanes it is the packed examples, and any Failure that cut them short.
+        """
         positions = self.share.part(task.start, task.stop, task.process)
         examples: list[Any] = []
+        failure = None
         try:
             if self._run != (task.run, task.process):
                 if self._run:
@@ -187,14 +203,18 @@ class Maker(Dataset[Any]):
             seeds_caller = self._seeds and self._transforms and not self.share.processes
             with generators_kept() if seeds_caller else contextlib.nullcontext():
                 examples.extend(self._examples(positions))
-        except Error as error:
-            if not self.share.processes:
+        except Exception as error:
+            if not (self.share.deals_lanes or (self.share.processes and isinstance(error, Error))):
                 raise
-            return Failure(positions[len(examples)] if positions else task.stop, error)
+            where = f"in DataLoader worker process {task.process}"
+            sent = error if isinstance(error, Error) else ExceptionWrapper(where=where)  # type: ignore[no-untyped-call]
+            failure = Failure(positions[len(examples)] if positions else task.start, sent)
+        if task.slot and self.share.deals_lanes:
+            return self._outbox.pack(examples, task.slot), failure
+        if failure:
+            return failure
         if task.slot is None:
             return self.collate(examples, positions[0])
-        if self.share.deals_lanes:
-            return self._outbox.pack(examples, task.slot)
         stacking = {**default_collate_fn_map, torch.Tensor: _stack_privately}
         return self._outbox.pack(collate(examples, collate_fn_map=stacking), task.slot)
 
@@ -207,10 +227,42 @@ class Maker(Dataset[Any]):
             seeder(self.mix.seed, "collate")(position)
             return self.collate_fn(examples)
 
+    def _with_rows(self, count: int) -> Iterator[Any]:
+        """The next items. The rows that the reader deferred are read together, which is quicker."""
+        items: list[Any] = []
+        failure = None
+        try:
+            items.extend(itertools.islice(self._items, count))
+        except Error as error:
+            failure = copy.copy(error)
+        runs: dict[Any, list[Any]] = {}
+        for _, _, example in items:
+            if type(example) is tuple:
+                runs.setdefault(example[0], []).append(example[1])
+        rows = {}
+        for tables, own in runs.items():
+            with contextlib.suppress(Error):
+                rows[tables] = iter(tables.take(own))
+        for position, source, example in items:
+            if type(example) is tuple:
+                found = rows.get(example[0])
+                example = next(found) if found else self._alone(position)
+            yield position, source, example
+        if failure:
+            raise copy.copy(failure)
+
+    def _alone(self, position: int) -> Any:
+        """After rows failed together, this raises for the one that is at fault."""
+        how = self._columns, self._memory, 1, self._decode, _HAS_NUMPY
+        reader = self.mix._read(None, self._chosen, position, position + 1, None, *how)
+        with contextlib.closing(reader):
+            return next(reader)
+
     def _examples(self, positions: Sequence[int]) -> Iterator[Any]:
         transforms, tables = self._transforms, self._tables
         seed_all = seeder(self.mix.seed, "transform") if transforms and self._seeds else None
-        items = itertools.chain(self._items, [(None, None, None)])
+        read = self._with_rows(len(positions)) if tables else self._items
+        items = itertools.chain(read, [(None, None, None)])
         for wanted, (position, source, example) in zip(positions, items):
             if position != wanted:
                 raise RuntimeError(f"the loader read position {position} in place of {wanted}")

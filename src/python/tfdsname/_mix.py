@@ -290,6 +290,7 @@ class Mix(Handle):
         jobs: int,
         decode: bool,
         as_arrays: bool = False,
+        defers: bool = False,
     ) -> Reader:
         """`deal` is a loader process's index, their count, and the batch."""
         from ._mix_reader import Sources, read
@@ -300,7 +301,7 @@ class Mix(Handle):
         is_scattered = self.seed is not None and not self.lanes
         described = self._capsule, self._names, self._formats, self._storage, is_scattered
         sources = Sources(*described, lambda position: self[position].path)
-        return read(sources, walk, names, columns, memory, jobs, decode, as_arrays)
+        return read(sources, walk, names, columns, memory, jobs, decode, as_arrays, defers)
 
     def _warn_of_reading(self) -> None:
         notes, self._slow = self._slow, []

@@ -46,7 +46,7 @@ def _columns_by_source(
 
 
 def _loader(
-    sources: Sources, columns: Mapping[int, Columns], memory: int, as_arrays: bool
+    sources: Sources, columns: Mapping[int, Columns], memory: int, as_arrays: bool, defers: bool
 ) -> object:
     from ._table_columns import TableColumns, TableFile
     from ._table_loader import Loader, Source
@@ -60,7 +60,7 @@ def _loader(
     for i, file_format in formats.items():
         chosen = TableColumns(_core.mix_dataset(sources.mix, i), columns.get(i))
         tables = Tables(file_format, sources.storage, chosen, budget, as_arrays)
-        made[i] = Source(tables, partial(file_of, i), True, sources.is_scattered)
+        made[i] = Source(tables, partial(file_of, i), True, sources.is_scattered, defers)
         made[i].require_columns()
     return Loader(made)
 
@@ -74,6 +74,7 @@ def read(
     jobs: int,
     decode: bool,
     as_arrays: bool,
+    defers: bool,
 ) -> Reader:
     """With `names`, each example comes with its position and its source's name."""
 
@@ -88,7 +89,7 @@ def read(
     _core.options_set_reading(reading, memory, min(_number("jobs", jobs), _MOST_JOBS))
     formats = {i: name for i, name in enumerate(sources.formats) if name in TABLE_FORMATS}
     by_source = _columns_by_source(sources.names, formats, columns)
-    loader = _loader(sources, by_source, memory, as_arrays) if formats else None
+    loader = _loader(sources, by_source, memory, as_arrays, defers) if formats else None
     complete = None
     if of_csv := [i for i, name in enumerate(sources.formats) if name == "csv"]:
         from ._csv_partitions import for_mix

@@ -44,7 +44,7 @@ class _Tasks:
     def _of_run(self, run: int, start: int, stop: int, inboxes: list[Inbox]) -> Iterator[Task]:
         share = self._share
         turns = itertools.cycle(range(share.processes or 1))
-        for step in _steps(share, start, stop):
+        for step in _steps(share, start, stop)[:: share.task_span // share.global_batch]:
             for process in itertools.islice(turns, share.processes if share.deals_lanes else 1):
                 slot = inboxes[process].reserve() if inboxes else None
                 yield Task(run, process, start, step, stop, slot)
@@ -55,18 +55,28 @@ class _Joined(Dataset[Any]):
 
     def __init__(self, maker: Maker, stop: int, results: Iterator[Any], inboxes: list[Inbox]):
         self._maker, self._stop, self._results, self._inboxes = maker, stop, results, inboxes
+        self._parts: list[Iterator[Any]] = []
+        self._failure: Failure | None = None
+        self._next_task = 0
 
-    def __getitem__(self, step: int) -> Any:
-        share = self._maker.share
-        parcels = [next(self._results) for _ in self._inboxes]
-        if failures := [parcel for parcel in parcels if isinstance(parcel, Failure)]:
-            min(failures, key=lambda failure: failure.position).throw()
+    def _receive(self) -> None:
+        self._parts = []
+        parcels, failures = zip(*[next(self._results) for _ in self._inboxes])
+        self._failure = min(filter(None, failures), key=lambda one: one.position, default=None)
         as_views = self._maker.collate_fn is None
-        parts = [
+        self._parts = [
             iter(inbox.unpack(parcel, as_views=as_views))
             for inbox, parcel in zip(self._inboxes, parcels)
         ]
-        batch = share.batch(step, self._stop)
+
+    def __getitem__(self, step: int) -> Any:
+        share = self._maker.share
+        if step >= self._next_task:
+            self._receive()
+            self._next_task = step + share.task_span
+        batch, parts = share.batch(step, self._stop), self._parts
+        if self._failure and self._failure.position <= batch[-1]:
+            self._failure.throw()
         return self._maker.collate([next(parts[i]) for i in share.readers(batch)], batch[0])
 
 
@@ -100,14 +110,19 @@ class Pipeline:
         slots = (self._data_loader.prefetch_factor or 0) + 2
         inboxes = [Inbox(slots) for _ in range(share.processes)] if self._is_packed else []
         self._tasks.run = run, start, stop, inboxes
-        results = iter(self._data_loader)
+        # A DataLoader that neither has processes nor pins would only add to each step's time.
+        is_idle = not (share.processes or self._data_loader.pin_memory)
+        results = map(self._maker.__getitem__, self._tasks) if is_idle else iter(self._data_loader)
         # The buffers are to go when the run does.
         self._tasks.run = run, start, stop, []
         if not share.deals_lanes:
             return self._whole(run, results, inboxes)
+        parts = _Joined(self._maker, stop, results, inboxes)
+        if not self._pinning.get("pin_memory"):
+            return map(parts.__getitem__, _steps(share, start, stop))
         # This second DataLoader has no processes, and only pins.
         joined = DataLoader(
-            _Joined(self._maker, stop, results, inboxes),
+            parts,
             batch_size=None,
             sampler=_steps(share, start, stop),
             collate_fn=_as_it_is,

@@ -47,7 +47,7 @@ def seeder(seed: int | None, purpose: str) -> Callable[[int], None]:
 
 def _numpy_restorer(numpy_random: Any) -> Callable[[], object]:
     """get_state() and set_state() take longer than a small batch, so this copies the memory."""
-    bits = getattr(numpy_random, "get_bit_generator", lambda: None)()
+    bits: Any = getattr(numpy_random, "get_bit_generator", lambda: None)()
     if type(bits) is not numpy_random.MT19937:
         return partial(numpy_random.set_state, numpy_random.get_state(legacy=False))
     address = bits.ctypes.state_address

@@ -12,7 +12,7 @@ from ._table_columns import Example, TableFile
 from ._table_cursor import Cursor
 from ._table_layouts import Sizes, Step
 from ._table_rows import UNCONVERTIBLE, to_row, to_rows
-from ._tables import Known, Tables, unconvertible
+from ._tables import Known, Run, Tables, unconvertible
 
 # How much is loaded at once. A mix has a file open for each lane, and a plan has few.
 _LOCAL_STEP_BYTES, _STORE_STEP_BYTES, _PLAN_STEP_BYTES = 128 << 10, 512 << 10, 1 << 20
@@ -69,12 +69,15 @@ class _UnreadRows(NamedTuple):
 
     tables: Tables
     file: TableFile
+    defers: bool
     first: int = 0
 
     def load(self, first: int, most: int) -> tuple[_UnreadRows, int, int]:
-        return self._replace(first=first), most, _COLUMN_COST
+        return _UnreadRows(self.tables, self.file, self.defers, first), most, _COLUMN_COST
 
-    def example(self, index: int) -> Example:
+    def example(self, index: int) -> Example | tuple[Tables, Run]:
+        if self.defers:
+            return self.tables, (self.file, self.first + index, 1)
         return self.tables.read_one(self.file, self.first + index)
 
 
@@ -87,10 +90,15 @@ class Source:
         file_of: Callable[[int], TableFile],
         is_in_mix: bool = False,
         is_scattered: bool = False,
+        defers: bool = False,
     ) -> None:
-        """`is_scattered` is for a shuffle without lanes."""
+        """`is_scattered` is for a shuffle without lanes.
+
+        With `defers`, a row that is to be cut out alone is given as its Tables and its Run, so that
+        the caller can take many at once.
+        """
         self._tables, self._file_of = tables, file_of
-        self._is_in_mix, self._is_scattered = is_in_mix, is_scattered
+        self._is_in_mix, self._is_scattered, self._defers = is_in_mix, is_scattered, defers
         self._sample: tuple[Sizes, float] | None = None
 
     def require_columns(self) -> None:
@@ -118,7 +126,7 @@ class Source:
         """With whether it can seek, and the memory of the open file and of a row."""
         known = self._tables.know(planned := self._file_of(row))
         if self._is_scattered and known.cutter:
-            return _UnreadRows(self._tables, planned), False, 0, 0
+            return _UnreadRows(self._tables, planned, self._defers), False, 0, 0
         layout, is_local = known.layout, known.shard.is_local
         step_bytes = _LOCAL_STEP_BYTES if is_local else _STORE_STEP_BYTES
         step_bytes = step_bytes if self._is_in_mix else _PLAN_STEP_BYTES

@@ -69,8 +69,9 @@ def _lists(lists: Any, as_arrays: bool) -> list[Any]:
         made = [inner[span] for span in spans]
     else:
         numbers = _numbers(items, code, len(items))
-        convert = importlib.import_module("numpy").array if as_arrays else memoryview.tolist
-        made = [convert(numbers[span]) for span in spans]
+        if as_arrays:
+            numbers = importlib.import_module("numpy").asarray(numbers)
+        made = [numbers[span].copy() if as_arrays else numbers[span].tolist() for span in spans]
         if items.null_count:
             parts = (items[span] for span in spans)
             pairs = zip(parts, made, strict=True)
