@@ -12,12 +12,16 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 READELF ?= readelf
+# The command starts sooner with the static archives of REQUIRES, where the system has them.
+# STATIC=no links those libraries, and ISA-L, as shared objects.
+STATIC ?= yes
 # Each with the oldest version that works.
-REQUIRES := glib-2.0 >= 2.64, libpcre2-8 >= 10.35, yajl >= 2.1.0, libisal >= 2.30.0, libzstd >= 1.4.0
+REQUIRES := glib-2.0 >= 2.64, libpcre2-8 >= 10.35, yajl >= 2.1.0, libzstd >= 1.4.0
 # These are not linked, but loaded on first use; see src/base/library.h. A row has the name for -l,
 # a header, Debian's package, and the name and oldest version for pkg-config if it has any.
 # Each also has a row in src/portable/loaded.txt.
 LOADED := \
+	isal:isa-l/crc.h:libisal-dev:libisal:2.30.0 \
 	crypto:openssl/evp.h:libssl-dev:libcrypto:1.1.1 \
 	xxhash:xxhash.h:libxxhash-dev:libxxhash:0.8.0 \
 	yaml:yaml.h:libyaml-dev:yaml-0.1:0.2.1 \
@@ -27,7 +31,7 @@ LOADED := \
 field = $(word $1,$(subst :, ,$2))
 PACKAGES := '$(REQUIRES)' \
 	$(foreach r,$(LOADED),$(if $(call field,4,$r),'$(call field,4,$r) >= $(call field,5,$r)'))
-DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libyajl-dev libisal-dev libzstd-dev \
+DEBS := gcc libc6-dev pkg-config libglib2.0-dev libpcre2-dev libyajl-dev libzstd-dev \
 	$(foreach r,$(LOADED),$(call field,3,$r))
 TEST_DEBS := libcmocka-dev python3
 
@@ -38,6 +42,18 @@ BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Iinclude $(
 	$$($(PKG_CONFIG) --cflags $(PACKAGES) | sed 's/-I/-isystem /g')
 COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LIBS = -pthread $$($(PKG_CONFIG) --libs '$(REQUIRES)') -ldl $(LDLIBS)
+ifeq ($(STATIC),no)
+LIBS += -Wl,--push-state,--no-as-needed $$($(PKG_CONFIG) --libs libisal) -Wl,--pop-state
+COMMAND_LIBS = $(LIBS)
+else
+# A row has the name for pkg-config, and the file. A library from another prefix stays shared, as
+# the system's archive would not fit its headers.
+ARCHIVES := glib-2.0:libglib-2.0.a libpcre2-8:libpcre2-8.a yajl:libyajl_s.a libzstd:libzstd.a
+archive = $$($(PKG_CONFIG) --libs-only-L $(call field,1,$1) | grep -q L || \
+	$(CC) -print-file-name=$(call field,2,$1) | grep /)
+COMMAND_LIBS = $(foreach r,$(ARCHIVES),$(call archive,$r)) -Wl,--as-needed \
+	$$($(PKG_CONFIG) --static --libs '$(REQUIRES)') $(LIBS)
+endif
 
 LIB_SOURCES := $(filter-out src/python/%,$(wildcard src/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/src/base/sonames.o
@@ -91,7 +107,7 @@ $(BUILD)/libtfdsname.so: $(LIB_OBJECTS) src/libtfdsname.map
 
 # The library is linked in, so the program runs from any prefix and starts sooner.
 $(BUILD)/tfdsname: $(CLI_OBJECTS) $(BUILD)/libtfdsname.a
-	$(SHOW) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(SHOW) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(COMMAND_LIBS) -o $@
 
 demo: $(BUILD)/tfdsname
 	@tests/examples/demo.sh $(BUILD)

@@ -36,6 +36,14 @@ for file in man/man1/tfdsname.1 man/man3/libtfdsname.3 man/man5/tfdsname-index.5
     [ -s "$prefix/share/$file" ]
 done
 
+# A distribution's build has every library that the default one carries as a shared object.
+rm build/tfdsname
+make -s build/tfdsname STATIC=no
+for library in glib-2.0 pcre2-8 yajl zstd isal; do
+    readelf -d build/tfdsname | grep -q "NEEDED.*lib$library\."
+done
+build/tfdsname plan digits --split 'train[:20%]' | cmp - wanted
+
 make -s uninstall PREFIX="$prefix"
 [ -z "$(find "$prefix" ! -type d)" ]
 echo "install: 1 passed, 0 failed"

@@ -16,7 +16,7 @@ test-packages: packages
 
 $(BUILD)/tests/unit/%: tests/unit/%.c tests/unit/support.c tests/unit/support.h $(BUILD)/libtfdsname.a | test-packages
 	@mkdir -p $(@D)
-	$(SHOW) $(COMPILE) -Wno-unused-parameter -iquote src $(LDFLAGS) $(filter-out %.h,$^) $$($(PKG_CONFIG) --cflags --libs cmocka) $(LIBS) -o $@
+	$(SHOW) $(COMPILE) -Wno-unused-parameter -iquote src $(LDFLAGS) $(filter-out %.h,$^) $$($(PKG_CONFIG) --cflags --libs cmocka libisal) $(LIBS) -o $@
 
 $(BUILD)/tests/examples/%: tests/examples/%.c $(BUILD)/libtfdsname.a
 	@mkdir -p $(@D)

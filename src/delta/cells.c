@@ -1,9 +1,9 @@
 #include "delta/cells.h"
 
-#include <isa-l/crc.h>
 #include <snappy-c.h>
 
 #include "base/error.h"
+#include "base/isal.h"
 #include "base/library.h"
 #include "base/limits.h"
 #include "base/number.h"
@@ -206,7 +206,7 @@ static bool read_body(tn_cells *c, const tn_page *page, tn_growing *to, tfdsname
     G_GNUC_UNUSED g_autofree char *spilled = spill.bytes;
     if (is_out_of_memory)
         return tn_fail_memory(error, "a page");
-    if (!stored.at || (page->has_crc && crc32_gzip_refl(0, stored.at, stored.left) != page->crc))
+    if (!stored.at || (page->has_crc && tn_isal_crc32(0, stored.at, stored.left) != page->crc))
         return fail_page(c, error);
     return decompress(c, page, stored, to, error);
 }

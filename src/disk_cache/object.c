@@ -6,11 +6,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <isa-l/crc64.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/isal.h"
 #include "disk_cache/space.h"
 
 enum { BLOCK = 64 * 1024, BLOCKS_IN_FILE = 128, PAGE = 4096 };
@@ -82,8 +82,8 @@ static off_t place_of_checksum(uint64_t block)
 /* It covers the key and the block's number, so misplaced bytes don't fit. It is never 0. */
 static uint64_t checksum_of(const tn_cached_object *object, uint64_t block)
 {
-    uint64_t start = crc64_ecma_refl(block, (const guchar *)object->key, strlen(object->key));
-    uint64_t checksum = crc64_ecma_refl(start, object->bytes, length_of(object, block));
+    uint64_t start = tn_isal_crc64(block, (const guchar *)object->key, strlen(object->key));
+    uint64_t checksum = tn_isal_crc64(start, object->bytes, length_of(object, block));
     return checksum ? checksum : 1;
 }
 

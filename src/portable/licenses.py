@@ -10,7 +10,7 @@ from pathlib import Path
 
 from private import LOADED
 
-PACKAGES = ("libglib", "libiconv", "pcre2", "isa-l", "zstd-static")
+PACKAGES = ("libglib", "libiconv", "pcre2", "zstd-static")
 # What the package calls its licence only points to this file.
 ELSEWHERE = {"pcre2": "share/doc/pcre2/LICENCE.md"}
 NOTICE = """\

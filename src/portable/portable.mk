@@ -10,7 +10,7 @@ CROSS := $(TOOLCHAIN)/bin/$(MACHINE)-conda-linux-gnu-
 
 # Python is the oldest that the wheel supports. patchelf learned to rename symbols in 0.18.
 $(TOOLCHAIN)/ready: SPECS = gcc_$(CONDA_PLATFORM) sysroot_$(CONDA_PLATFORM)=2.28 pkg-config \
-	'patchelf>=0.18' python=3.10 glib=2 pcre2=10 isa-l=2 zstd-static=1
+	'patchelf>=0.18' python=3.10 glib=2 pcre2=10 zstd-static=1
 $(TOOLCHAIN)/ready: SPECS += $$(awk '/^lib/ { print $$2 }' src/portable/loaded.txt)
 $(TOOLCHAIN)/ready: src/portable/loaded.txt
 $(PORTABLE)/python/ready: SPECS = python=3.10 pip
@@ -28,9 +28,9 @@ $(TOOLCHAIN)/licenses: src/portable/licenses.py $(TOOLCHAIN)/ready
 	rm -rf $@ $@.new $(PORTABLE)/build
 	$(TOOLCHAIN)/bin/python -B $< $(TOOLCHAIN) $@.new && mv $@.new $@
 
-# conda-forge has no static GLib or ISA-L, and its GLib loads PCRE2 and libiconv.
+# conda-forge has no static GLib, and its GLib loads PCRE2 and libiconv.
 PORTABLE_LIBS := -pthread -L$(TOOLCHAIN)/lib -Wl,-rpath-link,$(TOOLCHAIN)/lib,--as-needed \
-	-ldl -lglib-2.0 -lpcre2-8 -lisal -l:libyajl_s.a -l:libzstd.a
+	-ldl -lglib-2.0 -lpcre2-8 -l:libyajl_s.a -l:libzstd.a
 
 include src/portable/yajl.mk
 
@@ -38,7 +38,8 @@ portable: $(TOOLCHAIN)/licenses
 	rm -rf $(PORTABLE)/stage $(PORTABLE)/build/python
 	PKG_CONFIG_PATH= $(MAKE) --no-print-directory install python BUILD=$(PORTABLE)/build \
 	    CC=$(CROSS)gcc AR=$(CROSS)ar CFLAGS=-O2 CPPFLAGS=-I$(TOOLCHAIN)/include LDFLAGS=-s \
-	    LIBS='$(PORTABLE_LIBS)' PKG_CONFIG=$(TOOLCHAIN)/bin/pkg-config PYTHON=$(TOOLCHAIN)/bin/python \
+	    STATIC=no LIBS='$(PORTABLE_LIBS)' \
+	    PKG_CONFIG=$(TOOLCHAIN)/bin/pkg-config PYTHON=$(TOOLCHAIN)/bin/python \
 	    READELF=$(CROSS)readelf CARRIED=$$($(TOOLCHAIN)/bin/python -B src/portable/private.py $(TOOLCHAIN)) \
 	    DESTDIR=$(PORTABLE)/stage PREFIX= BINDIR=/bin LIBDIR=/lib INCLUDEDIR=/include \
 	    DATADIR=/share MANDIR=/share/man

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-LINKED = ("libglib-2.0.so.0", "libiconv.so.2", "libpcre2-8.so.0", "libisal.so.2")
+LINKED = ("libglib-2.0.so.0", "libiconv.so.2", "libpcre2-8.so.0")
 # From a SONAME to its package.
 LOADED = {
     line.split()[0]: line.split()[1].partition("=")[0]

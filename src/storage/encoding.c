@@ -1,8 +1,8 @@
 /* Metadata that was uploaded with "Content-Encoding: gzip". A store lists and sends the compressed
  * bytes, and no callback tells of the header. But no text starts as gzip does. */
-#include <isa-l/igzip_lib.h>
 
 #include "base/error.h"
+#include "base/isal.h"
 #include "base/limits.h"
 #include "storage/backends.h"
 
@@ -15,7 +15,7 @@ static size_t inflate_all(const GByteArray *packed, guchar *to, size_t most)
 {
     g_autofree struct inflate_state *state = g_new(struct inflate_state, 1);
     g_autofree guchar *piece = g_malloc(PIECE);
-    isal_inflate_init(state);
+    tn_isal_inflate_init(state);
     state->crc_flag = ISAL_GZIP;
     state->next_in = packed->data;
     state->avail_in = packed->len;
@@ -23,7 +23,7 @@ static size_t inflate_all(const GByteArray *packed, guchar *to, size_t most)
     do {
         state->next_out = piece;
         state->avail_out = PIECE;
-        if (isal_inflate(state) != ISAL_DECOMP_OK)
+        if (tn_isal_inflate(state) != ISAL_DECOMP_OK)
             return SIZE_MAX;
         size_t got = PIECE - state->avail_out;
         if (to)
@@ -62,7 +62,7 @@ bool tn_remote_decode(tn_reader *reader, size_t most, uint64_t *size, tfdsname_e
         return false;
     if (reader->ahead->len < sizeof magic || memcmp(reader->ahead->data, magic, sizeof magic) != 0)
         return true;
-    if (!read_more(reader, (size_t)*size, error))
+    if (!tn_isal_load(error) || !read_more(reader, (size_t)*size, error))
         return false;
     size_t length = inflate_all(reader->ahead, NULL, most);
     /* What does not inflate goes on as it is, for its reader to call damaged. */

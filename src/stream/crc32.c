@@ -1,7 +1,6 @@
 #include "stream/crc32.h"
 
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
+#include "base/isal.h"
 
 struct tn_inflater {
     struct inflate_state state;
@@ -13,7 +12,7 @@ bool tn_crc32_stored(tn_stream *stream, uint64_t length, uint32_t *crc)
     const guchar *bytes;
     for (size_t shown; length && (shown = tn_peek(stream, 1, &bytes)); length -= shown) {
         shown = (size_t)MIN(shown, length);
-        *crc = crc32_gzip_refl(*crc, bytes, shown);
+        *crc = tn_isal_crc32(*crc, bytes, shown);
         tn_take(stream, shown);
     }
     return !length;
@@ -27,8 +26,12 @@ tn_inflater *tn_inflater_new(void)
 bool tn_crc32_deflated(tn_stream *stream, tn_inflater *inflater, uint64_t length,
                        uint64_t plain_length, uint32_t *crc)
 {
+    if (!tn_isal_load(stream->error ? NULL : &stream->error)) {
+        stream->flow = TN_FAILED;
+        return false;
+    }
     struct inflate_state *state = &inflater->state;
-    isal_inflate_init(state);
+    tn_isal_inflate_init(state);
     while (state->block_state != ISAL_BLOCK_FINISH) {
         const guchar *bytes;
         size_t shown = tn_peek(stream, length > 0, &bytes);
@@ -37,12 +40,12 @@ bool tn_crc32_deflated(tn_stream *stream, tn_inflater *inflater, uint64_t length
         state->avail_in = (uint32_t)shown;
         state->next_out = inflater->plain;
         state->avail_out = TN_WINDOW;
-        if (isal_inflate(state) != ISAL_DECOMP_OK)
+        if (tn_isal_inflate(state) != ISAL_DECOMP_OK)
             return false;
         size_t taken = shown - state->avail_in, given = TN_WINDOW - state->avail_out;
         if (given > plain_length || (!taken && !given && state->block_state != ISAL_BLOCK_FINISH))
             return false;
-        *crc = crc32_gzip_refl(*crc, inflater->plain, given);
+        *crc = tn_isal_crc32(*crc, inflater->plain, given);
         tn_take(stream, taken);
         length -= taken;
         plain_length -= given;

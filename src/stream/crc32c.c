@@ -2,7 +2,6 @@
  * time, so those two use the processor's instructions directly where it has them. */
 #include "stream/crc32c.h"
 
-#include <isa-l/crc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -13,6 +12,8 @@
 #include <nmmintrin.h>
 #include <wmmintrin.h>
 #endif
+
+#include "base/isal.h"
 
 enum { FEW_BYTES = 128 };
 
@@ -93,11 +94,7 @@ uint32_t tn_crc32c(uint32_t crc, const void *bytes, size_t length)
     if (length <= FEW_BYTES && has_instructions)
         return ~sum_directly(~crc, bytes, length);
 #endif
-    for (size_t done = 0, step; done < length; done += step) {
-        step = MIN(length - done, (size_t)1 << 30); /* ISA-L counts in an int */
-        crc = ~crc32_iscsi((guchar *)bytes + done, (int)step, ~crc);
-    }
-    return crc;
+    return tn_isal_crc32c(crc, bytes, length);
 }
 
 uint32_t tn_crc32c_join(uint32_t first, uint32_t second, uint64_t length)

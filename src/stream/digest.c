@@ -1,12 +1,12 @@
 #include "stream/digest.h"
 
-#include <isa-l/crc.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <xxhash.h>
 
 #include "base/error.h"
 #include "base/library.h"
+#include "stream/crc32c.h"
 #include "stream/pieces.h"
 
 // clang-format off
@@ -143,7 +143,7 @@ static void update(sum *s, const void *bytes, size_t length)
 {
     switch (s->algorithm->by) {
     case BY_ISAL:
-        s->crc = crc32_iscsi((guchar *)bytes, (int)length, s->crc);
+        s->crc = ~tn_crc32c(~s->crc, bytes, length);
         break;
     case BY_OPENSSL:
         s->has_failed |= !s->crypto->EVP_DigestUpdate(s->state, bytes, length);

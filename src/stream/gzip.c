@@ -1,6 +1,6 @@
 /* gzip and zlib, through ISA-L. */
-#include <isa-l/igzip_lib.h>
 
+#include "base/isal.h"
 #include "stream/stream.h"
 
 static bool starts_gzip(const guchar *bytes, size_t length)
@@ -17,7 +17,7 @@ static bool starts_zlib(const guchar *bytes, size_t length)
 static void *begin(void)
 {
     struct inflate_state *state = g_new(struct inflate_state, 1);
-    isal_inflate_init(state);
+    tn_isal_inflate_init(state);
     state->crc_flag = ISAL_ZLIB;
     return state;
 }
@@ -28,7 +28,7 @@ static tn_decoded inflate(struct inflate_state *state, tn_window *in, tn_window 
     state->avail_in = (uint32_t)(in->end - in->at);
     state->next_out = out->bytes + out->end;
     state->avail_out = (uint32_t)(TN_WINDOW - out->end);
-    int result = isal_inflate(state);
+    int result = tn_isal_inflate(state);
     in->at = in->end - state->avail_in;
     out->end = TN_WINDOW - state->avail_out;
     return result != ISAL_DECOMP_OK                  ? TN_UNDECODABLE
@@ -47,7 +47,7 @@ static tn_decoded decode_gzip(void *decoder, tn_window *in, tn_window *out)
             return TN_AT_BOUNDARY;
         if (!starts_gzip(in->bytes + in->at, in->end - in->at))
             return TN_UNDECODABLE;
-        isal_inflate_reset(state);
+        tn_isal_inflate_reset(state);
     }
     state->crc_flag = ISAL_GZIP;
     return inflate(state, in, out);
@@ -79,6 +79,7 @@ const tn_codec tn_gzip = {
     .extensions = {"gz", "gzip", "tgz"},
     .damaged = "the gzip stream is damaged",
     .starts = starts_gzip,
+    .load = tn_isal_load,
     .begin = begin,
     .judge_end = judge_gzip_end,
     .decode = decode_gzip,
@@ -91,6 +92,7 @@ const tn_codec tn_zlib = {
     .extensions = {"z", "zz", "zlib"},
     .damaged = "the zlib stream is damaged",
     .starts = starts_zlib,
+    .load = tn_isal_load,
     .begin = begin,
     .decode = decode_zlib,
     .memory = memory,

@@ -1,7 +1,7 @@
 /* xz, through liblzma. */
-#include <isa-l/crc.h>
 #include <lzma.h>
 
+#include "base/isal.h"
 #include "base/library.h"
 #include "base/limits.h"
 #include "stream/stream.h"
@@ -106,7 +106,7 @@ static tn_ending judge_end(const guchar *bytes, size_t length, uint64_t size)
         return TN_END_IS_UNKNOWN;
     const guchar *footer = bytes + end - FOOTER;
     return size % PADDING_UNIT == 0 && memcmp(footer + 10, "YZ", 2) == 0 &&
-                   crc32_gzip_refl(0, footer + 4, 6) == tn_load(footer, 4)
+                   tn_isal_crc32(0, footer + 4, 6) == tn_load(footer, 4)
                ? TN_END_IS_SOUND
                : TN_END_IS_CUT;
 }

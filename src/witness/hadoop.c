@@ -1,8 +1,8 @@
 /* Hadoop's .NAME.crc: "crc\0", the size of a chunk, and zlib's CRC-32 of each chunk of NAME, all
  * big-endian. It is 1/128 of the size of NAME, so the two are read side by side. */
-#include <isa-l/crc.h>
 
 #include "base/error.h"
+#include "base/isal.h"
 #include "base/limits.h"
 #include "base/path.h"
 #include "layout/commits.h"
@@ -67,7 +67,7 @@ static void take(void *data, const guchar *bytes, size_t length)
         c->next_tap(c->next_data, bytes, length);
     for (size_t part; length && !c->differs; bytes += part, length -= part) {
         part = (size_t)MIN(length, c->chunk - c->filled);
-        c->crc = crc32_gzip_refl(c->crc, bytes, part);
+        c->crc = tn_isal_crc32(c->crc, bytes, part);
         c->filled += part;
         if (c->filled == c->chunk)
             end_chunk(c);

@@ -14,7 +14,7 @@ def start(bench, work, scale):
         ours,
         bench.side(["/bin/true"], times=300),
         "/bin/true",
-        1 / 2.5,
+        1 / 1.5,
         ours.output() == "ds\n" * 300,
     )
 

@@ -75,4 +75,4 @@ $(BUILD)/tests/fuzz/listing: $(patsubst %,$(BUILD)/cli/io/%.o,listing input outp
 
 $(FUZZ_PROGRAMS): %: %.o $(BUILD)/tests/fuzz/support.o $(BUILD)/tests/fuzz/unit-support.o $(BUILD)/libtfdsname.a
 	$(SHOW) $(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) \
-	    $$($(PKG_CONFIG) --libs cmocka) $(LIBS) -o $@
+	    $$($(PKG_CONFIG) --libs cmocka libisal) $(LIBS) -o $@
