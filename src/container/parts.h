@@ -33,7 +33,8 @@ static inline void *tn_part(const tn_parts *parts, size_t index)
 
 static inline void tn_parts_add(tn_parts *parts, const void *part)
 {
-    if (tn_parts_count(parts) == TN_MAX_PARTS || !tn_append(&parts->list, part, parts->size))
+    if (parts->list.length == TN_MAX_PARTS * parts->size ||
+        !tn_append(&parts->list, part, parts->size))
         parts->lacks_some = true;
 }
 
@@ -46,8 +47,12 @@ static inline int tn_compare_parts(const void *a, const void *b)
 /* Sorts them by offset, and lets a tap follow the pass. */
 static inline void tn_parts_begin_pass(tn_parts *parts, tn_stream *stream)
 {
-    if (parts->list.length)
-        qsort(parts->list.bytes, tn_parts_count(parts), parts->size, tn_compare_parts);
+    size_t count = tn_parts_count(parts), in_order = 1;
+    while (in_order < count &&
+           tn_compare_parts(tn_part(parts, in_order - 1), tn_part(parts, in_order)) <= 0)
+        in_order++;
+    if (in_order < count)
+        qsort(parts->list.bytes, count, parts->size, tn_compare_parts);
     stream->looks_ahead = false;
 }
 

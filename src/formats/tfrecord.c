@@ -42,7 +42,7 @@ static bool read_data(tn_stream *stream, uint64_t length, uint32_t *crc, tn_exam
         shown = tn_peek(stream, 1, &bytes);
         if (!(shown = MIN(shown, length)))
             return false;
-        uint32_t part = tn_crc32c(0, bytes, shown);
+        uint32_t part = tn_view_crc32c(stream, 0, stream->offset, shown);
         *crc = *crc ? tn_crc32c_join(*crc, part, shown) : part;
         if (kept && (kept->is_out_of_memory = !tn_append(&kept->spill, bytes, shown)))
             return false;
@@ -89,9 +89,32 @@ static tn_verdict next(tn_stream *stream, tn_example *example)
     return read_record(stream, example, !example);
 }
 
+/* Takes the sound records that lie whole in the view, and gives their number. For short records,
+ * read_record() costs several times what their checksums do. */
+static uint64_t take_sound_records(tn_stream *stream)
+{
+    const guchar *start;
+    size_t shown = tn_peek(stream, 0, &start);
+    const guchar *at = start, *end = start + shown, *sound_header = NULL;
+    uint64_t count = 0;
+    for (; end - at >= HEADER + CHECKSUM; count++) {
+        uint64_t length = tn_load(at, LENGTH);
+        bool is_repeated = sound_header && memcmp(at, sound_header, HEADER) == 0;
+        if (length > (size_t)(end - at) - HEADER - CHECKSUM ||
+            !(is_repeated || starts(at, HEADER)) ||
+            !crc_matches(tn_crc32c(0, at + HEADER, length), at + HEADER + length))
+            break;
+        sound_header = at;
+        at += HEADER + length + CHECKSUM;
+    }
+    tn_take(stream, (size_t)(at - start));
+    return count;
+}
+
 static tn_verdict verify_every_record(tn_stream *stream)
 {
     for (uint64_t count = 0;; count++) {
+        count += stream->boundaries ? 0 : take_sound_records(stream);
         uint64_t offset = stream->offset;
         tn_verdict verdict = read_record(stream, NULL, false);
         if (verdict.is != TN_WHOLE || !verdict.examples)

@@ -7,10 +7,15 @@
 
 enum { MOST_AT_ONCE = 64 }; /* blocks, so that they are summed while still in a core's cache */
 
+/* The number of the first block that is not summed yet. */
+static uint64_t count_ended(const tn_summer *summer)
+{
+    return summer->at == summer->size ? tn_block_count(summer->at) : summer->at / TN_BLOCK;
+}
+
 void tn_summer_flush(tn_summer *summer)
 {
-    uint64_t ended =
-        summer->at == summer->size ? tn_block_count(summer->at) : summer->at / TN_BLOCK;
+    uint64_t ended = count_ended(summer);
     if (summer->count)
         summer->take(summer->data, ended - summer->count, summer->sums, summer->count);
     summer->count = 0;
@@ -19,6 +24,8 @@ void tn_summer_flush(tn_summer *summer)
 static void end_block(tn_summer *summer)
 {
     summer->sums[summer->count++] = summer->crc;
+    summer->recent[(summer->at - 1) / TN_BLOCK % TN_RECENT_SUMS] = summer->crc;
+    summer->blocks++;
     summer->crc = 0;
     if (summer->count == G_N_ELEMENTS(summer->sums))
         tn_summer_flush(summer);
@@ -34,6 +41,21 @@ void tn_summer_add(tn_summer *summer, uint64_t offset, const guchar *bytes, size
         if (summer->at % TN_BLOCK == 0 || summer->at == summer->size)
             end_block(summer);
     }
+}
+
+uint32_t tn_summer_crc32c(const tn_summer *summer, uint32_t crc, uint64_t offset,
+                          const guchar *bytes, size_t length)
+{
+    uint64_t ended = count_ended(summer);
+    uint64_t first = MAX(tn_block_count(offset), ended - MIN(summer->blocks, TN_RECENT_SUMS));
+    uint64_t end = MIN(offset + length, summer->at) / TN_BLOCK;
+    if (first >= end)
+        return tn_crc32c(crc, bytes, length);
+    crc = tn_crc32c(crc, bytes, (size_t)(first * TN_BLOCK - offset));
+    for (uint64_t block = first; block < end; block++)
+        crc = tn_crc32c_join(crc, summer->recent[block % TN_RECENT_SUMS], TN_BLOCK);
+    size_t done = (size_t)(end * TN_BLOCK - offset);
+    return tn_crc32c(crc, bytes + done, length - done);
 }
 
 void tn_summer_end(tn_summer *summer)

@@ -1,7 +1,5 @@
 #include "stream/boundaries.h"
 
-#include "stream/crc32c.h"
-
 void tn_boundaries_begin(tn_boundaries *all, tn_stream *stream)
 {
     all->stream = stream->on_examples && !stream->codec ? stream : NULL;
@@ -58,9 +56,8 @@ void tn_boundaries_end(tn_boundaries *all)
 void tn_boundaries_sum(tn_boundaries *all)
 {
     const tn_stream *stream = all->stream;
-    size_t length = (size_t)(stream->offset - all->summed);
-    const guchar *bytes = stream->view.bytes + stream->view.at - length;
-    all->crc = tn_crc32c(all->crc, bytes, length);
+    all->crc =
+        tn_view_crc32c(stream, all->crc, all->summed, (size_t)(stream->offset - all->summed));
     all->summed = stream->offset;
 }
 

@@ -3,6 +3,7 @@
 #ifndef TN_STREAM_BOUNDARIES_H
 #define TN_STREAM_BOUNDARIES_H
 
+#include "stream/crc32c.h"
 #include "stream/stream.h"
 
 typedef struct tn_boundaries {
@@ -34,6 +35,16 @@ void tn_boundaries_sum(tn_boundaries *all);
 void tn_boundaries_add(tn_boundaries *all, tn_boundary boundary);
 
 /* These are for containers, which call them whether or not boundaries are being collected. */
+
+/* As tn_crc32c(), for the bytes of the view from the content's `offset`. */
+static inline uint32_t tn_view_crc32c(const tn_stream *stream, uint32_t crc, uint64_t offset,
+                                      size_t length)
+{
+    const guchar *bytes = stream->view.bytes + (stream->view.at + offset - stream->offset);
+    const tn_summer *summer = stream->codec ? stream->content_summer : stream->stored_summer;
+    return summer && length >= TN_BLOCK ? tn_summer_crc32c(summer, crc, offset, bytes, length)
+                                        : tn_crc32c(crc, bytes, length);
+}
 
 /* As tn_take(), for bytes whose CRC32C the container has computed, so that nothing sums them again.
  */

@@ -101,6 +101,6 @@ uint32_t tn_crc32c_join(uint32_t first, uint32_t second, uint64_t length)
 {
     prepare();
     for (size_t k = 0; first && length; k++, length >>= 8)
-        first = multiply(first, powers[k][length & 255]);
+        first = length & 255 ? multiply(first, powers[k][length & 255]) : first;
     return first ^ second;
 }

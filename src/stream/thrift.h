@@ -35,6 +35,20 @@ void tn_thrift_skip(tn_thrift *in, int type);
 /* A negative number comes out above INT64_MAX, and so fails every bound. */
 uint64_t tn_thrift_integer(tn_thrift *in);
 
+enum { TN_GATHERED_IDS = 12 };
+#define TN_ID(id) (1U << (id))
+
+/* The integers of one type in a struct. */
+typedef struct {
+    int type;
+    uint32_t found;               /* TN_ID() of each */
+    uint64_t of[TN_GATHERED_IDS]; /* by their fields' ids */
+} tn_integers;
+
+/* As tn_thrift_field(), but it reads such integers itself, and skips every other field whose
+ * TN_ID() is not in `stops`. That is much faster than a call for each field. */
+bool tn_thrift_gather(tn_thrift *in, tn_field *at, tn_integers *integers, uint32_t stops);
+
 /* Opens a list of structs, and gives their number. */
 uint64_t tn_thrift_structs(tn_thrift *in);
 

@@ -23,10 +23,33 @@ typedef struct {
     bool lacked_checksum;
 } frames;
 
+/* Making a context takes about as long as decoding a tiny file, so a few small ones are kept. */
+enum { LARGEST_SPARE = 3 << 20 };
+static _Atomic(ZSTD_DCtx *) spares[4];
+
+static ZSTD_DCtx *take_context(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(spares); i++) {
+        ZSTD_DCtx *context = atomic_exchange(&spares[i], NULL);
+        if (context)
+            return context;
+    }
+    return ZSTD_createDCtx();
+}
+
+static void give_back(ZSTD_DCtx *context)
+{
+    bool is_spare = context && ZSTD_sizeof_DCtx(context) <= LARGEST_SPARE &&
+                    !ZSTD_isError(ZSTD_DCtx_reset(context, ZSTD_reset_session_and_parameters));
+    for (size_t i = 0; is_spare && context && i < G_N_ELEMENTS(spares); i++)
+        context = atomic_exchange(&spares[i], context);
+    ZSTD_freeDCtx(context);
+}
+
 static void *begin(void)
 {
     frames *all = g_new0(frames, 1);
-    if ((all->context = ZSTD_createDCtx()))
+    if ((all->context = take_context()))
         ZSTD_DCtx_setParameter(all->context, ZSTD_d_windowLogMax, TN_MAX_ZSTD_WINDOW_BITS);
     return all;
 }
@@ -85,7 +108,7 @@ static size_t memory(const void *decoder)
 
 static void end(void *decoder)
 {
-    ZSTD_freeDCtx(((frames *)decoder)->context);
+    give_back(((frames *)decoder)->context);
     g_free(decoder);
 }
 
