@@ -7,15 +7,10 @@
 
 enum { MOST_AT_ONCE = 64 }; /* blocks, so that they are summed while still in a core's cache */
 
-/* The number of the first block that is not summed yet. */
-static uint64_t count_ended(const tn_summer *summer)
-{
-    return summer->at == summer->size ? tn_block_count(summer->at) : summer->at / TN_BLOCK;
-}
-
 void tn_summer_flush(tn_summer *summer)
 {
-    uint64_t ended = count_ended(summer);
+    uint64_t ended =
+        summer->at == summer->size ? tn_block_count(summer->at) : summer->at / TN_BLOCK;
     if (summer->count)
         summer->take(summer->data, ended - summer->count, summer->sums, summer->count);
     summer->count = 0;
@@ -24,38 +19,45 @@ void tn_summer_flush(tn_summer *summer)
 static void end_block(tn_summer *summer)
 {
     summer->sums[summer->count++] = summer->crc;
-    summer->recent[(summer->at - 1) / TN_BLOCK % TN_RECENT_SUMS] = summer->crc;
-    summer->blocks++;
     summer->crc = 0;
     if (summer->count == G_N_ELEMENTS(summer->sums))
         tn_summer_flush(summer);
 }
 
-void tn_summer_add(tn_summer *summer, uint64_t offset, const guchar *bytes, size_t length)
+/* How many bytes to sum next, of those from `offset` up to `end`. */
+static size_t next_step(const tn_summer *summer, uint64_t offset, uint64_t end)
 {
-    uint64_t end = MIN(offset + length, summer->size);
-    while (offset <= summer->at && summer->at < end) {
-        size_t step = (size_t)MIN(end - summer->at, TN_BLOCK - summer->at % TN_BLOCK);
-        summer->crc = tn_crc32c(summer->crc, bytes + (summer->at - offset), step);
-        summer->at += step;
-        if (summer->at % TN_BLOCK == 0 || summer->at == summer->size)
-            end_block(summer);
-    }
+    end = MIN(end, summer->size);
+    return offset <= summer->at && summer->at < end
+               ? (size_t)MIN(end - summer->at, TN_BLOCK - summer->at % TN_BLOCK)
+               : 0;
 }
 
-uint32_t tn_summer_crc32c(const tn_summer *summer, uint32_t crc, uint64_t offset,
-                          const guchar *bytes, size_t length)
+static void advance(tn_summer *summer, size_t step, uint32_t crc)
 {
-    uint64_t ended = count_ended(summer);
-    uint64_t first = MAX(tn_block_count(offset), ended - MIN(summer->blocks, TN_RECENT_SUMS));
-    uint64_t end = MIN(offset + length, summer->at) / TN_BLOCK;
-    if (first >= end)
-        return tn_crc32c(crc, bytes, length);
-    crc = tn_crc32c(crc, bytes, (size_t)(first * TN_BLOCK - offset));
-    for (uint64_t block = first; block < end; block++)
-        crc = tn_crc32c_join(crc, summer->recent[block % TN_RECENT_SUMS], TN_BLOCK);
-    size_t done = (size_t)(end * TN_BLOCK - offset);
-    return tn_crc32c(crc, bytes + done, length - done);
+    summer->crc = crc;
+    summer->at += step;
+    if (summer->at % TN_BLOCK == 0 || summer->at == summer->size)
+        end_block(summer);
+}
+
+void tn_summer_add(tn_summer *summer, uint64_t offset, const guchar *bytes, size_t length)
+{
+    for (size_t step; (step = next_step(summer, offset, offset + length));)
+        advance(summer, step, tn_crc32c(summer->crc, bytes + (summer->at - offset), step));
+}
+
+uint32_t tn_summer_add_to_crc(tn_summer *summer, uint32_t crc, uint64_t offset, const guchar *bytes,
+                              size_t length)
+{
+    size_t done = (size_t)(CLAMP(summer->at, offset, offset + length) - offset);
+    crc = done ? tn_crc32c(crc, bytes, done) : crc;
+    for (size_t step; (step = next_step(summer, offset, offset + length)); done += step) {
+        uint32_t part = tn_crc32c(0, bytes + done, step);
+        crc = tn_crc32c_join(crc, part, step);
+        advance(summer, step, tn_crc32c_join(summer->crc, part, step));
+    }
+    return done < length ? tn_crc32c(crc, bytes + done, length - done) : crc;
 }
 
 void tn_summer_end(tn_summer *summer)

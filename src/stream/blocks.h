@@ -15,7 +15,7 @@ static inline uint64_t tn_block_count(uint64_t size)
     return size / TN_BLOCK + (size % TN_BLOCK != 0);
 }
 
-enum { TN_SUMS_AT_ONCE = 1024, TN_RECENT_SUMS = 64 };
+enum { TN_SUMS_AT_ONCE = 1024 };
 
 typedef struct tn_summer {
     /* Gets the checksums of the blocks from `first`. Threads call it at once, and may repeat some.
@@ -27,17 +27,14 @@ typedef struct tn_summer {
     uint32_t crc;
     size_t count;
     uint32_t sums[TN_SUMS_AT_ONCE];
-    uint64_t blocks;                 /* that it has summed */
-    uint32_t recent[TN_RECENT_SUMS]; /* of the latest of those, by the block's number */
 } tn_summer;
 
 /* Sums those of the bytes from `offset` that go on from `at`. */
 void tn_summer_add(tn_summer *summer, uint64_t offset, const guchar *bytes, size_t length);
 
-/* As tn_crc32c(), for the file's bytes from `offset`. Blocks that it has just summed are not summed
- * again. */
-uint32_t tn_summer_crc32c(const tn_summer *summer, uint32_t crc, uint64_t offset,
-                          const guchar *bytes, size_t length);
+/* The same, and it gives tn_crc32c() of all the bytes, with one pass over them for both. */
+uint32_t tn_summer_add_to_crc(tn_summer *summer, uint32_t crc, uint64_t offset, const guchar *bytes,
+                              size_t length);
 
 /* Hands over the checksums that wait. */
 void tn_summer_flush(tn_summer *summer);

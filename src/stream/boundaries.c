@@ -1,5 +1,10 @@
 #include "stream/boundaries.h"
 
+#include "stream/crc32c.h"
+
+/* For fewer bytes, joining checksums costs more than summing twice. */
+enum { WORTH_JOINING = 512 };
+
 void tn_boundaries_begin(tn_boundaries *all, tn_stream *stream)
 {
     all->stream = stream->on_examples && !stream->codec ? stream : NULL;
@@ -42,23 +47,42 @@ static void update_tap(tn_boundaries *all)
     stream->tapped = stream->offset;
 }
 
+uint32_t tn_view_crc32c(tn_stream *stream, uint32_t crc, uint64_t offset, size_t length)
+{
+    uint64_t first = stream->offset - stream->view.at;
+    size_t before = (size_t)(offset - first);
+    const guchar *bytes = stream->view.bytes + before;
+    if (length < WORTH_JOINING || !stream->boundaries || !stream->stored_summer)
+        return tn_crc32c(crc, bytes, length);
+    tn_summer_add(stream->stored_summer, first, stream->view.bytes, before);
+    return tn_summer_add_to_crc(stream->stored_summer, crc, offset, bytes, length);
+}
+
+static void sum_taken(tn_boundaries *all)
+{
+    size_t length = (size_t)(all->stream->offset - all->summed);
+    all->crc = tn_view_crc32c(all->stream, all->crc, all->summed, length);
+    all->summed += length;
+}
+
+void tn_boundaries_settle(tn_boundaries *all)
+{
+    const tn_stream *stream = all->stream;
+    sum_taken(all);
+    if (stream->stored_summer)
+        tn_summer_add(stream->stored_summer, stream->offset - stream->view.at, stream->view.bytes,
+                      stream->view.end);
+}
+
 void tn_boundaries_end(tn_boundaries *all)
 {
     if (!all->stream)
         return;
-    tn_boundaries_sum(all);
+    tn_boundaries_settle(all);
     give(all);
     if (all->replaces_tap)
         update_tap(all);
     all->stream->boundaries = NULL;
-}
-
-void tn_boundaries_sum(tn_boundaries *all)
-{
-    const tn_stream *stream = all->stream;
-    all->crc =
-        tn_view_crc32c(stream, all->crc, all->summed, (size_t)(stream->offset - all->summed));
-    all->summed = stream->offset;
 }
 
 void tn_boundaries_add(tn_boundaries *all, tn_boundary boundary)
@@ -75,7 +99,7 @@ void tn_take_summed(tn_stream *stream, size_t count, uint32_t crc)
 {
     tn_boundaries *all = stream->boundaries;
     if (all) {
-        tn_boundaries_sum(all);
+        sum_taken(all);
         all->crc = tn_crc32c_join(all->crc, crc, count);
         all->summed += count;
     }
@@ -93,7 +117,7 @@ void tn_propose_end(tn_stream *stream)
     tn_boundaries *all = stream->boundaries;
     if (!all)
         return;
-    tn_boundaries_sum(all);
+    sum_taken(all);
     all->candidate = (tn_boundary){stream->offset, all->crc};
     all->crc = 0;
 }

@@ -3,7 +3,6 @@
 #ifndef TN_STREAM_BOUNDARIES_H
 #define TN_STREAM_BOUNDARIES_H
 
-#include "stream/crc32c.h"
 #include "stream/stream.h"
 
 typedef struct tn_boundaries {
@@ -29,22 +28,17 @@ void tn_boundaries_begin(tn_boundaries *all, tn_stream *stream);
 /* Gives `on_examples` what is left. `crc` then covers the bytes after the last boundary. */
 void tn_boundaries_end(tn_boundaries *all);
 
-/* Sums the bytes that were taken. The stream calls this before it drops them. */
-void tn_boundaries_sum(tn_boundaries *all);
+/* Sums the bytes that were taken. It also gives the view to the stream's `stored_summer`, which
+ * waits while boundaries are collected, so that one pass can serve both. The stream calls this
+ * before it drops any bytes. */
+void tn_boundaries_settle(tn_boundaries *all);
 
 void tn_boundaries_add(tn_boundaries *all, tn_boundary boundary);
 
 /* These are for containers, which call them whether or not boundaries are being collected. */
 
 /* As tn_crc32c(), for the bytes of the view from the content's `offset`. */
-static inline uint32_t tn_view_crc32c(const tn_stream *stream, uint32_t crc, uint64_t offset,
-                                      size_t length)
-{
-    const guchar *bytes = stream->view.bytes + (stream->view.at + offset - stream->offset);
-    const tn_summer *summer = stream->codec ? stream->content_summer : stream->stored_summer;
-    return summer && length >= TN_BLOCK ? tn_summer_crc32c(summer, crc, offset, bytes, length)
-                                        : tn_crc32c(crc, bytes, length);
-}
+uint32_t tn_view_crc32c(tn_stream *stream, uint32_t crc, uint64_t offset, size_t length);
 
 /* As tn_take(), for bytes whose CRC32C the container has computed, so that nothing sums them again.
  */

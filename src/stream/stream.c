@@ -80,7 +80,7 @@ static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
 {
     tn_reader *reader = &stream->reader;
     if (stream->boundaries)
-        tn_boundaries_sum(stream->boundaries);
+        tn_boundaries_settle(stream->boundaries);
     compact(to);
     size_t room = MIN(MAX(stream->step, at_least), TN_WINDOW - to->end);
     uint64_t left = reader->size - stored_offset(stream);
@@ -92,7 +92,7 @@ static void read_stored(tn_stream *stream, tn_window *to, size_t at_least)
     /* A store is asked for more than is left, as only its end shows that all went well. */
     int64_t got = tn_reader_read(reader, to->bytes + to->end,
                                  reader->callbacks ? room : MIN(room, left), &stream->error);
-    if (stream->stored_summer && got > 0)
+    if (stream->stored_summer && !stream->boundaries && got > 0)
         tn_summer_add(stream->stored_summer, reader->offset - (uint64_t)got, to->bytes + to->end,
                       (size_t)got);
     to->end += (size_t)MAX(got, 0);

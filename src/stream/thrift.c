@@ -188,8 +188,8 @@ bool tn_thrift_gather(tn_thrift *in, tn_field *at, tn_integers *integers, uint32
     cursor c = enter(in);
     tn_field field = *at;
     while (read_field(in, &c, &field)) {
-        uint32_t bit = field.id < TN_GATHERED_IDS ? TN_ID(field.id) : 0;
-        if (bit && field.type == integers->type) {
+        uint32_t bit = field.id < 32 ? TN_ID(field.id) : 0;
+        if (field.type == integers->type && field.id < integers->count) {
             integers->of[field.id] = from_zigzag(read_varint(in, &c));
             integers->found |= bit;
         } else if (bit & stops) {

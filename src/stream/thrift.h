@@ -35,14 +35,14 @@ void tn_thrift_skip(tn_thrift *in, int type);
 /* A negative number comes out above INT64_MAX, and so fails every bound. */
 uint64_t tn_thrift_integer(tn_thrift *in);
 
-enum { TN_GATHERED_IDS = 12 };
 #define TN_ID(id) (1U << (id))
 
 /* The integers of one type in a struct. */
 typedef struct {
     int type;
-    uint32_t found;               /* TN_ID() of each */
-    uint64_t of[TN_GATHERED_IDS]; /* by their fields' ids */
+    uint64_t *of;   /* by their fields' ids; others are left as they are */
+    size_t count;   /* of those places, at most 32 */
+    uint32_t found; /* TN_ID() of each */
 } tn_integers;
 
 /* As tn_thrift_field(), but it reads such integers itself, and skips every other field whose

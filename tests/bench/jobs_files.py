@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import inputs
+import paged_parquet
 from sides import Job
 
 CHECK_MIB = 64
@@ -57,6 +58,31 @@ def zstd(bench, work, scale):
 def tar(bench, work, scale):
     paths = inputs.copies(work / "d", inputs.webdataset(), "tar", 16 * scale)
     return shards_job(bench, paths, in_turn(bench, paths, "tar", "-tf"), "tar -tf", 2)
+
+
+def cat_job(bench, paths, target):
+    ours = bench.tool("check", paths[0].parent)
+    agree = "no findings" in ours.run(None).stderr
+    return Job(ours, bench.side(["cat", *paths]), "cat", target, agree, CHECK_MIB)
+
+
+def tiny_records(bench, work, scale):
+    payloads = (b"%016d" % i for i in range(1000))
+    some = b"".join(inputs.header(16) + data + inputs.checksum(data) for data in payloads)
+    return cat_job(bench, inputs.copies(work / "d", some * 1000, "tfrecord", 8 * scale), 1 / 4)
+
+
+def wide_parquet(bench, work, scale):
+    paths = inputs.copies(work / "d", paged_parquet.wide_shard(), "parquet", 16 * scale)
+    return cat_job(bench, paths, 1 / 6)
+
+
+def tiny_zstd(bench, work, scale):
+    paths = inputs.copies(work / "d", inputs.json_lines("zstd", 1), "jsonl.zst", 20_000 * scale)
+    ours = bench.tool("check", work / "d")
+    peer = bench.side(["find", work / "d", "-type", "f", "-exec", "zstdcat", "{}", "+"])
+    agree = f"{len(paths):,} files by checksum: no findings" in ours.run(None).stderr
+    return Job(ours, peer, "zstdcat", 1, agree and peer.output().count("\n") == len(paths))
 
 
 def large_job(bench, work, name, parts):
@@ -165,6 +191,9 @@ JOBS = [
     gzip,
     zstd,
     tar,
+    tiny_records,
+    wide_parquet,
+    tiny_zstd,
     parquet,
     index_tfrecord,
     index_jsonl,

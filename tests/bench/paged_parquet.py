@@ -1,4 +1,4 @@
-"""A Parquet file with a CRC on each page, written without pyarrow."""
+"""Parquet files with a CRC on each page, written without pyarrow."""
 
 import random
 import zlib
@@ -22,7 +22,9 @@ def text(value):
 
 
 def list_of(*items):
-    return LIST, bytes([len(items) << 4 | items[0][0]]) + b"".join(data for _, data in items)
+    head = bytes([min(len(items), 15) << 4 | items[0][0]])
+    head += varint(len(items)) if len(items) >= 15 else b""
+    return LIST, head + b"".join(data for _, data in items)
 
 
 def struct(fields):
@@ -35,22 +37,42 @@ def struct(fields):
 def page(data):
     size = integer(len(data))
     crc = int.from_bytes(zlib.crc32(data).to_bytes(4, "big"), "big", signed=True)
-    values = struct({1: integer(ROWS), 2: integer(PLAIN), 3: integer(RLE), 4: integer(RLE)})
+    rows = integer(len(data) // 8)
+    values = struct({1: rows, 2: integer(PLAIN), 3: integer(RLE), 4: integer(RLE)})
     return struct({1: integer(DATA_PAGE), 2: size, 3: size, 4: integer(crc), 5: values})[1] + data
 
 
-def shard():
-    """64 MiB in one row group, of one column of random numbers."""
+def file_of(groups, columns, pages, rows_in_page):
+    """Row groups of columns of random numbers."""
     rng = random.Random(11)
-    pages = b"".join(page(rng.randbytes(8 * ROWS)) for _ in range(PAGES))
-    rows, size, start = (integer(number, I64) for number in (ROWS * PAGES, len(pages), 4))
-    name = text(b"n")
-    column = {1: integer(INT64), 2: list_of(integer(PLAIN)), 3: list_of(name)}
-    column |= {4: integer(UNCOMPRESSED), 5: rows, 6: size, 7: size, 9: start}
-    group = struct({1: list_of(struct({2: start, 3: struct(column)})), 2: size, 3: rows})
+    names = [text(b"n%d" % i) for i in range(columns)]
+    rows = integer(rows_in_page * pages, I64)
+    data, described = bytearray(b"PAR1"), []
+    for _ in range(groups):
+        chunks, group_start = [], len(data)
+        for name in names:
+            chunk = b"".join(page(rng.randbytes(8 * rows_in_page)) for _ in range(pages))
+            size, start = integer(len(chunk), I64), integer(len(data), I64)
+            column = {1: integer(INT64), 2: list_of(integer(PLAIN)), 3: list_of(name)}
+            column |= {4: integer(UNCOMPRESSED), 5: rows, 6: size, 7: size, 9: start}
+            chunks.append(struct({2: start, 3: struct(column)}))
+            data += chunk
+        size = integer(len(data) - group_start, I64)
+        described.append(struct({1: list_of(*chunks), 2: size, 3: rows}))
     schema = list_of(
-        struct({4: text(b"schema"), 5: integer(1)}),
-        struct({1: integer(INT64), 3: integer(REQUIRED), 4: name}),
+        struct({4: text(b"schema"), 5: integer(columns)}),
+        *(struct({1: integer(INT64), 3: integer(REQUIRED), 4: name}) for name in names),
     )
-    _, footer = struct({1: integer(1), 2: schema, 3: rows, 4: list_of(group)})
-    return b"PAR1" + pages + footer + len(footer).to_bytes(4, "little") + b"PAR1"
+    total = integer(rows_in_page * pages * groups, I64)
+    _, footer = struct({1: integer(1), 2: schema, 3: total, 4: list_of(*described)})
+    return bytes(data) + footer + len(footer).to_bytes(4, "little") + b"PAR1"
+
+
+def shard():
+    """64 MiB in one row group of one column."""
+    return file_of(1, 1, PAGES, ROWS)
+
+
+def wide_shard():
+    """20 row groups of 1,000 columns and 50 rows."""
+    return file_of(20, 1000, 1, 50)

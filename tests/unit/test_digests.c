@@ -174,6 +174,31 @@ static void crc32c_is_the_same_however_it_is_split(void **state)
                          tn_crc32c_join(whole, 0, 2 * half));
 }
 
+static void keep_sums(void *data, uint64_t first, const uint32_t *sums, size_t count)
+{
+    memcpy((uint32_t *)data + first, sums, count * sizeof *sums);
+}
+
+static void one_pass_sums_blocks_and_examples(void **state)
+{
+    enum { BLOCKS = 5, SIZE = BLOCKS * TN_BLOCK - 7, AHEAD = 5000 };
+    guchar bytes[SIZE];
+    for (size_t i = 0; i < SIZE; i++)
+        bytes[i] = (guchar)(i * i / 7);
+    for (size_t step = 1; step < SIZE; step = 2 * step + step % 3) {
+        uint32_t sums[BLOCKS] = {0}, crc = 0;
+        tn_summer summer = {keep_sums, sums, .size = SIZE};
+        tn_summer_add(&summer, 0, bytes, AHEAD);
+        for (size_t at = 0; at < SIZE; at += step)
+            crc = tn_summer_add_to_crc(&summer, crc, at, bytes + at, MIN(step, SIZE - at));
+        tn_summer_flush(&summer);
+        assert_int_equal(crc, tn_crc32c(0, bytes, SIZE));
+        for (size_t at = 0; at < SIZE; at += TN_BLOCK)
+            assert_int_equal(sums[at / TN_BLOCK],
+                             tn_crc32c(0, bytes + at, MIN(TN_BLOCK, SIZE - at)));
+    }
+}
+
 static void an_unknown_algorithm_is_an_error(void **state)
 {
     assert_int_equal(tn_digest_digits("") + tn_digest_digits("sha") + tn_digest_digits("md55"), 0);
@@ -226,6 +251,7 @@ int main(void)
         cmocka_unit_test(threads_may_load_at_once),
         cmocka_unit_test(every_algorithm_agrees_with_other_programs),
         cmocka_unit_test(crc32c_is_the_same_however_it_is_split),
+        cmocka_unit_test(one_pass_sums_blocks_and_examples),
         cmocka_unit_test(an_unknown_algorithm_is_an_error),
         cmocka_unit_test(an_absent_library_or_function_is_named),
         cmocka_unit_test(the_other_rows_load),
