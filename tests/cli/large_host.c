@@ -1,14 +1,14 @@
 /* Preloaded by large-host.sh, which says what it does. Events go to descriptor 3. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
-
-int g_file_get_contents(const char *path, char **bytes, size_t *size, void **error);
 
 int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 {
@@ -26,13 +26,17 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     return REAL(pthread_create)(thread, attributes, start, data);
 }
 
-int g_file_get_contents(const char *path, char **bytes, size_t *size, void **error)
+int open64(const char *path, int flags, ...)
 {
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
     char instead[4096];
     if (strncmp(path, "/proc/self/", strlen("/proc/self/")) == 0) {
         dprintf(3, ", quota read\n");
         (void)snprintf(instead, sizeof instead, "%s%s", getenv("HOME"), strrchr(path, '/'));
         path = instead;
     }
-    return REAL(g_file_get_contents)(path, bytes, size, error);
+    return REAL(open64)(path, flags, mode);
 }
