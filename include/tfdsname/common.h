@@ -15,7 +15,7 @@
 #define TFDSNAME_END_DECLS
 #endif
 
-#define TFDSNAME_VERSION "0.3.0"
+#define TFDSNAME_VERSION "0.4.0"
 
 /* A count, index or offset that is not known. */
 #define TFDSNAME_UNKNOWN UINT64_MAX

@@ -74,6 +74,16 @@ STATE_4_MAKERS = {
     ),
 }
 
+STATE_5_MAKERS = {
+    "Dataset": dataset,
+    "Plan-footers": STATE_2_MAKERS["Plan-footers"],
+    "Plan-where": lambda: tfdsname.open_dataset(
+        "/proc/self/cwd/partitions", where="k>1", header=False, cache="/proc/self/cwd/cache"
+    ).plan(),
+    "Report": MAKERS["Report"],
+    "Match": lambda: tfdsname.Template("{day}/{SHARD_INDEX:2}").match("mon/01"),
+}
+
 MIX_MAKERS = {
     "Mix": lambda: tfdsname.Mix({"digits:1.10.0": 2}, seed=7, lanes=3, data_dir=DATA_DIR),
     "Draw": lambda: tfdsname.Draw("s", 1, "x", 2),
@@ -89,6 +99,12 @@ def write_repository():
     )
     for name in ("a.jsonl", "b.jsonl", "c.bin"):
         Path("repository", name).write_text("{}\n" * 8)
+
+
+def write_partitions():
+    for k in 1, 2:
+        Path(f"partitions/k={k}").mkdir(parents=True)
+        Path(f"partitions/k={k}/part-0.csv").write_text("a,b\nc,d\n")
 
 
 def load(folder, name):
@@ -150,6 +166,21 @@ def test_a_pickle_of_dataset_state_4_loads():
     assert [Path(path).name for path in loaded.paths()] == ["b.jsonl", "a.jsonl"]
 
 
+@pytest.mark.parametrize("name", STATE_5_MAKERS)
+def test_a_pickle_of_0_4_0_loads(name):
+    shutil.copytree(STORED.parent / "layouts/parquet-parts", "layouts/parquet-parts")
+    write_partitions()
+    loaded, made = load("pickles-0.4.0", name), STATE_5_MAKERS[name]()
+    assert (loaded, meaning(loaded)) == (made, meaning(made))
+    if name == "Plan-where":
+        assert [row[:2] for row in loaded.records()] == [["a", "b"], ["c", "d"]]
+
+
+def test_an_index_keeps_the_choices_for_csv():
+    records = tfdsname.open_dataset(STORED / "index-1-csv").records()
+    assert list(records) == [["a", '"b'], ["c", 'd"']]
+
+
 @pytest.mark.parametrize("name", MIX_MAKERS)
 def test_a_pickle_of_a_mix_loads(name):
     assert load("mix-1", name)[:20] == MIX_MAKERS[name]()[:20]
@@ -165,9 +196,6 @@ def test_a_stored_pickle_refuses_changed_metadata(folder, length):
 
 
 if __name__ == "__main__":
+    makers = MAKERS | STATE_2_MAKERS | STATE_3_MAKERS | STATE_4_MAKERS | STATE_5_MAKERS | MIX_MAKERS
     for key in sys.argv[2:] or MAKERS:
-        Path(sys.argv[1], f"{key}.pickle").write_bytes(
-            pickle.dumps(
-                (MAKERS | STATE_2_MAKERS | STATE_3_MAKERS | STATE_4_MAKERS | MIX_MAKERS)[key]()
-            )
-        )
+        Path(sys.argv[1], f"{key}.pickle").write_bytes(pickle.dumps(makers[key]()))
