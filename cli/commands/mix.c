@@ -12,8 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_walk, tfdsname_walk_free)
 enum { POSITION, SOURCE, EPOCH, PATH, EXAMPLE };
 static const char *const fields[] = {"position", "source", "epoch", "path", "example", NULL};
 
-enum { NAME, EXAMPLES, DRAWN };
-static const char *const summary_fields[] = {"source", "examples", "drawn", NULL};
+enum { NAME, EXAMPLES, DRAWN, SHARE };
+static const char *const summary_fields[] = {"source", "examples", "drawn", "share", NULL};
 
 typedef struct {
     const tfdsname_mix *mix;
@@ -43,11 +43,17 @@ typedef struct {
     const tfdsname_mix *mix;
     size_t source;
     uint64_t end;
+    double share;
 } tally;
 
-static value get_tally(const void *record, field which, G_GNUC_UNUSED GString *scratch)
+static value get_tally(const void *record, field which, GString *scratch)
 {
     const tally *t = record;
+    if (which.id == SHARE) {
+        char digits[G_ASCII_DTOSTR_BUF_SIZE];
+        g_string_append(scratch, g_ascii_formatd(digits, sizeof digits, "%.6f", t->share));
+        return json_value(scratch);
+    }
     if (which.id == NAME)
         return text_value(tfdsname_mix_source_name(t->mix, t->source));
     return number_value(VALUE_COUNT,
@@ -56,7 +62,7 @@ static value get_tally(const void *record, field which, G_GNUC_UNUSED GString *s
                             : tfdsname_plan_examples(tfdsname_mix_source_plan(t->mix, t->source)));
 }
 
-static bool init_printer(printer *records, const arguments *args)
+static bool init_printer(printer *records, const arguments *args, bool has_sizes)
 {
     if (given(args, OPT_PATHS) && (given(args, OPT_MIX_SUMMARY) || for_scripts(args)))
         return fail_usage(NULL, "--paths can't be used with --summary, --json or --get");
@@ -69,7 +75,8 @@ static bool init_printer(printer *records, const arguments *args)
     arguments for_tallies = *args;
     with_tallies.fields = summary_fields;
     for_tallies.command = &with_tallies;
-    return printer_init(records, &for_tallies, get_tally, "source,examples,drawn",
+    return printer_init(records, &for_tallies, get_tally,
+                        has_sizes ? "source,examples,drawn,share" : "source,examples,drawn",
                         isatty(STDOUT_FILENO));
 }
 
@@ -159,12 +166,25 @@ static void print_paths(const arguments *args, const tfdsname_mix *mix, const tf
     report(error);
 }
 
+/* Its usual fields depend on the mix, so it has a printer of its own. */
+static void print_summary(const arguments *args, const tfdsname_mix *mix, uint64_t end)
+{
+    g_auto(printer) records = {0};
+    if (!init_printer(&records, args, tfdsname_mix_has_sizes(mix)))
+        return;
+    g_autofree double *shares = g_new0(double, tfdsname_mix_source_count(mix));
+    if (printer_needs(&records, SHARE))
+        tfdsname_mix_shares(mix, end, shares);
+    for (size_t i = 0; i < tfdsname_mix_source_count(mix); i++)
+        print_record(&records, &(tally){mix, i, end, shares[i]});
+}
+
 static void run(const arguments *args)
 {
     g_auto(printer) records = {0};
     uint64_t start = 0;
     uint64_t end = 0;
-    if (!init_printer(&records, args) || !number_of(args, OPT_FROM_POSITION, &start) ||
+    if (!init_printer(&records, args, false) || !number_of(args, OPT_FROM_POSITION, &start) ||
         !number_of(args, OPT_TO_POSITION, &end))
         return;
     g_autoptr(tfdsname_options) options = options_from(args);
@@ -186,8 +206,7 @@ static void run(const arguments *args)
     } else if (given(args, OPT_PATHS)) {
         print_paths(args, mix, walk, options);
     } else if (given(args, OPT_MIX_SUMMARY)) {
-        for (size_t i = 0; i < tfdsname_mix_source_count(mix); i++)
-            print_record(&records, &(tally){mix, i, end});
+        print_summary(args, mix, end);
     } else {
         while (tfdsname_walk_next(walk))
             print_record(&records, &(draw){mix, walk});
@@ -201,7 +220,7 @@ const command mix_command = {
     .summary = "print which example is at each position of a training run",
     .details = "FILE describes weighted sources in JSON, and may be -; see man tfdsname-mix.\n"
                "Worker I of N takes the positions that leave I when divided by N.\n"
-               "With --summary, the fields are source, examples and drawn.",
+               "With --summary, the fields are source, examples, drawn and share.",
     .examples = "tfdsname mix mix.json --from 512 --to 520\n"
                 "tfdsname mix mix.json --to 1000000000 --summary\n"
                 "tfdsname mix mix.json --to 64 --node 1/4 --paths",

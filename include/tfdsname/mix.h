@@ -33,7 +33,8 @@ const tfdsname_plan *tfdsname_mix_source_plan(const tfdsname_mix *mix, size_t so
 /* The sum of the sources' examples. */
 uint64_t tfdsname_mix_examples(const tfdsname_mix *mix);
 
-/* Whether each stretch of that many positions, from 0 on, has every example once. */
+/* Whether each stretch of that many positions, from 0 on, has every example once, or a
+ * substitute where its file is excluded. */
 bool tfdsname_mix_has_passes(const tfdsname_mix *mix);
 
 /* The seed and the lanes; false and 0 where the description has none. */
@@ -42,6 +43,22 @@ uint64_t tfdsname_mix_lanes(const tfdsname_mix *mix);
 
 /* How many of the positions before `end` belong to a source. */
 uint64_t tfdsname_mix_drawn(const tfdsname_mix *mix, size_t source, uint64_t end);
+
+/* Whether the sources have a "size". Since 0.4. */
+bool tfdsname_mix_has_sizes(const tfdsname_mix *mix);
+
+/* Sets one number for each source: its share of all that is drawn before `end`, in the unit of the
+ * sizes, or else in examples. They add up to 1, unless `end` is 0. Since 0.4. */
+void tfdsname_mix_shares(const tfdsname_mix *mix, uint64_t end, double *shares);
+
+/* The position from which a row of a source's plan is excluded, or TFDSNAME_UNKNOWN. Since 0.4. */
+uint64_t tfdsname_mix_excluded_from(const tfdsname_mix *mix, size_t source, size_t row);
+
+/* The JSON of a phase that excludes a row's file from a position on; or NULL if a source would then
+ * have no file left. A reader's error for a damaged or absent file has it in its hint. Since 0.4.
+ */
+char *tfdsname_mix_excluding_phase(const tfdsname_mix *mix, size_t source, size_t row,
+                                   uint64_t position);
 
 /* One line of text on all that decided the positions before `position`, to store beside it. */
 char *tfdsname_mix_digests(const tfdsname_mix *mix, uint64_t position);

@@ -48,7 +48,9 @@ bool tfdsname_reader_seek(tfdsname_reader *reader, uint64_t example, tfdsname_er
 
 /* A tar sample has "__key__" and a part for each extension, and an MDS sample has its columns.
  * A CSV row has its fields, without quotes: of the type "column" and named by the header, or of the
- * type "field" and unnamed if there is none. Other examples have no parts. */
+ * type "field" and unnamed if there is none. Tokens from a mix's source with "documents"
+ * have "tokens" and "position_ids", each of the example's shape and with a dtype as its type. Other
+ * examples have no parts. */
 size_t tfdsname_reader_part_count(const tfdsname_reader *reader);
 
 /* The name of part `i`, or NULL past the last. `*type` is an MDS column's encoding, such as "str",

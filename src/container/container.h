@@ -103,6 +103,9 @@ typedef struct tn_container {
     /* Where are its tokens? It is unverified if it has none, and then `what` says why; or is NULL,
      * with nothing taken, if it has no header. NULL for a format that never has tokens. */
     tn_verdict (*find_tokens)(tn_stream *stream, tn_tokens *tokens);
+    /* Of `count` tokens from the `first`, sets the flag of each later one that starts a document.
+     * The table is read_table()'s. NULL for a format that does not record that. */
+    tn_verdict (*mark_documents)(tn_table *table, uint64_t first, size_t count, uint64_t *flags);
     bool has_listed_tokens; /* only a manifest has their type and count; this finds their start */
     bool has_examples;
     bool has_opaque_data; /* verify() skips it, as nothing there could reveal damage */

@@ -27,6 +27,11 @@ typedef struct {
     uint64_t first; /* example in those, if they are not all there */
     tn_growing columns, texts;
     tn_stream *index; /* the companion, or NULL */
+
+    /* For one that knows where documents start. */
+    uint64_t mark_count;
+    tn_growing marks;
+    uint64_t first_mark; /* in those */
 } tn_table;
 
 static inline void tn_table_clear(tn_table *table)
@@ -34,6 +39,7 @@ static inline void tn_table_clear(tn_table *table)
     g_free(table->bounds.bytes);
     g_free(table->columns.bytes);
     g_free(table->texts.bytes);
+    g_free(table->marks.bytes);
     if (table->index)
         tn_stream_close(table->index);
     g_free(table->index);

@@ -55,6 +55,12 @@ typedef struct {
     bool is_partition;
 } tn_column;
 
+/* How to find the documents among its tokens. */
+typedef struct {
+    enum { TN_NO_DOCUMENTS, TN_MARKED_IN_INDEX, TN_ENDED_BY_TOKEN } are;
+    uint64_t end_token;
+} tn_documents;
+
 /* It is reference counted, so that streams of paths can outlive the caller's handle. */
 struct tfdsname_dataset {
     const struct tn_layout *layout;
@@ -68,6 +74,7 @@ struct tfdsname_dataset {
     const char *absent_split; /* one that its manifest names, and that has no file here; or NULL */
     bool is_indexed;          /* its counts are all that tfdsname index could find */
     uint64_t tokens;          /* in an example, if it was opened so; else 0 */
+    tn_documents documents;   /* if it is a source of a mix */
     tn_dialect dialect;       /* by its index, or as it was opened */
     tn_split *splits;
     size_t split_count;

@@ -5,14 +5,15 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/typo.h"
-#include "mix/mix.h"
-#include "mix/weights.h"
+#include "mix/exclusions.h"
+#include "mix/sizes.h"
 
 static const char *const mix_keys[] = {"sources", "seed", "lanes", "window", "phases", NULL};
-static const char *const phase_keys[] = {"from", "weights", NULL};
+static const char *const phase_keys[] = {"from", "weights", "exclude", NULL};
 static const char *const source_keys[] = {
-    "dataset",    "name",   "weight", "split", "config", "manifest", "file_format", "data_dir",
-    "namespaces", "tokens", "dtype",  "where", "header", "quotes",   NULL};
+    "dataset",     "name",     "weight",     "split",     "config", "manifest",
+    "file_format", "data_dir", "namespaces", "tokens",    "dtype",  "where",
+    "header",      "quotes",   "size",       "documents", NULL};
 
 typedef struct {
     tfdsname_mix *mix;
@@ -21,6 +22,7 @@ typedef struct {
     GHashTable *places; /* from those to a source's place, plus one */
     tn_wide *weights;   /* of the sources */
     bool has_weights;
+    GArray *exclusions; /* of tn_exclusion */
 } describing;
 
 static void describing_clear(describing *d)
@@ -29,6 +31,7 @@ static void describing_clear(describing *d)
     g_ptr_array_unref(d->names);
     g_hash_table_unref(d->places);
     g_free(d->weights);
+    g_array_unref(d->exclusions);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(describing, describing_clear)
@@ -154,6 +157,39 @@ static bool read_namespaces(const tn_json *source, const tn_json **namespaces,
     return true;
 }
 
+static bool read_documents(const tn_json *source, tn_wanted_source *wanted, tfdsname_error **error)
+{
+    const tn_json *value = tn_json_get(source, "documents");
+    bool is_bool = tn_json_is(value, TN_JSON_BOOL);
+    if (!value || (is_bool && tn_equal(value->text, "false")))
+        return true;
+    wanted->documents.are = is_bool ? TN_MARKED_IN_INDEX : TN_ENDED_BY_TOKEN;
+    if (!is_bool &&
+        !read_number(source, "documents", 0, INT64_MAX, &wanted->documents.end_token, NULL))
+        return tn_json_fail("'documents'", "true, or the number of the token that ends a document",
+                            value, error);
+    return wanted->tokens || tn_fail(error, TFDSNAME_ERROR_METADATA, "'documents' needs 'tokens'");
+}
+
+static bool require_as_first(const describing *d, const char *key, bool is_given, bool first_has_it,
+                             tfdsname_error **error)
+{
+    if (is_given == first_has_it)
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_METADATA, "it has %s '%s', but '%s' has %s",
+            is_given ? "a" : "no", key, d->mix->sources[0].name, is_given ? "none" : "one");
+    return tn_hint(error, "give %ss for all sources or for none", key);
+}
+
+static bool read_size(const describing *d, const tn_json *object, size_t i, tfdsname_error **error)
+{
+    const tn_json *value = tn_json_get(object, "size");
+    tn_wide *size = &d->mix->sources[i].size;
+    if (value && !(tn_read_weight(value, "'size'", size, NULL) && *size))
+        return tn_json_fail("'size'", "a number from 10^-9 up to 10^29", value, error);
+    return require_as_first(d, "size", value, d->mix->sources[0].size, error);
+}
+
 static bool read_source(describing *d, const tn_json *object, size_t i, tfdsname_error **error)
 {
     tn_wanted_source *wanted = &d->wanted[i];
@@ -168,7 +204,8 @@ static bool read_source(describing *d, const tn_json *object, size_t i, tfdsname
         !read_namespaces(object, &wanted->namespaces, error) ||
         !tn_dialect_from_json(object, &wanted->dialect, error) ||
         !read_text(object, "dtype", &wanted->dtype, error) ||
-        !read_number(object, "tokens", 1, INT64_MAX, &wanted->tokens, error))
+        !read_number(object, "tokens", 1, INT64_MAX, &wanted->tokens, error) ||
+        !read_documents(object, wanted, error))
         return false;
     wanted->where = tn_json_get(object, "where");
     if (!wanted->dataset)
@@ -183,12 +220,9 @@ static bool read_source(describing *d, const tn_json *object, size_t i, tfdsname
     }
     const tn_json *weight = tn_json_get(object, "weight");
     d->has_weights = i ? d->has_weights : weight != NULL;
-    if (d->has_weights != (weight != NULL)) {
-        tn_fail(error, TFDSNAME_ERROR_METADATA, "it has %s 'weight', but '%s' has %s",
-                weight ? "a" : "no", d->mix->sources[0].name, weight ? "none" : "one");
-        return tn_hint(error, "give weights for all sources or for none");
-    }
-    return !weight || tn_read_weight(weight, "'weight'", &d->weights[i], error);
+    return require_as_first(d, "weight", weight, d->has_weights, error) &&
+           (!weight || tn_read_weight(weight, "'weight'", &d->weights[i], error)) &&
+           read_size(d, object, i, error);
 }
 
 static char *place_of_source(const tn_json *object, size_t i)
@@ -220,19 +254,16 @@ static bool read_sources(describing *d, const tn_json *root, tfdsname_error **er
     return true;
 }
 
-static bool read_phase(const describing *d, const tn_json *object, tn_phase *phase, bool is_first,
-                       tfdsname_error **error)
+static bool read_weights(const describing *d, const tn_json *given, uint64_t from,
+                         tfdsname_error **error)
 {
-    if (!require_keys(object, phase_keys, error) ||
-        !read_number(object, "from", 0, INT64_MAX, &phase->from, error))
-        return false;
-    if (!tn_json_get(object, "from"))
-        return tn_fail(error, TFDSNAME_ERROR_METADATA, "'from' is missing");
-    if (!is_first && phase->from <= phase[-1].from)
+    bool is_first = d->mix->phase_count == 1;
+    tn_phase *phase = &d->mix->phases[d->mix->phase_count++];
+    phase->from = from;
+    if (!is_first && from <= phase[-1].from)
         return tn_fail(error, TFDSNAME_ERROR_METADATA,
-                       "the phases are out of order: 'from' is %" PRIu64 " after %" PRIu64,
-                       phase->from, phase[-1].from);
-    const tn_json *given = tn_json_get(object, "weights");
+                       "the phases are out of order: 'from' is %" PRIu64 " after %" PRIu64, from,
+                       phase[-1].from);
     if (!tn_json_is(given, TN_JSON_OBJECT))
         return tn_json_fail("'weights'", "an object", given, error);
     g_autofree tn_wide *weights = g_new0(tn_wide, d->mix->source_count);
@@ -253,6 +284,38 @@ static bool read_phase(const describing *d, const tn_json *object, tn_phase *pha
     return tn_scale_weights(phase, weights, d->mix->source_count, "its weights", error);
 }
 
+static bool read_exclusions(const describing *d, const tn_json *given, tn_exclusion one,
+                            tfdsname_error **error)
+{
+    bool is_list = tn_json_is(given, TN_JSON_LIST);
+    for (size_t i = 0; i < (is_list ? given->length : 1); i++) {
+        const tn_json *item = is_list ? &given->items[i] : given;
+        if (!(one.path = tn_json_text(item)) || !*one.path)
+            return tn_json_fail("'exclude'", "a path, or a list of them", item, error);
+        g_array_append_val(d->exclusions, one);
+    }
+    return true;
+}
+
+/* Only weights have to come in order, so a phase that excludes a file can always be added last. */
+static bool read_phase(const describing *d, const tn_json *object, size_t place,
+                       tfdsname_error **error)
+{
+    uint64_t from = 0;
+    if (!require_keys(object, phase_keys, error) ||
+        !read_number(object, "from", 0, INT64_MAX, &from, error))
+        return false;
+    if (!tn_json_get(object, "from"))
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "'from' is missing");
+    const tn_json *weights = tn_json_get(object, "weights");
+    const tn_json *exclude = tn_json_get(object, "exclude");
+    if (!weights && !exclude)
+        return tn_fail(error, TFDSNAME_ERROR_METADATA, "it needs 'weights' or 'exclude'");
+    return (!weights || read_weights(d, weights, from, error)) &&
+           (!exclude ||
+            read_exclusions(d, exclude, (tn_exclusion){.from = from, .phase = place}, error));
+}
+
 static bool scale_own_weights(const describing *d, tfdsname_error **error)
 {
     return tn_scale_weights(d->mix->phases, d->weights, d->mix->source_count,
@@ -264,10 +327,10 @@ static bool read_phases(const describing *d, const tn_json *root, tfdsname_error
     const tn_json *list = &(tn_json){TN_JSON_LIST};
     if (!read_list(root, "phases", &list, error))
         return false;
-    d->mix->phase_count = (size_t)list->length + 1;
-    d->mix->phases = g_new0(tn_phase, d->mix->phase_count);
+    d->mix->phase_count = 1;
+    d->mix->phases = g_new0(tn_phase, (size_t)list->length + 1);
     for (size_t i = 0; i < list->length; i++) {
-        if (!read_phase(d, &list->items[i], &d->mix->phases[i + 1], !i, error)) {
+        if (!read_phase(d, &list->items[i], i, error)) {
             g_autofree char *place = g_strdup_printf("phases[%zu]", i);
             return fail_in(place, error);
         }
@@ -331,13 +394,18 @@ bool tn_mix_describe(tfdsname_mix *mix, const tn_json *root, const char *dir,
                      const tfdsname_options *options, tfdsname_error **error)
 {
     g_auto(describing) d = {mix, .names = g_ptr_array_new(),
-                            .places = g_hash_table_new(g_str_hash, g_str_equal)};
+                            .places = g_hash_table_new(g_str_hash, g_str_equal),
+                            .exclusions = g_array_new(FALSE, FALSE, sizeof(tn_exclusion))};
     if (!require_keys(root, mix_keys, error) || !read_settings(mix, root, error))
         return fail_in("the mix", error);
     if (!read_sources(&d, root, error) || !read_phases(&d, root, error) ||
         !open_sources(&d, dir, options, error))
         return false;
     mix->is_relative = options->relative;
+    mix->dir = g_strdup(dir);
+    /* Sources that are weighed by their examples are in the ratio of their sizes as well. */
+    for (size_t i = !d.has_weights; tfdsname_mix_has_sizes(mix) && i < mix->phase_count; i++)
+        tn_weigh_by_sizes(&mix->phases[i], mix->sources);
     settle_phases(mix);
-    return true;
+    return tn_mix_exclude(mix, d.exclusions, options, error);
 }

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "mix/mix.h"
+#include "mix/exclusions.h"
 #include "stream/crc32c.h"
 
 #define DIGEST "%016" PRIx64
@@ -46,6 +46,20 @@ static void add_setting(GString *text, const char *name, bool is_given, uint64_t
         g_string_append(text, "none");
 }
 
+static void add_exclusions(GString *text, const tfdsname_mix *mix, uint64_t from)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < mix->source_count; i++) {
+        const tn_mix_source *source = &mix->sources[i];
+        for (size_t row = 0; source->excluded_from && row < source->plan->count; row++) {
+            if (source->excluded_from[row] == from)
+                digest = tn_hash(tn_hash(digest, i), row);
+        }
+    }
+    if (digest)
+        g_string_append_printf(text, " exclude%" PRIu64 "=" DIGEST, from, digest);
+}
+
 char *tfdsname_mix_digests(const tfdsname_mix *mix, uint64_t position)
 {
     GString *text = g_string_new(NULL);
@@ -64,6 +78,8 @@ char *tfdsname_mix_digests(const tfdsname_mix *mix, uint64_t position)
     for (size_t i = 0; i < mix->phase_count && mix->phases[i].from < end; i++)
         g_string_append_printf(text, " weights%" PRIu64 "=" DIGEST, mix->phases[i].from,
                                digest_weights(&mix->phases[i]));
+    for (uint64_t from = 0; from < position; from = tn_mix_next_exclusion(mix, from))
+        add_exclusions(text, mix, from);
     return g_string_free(text, FALSE);
 }
 
@@ -105,6 +121,8 @@ static bool fail_for(const tfdsname_mix *mix, const char *key, const char *was, 
     g_autofree char *what = NULL;
     if (g_str_has_prefix(key, "weights"))
         what = g_strdup_printf("the weights from position %" PRIu64 " have changed", number);
+    else if (g_str_has_prefix(key, "exclude"))
+        what = g_strdup_printf("the files excluded from position %" PRIu64 " have changed", number);
     else if (!*digits)
         what = g_strdup_printf("'%s' was %s, and is %s", key, was ? was : "absent",
                                is ? is : "absent");

@@ -5,6 +5,7 @@
  */
 #include "mix/fetcher.h"
 
+#include "base/error.h"
 #include "read/cursors.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
 
 typedef struct {
     tn_source_reader reader; /* all zeros until it is drawn from */
+    uint32_t row;            /* that is being read */
     tn_cursors *cursors;     /* in a shuffle without lanes; else NULL */
     GHashTable *lanes;       /* by their places in the walk */
     GHashTable *held;        /* pieces, by row */
@@ -119,12 +121,14 @@ static bool fetch_anywhere(source *s, const tn_draw *draw, tfdsname_error **erro
 static const tn_window_piece *add_piece(source *s, lane *l, tn_source_file *file,
                                         const tn_draw *draw, tfdsname_error **error)
 {
+    s->row = draw->row;
     tn_window_piece *p = tn_piece_load(&s->reader, file, *draw, error);
     if (!p)
         return NULL;
     g_ptr_array_add(l->pieces, p);
     if (file == &l->file)
-        l->is_at_window = p->count == draw->take && tn_source_file_is_open(file);
+        l->is_at_window =
+            p->count == draw->take && !draw->is_substitute && tn_source_file_is_open(file);
     return p;
 }
 
@@ -137,7 +141,9 @@ static bool enter_window(source *s, lane *l, const tn_draw *draw, tfdsname_error
     l->epoch = draw->epoch;
     l->window = draw->window;
     l->is_at_window = false;
-    if (!follows || !tn_source_file_is_open(&l->file) || draw->starts_window)
+    if (!follows || !tn_source_file_is_open(&l->file) || draw->starts_window ||
+        tn_is_excluded(&s->reader.all->walk->mix->sources[draw->source], l->file.row,
+                       draw->position))
         return true;
     const tn_plan_row *row = &s->reader.plan->rows[l->file.row];
     uint64_t next = l->file.next;
@@ -149,6 +155,7 @@ static bool fetch_in_window(source *s, lane *l, const tn_draw *draw, tfdsname_er
 {
     if ((l->epoch != draw->epoch || l->window != draw->window) && !enter_window(s, l, draw, error))
         return false;
+    s->row = draw->row;
     /* Once the window's last piece is in, its file must stay open for the next window. */
     g_auto(tn_source_file) other = {0};
     tn_source_file *file = l->is_at_window ? &other : &l->file;
@@ -183,12 +190,30 @@ uint64_t tn_fetcher_key(const tfdsname_walk *walk, const tn_draw *draw)
            (tn_mix_is_scattered(walk->mix) ? draw->row : tn_walk_lane_place(walk, draw->position));
 }
 
+static void offer_exclusion(const tfdsname_mix *mix, const tn_draw *draw, size_t row,
+                            tfdsname_error **error)
+{
+    tfdsname_code code = tfdsname_error_code(*error);
+    g_autofree char *phase =
+        code == TFDSNAME_ERROR_DAMAGED || code == TFDSNAME_ERROR_NOT_FOUND
+            ? tfdsname_mix_excluding_phase(mix, draw->source, row, draw->position)
+            : NULL;
+    if (phase && tn_hint_of(*error))
+        tn_hint(error, "%p; to go on without the file, add to 'phases': %s", tn_hint_of(*error),
+                phase);
+    else if (phase)
+        tn_hint(error, "to go on without the file, add to 'phases': %s", phase);
+}
+
 bool tn_fetch(void *fetcher, const void *task, tfdsname_error **error)
 {
     const tn_draw *draw = task;
     source *s = source_of(fetcher, draw);
+    s->row = draw->row;
     bool is_put =
         s->cursors ? fetch_anywhere(s, draw, error) : fetch_in_lane(fetcher, s, draw, error);
     tn_source_reader_trim(&s->reader);
+    if (!is_put)
+        offer_exclusion(s->reader.all->walk->mix, draw, s->row, error);
     return is_put;
 }

@@ -12,12 +12,15 @@ static void mix_clear(void *data)
     for (size_t i = 0; i < mix->source_count; i++) {
         g_free(mix->sources[i].name);
         g_free(mix->sources[i].ends);
+        g_free(mix->sources[i].excluded_from);
         tfdsname_plan_free(mix->sources[i].plan);
     }
     for (size_t i = 0; i < mix->phase_count; i++)
         tn_phase_clear(&mix->phases[i]);
     g_free(mix->sources);
     g_free(mix->phases);
+    g_free(mix->exclusion_starts);
+    g_free(mix->dir);
     tfdsname_error_free(mix->warnings);
 }
 

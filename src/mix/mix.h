@@ -5,7 +5,7 @@
 #include <tfdsname/mix.h>
 
 #include "base/json.h"
-#include "mix/turns.h"
+#include "mix/weights.h"
 #include "plan/plan.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tfdsname_mix, tfdsname_mix_free)
@@ -20,6 +20,9 @@ typedef struct {
     tfdsname_plan *plan;
     uint64_t *ends; /* the examples up to each row's end */
     uint64_t examples;
+    tn_wide size;            /* in billionths of its unit, or 0 */
+    uint64_t *excluded_from; /* a position or UINT64_MAX for each row; NULL if none is excluded */
+    size_t lasting_row;      /* one that is excluded last or never, to stand for all */
     uint64_t rows_digest;
     uint64_t sizes_digest; /* or 0, if some are not known */
 } tn_mix_source;
@@ -31,6 +34,9 @@ struct tfdsname_mix {
     uint64_t examples;
     tn_phase *phases; /* the first is from 0, and neighbours differ */
     size_t phase_count;
+    uint64_t *exclusion_starts; /* the positions of the phases that exclude files, in any order */
+    size_t exclusion_count;
+    char *dir; /* at which its relative paths start */
     bool has_seed, has_lanes;
     bool is_relative; /* each source's paths start at its own directory */
     uint64_t seed;
@@ -48,11 +54,25 @@ typedef struct {
     const char *dataset, *split, *config, *manifest, *file_format, *data_dir, *dtype;
     const tn_json *namespaces; /* an object of texts */
     uint64_t tokens;
+    tn_documents documents;
     tn_dialect dialect;
     const tn_json *where; /* a condition, or a list of them */
 } tn_wanted_source;
 
-/* Sets all but the name. */
+/* A path of a description whose directory is `dir`. NULL gives NULL. */
+char *tn_mix_path_from(const char *dir, const char *path);
+
+static inline uint64_t tn_excluded_from(const tn_mix_source *source, size_t row)
+{
+    return source->excluded_from ? source->excluded_from[row] : UINT64_MAX;
+}
+
+static inline bool tn_is_excluded(const tn_mix_source *source, size_t row, uint64_t position)
+{
+    return tn_excluded_from(source, row) <= position;
+}
+
+/* Sets the plan, and what follows from it. */
 bool tn_mix_open_source(tn_mix_source *source, const tn_wanted_source *wanted, const char *dir,
                         const tfdsname_options *options, tfdsname_error **warnings,
                         tfdsname_error **error);

@@ -20,9 +20,11 @@ typedef struct {
 /* It leaves out the largest of the sample, as one long document says little of the rest. */
 static uint64_t usual_example(tn_cursor *cursor)
 {
+    const tfdsname_dataset *dataset = cursor->supply->dataset;
     uint64_t all = tn_shard_length(cursor->split, cursor->shard);
     if (!cursor->stream.codec)
-        return cursor->stream.reader.size / all;
+        return cursor->stream.reader.size / all +
+               (dataset->documents.are ? dataset->tokens * sizeof(uint64_t) : 0);
     g_auto(tn_example) example = {0};
     uint64_t count = 0;
     uint64_t bytes = 0;
@@ -45,18 +47,18 @@ static costs unknown_costs(const tn_split *split)
                    split->bytes == TFDSNAME_UNKNOWN ? 0 : split->bytes / split->examples, 1, true};
 }
 
-static costs probe_cursor(const tfdsname_plan *plan, tn_store *store, uint64_t request)
+static costs probe_cursor(const tfdsname_plan *plan, size_t row, tn_store *store, uint64_t request)
 {
-    const tn_split *split = &plan->dataset->splits[plan->rows[0].split];
+    const tn_split *split = &plan->dataset->splits[plan->rows[row].split];
     g_auto(tn_supply) supply = tn_supply_of(plan->dataset, store, NULL);
     tn_marks marks = {0};
     g_autoptr(tn_cursor) cursor =
-        tn_cursor_open(&supply, split, plan->rows[0].index, 0, TN_SOME_OF_IT, &marks, NULL);
+        tn_cursor_open(&supply, split, plan->rows[row].index, 0, TN_SOME_OF_IT, &marks, NULL);
     if (!cursor)
         return unknown_costs(split);
     const tn_stream *stream = &cursor->stream;
     costs found = {.example_bytes = usual_example(cursor),
-                   .descriptors = cursor->table.index ? 2 : 1,
+                   .descriptors = tn_cursor_companion(cursor) ? 2 : 1,
                    .can_seek = !stream->codec};
     /* Buffers cost only as far as they are filled. */
     uint64_t content = tn_multiply(found.example_bytes, tn_shard_length(split, cursor->shard));
@@ -73,16 +75,17 @@ static costs probe(const tfdsname_walk *walk, size_t source, const tn_loader *lo
                    tn_store *store, uint64_t request)
 {
     const tfdsname_plan *plan = walk->mix->sources[source].plan;
+    size_t row = walk->mix->sources[source].lasting_row;
     if (tn_walk_leaves(walk, source)) {
         const tn_left_source *left = &walk->left[source];
         return (costs){left->file_bytes, left->example_bytes, 0, !left->example_bytes};
     }
-    if (!tn_is_for_loader(loader, plan, 0))
-        return probe_cursor(plan, store, request);
+    if (!tn_is_for_loader(loader, plan, row))
+        return probe_cursor(plan, row, store, request);
     g_auto(tn_loaded_file) file = {0};
-    costs found = tn_loaded_open(&file, loader, plan, source, 0, NULL)
+    costs found = tn_loaded_open(&file, loader, plan, source, row, NULL)
                       ? (costs){file.file_bytes, file.row_bytes, .can_seek = file.can_seek}
-                      : unknown_costs(&plan->dataset->splits[plan->rows[0].split]);
+                      : unknown_costs(&plan->dataset->splits[plan->rows[row].split]);
     found.descriptors = 0;
     return found;
 }

@@ -2,7 +2,7 @@
 #include "mix/order.h"
 
 /* Lanes are seldom more than an epoch apart, unless the source is small and so quick to shuffle. */
-enum { EPOCHS_KEPT = 4, MOST_OFFSETS = 1 << 16, ROUNDS = 6 };
+enum { EPOCHS_KEPT = 4, MOST_OFFSETS = 1 << 16, ROUNDS = 6, SUBSTITUTE_TRIES = 1024 };
 /* What one order may spend on further epochs, and on the tallies of lanes. */
 enum { MOST_EPOCH_BYTES = 64 << 20, MOST_EPOCHS = 1024, MOST_TALLY_BYTES = 8 << 20 };
 
@@ -148,6 +148,15 @@ static const sequence *sequence_of(tn_mix_order *order, size_t source, uint64_t 
     return made;
 }
 
+static size_t row_at(const uint64_t *ends, size_t count, uint64_t place, uint64_t *before)
+{
+    size_t i = 0;
+    for (size_t left = count; left > 1; left -= left / 2)
+        i += ends[i + left / 2 - 1] <= place ? left / 2 : 0;
+    *before = place - (i ? ends[i - 1] : 0);
+    return i;
+}
+
 uint32_t tn_order_row(tn_mix_order *order, size_t source, uint64_t epoch, uint64_t place,
                       uint64_t *before)
 {
@@ -157,11 +166,40 @@ uint32_t tn_order_row(tn_mix_order *order, size_t source, uint64_t epoch, uint64
     const uint64_t *ends = shuffled ? shuffled->ends : whole->ends;
     if (shuffled && (place += shuffled->start) >= whole->examples)
         place -= whole->examples;
-    size_t i = 0;
-    for (size_t left = whole->plan->count; left > 1; left -= left / 2)
-        i += ends[i + left / 2 - 1] <= place ? left / 2 : 0;
-    *before = place - (i ? ends[i - 1] : 0);
+    size_t i = row_at(ends, whole->plan->count, place, before);
     return shuffled ? g_array_index(shuffled->rows, uint32_t, i) : (uint32_t)i;
+}
+
+static void move_stretch(tn_stretch *stretch, const tfdsname_plan *plan, size_t row,
+                         uint64_t before)
+{
+    *stretch = (tn_stretch){(uint32_t)row, before, MIN(stretch->behind, before),
+                            MIN(stretch->ahead, plan->rows[row].take - before)};
+}
+
+/* The tries don't depend on what is excluded, so excluding another file moves only the positions
+ * that had that file. Neighbours get neighbours, so a lane still reads forward. */
+tn_stretch tn_order_substitute(const tfdsname_mix *mix, size_t source, uint64_t epoch,
+                               uint64_t position, tn_stretch excluded)
+{
+    const tn_mix_source *whole = &mix->sources[source];
+    const tfdsname_plan *plan = whole->plan;
+    uint64_t first = whole->ends[excluded.row] - plan->rows[excluded.row].take;
+    uint64_t key = tn_hash(tn_hash(tn_key(mix->seed, TN_FOR_EXCLUDED, source), epoch), first);
+    tn_stretch found = excluded;
+    for (uint64_t i = 0; i < SUBSTITUTE_TRIES; i++) {
+        uint64_t place = (tn_hash(key, i) % whole->examples + excluded.before) % whole->examples;
+        uint64_t before;
+        size_t row = row_at(whole->ends, plan->count, place, &before);
+        move_stretch(&found, plan, row, before);
+        if (!tn_is_excluded(whole, row, position))
+            return found;
+    }
+    size_t row = found.row;
+    while (tn_is_excluded(whole, row, position) || !plan->rows[row].take)
+        row = (row + 1) % plan->count;
+    move_stretch(&found, plan, row, excluded.before % plan->rows[row].take);
+    return found;
 }
 
 tn_stand tn_order_stand(const tfdsname_mix *mix, size_t source, uint64_t lane, uint64_t drawn)
@@ -258,6 +296,22 @@ static uint64_t offset_of(tn_mix_order *order, size_t phase, size_t source, uint
     return known->value;
 }
 
+static void substitute(const tfdsname_mix *mix, tn_draw *draw)
+{
+    const tn_plan_row *rows = mix->sources[draw->source].plan->rows;
+    uint64_t behind = draw->example - draw->skip;
+    tn_stretch found = tn_order_substitute(
+        mix, draw->source, draw->epoch, draw->position,
+        (tn_stretch){draw->row, draw->example - rows[draw->row].skip, behind, draw->take - behind});
+    const tn_plan_row *row = &rows[found.row];
+    draw->row = found.row;
+    draw->example = row->skip + found.before;
+    draw->skip = tn_mix_is_scattered(mix) ? row->skip : draw->example - found.behind;
+    draw->take = tn_mix_is_scattered(mix) ? row->take : found.behind + found.ahead;
+    draw->finishes_row = false;
+    draw->is_substitute = true;
+}
+
 void tn_order_draw(tn_mix_order *order, uint64_t position, tn_draw *draw)
 {
     const tfdsname_mix *mix = order->mix;
@@ -285,4 +339,6 @@ void tn_order_draw(tn_mix_order *order, uint64_t position, tn_draw *draw)
                       .take = behind + MIN(left, at.length - at.chosen),
                       .starts_window = behind == at.chosen,
                       .finishes_row = left <= stand.length - at.first - at.chosen};
+    if (tn_is_excluded(&mix->sources[source], i, position))
+        substitute(mix, draw);
 }

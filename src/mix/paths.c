@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "container/container.h"
+#include "mix/exclusions.h"
 #include "mix/walk.h"
 
 enum { STEPS_BETWEEN_POLLS = 1 << 16 };
@@ -13,6 +14,7 @@ typedef struct {
     bool **is_drawn; /* by source and row */
     size_t *unseen;  /* rows of each source that may yet be drawn */
     size_t all_unseen;
+    bool has_substitutes; /* the lane at hand has met an excluded row */
     tn_progress progress;
     unsigned steps;
 } search;
@@ -39,10 +41,17 @@ static void mark(search *s, size_t source, size_t row)
 
 static void mark_places(search *s, size_t source, uint64_t epoch, uint64_t first, uint64_t count)
 {
-    for (uint64_t place = first, before; place < first + count;) {
-        uint32_t row = tn_order_row(s->walk->order, source, epoch, place, &before);
-        mark(s, source, row);
-        place += s->walk->mix->sources[source].plan->rows[row].take - before;
+    const tfdsname_mix *mix = s->walk->mix;
+    for (uint64_t place = first; place < first + count;) {
+        tn_stretch at = {0};
+        at.row = tn_order_row(s->walk->order, source, epoch, place, &at.before);
+        at.ahead = mix->sources[source].plan->rows[at.row].take - at.before;
+        if (tn_is_excluded(&mix->sources[source], at.row, s->walk->next)) {
+            at = tn_order_substitute(mix, source, epoch, s->walk->next, at);
+            s->has_substitutes = true;
+        }
+        mark(s, source, at.row);
+        place += at.ahead;
     }
 }
 
@@ -52,10 +61,11 @@ static void search_lane(search *s, size_t source, uint64_t lane)
     uint64_t window = mix->has_seed ? mix->window : 1;
     uint64_t drawn = tn_mix_drawn_in_lane(mix, source, lane, s->walk->next);
     uint64_t end = tn_mix_drawn_in_lane(mix, source, lane, s->walk->end);
-    /* Without a seed, a lane is back at the same place after that many. */
-    if (!mix->has_seed)
-        end = MIN(end, drawn + mix->sources[source].examples);
-    while (drawn < end && s->unseen[source] && !s->progress.is_cancelled) {
+    /* Without a seed, a lane is back at the same place after that many. Only substitutes differ. */
+    uint64_t repeat = mix->has_seed ? end : drawn + mix->sources[source].examples;
+    s->has_substitutes = false;
+    while (drawn < end && (drawn < repeat || s->has_substitutes) && s->unseen[source] &&
+           !s->progress.is_cancelled) {
         tn_stand stand = tn_order_stand(mix, source, lane, drawn);
         uint64_t whole = stand.length - stand.done;
         if (whole > end - drawn)
@@ -70,9 +80,26 @@ static void search_lane(search *s, size_t source, uint64_t lane)
     }
 }
 
-static void search_all(search *s)
+static void count_unseen(search *s)
+{
+    const tfdsname_walk *walk = s->walk;
+    s->all_unseen = 0;
+    for (size_t i = 0; i < s->source_count; i++) {
+        const tn_mix_source *source = &walk->mix->sources[i];
+        size_t rows =
+            tn_mix_may_draw(walk->mix, i, walk->next, walk->end) ? source->plan->count : 0;
+        s->unseen[i] = 0;
+        for (size_t row = 0; row < rows; row++)
+            s->unseen[i] += !s->is_drawn[i][row] && !tn_is_excluded(source, row, walk->next);
+        s->all_unseen += s->unseen[i];
+    }
+}
+
+/* The same rows are excluded at all of the walk's positions. */
+static void search_range(search *s)
 {
     tfdsname_walk *walk = s->walk;
+    count_unseen(s);
     if (!tn_walk_owns_lanes(walk)) {
         while (s->all_unseen && !s->progress.is_cancelled && tfdsname_walk_next(walk))
             mark(s, walk->draw.source, walk->draw.row);
@@ -81,6 +108,17 @@ static void search_all(search *s)
     for (size_t source = 0; source < s->source_count; source++) {
         for (uint64_t i = 0; i < tn_walk_lane_count(walk) && s->unseen[source]; i++)
             search_lane(s, source, tn_walk_lane(walk, i));
+    }
+}
+
+static void search_all(search *s)
+{
+    tfdsname_walk *walk = s->walk;
+    for (uint64_t end = walk->end; walk->next < end && !s->progress.is_cancelled;) {
+        uint64_t next_exclusion = tn_mix_next_exclusion(walk->mix, walk->next);
+        walk->end = MIN(end, next_exclusion);
+        search_range(s);
+        tfdsname_walk_seek(walk, walk->end);
     }
 }
 
@@ -142,11 +180,8 @@ tfdsname_paths *tfdsname_walk_paths(const tfdsname_walk *walk, const tfdsname_op
     s.is_drawn = g_new0(bool *, s.source_count);
     s.unseen = g_new0(size_t, s.source_count);
     tn_progress_init(&s.progress, options);
-    for (size_t i = 0; i < s.source_count; i++) {
-        size_t rows = mix->sources[i].plan->count;
-        s.is_drawn[i] = g_new0(bool, rows);
-        s.all_unseen += s.unseen[i] = tn_mix_may_draw(mix, i, walk->next, walk->end) ? rows : 0;
-    }
+    for (size_t i = 0; i < s.source_count; i++)
+        s.is_drawn[i] = g_new0(bool, mix->sources[i].plan->count);
     search_all(&s);
     if (s.progress.is_cancelled) {
         tn_fail(error, TFDSNAME_ERROR_CANCELLED, "the search for files was cancelled");

@@ -2,10 +2,11 @@
 #include "base/conditions.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "container/container.h"
 #include "lookup/lookup.h"
 #include "mix/mix.h"
 
-static char *from_dir(const char *dir, const char *path)
+char *tn_mix_path_from(const char *dir, const char *path)
 {
     return !path || *path == '/' || tn_scheme_length(path) ? g_strdup(path)
                                                            : tn_path_join(dir, path);
@@ -14,7 +15,7 @@ static char *from_dir(const char *dir, const char *path)
 static char *data_dir_from(const char *dir, const char *path)
 {
     bool is_at_home = path && (tn_equal(path, "~") || g_str_has_prefix(path, "~/"));
-    return from_dir(is_at_home ? "." : dir, path);
+    return tn_mix_path_from(is_at_home ? "." : dir, path);
 }
 
 /* A source's own come last, and so win. */
@@ -54,7 +55,7 @@ static tfdsname_dataset *open_dataset(const tn_wanted_source *wanted, const char
     const char *given = wanted->data_dir;
     g_autofree char *data_dir = data_dir_from(dir, given);
     g_autoptr(GPtrArray) namespaces = namespaces_for(wanted->namespaces, dir, options);
-    g_autofree char *manifest = from_dir(dir, wanted->manifest);
+    g_autofree char *manifest = tn_mix_path_from(dir, wanted->manifest);
     g_autoptr(GPtrArray) where = tn_conditions_new();
     if (!read_conditions(wanted->where, where, error))
         return NULL;
@@ -92,6 +93,21 @@ static void copy_warnings(tfdsname_error **to, const tfdsname_error *from)
         tn_copy_hint(tn_warn(to, tfdsname_error_code(from), "%p", tn_message_of(from)), from);
 }
 
+static bool require_borders(const tfdsname_plan *plan, tfdsname_error **error)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        const tn_container *container = tn_container_named(
+            tn_split_format(plan->dataset, &plan->dataset->splits[plan->rows[i].split]));
+        if (container && container->mark_documents)
+            continue;
+        tn_fail(error, TFDSNAME_ERROR_METADATA,
+                "'documents' is true, but %s has no index of its documents",
+                tfdsname_plan_path(plan, i));
+        return tn_hint(error, "give the number of the token that ends a document instead");
+    }
+    return true;
+}
+
 bool tn_mix_open_source(tn_mix_source *source, const tn_wanted_source *wanted, const char *dir,
                         const tfdsname_options *options, tfdsname_error **warnings,
                         tfdsname_error **error)
@@ -107,8 +123,9 @@ bool tn_mix_open_source(tn_mix_source *source, const tn_wanted_source *wanted, c
         split ? tfdsname_dataset_with_counts(opened, split, &whole, error) : NULL;
     const tfdsname_plan *plan = source->plan =
         dataset ? tfdsname_plan_new(dataset, split, &whole, error) : NULL;
-    if (!plan)
+    if (!plan || (wanted->documents.are == TN_MARKED_IN_INDEX && !require_borders(plan, error)))
         return false;
+    plan->dataset->documents = wanted->documents;
     if (!(source->examples = tfdsname_plan_examples(plan)))
         return tn_fail(error, TFDSNAME_ERROR_METADATA, "it is empty: '%s' selects no example of %s",
                        split, dataset->dir);

@@ -13,7 +13,13 @@ static inline uint64_t tn_hash(uint64_t h, uint64_t value)
 }
 
 /* What keeps the uses of a seed apart. */
-typedef enum { TN_FOR_TURNS, TN_FOR_ROWS, TN_FOR_WINDOWS, TN_FOR_LANES } tn_purpose;
+typedef enum {
+    TN_FOR_TURNS,
+    TN_FOR_ROWS,
+    TN_FOR_WINDOWS,
+    TN_FOR_LANES,
+    TN_FOR_EXCLUDED
+} tn_purpose;
 
 static inline uint64_t tn_key(uint64_t seed, tn_purpose purpose, uint64_t value)
 {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "read/documents.h"
 
 static const char ends_before[] = "the file ends before it";
 static const char goes_on[] = "the file goes on, though its manifest counts no such record";
@@ -33,7 +34,7 @@ bool tn_cursor_fail_for(const tn_cursor *cursor, const tfdsname_error *cause,
 bool tn_cursor_fail_as(const tn_cursor *cursor, tn_verdict verdict, tfdsname_error **error)
 {
     const tn_stream *stream = &cursor->stream;
-    const tn_stream *index = cursor->table.index;
+    const tn_stream *index = tn_cursor_companion(cursor);
     if (stream->error || (index && index->error))
         return tn_cursor_fail_for(cursor, stream->error ? stream->error : index->error, error);
     if (stream->codec && stream->flow == TN_BEYOND_US)
@@ -253,6 +254,8 @@ static bool read_by_table(tn_cursor *cursor, tn_example *example, tfdsname_error
     if (table->array.item_size)
         table->array.lengths[0] = example->length / table->array.item_size;
     example->array = *table->array.dtype ? &table->array : NULL;
+    if (cursor->supply->dataset->documents.are != TN_NO_DOCUMENTS)
+        return tn_documents_add_parts(cursor, example, error);
     return !container || !container->name_parts ||
            judge(cursor, container->name_parts(table, example), example, error);
 }

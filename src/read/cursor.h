@@ -50,6 +50,7 @@ typedef struct {
     enum { TN_BY_SCAN, TN_BY_OFFSETS, TN_BY_TABLE } finds;
     tn_stream stream;
     tn_table table;
+    tn_table documents; /* the file's own table, if it is read as tokens and that has the borders */
     tn_heading heading;
     uint64_t record;    /* the one that is being read, or the next */
     bool has_ended;     /* a scan has found the end of a file that is not counted */
@@ -77,6 +78,12 @@ tn_cursor *tn_cursor_open(tn_supply *supply, const tn_split *split, uint64_t sha
                           tn_extent extent, tn_marks *marks, tfdsname_error **error);
 void tn_cursor_free(tn_cursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tn_cursor, tn_cursor_free)
+
+/* The open companion of its file, or NULL. */
+static inline const tn_stream *tn_cursor_companion(const tn_cursor *cursor)
+{
+    return cursor->table.index ? cursor->table.index : cursor->documents.index;
+}
 
 /* Its memory, apart from what a decoder or a store holds. */
 size_t tn_cursor_buffers(const tn_cursor *cursor);

@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "plan/tokens.h"
-#include "read/cursor.h"
+#include "read/documents.h"
 
 bool tn_is_readable(const tfdsname_dataset *dataset, const tn_split *split)
 {
@@ -57,8 +57,9 @@ void tn_supply_clear(tn_supply *supply)
 size_t tn_cursor_buffers(const tn_cursor *cursor)
 {
     const tn_table *table = &cursor->table;
-    return (size_t)TN_WINDOW * (table->index ? 2 : 1) + table->bounds.room + table->columns.room +
-           table->texts.room + cursor->stream.held;
+    return (size_t)TN_WINDOW * (tn_cursor_companion(cursor) ? 2 : 1) +
+           cursor->documents.bounds.room + cursor->documents.marks.room + table->bounds.room +
+           table->columns.room + table->texts.room + cursor->stream.held;
 }
 
 void tn_cursor_free(tn_cursor *cursor)
@@ -69,6 +70,7 @@ void tn_cursor_free(tn_cursor *cursor)
         tn_stream_close(&cursor->stream);
     tn_digests_free(cursor->digests);
     tn_table_clear(&cursor->table);
+    tn_table_clear(&cursor->documents);
     tn_heading_clear(&cursor->heading);
     g_free(cursor->path);
     g_free(cursor->companion);
@@ -241,7 +243,7 @@ static bool read_table_of_tokens(tn_cursor *cursor, tfdsname_error **error)
                                .start = tokens.start,
                                .stride = tn_multiply(dataset->tokens, tokens.dtype->size)};
     tn_array_of_tokens(&cursor->table.array, tokens.dtype, tokens.is_big_endian);
-    return true;
+    return tn_documents_open(cursor, &tokens, error);
 }
 
 static bool read_stored_table(tn_cursor *cursor, tfdsname_error **error)

@@ -234,6 +234,7 @@ static tn_verdict read_table(tn_stream *stream, tn_table *table)
     table->count = t.sequences;
     table->start = t.lengths_at;
     table->end = t.data_bytes;
+    table->mark_count = t.marks;
     tn_array_of_tokens(&table->array, t.dtype, false);
     return compare(stream, &t);
 }
@@ -263,11 +264,16 @@ static tn_verdict load_bounds(tn_table *table, uint64_t first, size_t count)
     return tn_whole(1);
 }
 
+/* How many entries of a table are loaded at once. In a store, each request is slow. */
+static size_t block_of(const tn_table *table)
+{
+    return table->index->reader.callbacks ? 8192 : 256;
+}
+
 /* The two tables say the same thing, so that each vouches for the other. */
 static tn_verdict locate(tn_table *table, uint64_t example, uint64_t *start, uint64_t *end)
 {
-    /* A store is asked for more at once, as each request is slow. */
-    size_t most = table->index->reader.callbacks ? 8192 : 256;
+    size_t most = block_of(table);
     uint64_t first = example - example % most;
     size_t count = (size_t)MIN(most, table->count - first);
     if (!table->bounds.length || table->first != first) {
@@ -283,6 +289,114 @@ static tn_verdict locate(tn_table *table, uint64_t example, uint64_t *start, uin
     return *end <= table->end && *end == tn_add(*start, size)
                ? tn_whole(1)
                : tn_damage(TN_CORRUPT, 0, "the offsets in its .idx do not follow from the lengths");
+}
+
+/* Gives an entry of a table whose entries rise. */
+typedef tn_verdict entry_fn(tn_table *table, uint64_t i, uint64_t *value);
+
+static tn_verdict offset_at(tn_table *table, uint64_t sequence, uint64_t *offset)
+{
+    return locate(table, sequence, offset, &(uint64_t){0});
+}
+
+/* A block of marks is kept with the first of the next, so that all neighbours are compared. */
+static tn_verdict load_marks(tn_table *table, uint64_t first)
+{
+    size_t size = NUMBER * (size_t)MIN(block_of(table) + 1, table->mark_count - first);
+    uint64_t place = table->start + (LENGTH + NUMBER) * table->count + NUMBER * first;
+    const guchar *bytes = tn_seek(table->index, place) ? tn_next(table->index, size) : NULL;
+    table->marks.length = 0;
+    if (!bytes)
+        return tn_damage(TN_TRUNCATED, 0, "its .idx is damaged");
+    for (uint64_t at = 0, before = 0; at < size; at += NUMBER) {
+        uint64_t mark = tn_load(bytes + at, NUMBER);
+        if (mark < before || mark > table->count)
+            return tn_damage(TN_CORRUPT, 0, "the mark of a document in its .idx is out of order");
+        before = mark;
+    }
+    table->first_mark = first;
+    return tn_append(&table->marks, bytes, size) ? tn_whole(1) : tn_no_memory();
+}
+
+/* The first sequence of a document. Without marks, each sequence is a document. */
+static tn_verdict mark_at(tn_table *table, uint64_t document, uint64_t *sequence)
+{
+    uint64_t first = document - document % block_of(table);
+    *sequence = document;
+    if (!table->mark_count)
+        return tn_whole(1);
+    bool is_loaded = table->marks.length && table->first_mark == first;
+    tn_verdict verdict = is_loaded ? tn_whole(1) : load_marks(table, first);
+    if (verdict.is == TN_WHOLE)
+        *sequence = tn_load((guchar *)table->marks.bytes + NUMBER * (document - first), NUMBER);
+    return verdict;
+}
+
+/* A search for the first entry above a target. It is one from `low` to `high`. */
+typedef struct {
+    uint64_t target;
+    uint64_t low, high;
+    uint64_t below, above; /* the entries before `low` and at `high`, or guesses at them */
+} search;
+
+static tn_verdict narrow(tn_table *table, entry_fn *entry_at, uint64_t i, search *s)
+{
+    uint64_t value = 0;
+    if (i < s->low || i >= s->high)
+        return tn_whole(1);
+    tn_verdict verdict = entry_at(table, i, &value);
+    if (value <= s->target)
+        *s = (search){s->target, i + 1, s->high, value, s->above};
+    else
+        *s = (search){s->target, s->low, i, s->below, value};
+    return verdict;
+}
+
+/* Loading a block is what costs. So it starts with the one that is `loaded`, tries both ends of
+ * each, and interpolates for as long as that usually takes. */
+static tn_verdict find(tn_table *table, entry_fn *entry_at, uint64_t loaded, search *s)
+{
+    enum { INTERPOLATIONS = 8 };
+    size_t block = block_of(table);
+    uint64_t guess = loaded;
+    for (unsigned round = 0; s->low < s->high; round++) {
+        uint64_t first = guess - guess % block;
+        const uint64_t tries[] = {guess, first, first + block - 1};
+        for (size_t i = 0; i < G_N_ELEMENTS(tries); i++) {
+            tn_verdict verdict = narrow(table, entry_at, tries[i], s);
+            if (verdict.is != TN_WHOLE)
+                return verdict;
+        }
+        unsigned __int128 left = s->high - s->low;
+        guess = s->low + (uint64_t)(round < INTERPOLATIONS && s->above > s->target
+                                        ? left * (s->target - s->below) / (s->above - s->below)
+                                        : left / 2);
+    }
+    return tn_whole(1);
+}
+
+static tn_verdict mark_documents(tn_table *table, uint64_t first, size_t count, uint64_t *flags)
+{
+    size_t size = table->array.item_size;
+    uint64_t documents = table->mark_count ? table->mark_count : table->count;
+    search sequences = {first * size, .high = table->count, .above = table->end};
+    tn_verdict verdict = find(table, offset_at, table->first, &sequences);
+    if (verdict.is == TN_WHOLE && !sequences.low)
+        return tn_damage(TN_CORRUPT, 0, "the first sequence in its .idx does not start the file");
+    search marks = {sequences.low - 1, .high = documents, .above = table->count};
+    if (verdict.is == TN_WHOLE)
+        verdict = find(table, mark_at, table->first_mark, &marks);
+    for (uint64_t i = marks.low, sequence, offset; verdict.is == TN_WHOLE && i < documents; i++) {
+        if ((verdict = mark_at(table, i, &sequence)).is != TN_WHOLE || sequence == table->count ||
+            (verdict = offset_at(table, sequence, &offset)).is != TN_WHOLE)
+            break;
+        if (offset < first * size || offset % size)
+            return tn_damage(TN_CORRUPT, 0, "an offset in its .idx is out of order");
+        if (offset / size - first >= count)
+            break;
+        flags[offset / size - first] = true;
+    }
+    return verdict;
 }
 
 const tn_container tn_megatron_index = {
@@ -303,5 +417,6 @@ const tn_container tn_megatron = {
     .read_table = read_table,
     .locate = locate,
     .find_tokens = find_tokens,
+    .mark_documents = mark_documents,
     .has_examples = true,
 };

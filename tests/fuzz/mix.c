@@ -23,6 +23,8 @@ static void require_steps(const tfdsname_mix *mix, uint64_t start)
         const tfdsname_plan *plan = tfdsname_mix_source_plan(mix, tfdsname_walk_source(walk));
         size_t row = tfdsname_walk_row(walk);
         REQUIRE(plan && row < tfdsname_plan_count(plan));
+        REQUIRE(tfdsname_mix_excluded_from(mix, tfdsname_walk_source(walk), row) >
+                tfdsname_walk_position(walk));
         uint64_t skip = tfdsname_plan_skip(plan, row);
         REQUIRE(tfdsname_walk_example(walk) >= skip);
         REQUIRE(tfdsname_walk_example(walk) - skip < tfdsname_plan_take(plan, row));

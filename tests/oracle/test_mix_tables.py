@@ -471,3 +471,20 @@ def test_the_interpreter_exits_while_a_reader_is_busy():
     code = "import tfdsname; it = tfdsname.Mix('./d', seed=1).records(); print(len(next(it)))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("3\n", "")
+
+
+@each_kind
+@each_order
+def test_the_phase_in_an_error_excludes_a_table(kind, order):
+    paths = write(kind, (40, 30, 50))
+    assert tfdsname.index("d")
+    tables = {path.name: tfdsname.Mix(str(path)) for path in paths}
+    rows = {name: list(table.records()) for name, table in tables.items()}
+    os.truncate(paths[0], 100)
+    read = []
+    with pytest.raises(tfdsname.Error) as caught:
+        read.extend(tfdsname.Mix("./d", **order).records())
+    phase = json.loads(caught.value.hint.partition("add to 'phases': ")[2])
+    mix = tfdsname.Mix("./d", phases=[phase], **order)
+    read.extend(mix.records(start=len(read), stop=300))
+    assert read == [rows[Path(draw.path).name][draw.example] for draw in mix[:300]]

@@ -64,7 +64,8 @@ static bool set_shape(array *self, const uint64_t *lengths)
     return stride == self->length;
 }
 
-PyObject *from_array(example_makers *makers, const tfdsname_reader *reader, example one)
+PyObject *from_array(example_makers *makers, const tfdsname_reader *reader, example one,
+                     const char *dtype)
 {
     PyObject *type = imported(&makers->array_type, "tfdsname._core", "_Array");
     array *self = type ? (array *)PyType_GenericAlloc((PyTypeObject *)type, 0) : NULL;
@@ -75,7 +76,7 @@ PyObject *from_array(example_makers *makers, const tfdsname_reader *reader, exam
     self->length = (Py_ssize_t)one.length;
     self->shape = PyMem_Calloc((size_t)self->axes * 2, sizeof *self->shape);
     self->bytes = PyMem_Malloc(one.length);
-    set_format(self, tfdsname_reader_dtype(reader));
+    set_format(self, dtype);
     PyObject *view = NULL;
     if (!self->shape || !self->bytes) {
         PyErr_NoMemory();

@@ -58,7 +58,10 @@ static PyObject *from_parts(const tfdsname_reader *reader, uint64_t number, exam
         const char *type;
         PyObject *name =
             from_text(tfdsname_reader_part(reader, i, &part.bytes, &part.length, &type));
-        PyObject *value = name ? from_part(name, type, part, number, makers) : NULL;
+        PyObject *value = !name ? NULL
+                          : tfdsname_reader_dtype(reader)
+                              ? from_array(makers, reader, part, type)
+                              : from_part(name, type, part, number, makers);
         if (!value || PyDict_SetItem(parts, name, value) < 0)
             Py_CLEAR(parts);
         Py_XDECREF(name);
@@ -74,6 +77,6 @@ PyObject *from_example(example_makers *makers, const tfdsname_reader *reader, ex
         return is_csv_row(reader) ? from_csv_row(reader, number)
                                   : from_parts(reader, number, makers);
     if (tfdsname_reader_dtype(reader))
-        return from_array(makers, reader, one);
+        return from_array(makers, reader, one, tfdsname_reader_dtype(reader));
     return PyBytes_FromStringAndSize(one.bytes, (Py_ssize_t)one.length);
 }

@@ -33,8 +33,9 @@ void makers_clear(example_makers *makers);
 PyObject *from_example(example_makers *makers, const tfdsname_reader *reader, example one,
                        uint64_t number);
 
-/* The same for an example that has a dtype. */
-PyObject *from_array(example_makers *makers, const tfdsname_reader *reader, example one);
+/* The same for an example that has a dtype, or for one of its parts, which have its shape. */
+PyObject *from_array(example_makers *makers, const tfdsname_reader *reader, example one,
+                     const char *dtype);
 
 /* The same for one that has parts, if they are the fields of a row. */
 bool is_csv_row(const tfdsname_reader *reader);

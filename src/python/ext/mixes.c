@@ -103,6 +103,52 @@ FUNCTION(mix_drawn)
     return from_count(drawn);
 }
 
+FUNCTION(mix_shares)
+{
+    tfdsname_mix *mix;
+    unsigned long long end;
+    if (!PyArg_ParseTuple(args, "O&K", mix_from, &mix, &end))
+        return NULL;
+    double *shares = PyMem_Calloc(tfdsname_mix_source_count(mix), sizeof *shares);
+    if (!shares)
+        return PyErr_NoMemory();
+    WITHOUT_GIL(tfdsname_mix_shares(mix, end, shares));
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < tfdsname_mix_source_count(mix); i++)
+        append(&list, PyFloat_FromDouble(shares[i]));
+    PyMem_Free(shares);
+    return list;
+}
+
+/* The first of a source's rows that are excluded last or never. */
+FUNCTION(mix_lasting_row)
+{
+    tfdsname_mix *mix;
+    uint64_t source;
+    if (!PyArg_ParseTuple(args, "O&O&", mix_from, &mix, count_from, &source))
+        return NULL;
+    size_t best = 0;
+    for (size_t row = 1; tfdsname_mix_excluded_from(mix, source, best) != TFDSNAME_UNKNOWN &&
+                         row < tfdsname_plan_count(tfdsname_mix_source_plan(mix, source));
+         row++) {
+        if (tfdsname_mix_excluded_from(mix, source, row) >
+            tfdsname_mix_excluded_from(mix, source, best))
+            best = row;
+    }
+    return from_count(best);
+}
+
+FUNCTION(mix_excluding_phase)
+{
+    tfdsname_mix *mix;
+    uint64_t source, row, position;
+    if (!PyArg_ParseTuple(args, "O&O&O&O&", mix_from, &mix, count_from, &source, count_from, &row,
+                          count_from, &position))
+        return NULL;
+    char *phase = tfdsname_mix_excluding_phase(mix, source, row, position);
+    return phase ? from_result(phase, from_text, NULL) : Py_NewRef(Py_None);
+}
+
 FUNCTION(mix_digests)
 {
     tfdsname_mix *mix;
@@ -190,17 +236,8 @@ FUNCTION(walk_paths)
 }
 
 PyMethodDef mix_functions[] = {
-    ENTRY(mix_parse),
-    ENTRY(mix_choices),
-    ENTRY(mix_describe),
-    ENTRY(mix_row),
-    ENTRY(mix_dataset),
-    ENTRY(mix_drawn),
-    ENTRY(mix_digests),
-    ENTRY(mix_continues),
-    ENTRY(walk_new),
-    ENTRY(walk_deal),
-    ENTRY(walk_step_at),
-    ENTRY(walk_paths),
-    {0},
+    ENTRY(mix_parse),           ENTRY(mix_choices),  ENTRY(mix_describe),  ENTRY(mix_row),
+    ENTRY(mix_dataset),         ENTRY(mix_drawn),    ENTRY(mix_shares),    ENTRY(mix_lasting_row),
+    ENTRY(mix_excluding_phase), ENTRY(mix_digests),  ENTRY(mix_continues), ENTRY(walk_new),
+    ENTRY(walk_deal),           ENTRY(walk_step_at), ENTRY(walk_paths),    {0},
 };

@@ -214,10 +214,17 @@ class Mix(Handle):
 
     def drawn(self, stop: int) -> dict[str, int]:
         """How many of the positions before `stop` belong to each source."""
-        if _number("stop", stop) > _END:
-            raise bad_argument(f"stop must be at most 2**63, not {stop}")
-        end = operator.index(stop)
+        end = _end(stop)
         return {name: _core.mix_drawn(self._capsule, i, end) for i, name in enumerate(self._names)}
+
+    def shares(self, stop: int) -> dict[str, float]:
+        """Each source's share of what is drawn before `stop`, by its size or else by examples."""
+        return dict(zip(self._names, _core.mix_shares(self._capsule, _end(stop)), strict=True))
+
+    def _phase_without(self, position: int) -> str | None:
+        """The phase that excludes the file of a position from there on, if any can."""
+        _, source, _, row, *_ = _core.walk_step_at(self._walk, position)
+        return _core.mix_excluding_phase(self._capsule, source, row, position)
 
     def paths(
         self,
@@ -300,7 +307,7 @@ class Mix(Handle):
             _core.walk_deal(walk, *deal)
         is_scattered = self.seed is not None and not self.lanes
         described = self._capsule, self._names, self._formats, self._storage, is_scattered
-        sources = Sources(*described, lambda position: self[position].path)
+        sources = Sources(*described, lambda position: self[position].path, self._phase_without)
         return read(sources, walk, names, columns, memory, jobs, decode, as_arrays, defers)
 
     def _warn_of_reading(self) -> None:
@@ -334,6 +341,12 @@ class Mix(Handle):
         except Error as cause:
             what = cause.message.partition(": ")[2]
             raise pickle.UnpicklingError(f"since the mix was pickled, {what}") from None
+
+
+def _end(stop: int) -> int:
+    if _number("stop", stop) > _END:
+        raise bad_argument(f"stop must be at most 2**63, not {stop}")
+    return operator.index(stop)
 
 
 def _without_idle_window(text: bytes) -> bytes:

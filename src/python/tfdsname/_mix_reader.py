@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from . import _core
-from ._errors import Error, bad_argument, from_note
+from ._errors import Code, Error, bad_argument, from_note
 from ._options import Columns, Options, _number, chosen_columns
 from ._planned import TABLE_FORMATS
 from ._reader import Reader
@@ -27,6 +27,7 @@ class Sources(NamedTuple):
     is_scattered: bool
     """It is shuffled without lanes."""
     path_at: Callable[[int], str]
+    phase_without: Callable[[int], str | None]
 
 
 def _columns_by_source(
@@ -61,7 +62,7 @@ def _loader(
         chosen = TableColumns(_core.mix_dataset(sources.mix, i), columns.get(i))
         tables = Tables(file_format, sources.storage, chosen, budget, as_arrays)
         made[i] = Source(tables, partial(file_of, i), True, sources.is_scattered, defers)
-        made[i].require_columns()
+        made[i].require_columns(_core.mix_lasting_row(sources.mix, i))
     return Loader(made)
 
 
@@ -82,7 +83,12 @@ def read(
         if not isinstance(cause, Error):
             return cause
         message = f"position {position}: {sources.path_at(position)}: {cause.message}"
-        return from_note((cause.code, message, cause.hint, None, None))
+        hint = cause.hint
+        is_of_file = cause.code in (Code.DAMAGED, Code.NOT_FOUND)
+        if is_of_file and (phase := sources.phase_without(position)):
+            offer = f"to go on without the file, add to 'phases': {phase}"
+            hint = f"{hint}; {offer}" if hint else offer
+        return from_note((cause.code, message, hint, None, None))
 
     memory = _USUAL_MEMORY if memory is None else _number("memory", memory, 1)
     reading = Options().handle(storage=sources.storage)

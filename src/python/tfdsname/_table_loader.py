@@ -101,10 +101,10 @@ class Source:
         self._is_in_mix, self._is_scattered, self._defers = is_in_mix, is_scattered, defers
         self._sample: tuple[Sizes, float] | None = None
 
-    def require_columns(self) -> None:
+    def require_columns(self, row: int = 0) -> None:
         """Any other error waits for the position that meets it."""
         try:
-            known = self._tables.learn(self._file_of(0))
+            known = self._tables.learn(self._file_of(row))
         except Error:
             return
         self._tables.require_columns(known)
