@@ -9,6 +9,25 @@
 
 #define DIGEST "%016" PRIx64
 
+/* Covers each file's first checksum, if all have one of the same kind. */
+static void digest_checksums(tn_mix_source *source)
+{
+    const tfdsname_plan *plan = source->plan;
+    const char *first = NULL;
+    uint64_t digest = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        const tn_plan_row *row = &plan->rows[i];
+        const char *word = tn_shard_at(&plan->dataset->splits[row->split], row->index).form.digests;
+        first = first ? first : word;
+        if (!word || strncmp(word, first, strcspn(first, ":") + 1) != 0)
+            return;
+        g_autofree char *lower = g_ascii_strdown(word, -1);
+        digest = tn_hash(digest, tn_crc32c(0, lower, strlen(lower)));
+    }
+    source->first_checksum = first;
+    source->checksums_digest = digest;
+}
+
 void tn_mix_digest_source(tn_mix_source *source)
 {
     const tfdsname_plan *plan = source->plan;
@@ -27,6 +46,7 @@ void tn_mix_digest_source(tn_mix_source *source)
     }
     source->rows_digest = rows;
     source->sizes_digest = has_sizes ? sizes : 0;
+    digest_checksums(source);
 }
 
 static uint64_t digest_weights(const tn_phase *phase)
@@ -74,6 +94,10 @@ char *tfdsname_mix_digests(const tfdsname_mix *mix, uint64_t position)
         g_string_append_printf(text, " rows%zu=" DIGEST, i, source->rows_digest);
         if (source->sizes_digest)
             g_string_append_printf(text, " sizes%zu=" DIGEST, i, source->sizes_digest);
+        const char *kind = source->first_checksum;
+        if (kind)
+            g_string_append_printf(text, " checksums%zu.%.*s=" DIGEST, i, (int)strcspn(kind, ":"),
+                                   kind, source->checksums_digest);
     }
     for (size_t i = 0; i < mix->phase_count && mix->phases[i].from < end; i++)
         g_string_append_printf(text, " weights%" PRIu64 "=" DIGEST, mix->phases[i].from,
@@ -134,20 +158,26 @@ static bool fail_for(const tfdsname_mix *mix, const char *key, const char *was, 
     else
         what = g_strdup_printf("source '%s' has changed: %s", name,
                                g_str_has_prefix(key, "rows") ? "it has other files or examples"
+ : g_str_has_prefix(key, "checksums") ? "its files have other checksums"
                                                              : "its files have other sizes");
     tn_fail(error, TFDSNAME_ERROR_CONFLICT, "the state is of another mix: %s", what);
     return tn_hint(error, "to change a run from here on, keep what it had, add any new source last "
                           "with a weight of 0, and add a phase");
 }
 
-/* An index may add the sizes later, so those count only where both sides have them. */
+/* An index may add sizes and checksums later, so those count only where both sides have them. */
+static bool is_optional(const char *key)
+{
+    return g_str_has_prefix(key, "sizes") || g_str_has_prefix(key, "checksums");
+}
+
 static bool compare(const tfdsname_mix *mix, char **keys, const words *then, const words *now,
                     tfdsname_error **error)
 {
     for (; *keys; keys++) {
         const char *was = g_hash_table_lookup(then->values, *keys);
         const char *is = g_hash_table_lookup(now->values, *keys);
-        if (was && is ? !tn_equal(was, is) : !g_str_has_prefix(*keys, "sizes"))
+        if (was && is ? !tn_equal(was, is) : !is_optional(*keys))
             return fail_for(mix, *keys, was, is, error);
     }
     return true;

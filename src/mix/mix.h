@@ -25,6 +25,8 @@ typedef struct {
     size_t lasting_row;      /* one that is excluded last or never, to stand for all */
     uint64_t rows_digest;
     uint64_t sizes_digest; /* or 0, if some are not known */
+    uint64_t checksums_digest;
+    const char *first_checksum; /* names their kind; NULL if some file has none of that kind */
 } tn_mix_source;
 
 /* It is reference counted, so that a walk can outlive the caller's handle. */

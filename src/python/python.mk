@@ -1,6 +1,6 @@
 # Included by the Makefile. Only these targets need Python's headers.
 
-.PHONY: python wheel test-python test-torch test-oracle-records test-wheel lint-python
+.PHONY: python wheel test-python test-torch test-trainers test-oracle-records test-wheel lint-python
 
 PYTHON ?= python3
 TORCH_PYTHON ?= $(PYTHON)
@@ -34,6 +34,10 @@ test-python: python $(BUILD)/python/native_loader.abi3.so $(BUILD)/tfdsname
 # TORCH_PYTHON needs PyTorch, NumPy, pyarrow and pytest.
 test-torch: python
 	$(WITH_PACKAGE) '$(TORCH_PYTHON)' -m pytest -q -p no:cacheprovider tests/torch
+
+# TORCH_PYTHON needs lightning, transformers and accelerate too.
+test-trainers: python
+	$(WITH_PACKAGE) HF_HUB_OFFLINE=1 '$(TORCH_PYTHON)' -m pytest -q -p no:cacheprovider tests/trainers
 
 # ORACLE_PYTHON needs pytest, NumPy, pyarrow, deltalake, fsspec, webdataset and PyTorch.
 test-oracle-records: python

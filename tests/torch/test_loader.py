@@ -4,6 +4,7 @@ import itertools
 import json
 import multiprocessing
 import os
+import pickle
 import random
 import resource
 import shutil
@@ -55,6 +56,7 @@ def state_at(mix, position):
 
 def test_the_package_imports_torch_only_on_request():
     code = "import sys, tfdsname; assert 'torch' not in sys.modules; tfdsname.torch.Loader"
+    code += "; assert not {'lightning', 'transformers', 'accelerate'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -67,9 +69,9 @@ def test_any_share_from_any_position(data):
         how = {"worker": (rank, ranks), "num_workers": rng.randrange(4), "transform": text}
         loader = Loader(mix, batch_size, steps=start // size + 7, **how)
         loader.load_state_dict(state_at(mix, start))
-        assert len(loader) == 7
+        assert len(loader) == start // size + 7
         assert list(loader) == expected(mix, start, start + 7 * size, batch_size, rank, ranks)
-        assert (loader.position, len(loader)) == (start + 7 * size, 7)
+        assert (loader.position, len(loader)) == (start + 7 * size, start // size + 7)
 
 
 def test_levels_of_workers(mix):
@@ -85,23 +87,31 @@ def test_epochs(single, processes, drop_last, stop):
         loader = Loader(single, 5, epochs=2, transform=text, **how)
         batches = list(loader)
         assert batches == expected(single, 0, stop, 5, rank, 2)
-        assert (len(loader), loader.position) == (len(batches), stop)
+        assert (len(loader), loader.position) == (len(batches), 122)
 
 
-def test_a_rank_without_an_example_in_the_last_step(single):
-    for rank, steps in enumerate([6, 5, 5]):
-        loader = Loader(single, 4, epochs=1, worker=(rank, 3), num_workers=2, transform=text)
-        with pytest.warns(DatasetWarning, match="only 1 of 3 ranks"):
-            batches = iter(loader)
-        assert list(batches) == expected(single, 0, 61, 4, rank, 3)
-        assert (len(loader), loader.position) == (steps, 61)
+@pytest.mark.parametrize("processes", [0, 2])
+def test_the_last_step_borrows_for_ranks_without_an_example(single, processes):
+    for rank in range(3):
+        loader = Loader(single, 4, worker=(rank, 3), num_workers=processes, transform=text)
+        batches = expected(single, 0, 58, 4, rank, 3) + expected(single, 58, 61, 4, rank, 3)
+        assert [(batch, loader.position) for batch in loader] == list(
+            zip(batches, [12, 24, 36, 48, 58, 61], strict=True)
+        )
+        assert len(loader) == 6
+
+
+@pytest.mark.parametrize(("batch_size", "ranks"), [(1, 3), (4, 62)])
+def test_a_last_step_that_cannot_borrow(single, batch_size, ranks):
+    with pytest.raises(InputError, match=f"of {ranks} ranks.*drop_last"):
+        iter(Loader(single, batch_size, worker=(0, ranks)))
 
 
 def test_only_the_first_rank_warns(single, monkeypatch):
     for name, value in ("RANK", "1"), ("WORLD_SIZE", "3"):
         monkeypatch.setenv(name, value)
     with warnings.catch_warnings(record=True) as caught:
-        assert len(list(Loader(single, 4, epochs=1, worker=(1, 3)))) == 5
+        assert list(Loader(single, 40, drop_last=True, worker=(1, 3))) == []
     assert not caught
 
 
@@ -221,7 +231,7 @@ def test_breaks_and_loads(mix, how):
     first, second = iter(loader), iter(loader)
     assert [next(first), next(second), next(first)] == batches[3:6]
     loader.load_state_dict(state)
-    assert len(loader) == 9
+    assert len(loader) == 12
     assert list(first) == batches[3:]
     with pytest.warns(DatasetWarning, match="no step left at position 48"):
         assert list(loader) == []
@@ -240,21 +250,63 @@ def test_processes_end_with_the_loop_unless_they_persist(mix):
     assert pids(loader) == pids(loader)
 
 
-def test_a_finished_evaluation_is_not_repeated_as_an_empty_one(single):
-    loader = Loader(single, 4, epochs=1, transform=text)
-    start, batches = loader.state_dict(), list(loader)
-    with pytest.raises(InputError, match="all its epochs"):
-        iter(loader)
-    loader.load_state_dict(start)
-    assert list(loader) == batches
+@pytest.mark.parametrize("how", PROCESSES)
+def test_finished_abandoned_loaded_and_picked_loops(single, how):
+    loader = Loader(single, 4, transform=text, **how)
+    loops = [expected(single, 61 * i, 61 * (i + 1), 4) for i in range(3)]
+    assert list(itertools.islice(loader, 2)) == loops[0][:2]
+    assert list(itertools.islice(loader, len(loader))) == loops[0]
+    assert (loader.epoch, list(loader), loader.epoch) == (1, loops[1], 2)
+    loader.set_epoch(0)
+    assert list(loader) == loops[0]
+    loader.load_state_dict(state_at(single, 69))
+    assert (len(loader), list(loader), list(loader)) == (16, loops[1][2:], loops[2])
+    for position, epoch, rest in (69, 1, loops[1][2:]), (69, 2, loops[2]), (61, 0, []):
+        loader.load_state_dict(state_at(single, position))
+        loader.set_epoch(epoch)
+        assert list(loader) == rest
+    assert list(loader) == loops[1]
 
 
-def test_a_state_past_the_end(single):
-    for extent in {"steps": 2}, {"epochs": 1}:
-        loader = Loader(single, 4, **extent)
-        loader.load_state_dict(state_at(single, 70))
-        with pytest.warns(DatasetWarning, match="no step left"):
-            assert (list(loader), len(loader), loader.position) == ([], 0, 70)
+def test_a_look_at_one_batch_leaves_a_loop_as_it_is(single):
+    loader, batches = Loader(single, 4, transform=text), expected(single, 0, 61, 4)
+    loop = iter(loader)
+    assert [next(loop), next(loop), next(iter(loader))] == [*batches[:2], batches[0]]
+    assert list(loop) == batches[2:]
+
+
+def test_picked_loops_of_steps(mix):
+    loader = Loader(mix, 4, steps=3, transform=text)
+    next(iter(loader))
+    for epoch in 0, 1, 4, 0:
+        loader.set_epoch(epoch)
+        assert list(loader) == expected(mix, 12 * epoch, 12 * epoch + 12, 4)
+
+
+def test_a_state_past_the_last_step(single):
+    loader = Loader(single, 4, steps=2)
+    loader.load_state_dict(state_at(single, 70))
+    with pytest.warns(DatasetWarning, match="no step left"):
+        assert (list(loader), len(loader), loader.position) == ([], 2, 70)
+
+
+def test_a_pickled_loader_goes_on(mix):
+    loader = Loader(mix, 4, steps=3, transform=text)
+    next(iter(loader))
+    assert list(pickle.loads(pickle.dumps(loader))) == expected(mix, 4, 12, 4)
+
+
+def test_the_state_covers_the_checksums_of_an_index(tmp_path):
+    def indexed(name, content):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "train-0.jsonl").write_text(content * 9)
+        assert tfdsname.index(tmp_path / name)
+        return Mix(str(tmp_path / name))
+
+    state = state_at(indexed("first", '"a"\n'), 4)
+    Loader(indexed("copy", '"a"\n'), 2).load_state_dict(state)
+    with pytest.raises(InputError, match="other checksums"):
+        Loader(indexed("other", '"b"\n'), 2).load_state_dict(state)
 
 
 def test_the_state_goes_through_torch_save_and_json(mix, tmp_path):
@@ -269,7 +321,7 @@ def test_a_stored_state_goes_on_with_the_same_examples():
     state = json.loads((folder / "loader-state.json").read_text())
     loader = Loader(Mix.load(folder / "lanes.json"), 4, steps=16, transform=text)
     loader.load_state_dict(state)
-    assert loader.state_dict() == state
+    assert set(loader.state_dict()["digests"].split()) >= set(state["digests"].split())
     assert list(loader) == json.loads((folder / "loader-batches.json").read_text())
 
 
@@ -357,7 +409,7 @@ def test_too_little_memory_is_refused_at_the_start(data):
 @pytest.mark.parametrize(
     ("how", "kind", "message"),
     [
-        ({"steps": None}, InputError, "needs steps or epochs"),
+        ({"steps": None}, InputError, "needs steps"),
         ({"epochs": 1}, InputError, "contradicts"),
         ({"steps": None, "epochs": 1}, InputError, "exact passes"),
         ({"steps": 0}, InputError, "steps must be"),
@@ -390,12 +442,22 @@ def test_options_that_keep_the_order_are_taken(mix):
     assert list(Loader(mix, 4, steps=2, transform=text, **how)) == expected(mix, 0, 8, 4)
 
 
-def test_a_loader_that_is_made_before_the_process_group(data, monkeypatch):
-    early = Loader(mixture(data), 4, steps=2)
-    monkeypatch.setenv("WORLD_SIZE", "2")
-    with pytest.raises(InputError, match="no process group"):
-        Loader(mixture(data), 4, steps=2)
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"WORLD_SIZE": "2"},
+        {"SLURM_PROCID": "1", "SLURM_STEP_NUM_TASKS": "2"},
+        {"OMPI_COMM_WORLD_RANK": "1", "OMPI_COMM_WORLD_SIZE": "2"},
+        {"PMI_RANK": "1", "PMI_SIZE": "2"},
+    ],
+)
+def test_a_loader_that_is_made_before_the_process_group(data, monkeypatch, variables):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    early = Loader(mixture(data), 4, steps=2, transform=text)
+    for use in len, iter:
+        with pytest.raises(InputError, match="no process group"):
+            use(early)
     for name, value in ("is_initialized", True), ("get_rank", 1), ("get_world_size", 2):
         monkeypatch.setattr(torch.distributed, name, lambda value=value: value)
-    with pytest.raises(InputError, match="before the process group"):
-        iter(early)
+    assert list(early) == expected(early.mix, 0, 16, 4, 1, 2)

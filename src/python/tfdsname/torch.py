@@ -5,15 +5,18 @@ from __future__ import annotations
 import inspect
 import math
 import os
+import sys
 from collections.abc import Iterator, Mapping
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import torch.distributed as dist
 from torch.utils.data import DataLoader
 
-from . import _options
+from . import _core, _options, _trainers
 from ._batches import Collate, Maker, Share, Transform
-from ._errors import Code, bad_argument, warn
+from ._errors import Code, Error, bad_argument, warn
+from ._loops import POSITIONS, Loops
 from ._mix import Mix, is_first_of_job
 from ._mix_reader import MixColumns
 from ._options import Worker, _number
@@ -23,7 +26,6 @@ __all__ = ["Loader"]
 
 _STATE_VERSION = 1
 _STATE_KEYS = ("version", "position", "digests")
-_POSITIONS = 1 << 63
 
 
 class Loader:
@@ -31,12 +33,15 @@ class Loader:
 
     G, the global batch, is `batch_size` times the number of ranks. Rank I of N gets the positions
     that leave I when divided by N, in rising order, whatever `num_workers` is. The rank comes from
-    torch.distributed, so make the loader after init_process_group(). Where ranks share data, as in
-    tensor parallelism, give `worker=(i, n)`.
+    torch.distributed, whose group must exist by the first len() or loop. Where ranks share data, as
+    in tensor parallelism, give `worker=(i, n)`.
 
-    Give `steps` or `epochs`; both count from position 0, also after a resume. `epochs` is for a mix
-    that has exact passes. Its last step may be short, and `drop_last` omits that step. A rank that
-    has no example in it ends a step early, which draws a warning when iteration starts.
+    Each loop is `epochs` whole epochs, by default 1, of a mix that has exact passes. A finished
+    loop is followed by the next, and an abandoned one starts again. The last step may be short, and
+    `drop_last` omits it. If it has fewer examples than ranks, it borrows from the step before.
+
+    `steps` is for any mix. It counts from position 0, also after a resume, and a second loop goes
+    on where the first one stopped. tfdsname-loader(7) shows how to use trainers.
 
     `transform` takes an example and returns what is to be collated. It may be a mapping from each
     source's name to such a function. Before each call, `random`, NumPy's global generator and
@@ -53,10 +58,11 @@ class Loader:
     batches. With lanes, the rank deals its lanes among them, and starts no more processes than it
     has lanes. It then collates and pins each batch itself, and examples must be picklable.
 
-    Iterating goes on from `position`, so a second loop continues where the first one stopped. With
-    `epochs`, a loop after one that ran to the end raises. An error is raised at the step that it
-    belongs to, and leaves `position` at the start of that step.
+    An error is raised at the step that it belongs to, and leaves `position` at that step's start.
     """
+
+    batch_sampler = None
+    """Lightning reads it from whatever has a sampler."""
 
     def __init__(
         self,
@@ -81,19 +87,15 @@ class Loader:
         if collate_fn is not None and not callable(collate_fn):
             raise TypeError(f"collate_fn must be a function, not {collate_fn!r}")
         _refuse_options(options)
-        self._mix, self._drop_last = mix, drop_last
-        self._steps, self._end = _extent(mix, steps, epochs)
-        self._follows_group = worker is None
-        chosen = _options.options(_rank_in_group() if worker is None else worker, None, False)
-        self._share = share = _share_of(mix, chosen, batch_size, num_workers)
+        size = _number("batch_size", batch_size, 1)
+        self._mix, self._loops = mix, Loops(*_extent(mix, steps, epochs), size, drop_last)
+        self._follows_group, self._processes = worker is None, num_workers
         transforms = _transforms(mix, transform)
-        maker = Maker(
-            mix, chosen, share, transforms, collate_fn, columns, memory, decode, seed_transforms
-        )
-        self._move_to(0)
-        # No process has more lanes than the first, so this raises if any would.
-        maker.open(0, self._stop, 0).close()
-        self._pipeline = Pipeline(maker, options)
+        self._making = transforms, collate_fn, columns, memory, decode, seed_transforms
+        self._options = options
+        self._pipeline: Pipeline | None = None
+        self._run: object = None
+        self._become((_rank_in_group() or (0, 1)) if worker is None else worker)
         mix._warn_of_reading()
 
     @property
@@ -108,35 +110,66 @@ class Loader:
     @property
     def position(self) -> int:
         """The first position that no rank has handed out. Reading ahead does not move it."""
-        return self._position
+        return self._loops.position
+
+    @property
+    def epoch(self) -> int:
+        """The number of the loop that is under way, or else of the next one, from 0."""
+        return self._loops.next_epoch
+
+    @property
+    def sampler(self) -> _Sampler:
+        """Has only set_epoch(), which is where trainers look for it."""
+        return _Sampler(self)
+
+    if not TYPE_CHECKING:
+
+        @property
+        def __class__(self):
+            # All that Accelerator.prepare() does with a loader is to ask isinstance() about it.
+            _trainers.join_accelerator(self, sys._getframe(1))
+            return type(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_pipeline": None, "_run": None}
 
     def __len__(self) -> int:
-        """This rank's batches from position 0, or from the state that was last loaded."""
-        return self._length
+        """The steps of a whole loop, which are the same on every rank and after a resume."""
+        self._follow_group()
+        return self._loops.length
 
     def __iter__(self) -> Iterator[Any]:
-        place = self._share.rank, self._share.ranks
-        if self._follows_group and _has_group() and _rank_in_group() != place:
-            raise bad_argument(
-                "this loader was made for rank {} of {}, before the process group".format(*place),
-                "make it after init_process_group(), or give worker=(index, count)",
+        self._follow_group()
+        _trainers.refuse_wrapping()
+        _trainers.refuse_validating_on(self)
+        loops = self._loops
+        _trainers.follow_lightning(self, loops)
+        loops.begin()
+        if not loops.steps_left and not (loops.is_loaded and loops.is_picked) and is_first_of_job():
+            why = (
+                "steps count from position 0, and each loop goes on from the last"
+                if loops.steps
+                else "drop_last omits the only one"
             )
-        if self._has_ended and self._steps is None:
-            raise bad_argument(
-                "this loader has given all its epochs, so another loop would get no example",
-                "make a new one, or load a state from before the first loop",
-            )
-        if is_first_of_job():
-            self._warn_of_the_end()
+            warn(Code.EMPTY, f"the loader has no step left at position {loops.position}; {why}")
         return _Iterator(self)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Picks the loop of that number, from 0. A state just loaded from that loop still holds.
+
+        With `steps`, loop E ends after (E + 1) * `steps` steps, and goes on from loop E - 1.
+        """
+        self._follow_group()
+        _trainers.refuse_resume_by_count()
+        self._loops.pick(_number("epoch", epoch))
 
     def state_dict(self) -> dict[str, Any]:
         """`version`, `position` and `digests`, which are the same on every rank after a step.
 
         It suits torch.save(), JSON and torch.distributed.checkpoint.
         """
-        digests = self._mix._digests(self._position)
-        return dict(zip(_STATE_KEYS, (_STATE_VERSION, self._position, digests)))
+        digests = self._mix._digests(self.position)
+        return dict(zip(_STATE_KEYS, (_STATE_VERSION, self.position, digests)))
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next batch start at the state's position, also in a loop that is under way.
@@ -147,79 +180,84 @@ class Loader:
         """
         position, digests = _read_state(state)
         self._mix._require_same(position, digests)
-        self._move_to(position)
+        self._loops.load(position)
 
-    def _move_to(self, position: int) -> None:
-        size = self._share.global_batch
-        if self._steps is None:
-            left = max(self._end - position, 0)
-            left -= left % size if self._drop_last else 0
-        else:
-            left = max(self._steps - position // size, 0) * size
-        if position + left >= _POSITIONS:
-            raise bad_argument(f"the run would end at {position + left}, which is not below 2**63")
-        self._position, self._stop = position, position + left
-        self._length = -(-len(self._share.positions(position, self._stop)) // self.batch_size)
-        self._run: object = None
-        self._has_ended = False
+    def _follow_group(self) -> None:
+        """A trainer may start the process group after the loader was made."""
+        if not self._follows_group:
+            return
+        place = _rank_in_group()
+        if place is None and self._share.ranks == 1:
+            _refuse_launcher()
+        elif place and place != (self._share.rank, self._share.ranks):
+            self._become(place)
 
-    def _warn_of_the_end(self) -> None:
-        left, ranks = self._stop - self._position, self._share.ranks
-        last = left % self._share.global_batch
-        if not left:
-            warn(
-                Code.EMPTY,
-                f"the loader has no step left at position {self._position}; "
-                "steps and epochs count from position 0, and each loop goes on from the last",
-            )
-        elif 0 < last < ranks:
-            warn(
-                Code.EMPTY,
-                f"the last step has examples for only {last} of {ranks} ranks, so a collective "
-                "in it would hang; drop_last=True omits it",
-            )
+    def _become(self, worker: Worker) -> Pipeline:
+        chosen = _options.options(worker, None, False)
+        share = _share_of(self._mix, chosen, self._loops.batch_size, self._processes)
+        maker = Maker(self._mix, chosen, share, *self._making)
+        self._loops.ranks = share.ranks
+        if self._loops.stop >= POSITIONS:
+            raise bad_argument(f"the run would end at {self._loops.stop}, which is not below 2**63")
+        # No process has more lanes than the first, so this raises if any would.
+        maker.open(self.position, self._loops.stop, 0).close()
+        self._pipeline = Pipeline(maker, self._options)
+        self._share, self._run = share, None
+        return self._pipeline
+
+
+class _Sampler:
+    def __init__(self, loader: Loader) -> None:
+        self.set_epoch = loader.set_epoch
 
 
 class _Iterator:
-    """Starts anew from the loader's position after an error, a load, or another iterator's step."""
+    """Starts reading anew after an error, a load, set_epoch(), or another iterator's step."""
 
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
         self._batches: Iterator[Any] | None = None
         self._run = object()
-        if self._has_batch():
+        self._span = loader.position, loader.position
+        self._has_ended = False
+        self._epoch = loader._loops.epoch
+        if loader._loops.steps_left:
             self._batches = self._start()
 
     def __iter__(self) -> _Iterator:
         return self
 
     def __next__(self) -> Any:
-        loader = self._loader
-        if not self._has_batch():
-            # The other ranks may have had one more step.
-            loader._position, self._batches = loader._stop, None
-            loader._has_ended = True
+        loops = self._loader._loops
+        if self._has_ended:
             raise StopIteration
-        if self._batches is None or self._run is not loader._run:
+        if self._run is not self._loader._run:
+            loops.return_to(self._epoch, self._span[0])
+        loops.settle()
+        self._epoch = loops.epoch
+        if not loops.steps_left:
+            self._batches, self._has_ended = None, True
+            raise StopIteration
+        stop, after = loops.even_stop(), loops.after_step()
+        is_current = self._run is self._loader._run and self._span == (loops.position, stop)
+        if self._batches is None or not is_current:
             self._batches = self._start()
         batches, self._batches = self._batches, None
         try:
             batch = next(batches)
         except StopIteration as cause:
-            raise RuntimeError(f"the batch at position {loader._position} did not come") from cause
-        self._batches = batches
-        loader._position = min(loader._position + loader._share.global_batch, loader._stop)
+            raise RuntimeError(f"the batch at position {loops.position} did not come") from cause
+        # No call comes between these, so an interrupt can't separate them.
+        self._batches, self._span, loops.position = batches, (after, stop), after
         return batch
-
-    def _has_batch(self) -> bool:
-        return bool(self._loader._share.batch(self._loader._position, self._loader._stop))
 
     def _start(self) -> Iterator[Any]:
         # The old processes end first, so that two sets never hold memory at once.
         self._batches = None
         loader = self._loader
-        loader._run = self._run
-        return loader._pipeline.run(loader._position, loader._stop)
+        pipeline = loader._pipeline or loader._become((loader._share.rank, loader._share.ranks))
+        loader._run, self._span = self._run, (loader.position, loader._loops.even_stop())
+        return pipeline.run(*self._span)
 
 
 def _refuse_options(options: Mapping[str, Any]) -> None:
@@ -239,36 +277,41 @@ def _refuse_options(options: Mapping[str, Any]) -> None:
 
 
 def _extent(mix: Mix, steps: int | None, epochs: int | None) -> tuple[int | None, int]:
-    """The steps, or else the position at which the epochs end."""
+    """The steps, or else the examples of a loop."""
     if steps is not None and epochs is not None:
         raise bad_argument("steps contradicts epochs")
     if steps is not None:
         return _number("steps", steps, 1), 0
-    if epochs is None:
-        raise bad_argument("a mix is endless, so a loader needs steps or epochs")
+    if epochs is None and not mix.has_passes:
+        raise bad_argument("this mix has no exact passes, so a loader needs steps")
     if not mix.has_passes:
         raise bad_argument(
             "epochs needs a mix with exact passes: one source, or no weights, phases and lanes",
             "give steps",
         )
-    return None, _number("epochs", epochs, 1) * mix.examples
+    return None, _number("epochs", 1 if epochs is None else epochs, 1) * mix.examples
 
 
-def _has_group() -> bool:
-    return bool(dist.is_available() and dist.is_initialized())
-
-
-def _rank_in_group() -> tuple[int, int]:
-    if _has_group():
+def _rank_in_group() -> tuple[int, int] | None:
+    if dist.is_available() and dist.is_initialized():
         return dist.get_rank(), dist.get_world_size()
-    ranks = os.environ.get("WORLD_SIZE", "")
-    if ranks.isdecimal() and int(ranks) > 1:
-        raise bad_argument(
-            f"WORLD_SIZE is {ranks} but there is no process group, so all ranks would read the "
-            "same examples",
-            "make the loader after init_process_group(), or give worker=(index, count)",
-        )
-    return 0, 1
+    return None
+
+
+def _refuse_launcher() -> None:
+    # Some launchers set WORLD_SIZE without RANK.
+    size = os.environ.get("WORLD_SIZE", "")
+    counts = {"torch": int(size) if size.isdecimal() else 1}
+    for launcher in "mpi", "slurm":
+        with suppress(Error):
+            counts[launcher] = _core.launcher_rank(launcher, 0)[1]
+    for launcher, count in counts.items():
+        if count > 1:
+            raise bad_argument(
+                f"the variables of {launcher} show {count} ranks but there is no process group, "
+                "so all ranks would read the same examples",
+                f"call init_process_group() first, or give worker={launcher!r}",
+            )
 
 
 def _share_of(mix: Mix, chosen: _options.Options, batch_size: int, num_workers: int) -> Share:
@@ -280,7 +323,7 @@ def _share_of(mix: Mix, chosen: _options.Options, batch_size: int, num_workers: 
     processes = _number("num_workers", num_workers)
     if mix.lanes:
         processes = min(processes, mix.lanes // math.gcd(ranks, mix.lanes))
-    return Share(rank, ranks, _number("batch_size", batch_size, 1), mix.lanes, processes)
+    return Share(rank, ranks, batch_size, mix.lanes, processes)
 
 
 def _transforms(
@@ -315,7 +358,7 @@ def _read_state(state: Mapping[str, Any]) -> tuple[int, str]:
     if set(state) != set(_STATE_KEYS):
         raise bad_argument(f"a loader's state has the keys {list(_STATE_KEYS)}, not {list(state)}")
     position, digests = state["position"], state["digests"]
-    if type(position) is not int or not 0 <= position < _POSITIONS:
+    if type(position) is not int or not 0 <= position < POSITIONS:
         raise bad_argument(
             f"the state's position must be an integer from 0 to 2**63 - 1, not {position!r}"
         )
