@@ -156,10 +156,11 @@ static bool fail_for(const tfdsname_mix *mix, const char *key, const char *was, 
         what = g_strdup_printf("source '%s' had %s weight, and has %s", name, was ? "a" : "no",
                                is ? "one" : "none");
     else
-        what = g_strdup_printf("source '%s' has changed: %s", name,
-                               g_str_has_prefix(key, "rows") ? "it has other files or examples"
- : g_str_has_prefix(key, "checksums") ? "its files have other checksums"
-                                                             : "its files have other sizes");
+        what =
+            g_strdup_printf("source '%s' has changed: %s", name,
+                            g_str_has_prefix(key, "rows")        ? "it has other files or examples"
+                            : g_str_has_prefix(key, "checksums") ? "its files have other checksums"
+                                                                 : "its files have other sizes");
     tn_fail(error, TFDSNAME_ERROR_CONFLICT, "the state is of another mix: %s", what);
     return tn_hint(error, "to change a run from here on, keep what it had, add any new source last "
                           "with a weight of 0, and add a phase");

@@ -23,7 +23,9 @@ def train(path, batch_size, processes, stop):
     )
     if saved.exists():
         checkpoint.load({"loader": loader}, checkpoint_id=saved)
-    for step, batch in enumerate(loader, STEPS - len(loader) + 1):
+    for step, batch in enumerate(
+        loader, loader.position // (loader.batch_size * dist.get_world_size()) + 1
+    ):
         # Like a training step, this hangs unless all ranks have as many batches.
         gathered = [None] * dist.get_world_size()
         dist.all_gather_object(gathered, (rows(batch), loader.state_dict()))

@@ -19,7 +19,7 @@ EXAMPLES, EPOCHS = 41, 3
 def run_manual(title, **names):
     """Runs the example under that title, and gives its variables."""
     code = re.search(rf"\.Ss {title}\n.*?\.Bd [^\n]*\n(.*?)\.Ed", MANUAL.read_text(), re.DOTALL)
-    exec(code[1], names)  # noqa: S102
+    exec(code[1], names)
     return names
 
 

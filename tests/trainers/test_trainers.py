@@ -80,7 +80,10 @@ def arguments(folder, every=None, **more):
 
 def under_transformers(folder, kill_at, every, how, accumulation=1):
     args = arguments(folder, every, eval_strategy="epoch", gradient_accumulation_steps=accumulation)
-    model, loaders = Counter(kill_at), {"train": loader(folder, **how), "validation": loader(folder)}
+    model, loaders = (
+        Counter(kill_at),
+        {"train": loader(folder, **how), "validation": loader(folder)},
+    )
     names = run_manual("transformers", model=model, args=args, checkpoint=newest(folder), **loaders)
     require_exact(model, loaders["train"])
     result = names["trainer"].predict(loaders["validation"])

@@ -56,7 +56,7 @@ class Loops:
     def pick(self, epoch: int) -> None:
         if self.steps:
             # Only the position says what has been read, as the global batch may have changed.
-            if self.is_loaded or epoch == self.epoch + 1 and self.position != self.start:
+            if self.is_loaded or (epoch == self.epoch + 1 and self.position != self.start):
                 self.epoch, self.start = epoch, self.position
             elif epoch == self.epoch:
                 self.position = self.start

@@ -24,11 +24,16 @@ def _callers(module: str) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
+def _trains_on(fit: Any, loader: object) -> bool:
+    """False while Lightning only tests whether the loader is iterable."""
+    return any(one is loader for one in getattr(fit._combined_loader, "flattened", ()))
+
+
 def follow_lightning(loader: object, loops: Loops) -> None:
     """Completes a resume, as Lightning starts its first loop over the training data."""
     callers = _callers(".loops.fit_loop")
     fit = next((f.f_locals["self"] for f in callers if f.f_code.co_name == "setup_data"), None)
-    if fit is None or not any(one is loader for one in fit._combined_loader.flattened):
+    if fit is None or not _trains_on(fit, loader):
         return
     if not fit.restarting:
         # Lightning saves the state at the end of an epoch too, but leaves it unloaded.
@@ -46,7 +51,7 @@ def follow_lightning(loader: object, loops: Loops) -> None:
 
 
 def join_accelerator(loader: object, caller: FrameType) -> None:
-    """If the caller is Accelerator.prepare(), makes save_state() and load_state() cover the loader."""
+    """If the caller is Accelerator.prepare(), adds the loader to its checkpoints."""
     where = caller.f_globals.get("__name__"), caller.f_code.co_name
     if where == ("accelerate.accelerator", "_prepare_one"):
         accelerator: Any = caller.f_locals["self"]
@@ -69,7 +74,7 @@ def refuse_validating_on(loader: object) -> None:
     for frame in _callers(".loops.evaluation_loop"):
         trainer = getattr(frame.f_locals.get("self"), "trainer", None)
         if trainer and trainer.state.fn == "fit":
-            is_shared |= any(one is loader for one in getattr(trainer.fit_loop._combined_loader, "flattened", ()))
+            is_shared |= _trains_on(trainer.fit_loop, loader)
     for frame in _callers("transformers.trainer"):
         if frame.f_code.co_name == "evaluation_loop":
             trainer = frame.f_locals["self"]

@@ -133,7 +133,7 @@ class Trainer(_Trainer):  # type: ignore[misc,valid-type]
         return super().prediction_step(model, inputs, *args, **options)
 
     def _gather_unequal(self, data: Any) -> Any:
-        """No example is repeated to fill the last step, so the ranks' batches may differ in size."""
+        """No example is repeated to fill the last step, so the ranks' batches may differ."""
 
         def own(tensor: torch.Tensor) -> torch.Tensor:
             # The loss comes repeated eval_batch_size times, whatever the batch's size is.
