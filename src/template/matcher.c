@@ -197,11 +197,10 @@ static bool matches_at_once(tfdsname_matcher *matcher, const char *subject, size
     const tn_piece *piece = matcher->tmpl->pieces;
     for (const tn_piece *end = piece + matcher->tmpl->piece_count; piece < end; piece++) {
         if (piece->text) {
-            if (length - at < piece->length ||
-                (piece->length == 1 ? subject[at] != *piece->text
-                                    : memcmp(subject + at, piece->text, piece->length) != 0))
-                return false;
-            at += piece->length;
+            for (size_t i = 0; i < piece->length; i++) {
+                if (at == length || subject[at++] != piece->text[i])
+                    return false;
+            }
             continue;
         }
         PCRE2_SIZE *span = matcher->spans + 2 * (size_t)matcher->groups[piece->variable];
