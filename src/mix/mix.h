@@ -5,6 +5,7 @@
 #include <tfdsname/mix.h>
 
 #include "base/json.h"
+#include "base/path.h"
 #include "mix/weights.h"
 #include "plan/plan.h"
 
@@ -62,7 +63,11 @@ typedef struct {
 } tn_wanted_source;
 
 /* A path of a description whose directory is `dir`. NULL gives NULL. */
-char *tn_mix_path_from(const char *dir, const char *path);
+static inline char *tn_mix_path_from(const char *dir, const char *path)
+{
+    return !path || *path == '/' || tn_scheme_length(path) ? g_strdup(path)
+                                                           : tn_path_join(dir, path);
+}
 
 static inline uint64_t tn_excluded_from(const tn_mix_source *source, size_t row)
 {

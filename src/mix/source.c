@@ -6,12 +6,6 @@
 #include "lookup/lookup.h"
 #include "mix/mix.h"
 
-char *tn_mix_path_from(const char *dir, const char *path)
-{
-    return !path || *path == '/' || tn_scheme_length(path) ? g_strdup(path)
-                                                           : tn_path_join(dir, path);
-}
-
 static char *data_dir_from(const char *dir, const char *path)
 {
     bool is_at_home = path && (tn_equal(path, "~") || g_str_has_prefix(path, "~/"));

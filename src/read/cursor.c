@@ -254,8 +254,12 @@ static bool read_by_table(tn_cursor *cursor, tn_example *example, tfdsname_error
     if (table->array.item_size)
         table->array.lengths[0] = example->length / table->array.item_size;
     example->array = *table->array.dtype ? &table->array : NULL;
-    if (cursor->supply->dataset->documents.are != TN_NO_DOCUMENTS)
-        return tn_documents_add_parts(cursor, example, error);
+    const tn_documents *documents = &cursor->supply->dataset->documents;
+    if (documents->are != TN_NO_DOCUMENTS)
+        return judge(cursor,
+                     tn_documents_add_parts(documents, cursor->container, &cursor->documents,
+                                            cursor->record, example),
+                     example, error);
     return !container || !container->name_parts ||
            judge(cursor, container->name_parts(table, example), example, error);
 }

@@ -1,28 +1,6 @@
 #include "read/documents.h"
 
-#include "base/error.h"
 #include "base/limits.h"
-
-static bool can_hold(const tn_dtype *dtype, uint64_t token)
-{
-    unsigned bits = 8 * dtype->size - (*dtype->code == 'i');
-    return strchr("iu", *dtype->code) && (bits == 64 || !(token >> bits));
-}
-
-bool tn_documents_open(tn_cursor *cursor, const tn_tokens *tokens, tfdsname_error **error)
-{
-    const tn_documents *documents = &cursor->supply->dataset->documents;
-    if (documents->are == TN_MARKED_IN_INDEX) {
-        tn_verdict verdict = cursor->container->read_table(&cursor->stream, &cursor->documents);
-        return verdict.is == TN_WHOLE || tn_cursor_fail_as(cursor, verdict, error);
-    }
-    if (documents->are == TN_NO_DOCUMENTS || can_hold(tokens->dtype, documents->end_token))
-        return true;
-    tn_fail(error, TFDSNAME_ERROR_METADATA,
-            "'documents' is %" PRIu64 ", which the %s tokens of %s can't be", documents->end_token,
-            tokens->dtype->name, cursor->path);
-    return tn_hint(error, "give the number of the token that ends a document");
-}
 
 /* It is inlined for each size, which makes the comparison one instruction. */
 static inline void count_of_size(const guchar *tokens, size_t size, const guchar *end_token,
@@ -48,16 +26,16 @@ static void count_by_token(const tn_example *example, uint64_t token, size_t cou
         count_of_size(example->bytes, size, stored, count, ids);
 }
 
-static bool count_by_index(tn_cursor *cursor, size_t count, uint64_t *ids, tfdsname_error **error)
+static tn_verdict count_by_index(const tn_container *container, tn_table *table, uint64_t record,
+                                 size_t count, uint64_t *ids)
 {
     memset(ids, 0, count * sizeof *ids);
-    tn_verdict verdict =
-        cursor->container->mark_documents(&cursor->documents, cursor->record * count, count, ids);
+    tn_verdict verdict = container->mark_documents(table, record * count, count, ids);
     for (uint64_t i = 0, id = 0; i < count; i++) {
         id = ids[i] ? 0 : id;
         ids[i] = id++;
     }
-    return verdict.is == TN_WHOLE || tn_cursor_fail_as(cursor, verdict, error);
+    return verdict;
 }
 
 static bool add_part(tn_example *example, const char *name, const char *type, tn_named_part part)
@@ -70,24 +48,25 @@ static bool add_part(tn_example *example, const char *name, const char *type, tn
            tn_example_add(example, &example->parts, &part, sizeof part);
 }
 
-bool tn_documents_add_parts(tn_cursor *cursor, tn_example *example, tfdsname_error **error)
+tn_verdict tn_documents_add_parts(const tn_documents *documents, const tn_container *container,
+                                  tn_table *table, uint64_t record, tn_example *example)
 {
-    const tn_documents *documents = &cursor->supply->dataset->documents;
     size_t count = example->length / example->array->item_size;
     if (count > TN_MAX_EXAMPLE / sizeof(uint64_t))
-        return tn_cursor_fail_as(cursor, tn_damage(TN_UNVERIFIED, 0, NULL), error);
+        return tn_damage(TN_UNVERIFIED, 0, NULL);
     if (!tn_reserve(&example->texts, count * sizeof(uint64_t)))
-        return tn_cursor_fail_as(cursor, tn_no_memory(), error);
+        return tn_no_memory();
     /* The numbers come first among the texts, and so are aligned. */
     uint64_t *ids = (uint64_t *)(void *)example->texts.bytes;
     example->texts.length = count * sizeof *ids;
+    tn_verdict verdict = tn_whole(1);
     if (documents->are == TN_ENDED_BY_TOKEN)
         count_by_token(example, documents->end_token, count, ids);
-    else if (!count_by_index(cursor, count, ids, error))
-        return false;
-    return (add_part(example, "tokens", example->array->dtype,
-                     (tn_named_part){.length = example->length}) &&
-            add_part(example, "position_ids", G_BYTE_ORDER == G_BIG_ENDIAN ? ">i8" : "<i8",
-                     (tn_named_part){.length = count * sizeof *ids, .is_in_texts = true})) ||
-           tn_cursor_fail_as(cursor, tn_no_memory(), error);
+    else
+        verdict = count_by_index(container, table, record, count, ids);
+    bool has_parts = add_part(example, "tokens", example->array->dtype,
+                              (tn_named_part){.length = example->length}) &&
+                     add_part(example, "position_ids", G_BYTE_ORDER == G_BIG_ENDIAN ? ">i8" : "<i8",
+                              (tn_named_part){.length = count * sizeof *ids, .is_in_texts = true});
+    return has_parts ? verdict : tn_no_memory();
 }

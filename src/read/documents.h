@@ -2,12 +2,12 @@
 #ifndef TN_READ_DOCUMENTS_H
 #define TN_READ_DOCUMENTS_H
 
-#include "read/cursor.h"
+#include "container/container.h"
+#include "dataset/dataset.h"
 
-/* Prepares a cursor whose table of tokens has been read. */
-bool tn_documents_open(tn_cursor *cursor, const tn_tokens *tokens, tfdsname_error **error);
-
-/* Gives the example that is being read its parts "tokens" and "position_ids". */
-bool tn_documents_add_parts(tn_cursor *cursor, tn_example *example, tfdsname_error **error);
+/* Gives a file's example number `record` its parts "tokens" and "position_ids". The container and
+ * its own table are needed only for borders in an index. */
+tn_verdict tn_documents_add_parts(const tn_documents *documents, const tn_container *container,
+                                  tn_table *table, uint64_t record, tn_example *example);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "plan/tokens.h"
-#include "read/documents.h"
+#include "read/cursor.h"
 
 bool tn_is_readable(const tfdsname_dataset *dataset, const tn_split *split)
 {
@@ -231,6 +231,27 @@ static bool may_be_mistaken(const tn_cursor *cursor)
     return tn_may_identify(&format);
 }
 
+static bool can_hold(const tn_dtype *dtype, uint64_t token)
+{
+    unsigned bits = 8 * dtype->size - (*dtype->code == 'i');
+    return strchr("iu", *dtype->code) && (bits == 64 || !(token >> bits));
+}
+
+static bool open_documents(tn_cursor *cursor, const tn_tokens *tokens, tfdsname_error **error)
+{
+    const tn_documents *documents = &cursor->supply->dataset->documents;
+    if (documents->are == TN_MARKED_IN_INDEX) {
+        tn_verdict verdict = cursor->container->read_table(&cursor->stream, &cursor->documents);
+        return verdict.is == TN_WHOLE || tn_cursor_fail_as(cursor, verdict, error);
+    }
+    if (documents->are == TN_NO_DOCUMENTS || can_hold(tokens->dtype, documents->end_token))
+        return true;
+    tn_fail(error, TFDSNAME_ERROR_METADATA,
+            "'documents' is %" PRIu64 ", which the %s tokens of %s can't be", documents->end_token,
+            tokens->dtype->name, cursor->path);
+    return tn_hint(error, "give the number of the token that ends a document");
+}
+
 static bool read_table_of_tokens(tn_cursor *cursor, tfdsname_error **error)
 {
     const tfdsname_dataset *dataset = cursor->supply->dataset;
@@ -243,7 +264,7 @@ static bool read_table_of_tokens(tn_cursor *cursor, tfdsname_error **error)
                                .start = tokens.start,
                                .stride = tn_multiply(dataset->tokens, tokens.dtype->size)};
     tn_array_of_tokens(&cursor->table.array, tokens.dtype, tokens.is_big_endian);
-    return tn_documents_open(cursor, &tokens, error);
+    return open_documents(cursor, &tokens, error);
 }
 
 static bool read_stored_table(tn_cursor *cursor, tfdsname_error **error)
