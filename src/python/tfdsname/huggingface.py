@@ -14,9 +14,10 @@ from ._errors import bad_argument
 from .torch import Loader
 
 if TYPE_CHECKING:
-    _Trainer = find_batch_size = gather_object = recursively_apply = concatenate = Any
+    _Trainer: Any
+    utils: Any
 else:
-    from accelerate.utils import concatenate, find_batch_size, gather_object, recursively_apply
+    from accelerate import utils
     from transformers import Trainer as _Trainer
 
 __all__ = ["Trainer"]
@@ -25,7 +26,7 @@ _STATE_FILE = "tfdsname-loader.json"
 _OVERRIDDEN = ("_get_dataloader", "_init_training_state", "_run_epoch", "_save_checkpoint")
 
 
-class Trainer(_Trainer):  # type: ignore[misc,valid-type]
+class Trainer(_Trainer):  # type: ignore[misc]
     """Takes a Loader wherever transformers.Trainer takes a dataset.
 
     The loader decides the batch size and the collating, and its batches must be dicts of the
@@ -129,7 +130,7 @@ class Trainer(_Trainer):  # type: ignore[misc,valid-type]
         return super().evaluation_loop(dataloader, *args, **options)
 
     def prediction_step(self, model: Any, inputs: Any, *args: Any, **options: Any) -> Any:
-        self._batch_examples = find_batch_size(inputs)
+        self._batch_examples = utils.find_batch_size(inputs)
         return super().prediction_step(model, inputs, *args, **options)
 
     def _gather_unequal(self, data: Any) -> Any:
@@ -140,4 +141,4 @@ class Trainer(_Trainer):  # type: ignore[misc,valid-type]
             is_loss = tensor.ndim == 1 and len(tensor) != self._batch_examples
             return (tensor[:1].repeat(self._batch_examples) if is_loss else tensor).cpu()
 
-        return concatenate(gather_object([recursively_apply(own, data)]))
+        return utils.concatenate(utils.gather_object([utils.recursively_apply(own, data)]))
