@@ -91,6 +91,7 @@ lint: $(TIDIED)
 	shellcheck -x $(SCRIPTS)
 	zsh -n cli/completions/_tfdsname
 	! mandoc -Tlint -Wstyle $(PAGES) | grep -v 'referenced manual not found'
+	[ "$$(mandoc -Tascii $(PAGES) 2>/dev/null | wc -w)" -lt 25000 ] || { echo "The manual is too long."; exit 1; }
 	$(RUFF) check --no-cache .
 	$(RUFF) format --no-cache --check .
 

@@ -38,11 +38,11 @@ static bool find_broken(tn_job *job, const tn_loading *loading, tfdsname_error *
            tn_find_bad_metadata(job, manifest, cause, error);
 }
 
-/* An index that is there, or is being written, says which files are meant in place of the log. */
-static void find_unfollowed(tn_job *job, tn_loading *loading)
+/* `is_excused` if an index, which is there or is being written, stands in for the log. */
+static void find_unfollowed(tn_job *job, tn_loading *loading, bool is_excused)
 {
     g_autofree char *table = tn_table_here(loading);
-    if (table && loading->without_index)
+    if (table && is_excused)
         tn_warn(tn_job_warnings(job), TFDSNAME_WARNING_TABLE,
                 "these files may hold deleted rows, as they were not chosen by the log of %s",
                 table);
@@ -84,6 +84,9 @@ static bool add_beside_index(tn_job *job, tn_loading *loading, bool *is_loose,
     outcome = loading->needs_config ? TN_FOREIGN : outcome;
     const tfdsname_dataset *own = loading->dataset;
     *is_loose = outcome == TN_FOREIGN || !own->layout->owns_directory;
+    /* Splits that no pattern or list chose came from a log that could be followed then. */
+    if (outcome == TN_FOREIGN && !loading->excuses_holes)
+        find_unfollowed(job, loading, false);
     if (outcome != TN_LOADED)
         return outcome == TN_FOREIGN || find_broken(job, loading, &cause, error);
     for (size_t i = 0; job->scope.is_part && i < own->split_count; i++)
@@ -110,7 +113,7 @@ bool tn_add_dataset_dir(tn_job *job, tn_loading *loading, bool *is_loose, tfdsna
     tfdsname_dataset *dataset = loading->dataset;
     *is_loose = outcome == TN_FOREIGN || !dataset->layout->owns_directory;
     if (outcome == TN_FOREIGN) {
-        find_unfollowed(job, loading);
+        find_unfollowed(job, loading, loading->without_index);
         return true;
     }
     if (dataset->layout->is_index)

@@ -46,7 +46,7 @@ static bool put_field(GString *out, const naming *n, const char *field, uint64_t
         width > MOST_WIDTH)
         return false;
     g_string_append_printf(out, *digits == '0' ? "%0*" PRIu64 : "%*" PRIu64, (int)width,
-                           is_chunk ? episode / n->chunk_size : episode);
+                           is_chunk ? episode / MAX(n->chunk_size, 1) : episode);
     return true;
 }
 
