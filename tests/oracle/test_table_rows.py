@@ -3,6 +3,8 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+import tfdsname
+from tfdsname import _reader
 from tfdsname._table_rows import to_row, to_rows
 
 LISTS = [[1, 2], None, [3, None], [4, 5], [6, 127]]
@@ -35,3 +37,13 @@ def test_lists_of_numbers_as_arrays():
     assert (first.dtype, first.tolist(), first.flags.writeable) == (np.uint16, [1, 2], True)
     assert (absent, with_null) == (None, [3, None])
     assert to_row([("ids", batch[0])], 4, as_arrays=True)["ids"].tolist() == [6, 127]
+
+
+def test_nothing_that_pyarrow_borrowed_is_left_to_wait_for(tmp_path):
+    table = pa.table({"id": pa.array(["a", "b"] * 50).dictionary_encode()})
+    with pa.ipc.new_file(tmp_path / "train.arrow", table.schema) as writer:
+        writer.write_table(table, 10)
+    records = tfdsname.open_dataset(tmp_path).records()
+    assert records[:] == list(records) == table.to_pylist()
+    _reader._close_all()
+    assert not _reader._lent

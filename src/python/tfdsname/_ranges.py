@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import io
 import os
 import resource
+import threading
 import weakref
 from bisect import bisect_right
 from collections import deque
@@ -13,6 +13,7 @@ from operator import itemgetter
 from typing import Any
 
 from . import _core
+from ._reader import await_at_exit
 from ._source import is_url
 
 Range = tuple[int, int]
@@ -78,7 +79,16 @@ class Shard:
 _kept: set[weakref.ref[Shard]] = set()
 
 
-class _Seekable(io.RawIOBase):
+class _Readable:
+    """It is no io.IOBase, whose finalizer calls close() and swallows a Ctrl-C that lands there."""
+
+    closed = False
+
+    def close(self) -> None:
+        self.closed = True
+
+
+class _Seekable(_Readable):
     size = _at = 0
 
     def read_at(self, start: int, count: int) -> bytes | memoryview:
@@ -93,11 +103,8 @@ class _Seekable(io.RawIOBase):
         self._at = offset + (0, self._at, self.size)[whence]
         return self._at
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
+    def tell(self) -> int:
+        return self._at
 
 
 class File(_Seekable):
@@ -167,6 +174,26 @@ class File(_Seekable):
             self.shard.give_back(handle)
         super().close()
 
+    def __enter__(self) -> File:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Lent(_Seekable):
+    """A file for a pyarrow call that reads on one of pyarrow's own threads too."""
+
+    def __init__(self, file: File) -> None:
+        self._file, self.size, self._thread = file, file.size, threading.get_ident()
+        await_at_exit(self)
+
+    def read_at(self, start: int, count: int) -> memoryview:
+        data = memoryview(self._file.read_at(start, count))
+        if threading.get_ident() != self._thread:
+            await_at_exit(data)
+        return data
+
 
 class Recorder(_Seekable):
     """A file of zeros that notes which ranges are read."""
@@ -180,7 +207,7 @@ class Recorder(_Seekable):
         return bytes(count)  # whose pages take no memory until they are written
 
 
-class Spliced(io.RawIOBase):
+class Spliced(_Readable):
     """Some ranges of a file, end to end. No read goes past the end of one."""
 
     def __init__(self, file: File, ranges: Iterable[Range]) -> None:
@@ -192,6 +219,3 @@ class Spliced(io.RawIOBase):
             self._piece = memoryview(next(self._pieces, b""))
         data, self._piece = self._piece[:size], self._piece[size:]
         return data
-
-    def readable(self) -> bool:
-        return True

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Protocol
 from . import _core
 from ._errors import Code, Error
 from ._options import Columns
-from ._ranges import File, Range, Recorder, Spliced
+from ._ranges import File, Lent, Range, Recorder, Spliced
 
 # The usual writers end a page at this size, but look at the size only once in so many values.
 _PAGE_BYTES, _PAGE_VALUES = 1 << 20, 1024
@@ -166,7 +166,7 @@ class Arrow:
             # pyarrow reads the footer on another thread, where Ctrl-C would not end a wait.
             before = min(sum(self._sizes), file.size)
             file.prefetch([*needed, (before, file.size - before)])
-        return self._library.open_file(file, options=options)
+        return self._library.open_file(Lent(file), options=options)
 
     def _can_cut(self) -> bool:
         try:
