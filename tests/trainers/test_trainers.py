@@ -2,6 +2,8 @@
 
 import os
 import signal
+from pathlib import Path
+from types import SimpleNamespace
 
 import accelerate
 import lightning
@@ -190,3 +192,11 @@ def other_ways(folder):
 
 def test_other_ways_are_exact_or_raise(folder):
     assert launch(1, other_ways, folder) == {0}
+
+
+def test_a_stored_checkpoint_of_the_trainer_loads():
+    stored = Path(__file__).parent.parent / "data/stored"
+    resumed, trainer = Loader(Mix.load(stored / "mix-1/lanes.json"), 4, steps=16), SimpleNamespace()
+    Trainer._resume_loader(trainer, resumed, stored / "loader-0.4.0/tfdsname-loader.json")
+    assert (resumed.position, trainer._resumed) == (40, (0, 10))
+    assert "checksums0.crc32c=00a5d8fc878edfc2" in resumed.state_dict()["digests"]
