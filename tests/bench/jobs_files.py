@@ -92,7 +92,7 @@ def large_job(bench, work, name, parts):
         out.writelines(parts)
     bench.tool("index", work / "d").output()
     ours = bench.tool("check", work / "d")
-    agree = "1 file by checksum" in ours.run(None).stderr
+    agree = "2 files by checksum: no findings" in ours.run(None).stderr
     return Job(ours, bench.side(["cat", work / "d" / name]), "cat", 1, agree, CHECK_MIB)
 
 
