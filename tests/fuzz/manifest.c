@@ -75,8 +75,8 @@ static void try_as(const char *manifest, const char *shard, const uint8_t *data,
     bool is_refused = !dataset && tfdsname_error_code(error) == TFDSNAME_ERROR_METADATA;
     if (is_refused)
         REQUIRE(strstr(tfdsname_error_message(error), ".json") ||
- strstr(tfdsname_error_message(error), "Delta table") ||
- strstr(tfdsname_error_message(error), "_delta_log") ||
+                strstr(tfdsname_error_message(error), "Delta table") ||
+                strstr(tfdsname_error_message(error), "_delta_log") ||
                 strstr(tfdsname_error_message(error), manifest));
     if (succeeded(dataset, &error)) {
         require_sound(tfdsname_dataset_warnings(dataset));
