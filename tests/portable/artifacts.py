@@ -146,9 +146,14 @@ def wheel_checks(work):
     (licenses,) = work.glob("target/*.dist-info/licenses")
     loaded = (BUILD / "portable/build/src/base/sonames.c").read_text()
     load_each = (python, "-c", LOAD_EACH, loaded, work / "target/tfdsname/_native")
+    # Snappy takes these from the system, as manylinux allows. Only this check gets them.
+    (work / "runtime").mkdir()
+    for name in "libstdc++.so.6", "libgcc_s.so.1":
+        shutil.copy(BUILD / "portable/toolchain/lib" / name, work / "runtime")
+    runtime = str(work / "runtime")
     checks = [
         ("wheel: ELF files", partial(check_files, work / "target")),
-        ("wheel: loaded libraries", partial(check_run, *load_each)),
+        ("wheel: loaded libraries", partial(check_run, *load_each, LD_LIBRARY_PATH=runtime)),
         ("wheel: licences", partial(check_licenses, licenses)),
         *command_checks(
             "python -m", inside("module/tfdsname", work / "venv/bin/python", "-m", "tfdsname")
