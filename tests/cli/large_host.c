@@ -33,7 +33,7 @@ int open64(const char *path, int flags, ...)
     mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
     va_end(rest);
     char instead[4096];
-    if (strncmp(path, "/proc/self/", strlen("/proc/self/")) == 0) {
+    if (strcmp(path, "/proc/self/cgroup") == 0 || strcmp(path, "/proc/self/mountinfo") == 0) {
         dprintf(3, ", quota read\n");
         (void)snprintf(instead, sizeof instead, "%s%s", getenv("HOME"), strrchr(path, '/'));
         path = instead;
