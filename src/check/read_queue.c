@@ -149,13 +149,16 @@ static void read_all(queue *q, GPtrArray *files)
     g_autoptr(GPtrArray) large = g_ptr_array_new();
     g_autoptr(GPtrArray) small = g_ptr_array_new();
     uint64_t small_bytes = 0;
+    unsigned threads = MAX(tn_loop_threads(&q->loop), 1);
     for (guint i = 0; i < files->len; i++) {
         tn_file *file = files->pdata[i];
-        bool is_large = file->size / TN_SHORTEST_PIECE >= 2;
+        /* The offsets of a large shard must not take a share of the threads from it. */
+        bool is_large =
+            file->size / TN_SHORTEST_PIECE >= 2 && file->size >= q->bytes / 16 / threads;
         g_ptr_array_add(is_large ? large : small, file);
         small_bytes += is_large ? 0 : file->size;
     }
-    unsigned threads_per_file = large->len ? tn_loop_threads(&q->loop) / large->len : 0;
+    unsigned threads_per_file = large->len ? threads / large->len : 0;
     if (threads_per_file < 2 || small_bytes > q->bytes / 8 || q->loop.is_remote) {
         read_each(q, files, 1);
         return;

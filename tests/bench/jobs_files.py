@@ -92,7 +92,8 @@ def large_job(bench, work, name, parts):
         out.writelines(parts)
     bench.tool("index", work / "d").output()
     ours = bench.tool("check", work / "d")
-    agree = "2 files by checksum: no findings" in ours.run(None).stderr
+    summary = ours.run(None).stderr
+    agree = "2 files by checksum" in summary and "no findings" in summary
     return Job(ours, bench.side(["cat", work / "d" / name]), "cat", 1, agree, CHECK_MIB)
 
 
