@@ -9,33 +9,18 @@ import time
 import warnings
 import zlib
 
-import numpy
 import tfdsname
 import tfdsname.torch
 import torch
-from torch.utils.data import DataLoader, Dataset
+from token_tensors import Transformed, to_tensor
+from torch.utils.data import DataLoader
 
 OPTIONS = {"batch_size": 512, "num_workers": 4, "multiprocessing_context": "fork"}
 
 
-def to_tensor(example):
-    return torch.from_numpy(numpy.asarray(example).astype(numpy.int64))
-
-
-class Tokens(Dataset):
-    def __init__(self, records):
-        self.records = records
-
-    def __len__(self):
-        return len(self.records)
-
-    def __getitem__(self, index):
-        return to_tensor(self.records[index])
-
-
 def plain(folder, tokens):
     records = tfdsname.open_dataset(folder, tokens=tokens, dtype="uint16").records()
-    return DataLoader(Tokens(records), shuffle=True, **OPTIONS)
+    return DataLoader(Transformed(records), shuffle=True, **OPTIONS)
 
 
 def whole(folder, tokens, lanes=None):

@@ -10,24 +10,10 @@ import numpy
 import tfdsname
 import tfdsname.torch
 import torch
-from torch.utils.data import DataLoader, Dataset
+from token_tensors import Transformed, to_tensor
+from torch.utils.data import DataLoader
 
 BATCH, TOKENS = 32, 1024
-
-
-def to_tensor(example):
-    return torch.from_numpy(numpy.asarray(example).astype(numpy.int64))
-
-
-class Transformed(Dataset):
-    def __init__(self, records):
-        self.records = records
-
-    def __len__(self):
-        return len(self.records)
-
-    def __getitem__(self, index):
-        return to_tensor(self.records[index])
 
 
 def plain(folder):
