@@ -54,9 +54,9 @@ void tfdsname_mix_shares(const tfdsname_mix *mix, uint64_t end, double *shares);
 /* The position from which a row of a source's plan is excluded, or TFDSNAME_UNKNOWN. Since 0.4. */
 uint64_t tfdsname_mix_excluded_from(const tfdsname_mix *mix, size_t source, size_t row);
 
-/* The JSON of a phase that excludes a row's file from a position on; or NULL if a source would then
- * have no file left. A reader's error for a damaged or absent file has it in its hint. Since 0.4.
- */
+/* The JSON of a phase that excludes a row's file from a position on, to free(); or NULL if there is
+ * no such row, or a source would then have no file left. A reader's error for a damaged or absent
+ * file has it in its hint. Since 0.4. */
 char *tfdsname_mix_excluding_phase(const tfdsname_mix *mix, size_t source, size_t row,
                                    uint64_t position);
 
