@@ -33,13 +33,15 @@ enum {
     EXAMPLES,
     COLUMN_NAMES,
     NAMES,
+    SEP,
+    DELIMITER,
     MERGE,
     KEY_COUNT
 };
 static const char *const keys[KEY_COUNT] = {
-    "configs", "config_name",  "data_files",   "data_dir",     "default",
-    "filters", "split",        "path",         "dataset_info", "splits",
-    "name",    "num_examples", "column_names", "names",        "<<"};
+    "configs",      "config_name", "data_files",   "data_dir",  "default", "filters",
+    "split",        "path",        "dataset_info", "splits",    "name",    "num_examples",
+    "column_names", "names",       "sep",          "delimiter", "<<"};
 
 typedef struct node {
     const char *text; /* of a scalar other than null */
@@ -304,6 +306,13 @@ static bool is_true(const char *text)
     return false;
 }
 
+/* pandas takes a backslash and a t for a tab too. */
+static bool is_odd_separator(const char *text)
+{
+    static const char *const usual[] = {",", ";", "\t", "\\t", "|", NULL};
+    return text && !g_strv_contains(usual, text);
+}
+
 static bool add_config(reading *r, const node *item)
 {
     const char *name = need_name(r, item, CONFIG_NAME);
@@ -319,6 +328,8 @@ static bool add_config(reading *r, const node *item)
         .data_dir = dir->text && *dir->text ? dir->text : NULL,
         .is_default = tn_equal(name, "default") || is_true(member(item, DEFAULT)->text),
         .has_filters = item_count(member(item, FILTERS)),
+        .has_odd_separator = is_odd_separator(member(item, SEP)->text) ||
+                             is_odd_separator(member(item, DELIMITER)->text),
         .names_columns = item_count(member(item, COLUMN_NAMES)) || item_count(member(item, NAMES)),
         .needs_inference = !item_count(member(item, DATA_FILES)),
         .splits = g_array_new(FALSE, FALSE, sizeof(tn_card_split))};

@@ -16,6 +16,7 @@ typedef struct {
     const char *data_dir; /* or NULL */
     bool is_default;
     bool has_filters;
+    bool has_odd_separator; /* none that a table's first row can show */
     bool names_columns;
     bool needs_inference; /* it has no data_files, so its splits have no patterns yet */
     GArray *splits;       /* of tn_card_split, sorted by name */

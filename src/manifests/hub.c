@@ -325,13 +325,19 @@ static bool hint_pattern(tfdsname_error **error, const char *step)
     return tn_hint(error, "%s, or name the files with a pattern in place of the directory", step);
 }
 
-/* Filters change no file, so a check of all files need not apply them. */
-static bool require_no_filters(tn_loading *loading, const tn_card_config *config,
-                               tfdsname_error **error)
+/* Filters and separators change no file, so a check of all files need not apply them. */
+static bool require_readable(tn_loading *loading, const tn_card_config *config,
+                             tfdsname_error **error)
 {
-    if (!config->has_filters || loading->wants_all)
+    if (!(config->has_filters || config->has_odd_separator) || loading->wants_all)
         return true;
     loading->needs_config = true;
+    if (config->has_odd_separator) {
+        tn_fail(error, TFDSNAME_ERROR_METADATA,
+                "%s gives the config '%s' a separator other than a comma, semicolon, tab or bar",
+                loading->dataset->manifest, config->name);
+        return tn_hint(error, "write the files with one of those, and say so in the card");
+    }
     tn_fail(error, TFDSNAME_ERROR_METADATA,
             "%s gives the config '%s' filters, and only whole files can be read",
             loading->dataset->manifest, config->name);
@@ -472,7 +478,7 @@ static tn_outcome load(tn_loading *loading, tfdsname_error **error)
         return TN_LOADED;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     if (!(loading->config ? choose_named : choose_present)(loading, card, chosen, error) ||
-        !require_no_filters(loading, chosen->pdata[0], error) ||
+        !require_readable(loading, chosen->pdata[0], error) ||
         !require_header_choice(loading, chosen->pdata[0], error))
         return TN_BROKEN;
     return load_configs(loading, chosen, error);
